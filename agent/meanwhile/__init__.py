@@ -1,0 +1,1 @@
+"""A voice assistant that keeps talking while its tools work."""

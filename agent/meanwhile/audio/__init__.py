@@ -1,0 +1,1 @@
+"""Devices, echo cancellation, voice detection and the playback clock."""

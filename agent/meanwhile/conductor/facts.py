@@ -1,0 +1,180 @@
+"""What happens in the world, as the conductor is told it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from meanwhile.tools.spec import ToolSpec
+
+# From the user
+
+
+@dataclass(frozen=True)
+class UserStarted:
+    """The microphone hears a voice. Turns are numbered upwards from 1."""
+
+    turn: int
+
+
+@dataclass(frozen=True)
+class UserStopped:
+    turn: int
+
+
+@dataclass(frozen=True)
+class UserTyped:
+    text: str
+
+
+@dataclass(frozen=True)
+class StopPressed:
+    pass
+
+
+@dataclass(frozen=True)
+class CancelPressed:
+    call_id: str
+
+
+@dataclass(frozen=True)
+class ReplayPressed:
+    call_id: str
+
+
+@dataclass(frozen=True)
+class MicrophoneChanged:
+    """`listening` is false while the microphone is muted or missing."""
+
+    listening: bool
+
+
+# From the engine
+
+
+@dataclass(frozen=True)
+class LinkChanged:
+    """Whether the engine takes requests. One that connects on demand is `ready` while idle."""
+
+    link: Literal["starting", "ready", "reconnecting"]
+
+
+@dataclass(frozen=True)
+class Transcribed:
+    """Settles `turn` and all before it. "" means no words; None, words that have no transcript."""
+
+    turn: int
+    text: str | None
+
+
+@dataclass(frozen=True)
+class SpeechGrew:
+    """More of a piece of speech exists: `text` to append, and `seconds` more audio."""
+
+    speech_id: str
+    text: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class SpeechGenerated:
+    """All of this speech's audio, text and tool requests have been sent. It may have had none."""
+
+    speech_id: str
+
+
+@dataclass(frozen=True)
+class SpeechFailed:
+    """Nothing more will come. `temporary` means that the link dropped and is coming back."""
+
+    speech_id: str
+    reason: str
+    temporary: bool = False
+
+
+@dataclass(frozen=True)
+class ToolRequested:
+    """The model asks for a call while making `speech_id`. `arguments` is its JSON, unchecked."""
+
+    speech_id: str
+    call_id: str
+    name: str
+    arguments: str
+
+
+# From the speaker
+
+
+@dataclass(frozen=True)
+class PlaybackMoved:
+    """The speaker has played `seconds` of this speech in all."""
+
+    speech_id: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class PlaybackEnded:
+    """The speech is over. `audible` is false if there was no speaker to play it."""
+
+    speech_id: str
+    audible: bool = True
+
+
+# From the runner
+
+
+@dataclass(frozen=True)
+class ToolsChanged:
+    tools: tuple[ToolSpec, ...]
+
+
+@dataclass(frozen=True)
+class CallProgressed:
+    call_id: str
+    message: str
+    progress: float | None = None
+
+
+@dataclass(frozen=True)
+class CallEnded:
+    """`misuse` marks an error that the model can correct: an unknown tool or bad arguments."""
+
+    call_id: str
+    status: Literal["done", "error", "cancelled"]
+    message: str
+    misuse: bool = False
+
+
+# From the session
+
+
+@dataclass(frozen=True)
+class TimePassed:
+    pass
+
+
+@dataclass(frozen=True)
+class ShuttingDown:
+    pass
+
+
+UserFact = (
+    UserStarted
+    | UserStopped
+    | UserTyped
+    | StopPressed
+    | CancelPressed
+    | ReplayPressed
+    | MicrophoneChanged
+)
+SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
+RunnerFact = ToolsChanged | CallProgressed | CallEnded
+Fact = (
+    UserFact
+    | SpeechFact
+    | RunnerFact
+    | LinkChanged
+    | Transcribed
+    | ToolRequested
+    | TimePassed
+    | ShuttingDown
+)

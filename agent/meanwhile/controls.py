@@ -1,0 +1,29 @@
+"""The commands that a frontend can give a session."""
+
+from typing import Protocol
+
+
+class Controls(Protocol):
+    """Each returns at once; what follows from it arrives as events."""
+
+    def say(self, text: str) -> None:
+        """Take typed text as the user's turn."""
+
+    def stop(self) -> None:
+        """Stop speaking, and do not offer again what was being said. Calls go on."""
+
+    def cancel(self, call_id: str) -> None:
+        """Cancel a running call."""
+
+    def replay(self, call_id: str) -> None:
+        """Say a finished call's result again. The tool does not run again."""
+
+    def set_muted(self, muted: bool) -> None:
+        """Stop or start listening to the microphone."""
+
+    def retry(self) -> None:
+        """Start the engine again after a problem kept it from starting."""
+
+    @property
+    def level(self) -> float:
+        """How loud the microphone is now, from 0 to 1."""

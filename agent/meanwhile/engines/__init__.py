@@ -1,0 +1,1 @@
+"""Engines turn audio or text into transcripts, tool requests and reply audio."""

@@ -1,0 +1,1 @@
+"""The engine that runs on this computer: recogniser, language model and voice."""

@@ -1,0 +1,51 @@
+"""The three parts that the local engine joins."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from typing import Protocol
+
+from meanwhile.conductor.commands import Report
+from meanwhile.history import Entry
+from meanwhile.sound import Sound
+from meanwhile.tools.spec import ToolSpec
+
+
+class Recogniser(Protocol):
+    def transcribe(self, sound: Sound) -> str:
+        """The words in `sound`, or "" if there are none. Blocks."""
+
+
+class Voice(Protocol):
+    def speak(self, text: str) -> Sound:
+        """One sentence of plain text, spoken. Blocks."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    instructions: str
+    tools: tuple[ToolSpec, ...]
+    history: tuple[Entry, ...] = ()
+    report: Report | None = None
+    """Results to put into words. Without it, the model answers the user's latest words."""
+
+
+@dataclass(frozen=True)
+class RequestedCall:
+    name: str
+    arguments: str
+    """JSON as the model wrote it, which may be broken."""
+
+
+class LanguageModel(Protocol):
+    """Its methods raise `MeanwhileError` for a failure that the user can act on."""
+
+    async def start(self, prompt: Prompt) -> None:
+        """Get ready to answer prompts that begin like this one."""
+
+    def expect(self, prompt: Prompt) -> None:
+        """The tools have changed: prepare in the background for prompts like this one."""
+
+    def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
+        """Pieces of text to speak, and whole calls. Closing the generator stops the model."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,163 @@
+"""What a session tells its listeners. docs/events.md describes each field."""
+
+import time
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+State = Literal["starting", "listening", "hearing", "thinking", "speaking", "muted", "reconnecting"]
+CallStatus = Literal["running", "waiting", "done", "error", "cancelled"]
+ReplyKind = Literal["holding", "progress", "result", "approval", "alert"]
+ReplyStatus = Literal["scheduled", "completed", "interrupted", "skipped"]
+
+
+class _Record(BaseModel):
+    # Deferred, because every plugin worker imports these and few use them.
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class ToolCallStarted(_Record):
+    """A call has begun. Exactly one terminal `ToolCallUpdated` follows."""
+
+    type: Literal["tool_call_started"] = "tool_call_started"
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    parent_id: str | None = None
+    job_id: str | None = None
+
+
+class ToolCallUpdated(_Record):
+    """A call's progress, or its end. A terminal `message` is the result or the error."""
+
+    type: Literal["tool_call_updated"] = "tool_call_updated"
+    id: str
+    call_id: str
+    status: CallStatus
+    message: str = ""
+    progress: float | None = None
+    reason: Literal["approval", "paused", "time"] | None = None
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.status not in ("running", "waiting")
+
+
+class ToolReplyUpdated(_Record):
+    """Speech about one or more calls: `scheduled`, then exactly one end."""
+
+    type: Literal["tool_reply_updated"] = "tool_reply_updated"
+    speech_id: str
+    kind: ReplyKind
+    call_ids: tuple[str, ...]
+    update_ids: tuple[str, ...] = ()
+    status: ReplyStatus
+    text: str = ""
+    reason: str | None = None
+    heard: bool = False
+    """The speaker played at least 80% of it."""
+    will_retry: bool = False
+    """What it had to say goes into a later reply."""
+
+
+ToolUpdate = ToolCallStarted | ToolCallUpdated | ToolReplyUpdated
+
+
+class Event(_Record):
+    """The base of all events. `at` is in Unix seconds."""
+
+    type: str
+    at: float = Field(default_factory=time.time)
+
+
+class ToolExecutionUpdated(Event):
+    type: Literal["tool_execution_updated"] = "tool_execution_updated"
+    update: Annotated[ToolUpdate, Field(discriminator="type")]
+
+
+class UserSaid(Event):
+    type: Literal["user_said"] = "user_said"
+    text: str
+
+
+class AssistantSaid(Event):
+    """Sent when a piece of speech ends. `text` goes as far as it was heard."""
+
+    type: Literal["assistant_said"] = "assistant_said"
+    text: str
+    speech_id: str
+    interrupted: bool = False
+
+
+class AssistantSpeaking(Event):
+    """A caption for speech that is playing: all of its text that is known so far."""
+
+    type: Literal["assistant_speaking"] = "assistant_speaking"
+    text: str
+    speech_id: str
+
+
+class StateChanged(Event):
+    type: Literal["state_changed"] = "state_changed"
+    state: State
+
+
+class Problem(Event):
+    """Something is wrong. `message` says what, and what to do. It replaces `source`'s last."""
+
+    type: Literal["problem"] = "problem"
+    source: str
+    message: str
+
+
+class ProblemSolved(Event):
+    type: Literal["problem_solved"] = "problem_solved"
+    source: str
+
+
+class ModelUpdated(Event):
+    """A model on its way to being usable. `note` says why it is not the preferred one."""
+
+    type: Literal["model_updated"] = "model_updated"
+    role: Literal["language", "recogniser", "voice"]
+    name: str
+    stage: Literal["downloading", "converting", "loading", "ready"]
+    done_bytes: int | None = None
+    total_bytes: int | None = None
+    note: str | None = None
+
+
+class PluginUpdated(Event):
+    """A plugin's state. One that failed still lists the tools of its last good version."""
+
+    type: Literal["plugin_updated"] = "plugin_updated"
+    plugin: str
+    status: Literal["loaded", "failed", "removed"]
+    tools: tuple[str, ...] = ()
+    error: str | None = None
+
+
+class CustomEvent(Event):
+    """An event of a plugin's own class, as it appears outside that plugin's process."""
+
+    type: Literal["custom"] = "custom"
+    name: str
+    data: dict[str, Any]
+
+
+AnyEvent = (
+    ToolExecutionUpdated
+    | UserSaid
+    | AssistantSaid
+    | AssistantSpeaking
+    | StateChanged
+    | Problem
+    | ProblemSolved
+    | ModelUpdated
+    | PluginUpdated
+    | CustomEvent
+)
+
+EVENT_ADAPTER: TypeAdapter[AnyEvent] = TypeAdapter(
+    Annotated[AnyEvent, Field(discriminator="type")], config=ConfigDict(defer_build=True)
+)

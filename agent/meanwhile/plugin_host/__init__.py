@@ -1,0 +1,1 @@
+"""Loads the plugin folder, and runs each plugin in a worker process."""

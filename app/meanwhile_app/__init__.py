@@ -1,0 +1,1 @@
+"""The command line, settings, paths, and the wiring of Qt to asyncio."""

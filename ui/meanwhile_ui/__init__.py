@@ -1,0 +1,1 @@
+"""The window: a fold over the event stream, plus a few commands."""
