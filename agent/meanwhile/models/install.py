@@ -1,0 +1,88 @@
+"""Turning a source on the hub into a model's folder, which appears whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from meanwhile.errors import MeanwhileError
+from meanwhile.models import hub, manifest
+from meanwhile.models.catalog import Source
+from meanwhile.models.progress import Progress
+
+# An upper bound on a converted model's size, as a share of its source's.
+_CONVERTED_SHARE = {None: 0, "Q4_0": 0.32, "Q8_0": 0.55, "whisper": 0.32}
+_SPARE_BYTES = 20_000_000
+
+
+def install(source: Source, folder: Path, progress: Progress) -> None:
+    """The caller holds the lock on `folder`. Downloads outlive a failure, to be resumed."""
+    downloads = folder.with_name(f"{folder.name}.download")
+    draft = folder.with_name(f"{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    files = _fetch(source, downloads, progress)
+    draft.mkdir()
+    try:
+        model = _build(source, files, downloads, draft, progress)
+        for path in draft.iterdir():
+            with path.open("r+b") as file:  # or a power cut could leave a manifest of lost data
+                os.fsync(file.fileno())
+        manifest.record(draft, model)
+        if folder.exists():
+            shutil.rmtree(folder)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(downloads, ignore_errors=True)
+
+
+def _fetch(source: Source, downloads: Path, progress: Progress) -> dict[str, Path]:
+    with hub.connect() as client:
+        remote = [hub.describe(client, source.repo, path) for path in source.files]
+        cached = {file.name: path for file in remote if (path := hub.find_in_hub_cache(file))}
+        wanted = {file: downloads / file.partial_name for file in remote if file.name not in cached}
+        downloads.mkdir(exist_ok=True)
+        for outdated in set(downloads.iterdir()) - set(wanted.values()):
+            outdated.unlink()
+        total = sum(file.size for file in remote)
+        missing = sum(file.size - hub.size_of(path) for file, path in wanted.items())
+        copied = 0 if source.conversion else sum(map(hub.size_of, cached.values()))
+        _check_space(downloads, missing + copied + total * _CONVERTED_SHARE[source.conversion])
+        progress.begin("downloading", total, done=total - missing)
+        for file, path in wanted.items():
+            hub.download(client, file, path, progress)
+    return {file.name: cached.get(file.name) or wanted[file] for file in remote}
+
+
+def _check_space(folder: Path, needed: float) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < needed + _SPARE_BYTES:
+        raise MeanwhileError(
+            f"The disk is too full for {folder.stem}: it needs "
+            f"{(needed + _SPARE_BYTES) / 1e6:,.0f} MB in {folder.parent}, and {free / 1e6:,.0f} MB "
+            "is free. Free some space, or set HF_HOME to a folder on another disk."
+        )
+
+
+def _build(
+    source: Source, files: Mapping[str, Path], downloads: Path, draft: Path, progress: Progress
+) -> str:
+    """Fill `draft`, and return the name in it that a loader opens."""
+    # The converters' libraries are slow to import, and needed once.
+    if source.conversion == "whisper":
+        from meanwhile.models import convert_whisper
+
+        convert_whisper.convert(files, draft, progress)
+        return "."
+    if source.conversion:
+        from meanwhile.models import convert_llama
+
+        name = f"{Path(source.repo).name}-{source.conversion}.gguf"
+        convert_llama.convert(files, draft / name, source.conversion, progress)
+        return name
+    for name, path in files.items():
+        if path.parent == downloads:
+            path.rename(draft / name)
+        else:
+            shutil.copyfile(path, draft / name)
+    return next(iter(files))
