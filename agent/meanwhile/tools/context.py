@@ -1,0 +1,67 @@
+"""A running tool's line to the session."""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Generator
+from typing import Any, SupportsFloat
+
+from meanwhile.tools.results import cut
+
+MAX_UPDATE_CHARACTERS = 1_000
+
+
+class Cancellation:
+    """Whether a call was asked to stop, and whether its tool ever found out."""
+
+    asked = False
+    noticed = False
+
+
+class _Checkpoint:
+    """Awaiting this is optional. It lets other tasks run, and a cancel arrive."""
+
+    def __await__(self) -> Generator[Any, None, None]:
+        return asyncio.sleep(0).__await__()
+
+
+class RunContext:
+    """Give a tool a parameter of this type to report progress and to notice a cancel."""
+
+    def __init__(
+        self,
+        call_id: str = "",
+        report: Callable[[str, float | None], None] = lambda message, progress: None,
+        cancellation: Cancellation | None = None,
+    ) -> None:
+        """With no arguments, a context that does nothing: for calling a tool from a test."""
+        self.call_id = call_id
+        self._report = report
+        self._cancellation = cancellation or Cancellation()
+
+    def update(self, message: str = "", progress: float | None = None) -> Awaitable[None]:
+        """Report progress, from 0 to 1. Await this in an async tool; just call it in a plain one.
+
+        A number outside that range is clamped, as a wrong estimate should not end the work.
+        """
+        self._report(cut(str(message), MAX_UPDATE_CHARACTERS), _fraction(progress))
+        return _Checkpoint()
+
+    @property
+    def cancelled(self) -> bool:
+        """True once the call was cancelled or timed out. The tool should then stop."""
+        if self._cancellation.asked:
+            self._cancellation.noticed = True
+        return self._cancellation.noticed
+
+    def raise_if_cancelled(self) -> None:
+        if self.cancelled:
+            raise asyncio.CancelledError
+
+
+def _fraction(progress: object) -> float | None:
+    if progress is None:
+        return None
+    if not isinstance(progress, SupportsFloat):
+        raise TypeError(f"progress must be a number from 0 to 1, or None, not {progress!r}.")
+    value = float(progress)
+    return None if math.isnan(value) else min(1.0, max(0.0, value))

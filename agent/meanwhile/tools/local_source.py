@@ -1,0 +1,34 @@
+"""Tools that run in this process."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from meanwhile.tools.registry import Tools
+from meanwhile.tools.source import Offer, Services
+
+
+class LocalSource:
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+        self._services: Services | None = None
+        self._stop_watching: Callable[[], None] | None = None
+
+    @property
+    def offers(self) -> Sequence[Offer]:
+        if self._services is None:
+            return ()
+        return [
+            Offer(tool.spec, "the program's own tools", partial(tool.run, self._services))
+            for tool in self._tools
+        ]
+
+    async def start(self, services: Services, changed: Callable[[], None]) -> None:
+        self._services = services
+        loop = asyncio.get_running_loop()
+        self._stop_watching = self._tools._watch(lambda: loop.call_soon_threadsafe(changed))
+
+    async def close(self) -> None:
+        if self._stop_watching is not None:
+            self._stop_watching()
+            self._stop_watching = None

@@ -1,0 +1,53 @@
+"""Whatever a tool returns or raises, as text of a bounded size."""
+
+import reprlib
+
+from pydantic_core import to_json
+
+from meanwhile import wording
+from meanwhile.errors import MeanwhileError
+
+MAX_RESULT_CHARACTERS = 4_000
+
+
+def cut(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
+    """At most `limit` characters, all of which can be encoded: file names may hold surrogates."""
+    if len(text) > limit:
+        notice = wording.text_cut(len(text))
+        text = text[: limit - len(notice)] + notice
+    return text.encode(errors="replace").decode()
+
+
+def result_text(result: object) -> str:
+    if result is None:
+        return ""
+    return cut(result if isinstance(result, str) else as_json(result))
+
+
+def as_json(value: object) -> str:
+    """Never fails: the tool's action has happened, however odd the value that it returned."""
+    for bytes_mode in ("utf8", "base64"):
+        try:
+            encoded = to_json(value, bytes_mode=bytes_mode, inf_nan_mode="null", fallback=_plain)
+        except Exception:
+            continue
+        return encoded.decode()
+    return to_json(cut(reprlib.repr(value))).decode()
+
+
+def error_text(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):  # "errors in a TaskGroup" tells nobody anything
+        error = error.exceptions[0]
+    if isinstance(error, MeanwhileError):
+        return cut(str(error))
+    return cut(": ".join(filter(None, [type(error).__name__, str(error)])))
+
+
+def _plain(value: object) -> object:
+    if callable(to_list := getattr(value, "tolist", None)):  # arrays and their scalars
+        return to_list()
+    kind = type(value)
+    prints_itself = kind.__str__ is not object.__str__ or kind.__repr__ is not object.__repr__
+    if prints_itself or not hasattr(value, "__dict__"):
+        return str(value)
+    return {name: each for name, each in vars(value).items() if not name.startswith("_")}

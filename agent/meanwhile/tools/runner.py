@@ -1,0 +1,165 @@
+"""Runs calls, whatever their source, and sees that each one ends exactly once."""
+
+import asyncio
+import contextlib
+import difflib
+import logging
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from meanwhile import wording
+from meanwhile.conductor.facts import CallEnded, CallProgressed, RunnerFact, ToolsChanged
+from meanwhile.events import Problem, ProblemSolved
+from meanwhile.tools.results import cut, error_text
+from meanwhile.tools.source import Call, Offer, Outcome, Services, ToolSource
+from meanwhile.tools.spec import ToolSpec
+
+__all__ = ["Runner", "Services", "ToolSource"]
+
+log = logging.getLogger(__name__)
+
+CANCEL_GRACE = 1.0
+"""Seconds that a tool gets to stop by itself."""
+CLOSE_GRACE = 0.2
+
+
+class _RunningCall:
+    """One call, from its request until its tool has stopped or is given up."""
+
+    def __init__(
+        self,
+        call_id: str,
+        name: str,
+        arguments: dict[str, Any],
+        emit: Callable[[RunnerFact], None],
+    ) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._call = Call(call_id, name, arguments, self._report, self._start_clock)
+        self._emit = emit
+        self._timeout: float | None = None
+        self._timers: list[asyncio.TimerHandle] = []
+        self._ended = False
+
+    def begin(self, offer: Offer) -> asyncio.Task[Outcome]:
+        self._timeout = offer.spec.timeout
+        self.task = self._loop.create_task(offer.run(self._call))
+        self.task.add_done_callback(self._finish)
+        return self.task
+
+    def stop(self, grace: float) -> None:
+        self._call.stop.set()
+        self._timers.append(self._loop.call_later(grace, self.task.cancel))
+
+    def _start_clock(self) -> None:
+        if self._timeout is not None:
+            self._timers.append(self._loop.call_later(self._timeout, self._expire, self._timeout))
+
+    def _expire(self, seconds: float) -> None:
+        if not self._call.stop.is_set() and not self.task.done():
+            self.stop(CANCEL_GRACE)
+            self._end(Outcome("error", wording.timed_out(self._call.name, seconds)))
+
+    def _report(self, message: str, progress: float | None) -> None:
+        with contextlib.suppress(RuntimeError):  # a thread may outlive the loop
+            self._loop.call_soon_threadsafe(self._progress, message, progress)
+
+    def _progress(self, message: str, progress: float | None) -> None:
+        if not self._ended:
+            self._emit(CallProgressed(self._call.call_id, message, progress))
+
+    def _finish(self, task: asyncio.Task[Outcome]) -> None:
+        for timer in self._timers:
+            timer.cancel()
+        if task.cancelled():
+            self._end(Outcome("cancelled", wording.CANCELLED_BUT_RUNNING))
+        elif error := task.exception():
+            log.error("The source of %s failed", self._call.name, exc_info=error)
+            self._end(Outcome("error", error_text(error)))
+        else:
+            self._end(task.result())
+
+    def _end(self, outcome: Outcome) -> None:
+        if not self._ended:
+            self._ended = True
+            self._emit(
+                CallEnded(self._call.call_id, outcome.status, outcome.message, outcome.misuse)
+            )
+
+
+class Runner:
+    """`emit` is called on the loop, and never from inside `call` or `cancel`."""
+
+    def __init__(
+        self,
+        sources: Sequence[ToolSource],
+        services: Services,
+        emit: Callable[[RunnerFact], None],
+    ) -> None:
+        """Of two tools with one name, that of the earlier source wins."""
+        self._sources = sources
+        self._services = services
+        self._emit = emit
+        self._offers: dict[str, Offer] = {}
+        self._clashes: dict[str, str] = {}
+        self._calls: dict[str, _RunningCall] = {}
+        self._open = False
+
+    @property
+    def specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(offer.spec for offer in self._offers.values())
+
+    async def start(self) -> None:
+        await asyncio.gather(*(each.start(self._services, self._changed) for each in self._sources))
+        self._open = True
+        self._collect_offers()
+        self._emit(ToolsChanged(self.specs))
+
+    def call(self, call_id: str, name: str, arguments: dict[str, Any]) -> None:
+        """Begin a call. An id that is still running is not begun again."""
+        if call_id not in self._calls:
+            running = self._calls[call_id] = _RunningCall(call_id, name, arguments, self._emit)
+            offer = self._offers.get(name) or Offer(ToolSpec(name, "", {}), "", self._refuse)
+            running.begin(offer).add_done_callback(lambda _: self._calls.pop(call_id))
+
+    def cancel(self, call_id: str) -> None:
+        """Ask a call to stop. One whose tool finishes unaware of this still ends as done."""
+        if running := self._calls.get(call_id):
+            running.stop(CANCEL_GRACE)
+
+    async def close(self) -> None:
+        self._open = False
+        self._offers = {}
+        for running in self._calls.values():
+            running.stop(CLOSE_GRACE)
+        if self._calls:
+            await asyncio.wait([running.task for running in self._calls.values()])
+        await asyncio.gather(*(each.close() for each in self._sources))
+
+    async def _refuse(self, call: Call) -> Outcome:
+        closest = difflib.get_close_matches(call.name, self._offers, n=5, cutoff=0.4)
+        return Outcome("error", cut(wording.unknown_tool(call.name, closest)), misuse=True)
+
+    def _changed(self) -> None:
+        if self._open:
+            before = self.specs
+            self._collect_offers()
+            if self.specs != before:
+                self._emit(ToolsChanged(self.specs))
+
+    def _collect_offers(self) -> None:
+        self._offers = {}
+        clashes: dict[str, str] = {}
+        for offer in (offer for source in self._sources for offer in source.offers):
+            name = offer.spec.name
+            winner = self._offers.setdefault(name, offer)
+            if winner is not offer:
+                clashes.setdefault(
+                    f"tool:{name}",
+                    f"Two tools are named {name}. The one from {winner.origin} is used, "
+                    f"and the one from {offer.origin} is not. Rename one to use both.",
+                )
+        for source in self._clashes.keys() - clashes.keys():
+            self._services.bus.dispatch(ProblemSolved(source=source))
+        for source, message in clashes.items() - self._clashes.items():
+            self._services.bus.dispatch(Problem(source=source, message=message))
+        self._clashes = clashes

@@ -1,0 +1,173 @@
+"""A function's parameters: which the model fills in, which are injected, and their checking."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from types import NoneType, SimpleNamespace, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic_core import ErrorDetails
+
+from meanwhile import wording
+from meanwhile.bus import EventBus
+from meanwhile.conversation import ConversationHistory
+from meanwhile.tools.context import RunContext
+from meanwhile.tools.schema import schema_of
+from meanwhile.tools.source import Services
+
+_INJECTED_TYPES = {kind.__name__: kind for kind in (RunContext, EventBus, ConversationHistory)}
+_INJECTED_WHEN_UNTYPED = {
+    "ctx": RunContext,
+    "event_bus": EventBus,
+    "conversation_history": ConversationHistory,
+}
+_CONFIG = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+MAX_FAULTS = 8
+
+
+class BadArgumentsError(Exception):
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__(faults)
+        self.faults = faults
+
+
+class Signature:
+    def __init__(self, function: Callable[..., Any], scope: Mapping[str, Any]) -> None:
+        """`scope` holds the names around the definition, for annotations that are strings."""
+        self._parameters = [
+            each
+            for each in inspect.signature(function).parameters.values()
+            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        ]
+        self._injected: dict[str, type] = {}
+        names = {**_INJECTED_TYPES, **_globals_of(function), **scope}
+        fields: dict[str, Any] = {}
+        for parameter in self._parameters:
+            hint = _hint_of(parameter, names)
+            if injected := _injected_type(parameter, hint):
+                self._injected[parameter.name] = injected
+            else:
+                fields[parameter.name] = _field(parameter, hint)
+        self._names = list(fields)
+        try:
+            self._model = _model_of(fields)
+            self.schema = schema_of(self._model)
+        except Exception as error:
+            raise TypeError(_blame(fields, error)) from error
+
+    def bind(
+        self, arguments: dict[str, Any], services: Services, ctx: RunContext
+    ) -> tuple[list[Any], dict[str, Any]]:
+        """The function's positional and keyword arguments. Raises `BadArgumentsError`."""
+        checked = self._check(arguments)
+        values = {name: getattr(checked, _field_name(name)) for name in self._names}
+        available = {
+            RunContext: ctx,
+            EventBus: services.bus,
+            ConversationHistory: services.history,
+            object: services.context,
+        }
+        values |= {name: available[kind] for name, kind in self._injected.items()}
+        positional = [values.pop(p.name) for p in self._parameters if p.kind is p.POSITIONAL_ONLY]
+        return positional, values
+
+    def _check(self, arguments: dict[str, Any]) -> BaseModel:
+        try:
+            return self._model.model_validate_json(json.dumps(arguments))
+        except ValidationError as error:
+            faults = error.errors()
+        # Models often write null for "not given".
+        refused = {fault["loc"][0] for fault in faults if fault["loc"]}
+        given = {k: v for k, v in arguments.items() if v is not None or k not in refused}
+        if len(given) < len(arguments):
+            return self._check(given)
+        raise BadArgumentsError([self._describe(fault) for fault in faults[:MAX_FAULTS]])
+
+    def _describe(self, fault: ErrorDetails) -> str:
+        where = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "missing":
+            return wording.argument_missing(where)
+        if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+            return wording.argument_unknown(where, self._names if len(fault["loc"]) == 1 else [])
+        given = json.dumps(fault["input"], ensure_ascii=False, default=str)
+        return wording.argument_invalid(where, given[:80], fault["msg"])
+
+
+def _globals_of(function: Callable[..., Any]) -> dict[str, Any]:
+    while isinstance(function, functools.partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    holder = function if hasattr(function, "__globals__") else type(function).__call__
+    return getattr(holder, "__globals__", {})
+
+
+def _hint_of(parameter: inspect.Parameter, names: dict[str, Any]) -> Any:
+    """Resolved one by one, so that the type of `context` or of the result need not exist."""
+    if parameter.annotation is parameter.empty:
+        if parameter.name == "self":
+            raise TypeError("it is an unbound method. Write tools.action(...)(instance.method).")
+        plain_default = type(parameter.default) in (str, int, float, bool)
+        return type(parameter.default) if plain_default else Any
+    holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
+    try:
+        return get_type_hints(holder, names, include_extras=True)["hint"]
+    except Exception as error:
+        if parameter.name == "context":
+            return Any
+        raise TypeError(
+            f"the type of the parameter {parameter.name} is unknown ({error}). "
+            "Import or define it above the tool, outside `if TYPE_CHECKING`."
+        ) from error
+
+
+def _layers(hint: Any) -> list[Any]:
+    """`hint`, and all that `Annotated` and `| None` wrap in it."""
+    inner = [each for each in get_args(hint) if each is not NoneType]
+    optional = get_origin(hint) in (Union, UnionType) and len(inner) == 1
+    return [hint, *_layers(inner[0])] if optional or get_origin(hint) is Annotated else [hint]
+
+
+def _injected_type(parameter: inspect.Parameter, hint: Any) -> type | None:
+    """`object` stands for the user's own context."""
+    core: type = _layers(hint)[-1]
+    if core in _INJECTED_TYPES.values():
+        return core
+    if parameter.name == "context":
+        return object
+    if parameter.annotation is parameter.empty:
+        return _INJECTED_WHEN_UNTYPED.get(parameter.name)
+    return None
+
+
+def _field(parameter: inspect.Parameter, hint: Any) -> tuple[Any, Any]:
+    notes = [note for layer in _layers(hint) for note in getattr(layer, "__metadata__", ())]
+    if description := next((note for note in notes if isinstance(note, str)), None):
+        hint = Annotated[hint, Field(description=description)]
+    default = ... if parameter.default is parameter.empty else parameter.default
+    return Annotated[hint, Field(alias=parameter.name)], default
+
+
+def _field_name(parameter: str) -> str:
+    """pydantic reserves names that a parameter may well have: `json`, `schema`, `_id`."""
+    return f"argument_{parameter}"
+
+
+def _model_of(fields: dict[str, Any]) -> type[BaseModel]:
+    renamed = {_field_name(name): field for name, field in fields.items()}
+    model: type[BaseModel] = create_model("Arguments", __config__=_CONFIG, **renamed)
+    return model
+
+
+def _blame(fields: dict[str, Any], error: Exception) -> str:
+    for name, field in fields.items():
+        try:
+            schema_of(_model_of({name: field}))
+        except Exception as own_error:
+            cause = str(own_error).splitlines()[0].partition(". Set `arbitrary")[0].rstrip(".")
+            return (
+                f"a model cannot fill in the parameter {name} ({cause}). Use str, int, float, "
+                "bool, a list, a dict, a Literal, an enum, a dataclass or a pydantic model."
+            )
+    return f"its schema cannot be built ({error})."

@@ -1,0 +1,74 @@
+"""What the runner needs from anything that has tools: functions, plugins, servers."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from meanwhile.bus import EventBus
+from meanwhile.conversation import ConversationHistory
+from meanwhile.tools.spec import ToolSpec
+
+
+@dataclass(frozen=True)
+class Services:
+    """What a session lends to its tools."""
+
+    bus: EventBus
+    history: ConversationHistory
+    context: object
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["done", "error", "cancelled"]
+    message: str = ""
+    misuse: bool = False
+
+
+@dataclass(frozen=True)
+class Call:
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    report: Callable[[str, float | None], None]
+    """Passes on progress. Works from any thread."""
+    start_clock: Callable[[], None] = lambda: None
+    """The source calls this as the tool begins, so that its own start-up is not timed."""
+    stop: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set to ask the tool to stop."""
+
+    async def wait_for(self, work: asyncio.Future[Any]) -> bool:
+        """Wait until `work` is done (true) or the call is asked to stop (false)."""
+        asked = asyncio.ensure_future(self.stop.wait())
+        try:
+            await asyncio.wait([work, asked], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            asked.cancel()
+        return work.done()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A tool, and the way to run it.
+
+    `run` returns when the tool has ended, also after `Call.stop`. If that takes too long the
+    runner cancels `run`, and the source stops the tool by force if it can.
+    """
+
+    spec: ToolSpec
+    origin: str
+    """Where the tool comes from, as the user would name it."""
+    run: Callable[[Call], Coroutine[Any, Any, Outcome]]
+
+
+class ToolSource(Protocol):
+    @property
+    def offers(self) -> Sequence[Offer]:
+        """Of two with one name, the earlier wins."""
+
+    async def start(self, services: Services, changed: Callable[[], None]) -> None:
+        """Load the tools. Call `changed`, on the loop, whenever `offers` changes."""
+
+    async def close(self) -> None:
+        """Release everything, within half a second."""

@@ -1,0 +1,96 @@
+"""Running one Python function as a tool, in this process. Plugin workers use this too."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from meanwhile import wording
+from meanwhile.threads import in_thread
+from meanwhile.tools.context import Cancellation, RunContext
+from meanwhile.tools.results import cut, error_text, result_text
+from meanwhile.tools.signature import BadArgumentsError, Signature
+from meanwhile.tools.source import Call, Outcome, Services
+from meanwhile.tools.spec import ToolSpec
+from meanwhile.tools.throttle import Throttle
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    function: Callable[..., Any]
+    signature: Signature
+
+    async def run(self, services: Services, call: Call) -> Outcome:
+        """Return once the function has really ended."""
+        if call.stop.is_set():
+            return Outcome("cancelled")
+        call.start_clock()
+        return await _Run(self, services, call).finish()
+
+
+class _Run:
+    def __init__(self, tool: Tool, services: Services, call: Call) -> None:
+        self._tool = tool
+        self._services = services
+        self._call = call
+        self._cancellation = Cancellation()
+        self._throttle = Throttle(call.report)
+        self._awaiting_tool = False
+
+    async def finish(self) -> Outcome:
+        work = asyncio.create_task(self._attempt())
+        try:
+            # A thread cannot be interrupted: a plain function has to look at `ctx.cancelled`.
+            if not await self._call.wait_for(work):
+                self._cancellation.asked = True
+                if self._awaiting_tool:
+                    self._cancellation.noticed = True
+                    work.cancel()
+                await asyncio.wait([work])
+            return work.result()
+        finally:
+            self._cancellation.asked = True
+            work.cancel()
+            self._throttle.close()
+
+    async def _attempt(self) -> Outcome:
+        """Catches everything, because `SystemExit` in a task would end the event loop."""
+        try:
+            result = await self._invoke()
+            simple = result is None or isinstance(result, str)
+            text = result_text(result) if simple else await in_thread(result_text, result)
+        except BadArgumentsError as error:
+            message = wording.bad_arguments(self._call.name, error.faults)
+            return Outcome("error", cut(message), misuse=True)
+        except GeneratorExit:
+            raise
+        except BaseException as error:
+            if self._cancellation.asked and isinstance(error, asyncio.CancelledError):
+                return Outcome("cancelled")
+            log.warning("The tool %s failed", self._call.name, exc_info=error)
+            return Outcome(
+                "cancelled" if self._cancellation.noticed else "error", error_text(error)
+            )
+        # A tool that ran to its end unaware of a cancel has acted, and the user must hear so.
+        return Outcome("cancelled" if self._cancellation.noticed else "done", text)
+
+    async def _invoke(self) -> object:
+        ctx = RunContext(self._call.call_id, self._throttle.offer, self._cancellation)
+        function = self._tool.function
+        positional, named = self._tool.signature.bind(self._call.arguments, self._services, ctx)
+        if inspect.iscoroutinefunction(function):
+            result = function(*positional, **named)
+        else:
+            result = await in_thread(lambda: function(*positional, **named))
+        if not inspect.isawaitable(result):
+            return result
+        self._awaiting_tool = True
+        try:
+            return await result
+        finally:
+            self._awaiting_tool = False
