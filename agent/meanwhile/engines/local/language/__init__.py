@@ -1,0 +1,1 @@
+"""The local engine's language model: built in, or on the user's own server."""

@@ -1,0 +1,107 @@
+"""The language model that needs no server: a GGUF file, run in a process of our own."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from pathlib import Path
+
+from meanwhile.engines.local.language.grammar import reply_grammar
+from meanwhile.engines.local.language.leaks import SpeechFilter
+from meanwhile.engines.local.language.llama import Llama
+from meanwhile.engines.local.language.syntax import read_calls
+from meanwhile.engines.local.language.transcript import correctable
+from meanwhile.engines.local.language.transport import RefusedError, UnreachableError
+from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.errors import MeanwhileError
+from meanwhile.tools.spec import ToolSpec
+
+logger = logging.getLogger(__name__)
+
+
+class BuiltinModel:
+    def __init__(self, path: Path, cache_dir: Path) -> None:
+        self._path = path
+        self._cache_dir = cache_dir
+        self._llama: Llama | None = None
+        self._reading_ahead: asyncio.Task[None] | None = None
+        self._replies = 0
+
+    async def start(self, prompt: Prompt) -> None:
+        async with self._running() as llama:
+            await llama.read_ahead(prompt)
+
+    def expect(self, prompt: Prompt) -> None:
+        """Also worth calling when the history has grown: the next answer then starts sooner."""
+        self._stop_reading_ahead()
+        if self._llama and self._llama.alive and not self._replies:
+            self._reading_ahead = asyncio.create_task(_read_ahead(self._llama, prompt))
+
+    async def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
+        self._stop_reading_ahead()  # what it has read so far is kept
+        self._replies += 1
+        try:
+            async with self._running() as llama:
+                tokens = await llama.prepare(prompt)
+                tools = prompt.tools
+                if prompt.report:
+                    tools = tuple(t for t in tools if t.name in correctable(prompt))
+                async with contextlib.aclosing(_reply(llama, tokens, prompt, tools)) as reply:
+                    async for piece in reply:
+                        yield piece
+        finally:
+            self._replies -= 1
+
+    async def close(self) -> None:
+        self._stop_reading_ahead()
+        llama, self._llama = self._llama, None
+        if llama:
+            await llama.close()
+
+    def _stop_reading_ahead(self) -> None:
+        if self._reading_ahead:
+            self._reading_ahead.cancel()
+
+    @contextlib.asynccontextmanager
+    async def _running(self) -> AsyncIterator[Llama]:
+        if self._llama and not self._llama.alive:
+            await self.close()
+        llama = self._llama = self._llama or Llama(self._path, self._cache_dir)
+        try:
+            yield llama
+        except UnreachableError as error:
+            if llama is self._llama:
+                await self.close()
+            raise MeanwhileError(
+                "The language model stopped unexpectedly, perhaps for lack of memory. "
+                "Ask again, and it will be restarted."
+            ) from error
+        except RefusedError as error:
+            raise MeanwhileError(
+                f"The language model {self._path.name} could not answer ({error}). "
+                "If this happens again, choose another model."
+            ) from error
+
+
+async def _read_ahead(llama: Llama, prompt: Prompt) -> None:
+    try:
+        await llama.read_ahead(prompt)
+    except (MeanwhileError, RefusedError, UnreachableError) as error:
+        logger.info("Could not read ahead, which the next request will report: %s", error)
+
+
+async def _reply(
+    llama: Llama, tokens: list[int], prompt: Prompt, tools: Sequence[ToolSpec]
+) -> AsyncGenerator[str | RequestedCall, None]:
+    speech = SpeechFilter(tool.name for tool in prompt.tools)
+    written = ""
+    options = {"grammar": reply_grammar(tools)}
+    async with contextlib.aclosing(llama.complete(tokens, options)) as pieces:
+        async for piece in pieces:
+            written += piece
+            if not written.startswith("[") and (words := speech.feed(piece)):
+                yield words
+    if words := speech.finish():
+        yield words
+    for call in dict.fromkeys(read_calls(written)):
+        yield call

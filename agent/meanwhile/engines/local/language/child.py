@@ -1,0 +1,76 @@
+"""The program that holds the model: llama.cpp's server, on a loopback port.
+
+It reads its settings as one line of JSON, prints its address, and lives until its input closes.
+"""
+
+import json
+import os
+import sys
+import threading
+from typing import Any
+
+import psutil
+
+NICENESS = 5
+BATCH_TOKENS = 32
+"""A request can be dropped only between batches, and this many take about a second."""
+REUSED_RUN_TOKENS = 48
+"""When old turns are dropped, runs of this length are moved up instead of being read again."""
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.buffer.readline())
+    threading.Thread(target=_exit_with_parent).start()
+    parent = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # llama.cpp prints to both
+    _yield_to_audio()
+    server = _serve(settings)
+    print(server.listening_address, file=parent, flush=True)
+    threading.Event().wait()
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+def _yield_to_audio() -> None:
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(NICENESS)
+    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # read when the library loads
+
+
+def _serve(settings: dict[str, Any]) -> Any:
+    import xllamacpp
+
+    library: Any = xllamacpp
+    params = library.CommonParams()
+    params.model.path = settings["model"]
+    params.n_ctx = settings["context_tokens"]
+    params.slot_save_path = settings["save_folder"]
+    params.chat_template = settings["chat_template"]
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [settings["key"]]
+    params.ui = params.endpoint_slots = params.warmup = params.fit_params = False
+    params.n_parallel, params.cache_ram_mib, params.verbosity = 1, 0, 1
+    params.n_batch = params.n_ubatch = BATCH_TOKENS
+    params.n_cache_reuse = REUSED_RUN_TOKENS
+    # With a mapped file, the weights that llama.cpp rearranges would be in memory twice.
+    params.load_mode = library.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    for cpu in (params.cpuparams, params.cpuparams_batch):
+        cpu.n_threads, cpu.poll = _usable_cores(), 0
+    return library.Server(params)
+
+
+def _usable_cores() -> int:
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(allowed, max(2, psutil.cpu_count(logical=False) or 2), 8)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except Exception as error:
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)

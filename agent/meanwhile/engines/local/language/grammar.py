@@ -1,0 +1,85 @@
+"""GBNF grammars that let the model write plain text or well-formed calls, and nothing else."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from meanwhile.engines.local.language.syntax import alternatives, as_json, fields
+from meanwhile.tools.spec import ToolSpec
+
+MAX_CALLS = 8
+MAX_DEPTH = 6
+
+_SHARED_RULES = r"""
+text ::= [^\[<{` \t\r\n] [^\[]*
+string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
+integer ::= "-"? ("0" | [1-9] [0-9]{0,17})
+number ::= integer ("." [0-9]{1,17})? ([eE] [-+]? [0-9]{1,2})?
+boolean ::= "true" | "false"
+null ::= "null"
+object ::= "{" (string ": " value (", " string ": " value)*)? "}"
+value ::= string | number | boolean | null | object | "[" (value (", " value)*)? "]"
+"""
+_PLAIN_TYPES = ("string", "integer", "number", "boolean", "null", "object")
+_WRITABLE_KEY = re.compile(r"[^=()]+")
+
+
+def reply_grammar(tools: Sequence[ToolSpec], *, text: bool = True) -> str:
+    """A reply is a list of calls to `tools` or, if `text`, words."""
+    if not tools:
+        return f"root ::= text{_SHARED_RULES}"
+    rules = _Rules()
+    call = rules.add(" | ".join(rules.call(tool) for tool in tools))
+    root = f'root ::= "[" {call} (", " {call}){{0,{MAX_CALLS - 1}}} "]"{" | text" if text else ""}'
+    return "\n".join([root, *rules.lines]) + _SHARED_RULES
+
+
+class _Rules:
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def add(self, body: str) -> str:
+        name = f"r{len(self.lines)}"
+        self.lines.append(f"{name} ::= {body}")
+        return name
+
+    def call(self, tool: ToolSpec) -> str:
+        members = [
+            (f"{_literal(f'{name}=')} {self._value(schema, 0)}", required)
+            for name, schema, required in fields(tool.parameters)
+            if _WRITABLE_KEY.fullmatch(name)
+        ]
+        return f'{_literal(f"{tool.name}(")} {self._members(members)} ")"'
+
+    def _members(self, members: list[tuple[str, bool]]) -> str:
+        """`members` in order with commas between, where those not required may be left out."""
+        opening = rest = '""'
+        for member, required in reversed(members):
+            opening = self.add(f"{member} {rest}" + ("" if required else f" | {opening}"))
+            rest = self.add(f'(", " {member}){"" if required else "?"} {rest}')
+        return opening
+
+    def _value(self, schema: Any, depth: int) -> str:
+        if depth > MAX_DEPTH:
+            return "value"
+        return self.add(" | ".join(self._plain(option, depth) for option in alternatives(schema)))
+
+    def _plain(self, schema: dict[str, Any], depth: int) -> str:
+        kind = schema.get("type")
+        if "enum" in schema:
+            return " | ".join(_literal(as_json(value)) for value in schema["enum"])
+        if kind == "array":
+            item = self._value(schema.get("items"), depth + 1)
+            return f'"[" ({item} (", " {item})*)? "]"'
+        if kind == "object" and fields(schema):
+            members = [
+                (f"{_literal(f'{as_json(name)}: ')} {self._value(inner, depth + 1)}", required)
+                for name, inner, required in fields(schema)
+            ]
+            return f'"{{" {self._members(members)} "}}"'
+        return kind if kind in _PLAIN_TYPES else "value"
+
+
+def _literal(text: str) -> str:
+    escaped = re.sub(r'["\\\x00-\x1f]', lambda found: f"\\x{ord(found[0]):02x}", text)
+    return f'"{escaped}"'

@@ -1,0 +1,151 @@
+"""One run of the built-in model's process: loading it, and having it read and continue prompts."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from meanwhile.engines.local.language import transcript
+from meanwhile.engines.local.language.process import CONTEXT_TOKENS, ModelProcess
+from meanwhile.engines.local.language.saved_prefix import SavedPrefix, usable_folder
+from meanwhile.engines.local.language.syntax import signature
+from meanwhile.engines.local.language.transport import Json, Transport, UnreachableError
+from meanwhile.engines.local.language.window import HistoryWindow
+from meanwhile.engines.local.parts import Prompt
+from meanwhile.history import UserWords
+
+REPLY_TOKENS = 320
+PROMPT_TOKENS = CONTEXT_TOKENS - REPLY_TOKENS
+REREAD_TOKENS = 500
+"""After a change of tools the history must be read again, so no more than this is kept."""
+
+
+class Llama:
+    def __init__(self, model: Path, cache_dir: Path) -> None:
+        self._model = model
+        self._folder = usable_folder(cache_dir)
+        self._process = ModelProcess(model, self._folder)
+        self._connecting = asyncio.create_task(self._connect())
+        self._window = HistoryWindow()
+        self._saved: SavedPrefix | None = None
+        self._signatures: list[str] = []
+        self._opening: tuple[str, set[str]] | None = None
+        self._reading_opening: asyncio.Task[None] | None = None
+
+    @property
+    def alive(self) -> bool:
+        return self._process.alive
+
+    async def prepare(self, prompt: Prompt) -> list[int]:
+        """The tokens of as much of `prompt` as fits, once the model has read its opening."""
+        await self._open_with(prompt)
+        return await self._tokens(await self._window.fit(prompt, self._measure, PROMPT_TOKENS))
+
+    async def read_ahead(self, prompt: Prompt) -> None:
+        """Have the model read everything that will come before the user's next words."""
+        await self._open_with(prompt)
+        if prompt.history:
+            prompt = await self._window.fit(prompt, self._measure, PROMPT_TOKENS)
+            await self._read(await self._tokens_before_words(prompt))
+
+    async def complete(self, tokens: list[int], options: Json) -> AsyncGenerator[str, None]:
+        request = {
+            "prompt": tokens,
+            "n_predict": REPLY_TOKENS,
+            "temperature": 0,
+            "cache_prompt": True,
+            "return_progress": True,  # so that the server notices at once when we hang up
+            **options,
+        }
+        server = await self._server()
+        async with contextlib.aclosing(server.stream("/completion", request)) as events:
+            async for event in events:
+                if event.get("content"):
+                    yield event["content"]
+                if event.get("stop"):
+                    return
+        raise UnreachableError("its answer was cut off")
+
+    async def close(self) -> None:
+        self._process.kill()
+        # With the process gone, both end at once.
+        tasks = [task for task in (self._connecting, self._reading_opening) if task]
+        server, *_ = await asyncio.gather(*tasks, return_exceptions=True)
+        if isinstance(server, Transport):
+            await server.close()
+
+    async def _connect(self) -> Transport:
+        try:
+            return Transport(await self._process.address(), self._process.key)
+        except Exception:
+            self._process.kill()
+            raise
+
+    async def _server(self) -> Transport:
+        return await asyncio.shield(self._connecting)
+
+    async def _open_with(self, prompt: Prompt) -> None:
+        """Wait until an opening is read: that of `prompt`, or a newer one that took its place."""
+        opening = (prompt.instructions, {signature(tool) for tool in prompt.tools})
+        task = self._reading_opening
+        if task is None or opening != self._opening or (task.done() and task.exception()):
+            if task:
+                task.cancel()
+            self._opening = opening
+            task = self._reading_opening = asyncio.create_task(self._read_opening(prompt))
+        while not task.done() or task.cancelled():
+            await asyncio.wait([task])
+            task = self._reading_opening or task
+        task.result()
+
+    async def _read_opening(self, prompt: Prompt) -> None:
+        server = await self._server()
+        if self._folder and not self._saved:
+            saved = SavedPrefix(self._folder, self._model, prompt.instructions)
+            await saved.restore(server)
+            self._saved, self._signatures = saved, saved.signatures
+        self._signatures = self._ordered(prompt)
+        bare = replace(prompt, history=(), report=None)
+        await self._window.fit(bare, self._measure, PROMPT_TOKENS)  # raises if it is too long
+        tokens = await self._tokens_before_words(bare)
+        await self._read(tokens)
+        if self._saved:
+            await self._saved.save(server, self._signatures, tokens)
+        await self._window.forget(prompt, self._measure, len(tokens) + REREAD_TOKENS)
+
+    def _ordered(self, prompt: Prompt) -> list[str]:
+        """Tools that the model has read keep their places, and new ones follow."""
+        offered = [signature(tool) for tool in prompt.tools]
+        known = [line for line in self._signatures if line in offered]
+        return known + [line for line in offered if line not in known]
+
+    async def _read(self, tokens: list[int]) -> None:
+        async for _ in self.complete(tokens, {"n_predict": 1}):
+            pass
+
+    async def _tokens_before_words(self, prompt: Prompt) -> list[int]:
+        one, other = [
+            await self._tokens(replace(prompt, history=(*prompt.history, UserWords(words))))
+            for words in ("1", "a")
+        ]
+        pairs = zip(one, other, strict=False)
+        return [token for token, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+
+    async def _measure(self, prompt: Prompt) -> int:
+        return len(await self._tokens(prompt))
+
+    async def _tokens(self, prompt: Prompt) -> list[int]:
+        turns = transcript.opening(prompt.instructions, self._ordered(prompt))
+        return await self._tokenize(turns + transcript.conversation(prompt))
+
+    async def _tokenize(self, turns: Sequence[transcript.Turn]) -> list[int]:
+        server = await self._server()
+        chat = {
+            "messages": transcript.messages(turns),
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+        text = (await server.fetch("/apply-template", chat))["prompt"]
+        encoded = await server.fetch("/tokenize", {"content": text, "add_special": True})
+        return list(encoded["tokens"])

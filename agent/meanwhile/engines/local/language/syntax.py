@@ -1,0 +1,106 @@
+"""The compact way to write tools and calls: `[name(key="a JSON value"), other()]`.
+
+It takes less than half the tokens of JSON, and a slow computer makes a dozen tokens a second.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from meanwhile.engines.local.parts import RequestedCall
+from meanwhile.tools.spec import ToolSpec
+
+MAX_DESCRIPTION = 300
+_TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
+_CALL_START = re.compile(r"[\[,] ?([^\s(]+)\(")
+_KEY = re.compile(r"(?:, )?([^=()]+)=")
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def fields(schema: Any) -> list[tuple[str, Any, bool]]:
+    """The name and schema of each property of an object, and whether it is required."""
+    properties, required = schema.get("properties"), schema.get("required")
+    if not isinstance(properties, dict):
+        return []
+    needed = required if isinstance(required, list) else []
+    return [(name, inner, name in needed) for name, inner in properties.items()]
+
+
+def alternatives(schema: Any) -> list[dict[str, Any]]:
+    """`schema` as a list of schemas with no unions. An empty one stands for any value."""
+    if not isinstance(schema, dict):
+        return [{}]
+    if "const" in schema:
+        return [{"enum": [schema["const"]]}]
+    if isinstance(schema.get("enum"), list) and schema["enum"]:
+        return [{"enum": schema["enum"]}]
+    options = schema.get("anyOf") or schema.get("oneOf")
+    if isinstance(options, list):
+        return [plain for option in options for plain in alternatives(option)]
+    kinds = schema.get("type")
+    kinds = kinds if isinstance(kinds, list) else [kinds]
+    return [{**schema, "type": kind} for kind in kinds if isinstance(kind, str)] or [{}]
+
+
+def signature(tool: ToolSpec) -> str:
+    """One line that tells the model what `tool` does and takes."""
+    parameters, notes = [], []
+    for name, schema, required in fields(tool.parameters):
+        details = schema if isinstance(schema, dict) else {}
+        default = "" if required else f" = {as_json(details.get('default'))}"
+        parameters.append(f"{name}: {_type_name(schema)}{default}")
+        if details.get("description"):
+            notes.append(f"{name}: {_sentence(details['description'])}")
+    head = f"{tool.name}({', '.join(parameters)}) -"
+    return " ".join([head, _sentence(tool.description), *notes])
+
+
+def write_calls(calls: Iterable[tuple[str, str]]) -> str:
+    """Calls, each a name and a JSON object, exactly as the grammar has the model write them."""
+    written = []
+    for name, arguments in calls:
+        pairs = (f"{key}={as_json(value)}" for key, value in json.loads(arguments).items())
+        written.append(f"{name}({', '.join(pairs)})")
+    return f"[{', '.join(written)}]"
+
+
+def read_calls(text: str) -> list[RequestedCall]:
+    """The calls in `text`. One that was cut off keeps its broken arguments, so it cannot run."""
+    calls, position = [], 0
+    while start := _CALL_START.match(text, position):
+        arguments, position = {}, start.end()
+        try:
+            while key := _KEY.match(text, position):
+                arguments[key[1]], position = json.JSONDecoder().raw_decode(text, key.end())
+        except ValueError:
+            position = len(text)
+        if not text.startswith(")", position):
+            return [*calls, RequestedCall(start[1], "{" + text[start.end() :])]
+        calls.append(RequestedCall(start[1], as_json(arguments)))
+        position += 1
+    return calls
+
+
+def _type_name(schema: Any) -> str:
+    names = []
+    for option in alternatives(schema):
+        kind = option.get("type", "any")
+        if "enum" in option:
+            names += map(as_json, option["enum"])
+        elif kind == "array":
+            names.append(f"list[{_type_name(option.get('items'))}]")
+        elif kind == "object" and fields(option):
+            inner = (f"{as_json(name)}: {_type_name(value)}" for name, value, _ in fields(option))
+            names.append(f"{{{', '.join(inner)}}}")
+        elif kind != "null":
+            names.append(_TYPE_NAMES.get(kind, kind))
+    return " | ".join(names) or "null"
+
+
+def _sentence(description: Any) -> str:
+    text = " ".join(str(description).split())[:MAX_DESCRIPTION]
+    return text if text.endswith((".", "?", "!")) else f"{text}."

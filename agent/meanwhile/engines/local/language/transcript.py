@@ -1,0 +1,130 @@
+"""A prompt as chat messages for the built-in model: short, and safe for a weak model to imitate.
+
+Whatever follows the user's words is what the model will do when it next hears such words. So a
+request is always followed by its call, and never by a holding phrase or a spoken result.
+"""
+
+import re
+from collections.abc import Sequence
+
+from meanwhile import wording
+from meanwhile.conductor.commands import Result
+from meanwhile.engines.local.language.leaks import defuse
+from meanwhile.engines.local.language.syntax import as_json, write_calls
+from meanwhile.engines.local.language.transport import Json
+from meanwhile.engines.local.parts import Prompt
+from meanwhile.history import (
+    AssistantWords,
+    CallAnswer,
+    Entry,
+    LateResult,
+    ModelCall,
+    Note,
+    UserWords,
+)
+
+Turn = tuple[str, str]
+"""A role and its text."""
+
+
+def opening(instructions: str, signatures: Sequence[str]) -> list[Turn]:
+    """What every prompt begins with. The tools come late, so that a new one changes little."""
+    turns = [("system", wording.compact_system(instructions))]
+    for words, reply in wording.compact_examples(signatures):
+        turns += [("user", words), ("assistant", reply)]
+    return turns
+
+
+def conversation(prompt: Prompt) -> list[Turn]:
+    """The history, and then the request for a report if there is one."""
+    results = prompt.report.results if prompt.report else ()
+    reported = {result.call_id for result in results}
+    history = [entry for entry in prompt.history if _matters(entry)]
+    turns: list[Turn] = []
+    for group in _groups(history):
+        turns += _turns(group, reported)
+    if prompt.report:
+        turns += [("user", wording.tool_output(r.name, as_json(_outcome(r)))) for r in results]
+        instructions = [r.instruction for r in results if r.instruction and r.status == "done"]
+        turns.append(("user", wording.report_request(instructions, bool(correctable(prompt)))))
+    return turns
+
+
+def correctable(prompt: Prompt) -> set[str]:
+    """The tools that the model called wrongly, and may call again instead of reporting."""
+    if not (prompt.report and prompt.report.allow_calls):
+        return set()
+    return {result.name for result in prompt.report.results if result.misuse}
+
+
+def messages(turns: Sequence[Turn]) -> list[Json]:
+    """`turns` with neighbours of one role merged, ending with the user's as templates want."""
+    merged: list[Json] = []
+    for role, text in turns:
+        if merged and merged[-1]["role"] == role:
+            merged[-1]["content"] += f"\n{defuse(text)}"
+        else:
+            merged.append({"role": role, "content": defuse(text)})
+    if merged[-1]["role"] != "user":
+        merged.append({"role": "user", "content": wording.GO_ON})
+    return merged
+
+
+def _matters(entry: Entry) -> bool:
+    if isinstance(entry, AssistantWords):
+        return entry.kind not in ("holding", "progress")
+    return not (isinstance(entry, UserWords) and entry.handled)
+
+
+def _groups(history: Sequence[Entry]) -> list[list[Entry]]:
+    """What is written together: words in a row, or calls and results with their telling."""
+    groups: list[list[Entry]] = []
+    for entry in history:
+        match groups[-1][-1] if groups else None, entry:
+            case (
+                (UserWords(), UserWords())
+                | (ModelCall(), CallAnswer())
+                | (CallAnswer(), ModelCall())
+                | (CallAnswer() | LateResult(), LateResult() | AssistantWords(kind="result"))
+            ):
+                groups[-1].append(entry)
+            case _:
+                groups.append([entry])
+    return groups
+
+
+def _turns(group: list[Entry], reported: set[str]) -> list[Turn]:
+    match group[0]:
+        case UserWords():
+            return [("user", " ".join(e.text for e in group if isinstance(e, UserWords)))]
+        case AssistantWords(text=text):
+            return [("assistant", text)]
+        case Note(text=text):
+            return [("user", wording.app_note(text))]
+    calls = [(e.name, e.arguments) for e in group if isinstance(e, ModelCall)]
+    told = group[-1].text if isinstance(group[-1], AssistantWords) else ""
+    outputs = [e for e in group if isinstance(e, LateResult | CallAnswer)]
+    ended = [e for e in outputs if isinstance(e, LateResult) or e.final]
+    untold = [e for e in ended if e.call_id not in reported]
+    line = write_calls(calls)
+    if calls and not ended:
+        return [("assistant", wording.call_started(line))]
+    if calls and told and all(_letters(_output(e)) in _letters(told) for e in untold):
+        return [("assistant", wording.call_returned(line, as_json(told)))]
+    turns = [("assistant", line)] if calls else []
+    turns += [("user", wording.tool_output(e.name, as_json(_output(e)))) for e in untold]
+    if told:
+        turns.append(("assistant", told))
+    return turns
+
+
+def _outcome(result: Result) -> str:
+    return wording.outcome(result.status, result.message, None)
+
+
+def _output(entry: CallAnswer | LateResult) -> str:
+    return wording.late_output(entry.text) if isinstance(entry, LateResult) else entry.text
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text).casefold()

@@ -1,0 +1,113 @@
+"""JSON requests to a model server, and its streamed answers."""
+
+import contextlib
+import ipaddress
+import json
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Any
+
+import httpx
+
+Json = dict[str, Any]
+
+CONNECT_SECONDS = 5
+SILENCE_SECONDS = 300
+"""A first request may have to wait for the model to load."""
+
+
+class UnreachableError(Exception):
+    """The server is not there, or went away."""
+
+
+class RefusedError(Exception):
+    """The server answered with an error. `status` is 200 for one in mid-stream."""
+
+    def __init__(self, status: int, body: Any) -> None:
+        detail = body.get("error", body) if isinstance(body, dict) else body
+        kind = ""
+        if isinstance(detail, dict):
+            kind = f"{detail.get('type') or ''} {detail.get('code') or ''}"
+            detail = detail.get("message") or detail.get("detail") or detail
+        super().__init__(" ".join(str(detail).split())[:400])
+        self.status = status
+        self.clues = f"{kind} {self}".lower()
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Transport:
+    def __init__(self, url: str, key: str | None) -> None:
+        base = httpx.URL(url)
+        self._client = httpx.AsyncClient(
+            base_url=base,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            # Naming the transport rules out proxies. An idle connection is not kept, because the
+            # server may close it just as we use it.
+            transport=httpx.AsyncHTTPTransport(
+                verify=base.scheme == "https",  # loading certificates blocks, so only if needed
+                limits=httpx.Limits(max_keepalive_connections=0),
+            ),
+        )
+
+    async def fetch(self, path: str, body: Json | None = None) -> Json:
+        """POST `body`, or GET if there is none."""
+        async with self._open(path, body) as response:
+            return _checked(await response.aread())
+
+    async def stream(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
+        """The server's events. Closing the generator hangs up, which stops the model."""
+        async with self._open(path, {**body, "stream": True}) as response:
+            if "json" in response.headers.get("content-type", ""):  # it does not stream
+                yield _checked(await response.aread())
+                return
+            rest = b""
+            # Not `aiter_lines`, which also splits at Unicode separators inside the JSON.
+            async for received in response.aiter_bytes():
+                *lines, rest = (rest + received).split(b"\n")
+                for line in lines:
+                    field, _, value = line.partition(b":")
+                    if value.strip() == b"[DONE]":
+                        return
+                    if field == b"error":
+                        raise RefusedError(200, _decoded(value))
+                    if field == b"data" and value.strip():
+                        yield _checked(value)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+    @contextlib.asynccontextmanager
+    async def _open(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
+        try:
+            async with self._client.stream(
+                "GET" if body is None else "POST",
+                path,
+                # Half a surrogate pair, as a file name may hold, becomes "?".
+                content=body and json.dumps(body, ensure_ascii=False).encode(errors="replace"),
+                headers={"Content-Type": "application/json"},
+            ) as response:
+                if not response.is_success:
+                    raise RefusedError(response.status_code, _decoded(await response.aread()))
+                yield response
+        except httpx.RequestError as error:
+            raise UnreachableError(str(error) or type(error).__name__) from error
+
+
+def _decoded(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except ValueError:
+        return data.decode(errors="replace")
+
+
+def _checked(data: bytes) -> Json:
+    body = _decoded(data)
+    if not isinstance(body, dict) or body.get("error") or body.get("object") == "error":
+        raise RefusedError(200, body)
+    return body
