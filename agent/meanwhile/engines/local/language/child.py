@@ -43,10 +43,9 @@ def _yield_to_audio() -> None:
 
 
 def _serve(settings: dict[str, Any]) -> Any:
-    import xllamacpp
+    import xllamacpp  # type: ignore[import-untyped]
 
-    library: Any = xllamacpp
-    params = library.CommonParams()
+    params = xllamacpp.CommonParams()
     params.model.path = settings["model"]
     params.n_ctx = settings["context_tokens"]
     params.slot_save_path = settings["save_folder"]
@@ -57,10 +56,10 @@ def _serve(settings: dict[str, Any]) -> Any:
     params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.n_cache_reuse = REUSED_RUN_TOKENS
     # With a mapped file, the weights that llama.cpp rearranges would be in memory twice.
-    params.load_mode = library.llama_load_mode.LLAMA_LOAD_MODE_NONE
+    params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     for cpu in (params.cpuparams, params.cpuparams_batch):
         cpu.n_threads, cpu.poll = _usable_cores(), 0
-    return library.Server(params)
+    return xllamacpp.Server(params)
 
 
 def _usable_cores() -> int:

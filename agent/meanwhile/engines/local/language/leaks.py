@@ -31,7 +31,7 @@ class SpeechFilter:
         self._marker = re.compile("|".join([_BRACKETED_CALL, *patterns]))
         self._held = ""
         self._thinking = self._unsure = thinking
-        self._spoke = False
+        self.spoke = False
         self.call_text = ""
         self.saw_unopened_thought = False
 
@@ -56,8 +56,8 @@ class SpeechFilter:
             else:
                 self.call_text, self._held = found[0] + self._held, ""
                 break
-        speech = speech if self._spoke else speech.lstrip()
-        self._spoke |= bool(speech)
+        speech = speech if self.spoke else speech.lstrip()
+        self.spoke |= bool(speech)
         return speech
 
     def finish(self) -> str:

@@ -74,7 +74,7 @@ class Llama:
         tasks = [task for task in (self._connecting, self._reading_opening) if task]
         server, *_ = await asyncio.gather(*tasks, return_exceptions=True)
         if isinstance(server, Transport):
-            await server.close()
+            await server.aclose()
 
     async def _connect(self) -> Transport:
         try:

@@ -70,7 +70,8 @@ def write_calls(calls: Iterable[tuple[str, str]]) -> str:
 
 def read_calls(text: str) -> list[RequestedCall]:
     """The calls in `text`. One that was cut off keeps its broken arguments, so it cannot run."""
-    calls, position = [], 0
+    calls: list[RequestedCall] = []
+    position = 0
     while start := _CALL_START.match(text, position):
         arguments, position = {}, start.end()
         try:
@@ -86,7 +87,7 @@ def read_calls(text: str) -> list[RequestedCall]:
 
 
 def _type_name(schema: Any) -> str:
-    names = []
+    names: list[str] = []
     for option in alternatives(schema):
         kind = option.get("type", "any")
         if "enum" in option:

@@ -79,7 +79,7 @@ class Transport:
                     if field == b"data" and value.strip():
                         yield _checked(value)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._client.aclose()
 
     @contextlib.asynccontextmanager
@@ -88,8 +88,7 @@ class Transport:
             async with self._client.stream(
                 "GET" if body is None else "POST",
                 path,
-                # Half a surrogate pair, as a file name may hold, becomes "?".
-                content=body and json.dumps(body, ensure_ascii=False).encode(errors="replace"),
+                content=None if body is None else _encoded(body),
                 headers={"Content-Type": "application/json"},
             ) as response:
                 if not response.is_success:
@@ -97,6 +96,11 @@ class Transport:
                 yield response
         except httpx.RequestError as error:
             raise UnreachableError(str(error) or type(error).__name__) from error
+
+
+def _encoded(body: Json) -> bytes:
+    # Half a surrogate pair, as a file name may hold, becomes "?".
+    return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
 
 def _decoded(data: bytes) -> Any:

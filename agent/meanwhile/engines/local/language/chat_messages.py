@@ -1,0 +1,98 @@
+"""A prompt in the chat-completions format, in the order that the strictest templates demand."""
+
+import hashlib
+
+from meanwhile import wording
+from meanwhile.engines.local.language.leaks import defuse
+from meanwhile.engines.local.language.syntax import as_json
+from meanwhile.engines.local.language.transport import Json
+from meanwhile.engines.local.parts import Prompt
+from meanwhile.history import (
+    AssistantWords,
+    CallAnswer,
+    Entry,
+    LateResult,
+    ModelCall,
+    Note,
+    UserWords,
+)
+from meanwhile.tools.spec import ToolSpec
+
+
+def chat_tool(tool: ToolSpec) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
+
+
+def chat_messages(prompt: Prompt) -> list[Json]:
+    """One system message, then user and assistant in turn, each call followed by its answer."""
+    chat = _Chat(wording.server_system(prompt.instructions))
+    answers = {entry.call_id: entry for entry in prompt.history if isinstance(entry, CallAnswer)}
+    for entry in prompt.history:
+        if not isinstance(entry, ModelCall):
+            _add(chat, entry)
+        elif answer := answers.get(entry.call_id):
+            chat.call(entry, answer.text)
+    if prompt.report:
+        results = prompt.report.results
+        if not {result.call_id for result in results} <= _just_ended(prompt):
+            for result in results:
+                text = wording.outcome(result.status, result.message, result.instruction)
+                chat.say("user", wording.tool_output(result.name, as_json(text)))
+        if chat.last_role != "tool":
+            chat.say("user", wording.report_request([], may_correct=False))
+    elif chat.last_role in ("system", "assistant"):
+        chat.say("user", wording.GO_ON)
+    return chat.messages
+
+
+class _Chat:
+    def __init__(self, instructions: str) -> None:
+        self.messages: list[Json] = [{"role": "system", "content": defuse(instructions)}]
+
+    @property
+    def last_role(self) -> str:
+        return str(self.messages[-1]["role"])
+
+    def say(self, role: str, text: str) -> None:
+        if (self.last_role, role) == ("system", "assistant"):
+            self.say("user", wording.GO_ON)
+        if (self.last_role, role) == ("tool", "user"):
+            self.say("assistant", wording.NOTHING_SAID)
+        if self.last_role == role:
+            self.messages[-1]["content"] += f"\n{defuse(text)}"
+        else:
+            self.messages.append({"role": role, "content": defuse(text)})
+
+    def call(self, call: ModelCall, answer: str) -> None:
+        if self.last_role != "assistant":
+            self.say("assistant", "")
+        call_id = hashlib.sha256(call.call_id.encode()).hexdigest()[:9]  # as Mistral wants it
+        function = {"name": call.name, "arguments": defuse(call.arguments)}
+        self.messages[-1]["tool_calls"] = [
+            {"id": call_id, "type": "function", "function": function}
+        ]
+        self.messages.append({"role": "tool", "tool_call_id": call_id, "content": defuse(answer)})
+
+
+def _add(chat: _Chat, entry: Entry) -> None:
+    match entry:
+        case UserWords(text=text, handled=False):
+            chat.say("user", text)
+        case AssistantWords(text=text, kind=kind) if kind != "progress":
+            chat.say("assistant", text)
+        case LateResult(name=name, text=text):
+            chat.say("user", wording.tool_output(name, as_json(text)))
+        case Note(text=text):
+            chat.say("user", wording.app_note(text))
+
+
+def _just_ended(prompt: Prompt) -> set[str]:
+    """The calls whose results end the history, and so need no repeating."""
+    ended = set()
+    for entry in reversed(prompt.history):
+        if isinstance(entry, UserWords | AssistantWords):
+            break
+        if isinstance(entry, LateResult) or (isinstance(entry, CallAnswer) and entry.final):
+            ended.add(entry.call_id)
+    return ended
