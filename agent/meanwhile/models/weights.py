@@ -1,4 +1,4 @@
-"""A safetensors file, read a slice at a time. The safetensors package cannot give numpy bfloat16."""
+"""A safetensors file, read a slice at a time. Its own package cannot give numpy bfloat16."""
 
 import json
 import math
