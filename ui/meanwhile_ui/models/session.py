@@ -1,0 +1,101 @@
+"""Everything that the events have told the window so far."""
+
+from meanwhile.events import (
+    AssistantSaid,
+    AssistantSpeaking,
+    Event,
+    ModelUpdated,
+    PluginUpdated,
+    Problem,
+    ProblemSolved,
+    State,
+    StateChanged,
+    ToolExecutionUpdated,
+    UserSaid,
+)
+from meanwhile_ui.models.calls import CallLog
+from meanwhile_ui.models.marks import Mark
+from meanwhile_ui.models.problems import ENGINE, MICROPHONE, Problems
+from meanwhile_ui.models.transcript import Transcript
+
+_STATES: dict[State, tuple[Mark, str]] = {
+    "starting": (Mark("Starting", "running", "quiet"), "Getting ready"),
+    "listening": (Mark("Listening", "microphone", "good"), "Speak whenever you like"),
+    "hearing": (Mark("Hearing you", "waves", "good"), "Go on"),
+    "thinking": (Mark("Thinking", "dots", "accent"), "Working out an answer"),
+    "speaking": (Mark("Speaking", "speaker", "accent"), "Press Esc to stop"),
+    "muted": (Mark("Muted", "microphone-off", "warning"), "Unmute to talk, or type"),
+    "reconnecting": (Mark("Reconnecting", "replay", "warning"), "Running tools carry on"),
+}
+_NO_MICROPHONE = (Mark("No microphone", "microphone-off", "warning"), "You can still type")
+_NOT_STARTED = (Mark("Could not start", "error", "bad"), "Mend the problem, then try again")
+
+
+class SessionModel:
+    def __init__(self) -> None:
+        self.state: State = "starting"
+        self.calls = CallLog()
+        self.transcript = Transcript()
+        self.problems = Problems()
+        self.models: dict[str, ModelUpdated] = {}
+        self.plugins: dict[str, PluginUpdated] = {}
+        self.plugin_news: tuple[float, str] | None = None
+        """When a plugin last changed, and how."""
+        self.mute_requested = False
+        """Kept apart from the state, which does not tell it while the assistant speaks."""
+
+    @property
+    def status(self) -> tuple[Mark, str]:
+        """The state in words, and a hint."""
+        if self.state == "muted" and MICROPHONE in self.problems:
+            return _NO_MICROPHONE
+        if self.state == "starting" and ENGINE in self.problems:
+            return _NOT_STARTED
+        return _STATES[self.state]
+
+    @property
+    def is_muted(self) -> bool:
+        return self.mute_requested or (self.state == "muted" and MICROPHONE not in self.problems)
+
+    @property
+    def microphone_is_open(self) -> bool:
+        if self.state in ("listening", "hearing"):
+            return True
+        busy = self.state in ("thinking", "speaking")
+        return busy and not self.mute_requested and MICROPHONE not in self.problems
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case ToolExecutionUpdated():
+                self.calls.apply(event)
+            case UserSaid() | AssistantSpeaking() | AssistantSaid():
+                self.transcript.apply(event)
+            case StateChanged():
+                self.state = event.state
+                self.mute_requested &= event.state not in ("listening", "hearing")
+            case Problem():
+                self.problems.report(event.source, event.message)
+                if event.source == ENGINE:
+                    self._forget_unfinished_models()
+            case ProblemSolved():
+                self.problems.solve(event.source)
+            case ModelUpdated():
+                self.models[event.role] = event
+            case PluginUpdated():
+                self._apply_plugin(event)
+
+    def _forget_unfinished_models(self) -> None:
+        self.models = {role: model for role, model in self.models.items() if model.stage == "ready"}
+
+    def _apply_plugin(self, event: PluginUpdated) -> None:
+        earlier = self.plugins.pop(event.plugin, None)
+        if event.status == "removed":
+            news = f"Removed {event.plugin}"
+        elif event.status == "failed":
+            news = f"Could not load {event.plugin}"
+        else:
+            verb = "Reloaded" if earlier and earlier.tools else "Loaded"
+            news = f"{verb} {event.plugin}: {', '.join(event.tools) or 'no tools'}"
+        if event.status != "removed":
+            self.plugins[event.plugin] = event
+        self.plugin_news = (event.at, news)

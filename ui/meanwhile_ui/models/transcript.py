@@ -1,0 +1,42 @@
+"""The conversation, as far as it was heard."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from meanwhile.events import AssistantSaid, AssistantSpeaking, UserSaid
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    speaker: Literal["user", "assistant"]
+    text: str
+    live: bool = False
+    interrupted: bool = False
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self._lines: dict[str, Line] = {}
+        self._user_turns = 0
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def latest(self, count: int) -> dict[str, Line]:
+        """The last lines in the order spoken, under keys that last."""
+        return dict(reversed(list(islice(reversed(self._lines.items()), count))))
+
+    def apply(self, event: UserSaid | AssistantSpeaking | AssistantSaid) -> None:
+        if isinstance(event, UserSaid):
+            self._user_turns += 1
+            key, line = f"user:{self._user_turns}", Line("user", event.text)
+        else:
+            ended = isinstance(event, AssistantSaid)
+            cut = isinstance(event, AssistantSaid) and event.interrupted
+            key = f"assistant:{event.speech_id}"
+            line = Line("assistant", event.text, live=not ended, interrupted=cut)
+        if line.text.strip():
+            self._lines[key] = line
+        else:
+            self._lines.pop(key, None)

@@ -1,0 +1,113 @@
+"""Colours and type, light or dark as the system is."""
+
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+
+LIGHT = {
+    "ground": "#ffffff",
+    "side": "#f5f5f9",
+    "card": "#ffffff",
+    "raised": "#f0f0f6",
+    "line": "#dedee8",
+    "plain": "#1d1d2b",
+    "quiet": "#5f6074",
+    "accent": "#5145d8",
+    "good": "#15713f",
+    "warning": "#8f5200",
+    "bad": "#bb2632",
+    "accent_wash": "#ebe9fd",
+    "good_wash": "#e0f4e8",
+    "warning_wash": "#fdf2dc",
+    "bad_wash": "#fde9ea",
+}
+DARK = {
+    "ground": "#1a1a22",
+    "side": "#14141a",
+    "card": "#202029",
+    "raised": "#282833",
+    "line": "#363644",
+    "plain": "#ebebf3",
+    "quiet": "#a2a3b7",
+    "accent": "#aca5ff",
+    "good": "#69d398",
+    "warning": "#f0bb62",
+    "bad": "#ff9096",
+    "accent_wash": "#302c5a",
+    "good_wash": "#1b3629",
+    "warning_wash": "#382e1b",
+    "bad_wash": "#402226",
+}
+
+_SHEET = Template("""
+QWidget { color: $plain; background: transparent;
+    selection-background-color: $accent; selection-color: $ground; }
+MainWindow, QMenu, QToolTip { background: $ground; }
+QMenu, QToolTip { color: $plain; border: 1px solid $line; padding: 4px; }
+QMenu::item:selected { background: $accent_wash; color: $plain; }
+QMenu::item:disabled { color: $quiet; }
+Header { border-bottom: 1px solid $line; }
+Footer { border-top: 1px solid $line; }
+QSplitter::handle { background: $line; }
+#side { background: $side; }
+#title { font-size: ${large}pt; font-weight: 600; }
+#strong { font-weight: 600; }
+#small { font-size: ${small}pt; }
+#rail { background: $line; }
+
+#card { background: $card; border: 1px solid $line; border-radius: 10px; }
+#card[tone="accent"] { border-color: $accent; }
+#bubble { background: $raised; border-radius: 14px; }
+#bubble[tone="accent"] { background: $accent_wash; }
+Banner { background: $warning_wash; border-radius: 10px; }
+#orb { background: $raised; border-radius: 20px; }
+
+Button { background: $card; border: 1px solid $line; border-radius: 8px; padding: 7px 11px; }
+Button#small { padding: 3px 8px; border-radius: 6px; }
+Button[flat="true"] { background: transparent; border-color: transparent; padding: 4px; }
+Button:hover { background: $raised; }
+Button:pressed { background: $line; }
+Button:checked { background: $warning_wash; border-color: $warning; }
+Button:focus, Button[flat="true"]:focus { border-color: $accent; background: $accent_wash; }
+Button:disabled { color: $quiet; }
+#entry { background: $card; border: 1px solid $line; border-radius: 8px; padding: 7px 8px;
+    placeholder-text-color: $quiet; }
+#entry:focus { border-color: $accent; }
+
+QProgressBar { background: $line; border: none; border-radius: 3px;
+    min-height: 6px; max-height: 6px; }
+QProgressBar::chunk { background: $accent; border-radius: 3px; }
+QTabWidget::pane { border: none; }
+QTabWidget::tab-bar { left: 12px; }
+QTabBar::tab { color: $quiet; padding: 10px 4px 6px; margin-right: 12px;
+    border-bottom: 2px solid transparent; }
+QTabBar::tab:selected { color: $plain; border-bottom-color: $accent; }
+QTabBar::tab:selected:focus { background: $accent_wash; }
+QScrollArea, Paragraph { border: none; }
+QScrollArea { border-left: 1px solid transparent; }
+QScrollArea:focus { border-left-color: $accent; }
+QScrollBar:vertical { width: 10px; margin: 2px; }
+QScrollBar::handle:vertical { background: $line; border-radius: 3px; min-height: 28px; }
+QScrollBar::handle:vertical:hover { background: $quiet; }
+QScrollBar::add-line, QScrollBar::sub-line { height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: none; }
+""")
+
+
+def system_is_dark() -> bool:
+    scheme = QGuiApplication.styleHints().colorScheme()
+    if scheme == Qt.ColorScheme.Unknown:
+        return QGuiApplication.palette().window().color().lightness() < 128
+    return scheme == Qt.ColorScheme.Dark
+
+
+def style_sheet() -> str:
+    colours = DARK if system_is_dark() else LIGHT
+    points = QGuiApplication.font().pointSizeF()
+    rules = [_SHEET.substitute(colours, large=round(points * 1.3, 1), small=round(points * 0.9, 1))]
+    for tone in ("quiet", "accent", "good", "warning", "bad"):
+        rules.append(f'*[tone="{tone}"] {{ color: {colours[tone]}; }}')
+        if wash := colours.get(f"{tone}_wash"):
+            rules.append(f'#orb[tone="{tone}"] {{ background: {wash}; }}')
+    return "\n".join(rules)

@@ -1,0 +1,1 @@
+"""The parts of the window. Each draws a model and holds no history of its own."""

@@ -1,0 +1,166 @@
+"""One call in the side panel."""
+
+import math
+import time
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+
+from meanwhile.controls import Controls
+from meanwhile_ui.models import formats
+from meanwhile_ui.models.calls import Call, Step
+from meanwhile_ui.widgets.icons import Button, Icon
+from meanwhile_ui.widgets.layout import at_top, column, row, set_tone
+from meanwhile_ui.widgets.lists import Rows
+from meanwhile_ui.widgets.text import Label, Paragraph, show_text, shown_text
+
+_LONGEST_STEP = 800
+
+
+class StepRow(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._step: Step | None = None
+        self._icon = Icon(size=14)
+        self._rail = QFrame()
+        self._rail.setObjectName("rail")
+        self._rail.setFixedWidth(2)
+        self._heading = Paragraph(style="small")
+        self._text = Paragraph(limit=_LONGEST_STEP)
+        self._offset = Label(style="small", tone="quiet")
+        rail = row(self._rail, margins=(6, 0, 6, 0))
+        words = column(self._heading, self._text, gap=1, margins=(0, 0, 0, 8))
+        track = column(self._icon, rail, grow=rail, gap=2, margins=(0, 0, 0, 2))
+        self.setLayout(row(track, words, at_top(self._offset), grow=words, margins=(2, 0, 0, 0)))
+
+    def display(self, step: Step, is_last: bool) -> None:
+        self._rail.setMaximumHeight(0 if is_last else 10_000)
+        if step != self._step:
+            self._step = step
+            self._icon.display(step.mark)
+            show_text(self._heading, step.mark.words, step.mark.tone)
+            show_text(self._text, step.text)
+            self._offset.set_text(formats.duration(step.offset))
+
+
+class CallCard(QFrame):
+    def __init__(self, call: Call, controls: Controls) -> None:
+        super().__init__()
+        self.call = call
+        self._open_by_default = False
+        self._open_by_choice: bool | None = None
+        self._drawn: tuple[int, bool] | None = None
+        self.setObjectName("card")
+
+        self._icon = Icon(size=18)
+        self._status = Label(style="small")
+        self._summary = Label(tone="quiet")
+        self._percent = Label(style="small", tone="quiet")
+        self._steps: Rows[StepRow] = Rows(gap=0)
+        self._delivery_icon = Icon(size=14, padding=2)
+        self._delivery = Paragraph(style="small")
+        self.progress_bar = QProgressBar(textVisible=False)
+        self.progress_bar.setAccessibleName(f"Progress of {call.name}")
+
+        self.fold_button = Button("Show steps", "unfold", icon_only=True)
+        self.copy_button = Button("Copy details", "copy", icon_only=True)
+        self.cancel_button = Button("Cancel", "close", style="small")
+        self.replay_button = Button("Replay", "replay", style="small")
+        self.fold_button.clicked.connect(self._toggle)
+        self.copy_button.clicked.connect(self._copy)
+        self.cancel_button.clicked.connect(lambda: controls.cancel(call.call_id))
+        self.replay_button.clicked.connect(lambda: controls.replay(call.call_id))
+        self.buttons = (self.cancel_button, self.replay_button, self.fold_button, self.copy_button)
+        for button in self.buttons:
+            button.setAccessibleDescription(call.name)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        title = column(Label(self.call.name, style="strong"), self._status, gap=1)
+        heading = row(
+            self._icon, title, self.cancel_button, self.replay_button, self.fold_button, grow=title
+        )
+        self._progress = QWidget()
+        self._progress.setLayout(row(self.progress_bar, self._percent, grow=self.progress_bar))
+        delivery = column(self._delivery)
+        delivery.setAlignment(self._delivery, Qt.AlignmentFlag.AlignVCenter)
+        footer = row(self._delivery_icon, delivery, grow=delivery)
+        footer.addStretch()
+        footer.addWidget(self.copy_button)
+        parts = (heading, self._progress, self._summary, self._steps, footer)
+        self.setLayout(column(*parts, margins=(12, 10, 10, 8)))
+
+    @property
+    def is_open(self) -> bool:
+        return self._open_by_default if self._open_by_choice is None else self._open_by_choice
+
+    def set_open(self, is_open: bool) -> None:
+        self._open_by_choice = is_open
+        self._draw()
+
+    def shown_text(self) -> str:
+        return shown_text(self)
+
+    def display(self, open_by_default: bool) -> None:
+        self._open_by_default = open_by_default
+        self._draw()
+
+    def tick(self) -> None:
+        elapsed = self.call.elapsed(time.time())
+        # Tenths would be stale between ticks.
+        is_brief = not self.call.has_ended and elapsed < 10
+        words = f"{max(int(elapsed), 0)} s" if is_brief else formats.duration(elapsed)
+        self._status.set_text(f"{self.call.mark.words} · {words}")
+
+    def _toggle(self) -> None:
+        self.set_open(not self.is_open)
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.call.as_text())
+
+    def _draw(self) -> None:
+        call = self.call
+        if self._drawn == (call.revision, self.is_open):
+            return
+        self._drawn = (call.revision, self.is_open)
+        set_tone(self, "plain" if call.has_ended else "accent")
+        set_tone(self._status, call.mark.tone)
+        self._icon.display(call.mark)
+        self.tick()
+        self._draw_buttons()
+        self._draw_progress()
+        show_text(self._summary, "" if self.is_open else call.message or call.arguments)
+        self._steps.setVisible(self.is_open)
+        steps = self._steps.match(call.steps if self.is_open else {}, lambda _: StepRow())
+        for number, (widget, step) in enumerate(steps, 1):
+            widget.display(step, is_last=number == len(steps))
+
+        delivery = call.delivery
+        self._delivery_icon.setVisible(delivery is not None)
+        self._delivery.setVisible(delivery is not None)
+        self.setAccessibleName(f"{call.name}: {call.mark.words}")
+        if delivery:
+            self._delivery_icon.display(delivery)
+            show_text(self._delivery, delivery.words, delivery.tone)
+            self.setAccessibleDescription(delivery.words)
+
+    def _draw_buttons(self) -> None:
+        self.replay_button.setVisible(self.call.has_ended)
+        if self.call.has_ended and self.cancel_button.hasFocus():
+            self.fold_button.setFocus()
+        self.cancel_button.setVisible(not self.call.has_ended)
+        self.copy_button.setVisible(self.is_open)
+        self.fold_button.relabel(
+            *(("Hide steps", "fold") if self.is_open else ("Show steps", "unfold"))
+        )
+
+    def _draw_progress(self) -> None:
+        progress = self.call.progress
+        if progress is None or math.isnan(progress) or self.call.has_ended:
+            self._progress.hide()
+            return
+        percent = round(100 * min(max(progress, 0), 1))
+        self.progress_bar.setValue(percent)
+        self._percent.set_text(f"{percent}%")
+        self._progress.show()

@@ -1,0 +1,59 @@
+"""Models on their way to being usable."""
+
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+
+from meanwhile.events import ModelUpdated
+from meanwhile_ui.models import formats
+from meanwhile_ui.models.session import SessionModel
+from meanwhile_ui.widgets.layout import column, row
+from meanwhile_ui.widgets.lists import Rows
+from meanwhile_ui.widgets.text import Label, Paragraph, show_text
+
+_ROLES = {"language": "language model", "recogniser": "speech recogniser", "voice": "voice"}
+_STEPS = 1000  # a progress bar's range is 32 bits, too few for bytes
+
+
+class DownloadRow(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._title = Label()
+        self._name = Label(style="small", tone="quiet")
+        self._amount = Label(style="small", tone="quiet")
+        self._bar = QProgressBar(textVisible=False)
+        details = row(self._name, self._amount, grow=self._name)
+        self.setLayout(column(self._title, self._bar, details, gap=4))
+
+    def display(self, model: ModelUpdated) -> None:
+        title = f"{model.stage.capitalize()} the {_ROLES[model.role]}"
+        self._title.set_text(title)
+        self._bar.setAccessibleName(title)
+        self._name.set_text(model.name)
+        done, total = model.done_bytes, model.total_bytes
+        amounts = (done, total) if model.stage == "downloading" else ()
+        self._amount.set_text(" of ".join(formats.size(n) for n in amounts if n is not None))
+        if total and done is not None:
+            self._bar.setRange(0, _STEPS)
+            self._bar.setValue(min(_STEPS * done // total, _STEPS))
+        else:
+            self._bar.setRange(0, 0)
+
+
+class Downloads(QWidget):
+    def __init__(self, session: SessionModel) -> None:
+        super().__init__()
+        self._session = session
+        self._rows: Rows[DownloadRow] = Rows(gap=10)
+        self._advice = Paragraph(style="small", tone="quiet")
+        card = QFrame()
+        card.setObjectName("card")
+        card.setLayout(column(self._rows, self._advice, margins=(14, 12, 14, 12)))
+        self.setLayout(column(card, margins=(16, 8, 16, 0)))
+
+    def refresh(self) -> None:
+        models = {role: m for role, m in self._session.models.items() if m.stage != "ready"}
+        for widget, model in self._rows.match(models, lambda _: DownloadRow()):
+            widget.display(model)
+        is_first_run = any(model.stage != "loading" for model in models.values())
+        advice = "This happens once. After that, the models work offline."
+        show_text(self._advice, advice if is_first_run else "")
+        self.setVisible(bool(models))

@@ -1,0 +1,58 @@
+"""The side panel: a card for each call."""
+
+from meanwhile.controls import Controls
+from meanwhile_ui.models.calls import CallLog
+from meanwhile_ui.views.card import CallCard
+from meanwhile_ui.widgets.icons import Button
+from meanwhile_ui.widgets.lists import Rows, Scroller, chain_focus
+from meanwhile_ui.widgets.poller import Poller
+
+PAGE = 30
+"""Only this many calls have widgets until the user asks for more."""
+_RUNNING_OPEN = 5
+_TICK_MS = 500
+
+
+class CallPanel(Scroller):
+    def __init__(self, calls: CallLog, controls: Controls) -> None:
+        cards: Rows[CallCard] = Rows()
+        more = Button("Show earlier calls", "unfold", style="small")
+        super().__init__("Tool calls", cards, more, margins=(11, 12, 12, 12))
+        self._calls, self._controls, self._cards = calls, controls, cards
+        self._limit = PAGE
+        self.more_button = more
+        more.clicked.connect(self._show_more)
+        self._empty = self.add_empty_state(
+            "timeline",
+            "No tools have run yet",
+            "When you ask for something that takes a tool, each step appears here. "
+            "You can keep talking while it works.",
+        )
+        self._clock = Poller(self, _TICK_MS, self._tick)
+
+    def cards(self) -> list[CallCard]:
+        """The cards from top to bottom, up to date with every event so far."""
+        self.refresh()
+        return self._cards.rows()
+
+    def refresh(self) -> None:
+        before = self._cards.rows()
+        calls = {call.call_id: call for call in self._calls.top(self._limit)}
+        cards = self._cards.match(calls, lambda call: CallCard(call, self._controls))
+        for index, (card, call) in enumerate(cards):
+            is_current = not call.has_ended and index < _RUNNING_OPEN
+            card.display(open_by_default=is_current or call is self._calls.last_ended)
+        if self._cards.rows() != before:
+            buttons = (button for card, _ in cards for button in card.buttons)
+            chain_focus([self, *buttons, self.more_button])
+        self._empty.setVisible(not calls)
+        self.more_button.setVisible(len(self._calls) > self._limit)
+        self._clock.set_wanted(self._calls.running_count > 0)
+
+    def _tick(self) -> None:
+        for card in self._cards.rows():
+            card.tick()
+
+    def _show_more(self) -> None:
+        self._limit += PAGE
+        self.refresh()

@@ -1,0 +1,84 @@
+"""Lists of widgets that follow a model."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QLayout, QScrollArea, QWidget
+
+from meanwhile_ui.widgets.icons import Icon
+from meanwhile_ui.widgets.layout import Margins, column
+
+Item = TypeVar("Item")
+Row = TypeVar("Row", bound=QWidget)
+
+
+class Rows(QWidget, Generic[Row]):
+    """A widget for each key. One lives as long as its key, and so keeps focus and selection."""
+
+    def __init__(self, gap: int = 8) -> None:
+        super().__init__()
+        self._rows: dict[str, Row] = {}
+        self._layout = column(gap=gap)
+        self.setLayout(self._layout)
+
+    def rows(self) -> list[Row]:
+        return list(self._rows.values())
+
+    def match(
+        self, items: Mapping[str, Item], make: Callable[[Item], Row]
+    ) -> list[tuple[Row, Item]]:
+        """Add, drop and reorder rows to match `items`, and pair each with its item."""
+        for key in self._rows.keys() - items.keys():
+            self._layout.removeWidget(self._rows[key])
+            self._rows[key].hide()
+            self._rows[key].deleteLater()
+        self._rows = {key: self._rows.get(key) or make(item) for key, item in items.items()}
+        for index, widget in enumerate(self._rows.values()):
+            if self._layout.indexOf(widget) != index:
+                self._layout.removeWidget(widget)
+                self._layout.insertWidget(index, widget)
+                widget.show()
+        return list(zip(self._rows.values(), items.values(), strict=True))
+
+
+class Scroller(QScrollArea):
+    """A column that scrolls up and down only."""
+
+    def __init__(self, name: str, *parts: QWidget | QLayout, margins: Margins) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.content = QWidget()
+        self._column = column(*parts, margins=margins)
+        self._column.addStretch(1)
+        self.content.setLayout(self._column)
+        self.setWidget(self.content)
+
+    def add_empty_state(self, icon: str, title: str, advice: str) -> QWidget:
+        """Add what to show in the middle while there is nothing else."""
+        picture = Icon(icon, size=28)
+        heading, body = QLabel(title), QLabel(advice)
+        heading.setObjectName("strong")
+        body.setProperty("tone", "quiet")
+        for label in (heading, body):
+            label.setTextFormat(Qt.TextFormat.PlainText)
+            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            label.setWordWrap(True)
+        layout = column(picture, heading, body, gap=6, margins=(20, 0, 20, 0))
+        layout.setAlignment(picture, Qt.AlignmentFlag.AlignHCenter)
+        layout.insertStretch(0, 1)
+        layout.addStretch(1)
+        empty = QWidget()
+        empty.setLayout(layout)
+        self._column.insertWidget(0, empty, 1000)
+        return empty
+
+
+def chain_focus(widgets: Iterable[QWidget]) -> None:
+    """Make Tab visit these in order, which is otherwise the order in which they were made."""
+    for first, second in pairwise(widgets):
+        QWidget.setTabOrder(first, second)

@@ -1,0 +1,182 @@
+"""The main window: events go in through `apply`, and commands go out through `Controls`."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QCloseEvent,
+    QGuiApplication,
+    QIcon,
+    QKeySequence,
+    QResizeEvent,
+    QShortcut,
+    QShowEvent,
+)
+from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QWidget
+
+from meanwhile.controls import Controls
+from meanwhile.events import Event, Problem, ProblemSolved
+from meanwhile_ui import theme
+from meanwhile_ui.file_manager import FolderOpener
+from meanwhile_ui.models.problems import ENGINE
+from meanwhile_ui.models.session import SessionModel
+from meanwhile_ui.views.banners import Banners
+from meanwhile_ui.views.composer import MUTE_KEYS, STOP_KEYS, Composer
+from meanwhile_ui.views.conversation import ConversationView
+from meanwhile_ui.views.downloads import Downloads
+from meanwhile_ui.views.footer import Footer
+from meanwhile_ui.views.header import OPEN_FOLDER_KEYS, Header
+from meanwhile_ui.views.panel import CallPanel
+from meanwhile_ui.views.plugins import PluginList
+from meanwhile_ui.widgets.icons import use_icons
+from meanwhile_ui.widgets.layout import column
+
+_REDRAW_MS = 40
+_NARROW_BELOW = 720
+_BANNER_SHARE = 0.25
+_FOLDER_PROBLEM = "the plugin folder"
+
+
+class MainWindow(QWidget):
+    closed = Signal()
+
+    def __init__(self, controls: Controls, *, plugin_folder: Path, icons: Path) -> None:
+        super().__init__()
+        use_icons(icons)
+        self._controls = controls
+        self._session = session = SessionModel()
+        self._folder_opener = FolderOpener(plugin_folder, self)
+        self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._follow_system_theme()
+
+        self.header = Header(session, controls)
+        self.problems = Banners(session.problems)
+        self.conversation = ConversationView(session.transcript)
+        self.downloads = Downloads(session)
+        self.composer = Composer(session, controls)
+        self.panel = CallPanel(session.calls, controls)
+        self.plugins = PluginList(session.plugins, plugin_folder)
+        self.footer = Footer(session)
+        self.tabs = QTabWidget()
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+
+        self.setWindowTitle("Meanwhile")
+        self.setWindowIcon(QIcon(str(icons / "meanwhile.svg")))
+        self.setMinimumSize(420, 560)
+        self.resize(1000, 680)
+        self._lay_out()
+        self._connect()
+        self.refresh()
+        self.composer.entry.setFocus()
+
+    def apply(self, event: Event) -> None:
+        """Take in an event. Drawing follows shortly, once for a whole burst of them."""
+        self._session.apply(event)
+        if self.isVisible() and not self._redraw.isActive():
+            self._redraw.start()
+
+    def refresh(self) -> None:
+        """Draw every event so far, now."""
+        self._redraw.stop()
+        for view in (
+            self.header,
+            self.problems,
+            self.conversation,
+            self.downloads,
+            self.composer,
+            self.panel,
+            self.plugins,
+            self.footer,
+        ):
+            view.refresh()
+        running, plugins = self._session.calls.running_count, len(self._session.plugins)
+        self.tabs.setTabText(0, f"Activity · {running:,} running" if running else "Activity")
+        self.tabs.setTabText(1, f"Plugins · {plugins}" if plugins else "Plugins")
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ApplicationPaletteChange:
+            self._follow_system_theme()
+        return super().event(event)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        narrow = self.width() < _NARROW_BELOW
+        orientation = Qt.Orientation.Vertical if narrow else Qt.Orientation.Horizontal
+        if orientation != self._splitter.orientation():
+            self._splitter.setOrientation(orientation)
+            self._share_space()
+            self.header.set_narrow(narrow)
+        self.problems.setMaximumHeight(int(self.height() * _BANNER_SHARE))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        super().closeEvent(event)
+        self.closed.emit()
+
+    def _lay_out(self) -> None:
+        talk = QWidget()
+        talk.setMinimumWidth(380)
+        talk.setLayout(
+            column(self.conversation, self.downloads, self.composer, grow=self.conversation, gap=0)
+        )
+        self.tabs.addTab(self.panel, "Activity")
+        self.tabs.addTab(self.plugins, "Plugins")
+        self.tabs.tabBar().setAccessibleName("Side panel")
+        side = QFrame()
+        side.setObjectName("side")
+        side.setMinimumWidth(300)
+        side.setLayout(column(self.tabs))
+        self._splitter.addWidget(talk)
+        self._splitter.addWidget(side)
+        self._share_space()
+        parts = (self.header, self.problems, self._splitter, self.footer)
+        self.setLayout(column(*parts, grow=self._splitter, gap=0))
+
+    def _share_space(self) -> None:
+        side_by_side = self._splitter.orientation() == Qt.Orientation.Horizontal
+        self._splitter.setSizes([6000, 4000] if side_by_side else [5000, 5000])
+
+    def _connect(self) -> None:
+        self._redraw.timeout.connect(self.refresh)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
+        self.composer.sent.connect(self.conversation.scroll_to_end)
+        self.header.folder_button.clicked.connect(self._open_plugin_folder)
+        self.header.problems_button.clicked.connect(self._toggle_problems)
+        self.problems.dismissed.connect(self._dismiss)
+        self.problems.retry_requested.connect(self._retry)
+        self._folder_opener.failed.connect(self._report_folder_problem)
+        for keys, action in (
+            (STOP_KEYS, self.composer.stop_button.click),
+            (MUTE_KEYS, self.composer.mute_button.click),
+            (OPEN_FOLDER_KEYS, self.header.folder_button.click),
+            ("Ctrl+L", self.composer.entry.setFocus),
+            ("Ctrl+Q", self.close),
+        ):
+            QShortcut(QKeySequence(keys), self).activated.connect(action)
+
+    def _follow_system_theme(self) -> None:
+        if (sheet := theme.style_sheet()) != self.styleSheet():
+            self.setStyleSheet(sheet)
+
+    def _open_plugin_folder(self) -> None:
+        self.apply(ProblemSolved(source=_FOLDER_PROBLEM))
+        self._folder_opener.open()
+
+    def _report_folder_problem(self, message: str) -> None:
+        self.apply(Problem(source=_FOLDER_PROBLEM, message=message))
+
+    def _toggle_problems(self) -> None:
+        self._session.problems.toggle_all()
+        self.refresh()
+
+    def _dismiss(self, source: str) -> None:
+        self._session.problems.dismiss(source)
+        self.refresh()
+
+    def _retry(self) -> None:
+        # If this try fails too, its problem arrives afresh.
+        self.apply(ProblemSolved(source=ENGINE))
+        self._controls.retry()
