@@ -1,0 +1,37 @@
+"""Text to speech with Piper."""
+
+import json
+from pathlib import Path
+
+import onnxruntime
+import piper
+
+from meanwhile.engines.local.pronunciation import pronounceable
+from meanwhile.errors import MeanwhileError
+from meanwhile.sound import Sound
+
+
+class PiperVoice:
+    def __init__(self, path: Path) -> None:
+        # Piper's own loader leaves threads spinning after each sentence, on the cores that the
+        # language model needs for the next one.
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            config = piper.PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
+            session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+            self._voice = piper.PiperVoice(session, config)
+            self.speak("Ready.")  # starts eSpeak, so that the first real sentence is not late
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise MeanwhileError(
+                f"The voice {path} will not load ({error}). Replace it and the .json file beside "
+                "it, or delete them and run `meanwhile models pull`."
+            ) from error
+
+    def speak(self, text: str) -> Sound:
+        if self._voice.config.espeak_voice.startswith("en"):
+            text = pronounceable(text)
+        # Piper scales whatever it makes to full volume, even the hiss for a lone full stop.
+        chunks = self._voice.synthesize(text) if any(map(str.isalnum, text)) else ()
+        pcm = b"".join(chunk.audio_int16_bytes for chunk in chunks)
+        return Sound(pcm, self._voice.config.sample_rate)
