@@ -90,6 +90,9 @@ class ModelHistory:
         self._entries.append(entry)
         self._forget_oldest()
 
+    def clear(self) -> None:
+        self._entries.clear()
+
     def _forget_oldest(self) -> None:
         del self._entries[:-MAX_ENTRIES]
         if isinstance(self._entries[0], CallAnswer):

@@ -148,6 +148,13 @@ class CallEnded:
 
 
 @dataclass(frozen=True)
+class EngineChanged:
+    """An engine takes over, and is starting. `truncates` is its `Engine.truncates`."""
+
+    truncates: bool
+
+
+@dataclass(frozen=True)
 class TimePassed:
     pass
 
@@ -175,6 +182,7 @@ Fact = (
     | LinkChanged
     | Transcribed
     | ToolRequested
+    | EngineChanged
     | TimePassed
     | ShuttingDown
 )

@@ -1,0 +1,212 @@
+"""The conductor: routes each fact to the machine that it concerns, then decides who speaks."""
+
+from meanwhile.conductor import facts
+from meanwhile.conductor.calls import BACKGROUND_AFTER
+from meanwhile.conductor.commands import CloseGate, OpenGate
+from meanwhile.conductor.floor import Floor
+from meanwhile.conductor.outbox import Outbox, Output
+from meanwhile.conductor.replies import Ending
+from meanwhile.conductor.speech import Speech
+from meanwhile.conductor.stage import Stage
+from meanwhile.conductor.turns import Turns
+from meanwhile.events import Problem, ProblemSolved, State, StateChanged
+
+MERGE_WINDOW = 0.3
+"""A reply waits this long for a call that has just started, so that quick results merge."""
+ENGINE_PATIENCE = 180.0
+STALLED = "The model has stopped answering. Ask again, or choose a smaller model."
+
+
+class Conductor:
+    def __init__(self, id_prefix: str = "") -> None:
+        self._outbox = Outbox(id_prefix)
+        self._floor = Floor()
+        self._stage = Stage(self._outbox)
+        self._turns = Turns(self._stage)
+        self._calls, self._agenda = self._stage.calls, self._stage.agenda
+        self._replies = self._stage.replies
+        self._link = "starting"
+        self._microphone_on = False
+        self._gate_open_for: str | None = None
+        self._state: State | None = None
+        self._failure: str | None = None
+        self._closed = False
+
+    def handle(self, fact: facts.Fact, now: float) -> list[Output]:
+        """The commands to carry out and the events to publish, in order."""
+        if self._closed:
+            return []
+        self._outbox.now = now
+        self._take(fact)
+        if not self._closed:
+            self._advance(now)
+        return self._outbox.take()
+
+    @property
+    def deadline(self) -> float | None:
+        """When the conductor next needs `TimePassed`."""
+        times = [self._agenda.due_at(item) for item in self._agenda.waiting("progress")]
+        for call in self._calls.open:
+            times += [call.started_at + MERGE_WINDOW, call.started_at + BACKGROUND_AFTER]
+        if self._floor.deadline is not None:
+            times.append(self._floor.deadline)
+        if (speech := self._replies.current) and not speech.generated:
+            times.append(speech.grew_at + ENGINE_PATIENCE)
+        return min((time for time in times if time > self._outbox.now), default=None)
+
+    @property
+    def is_idle(self) -> bool:
+        """Every call and every reply has ended."""
+        return not self._calls.running and self._floor.is_free and not self._has_speech_coming
+
+    def _take(self, fact: facts.Fact) -> None:
+        match fact:
+            case _ if isinstance(fact, facts.UserFact):
+                self._take_from_user(fact)
+            case _ if isinstance(fact, facts.SpeechFact):
+                if (speech := self._replies.current) and speech.id == fact.speech_id:
+                    self._take_about_speech(fact, speech)
+            case facts.Transcribed(turn, text):
+                self._floor.transcribed(turn)
+                self._turns.take(text and text.strip(), typed=False)
+            case facts.ToolRequested():
+                self._stage.request_call(fact, floor_is_free=self._floor.is_free)
+            case facts.CallProgressed():
+                if call := self._calls.progress(fact):
+                    self._agenda.add_progress(call)
+            case facts.CallEnded():
+                self._stage.end_call(fact)
+            case facts.ToolsChanged(tools):
+                self._calls.tools = {tool.name: tool for tool in tools}
+            case facts.LinkChanged(link):
+                self._link = link
+            case facts.EngineChanged(truncates):
+                self._stage.end_speech(Ending.LINK_DROPPED)
+                self._link, self._replies.engine_truncates = "starting", truncates
+                self._floor = Floor()
+            case facts.ShuttingDown():
+                self._stage.shut_down()
+                self._closed = True
+
+    def _take_from_user(self, fact: facts.UserFact) -> None:
+        match fact:
+            case facts.UserStarted(turn):
+                self._floor.user_started(turn)
+            case facts.UserStopped():
+                self._floor.user_stopped(self._outbox.now)
+            case facts.UserTyped(text):
+                self._turns.take(text.strip(), typed=True)
+            case facts.StopPressed():
+                self._turns.stop()
+            case facts.CancelPressed(call_id):
+                self._calls.cancel(call_id)
+            case facts.ReplayPressed(call_id):
+                self._stage.replay(call_id)
+            case facts.MicrophoneChanged(listening):
+                self._microphone_on = listening
+
+    def _take_about_speech(self, fact: facts.SpeechFact, speech: Speech) -> None:
+        match fact:
+            case facts.SpeechGrew(text=text, seconds=seconds):
+                speech.text += text
+                speech.seconds += seconds
+                speech.grew_at = self._outbox.now
+                if text:
+                    self._replies.caption()
+            case facts.SpeechGenerated():
+                speech.generated = True
+                if self._failure:
+                    self._failure = None
+                    self._outbox.send(ProblemSolved(source="reply", at=self._outbox.now))
+            case facts.SpeechFailed(temporary=True):
+                self._stage.end_speech(Ending.LINK_DROPPED)
+            case facts.SpeechFailed(reason=reason):
+                self._fail(speech, reason)
+            case facts.PlaybackMoved(seconds=seconds):
+                had_started, speech.played = speech.started, min(seconds, speech.seconds)
+                if not had_started:
+                    self._replies.caption()
+            case facts.PlaybackEnded(audible=audible) if speech.seconds:
+                self._stage.release_held_calls(speech)
+                self._stage.end_speech(Ending.PLAYED if audible else Ending.NO_SPEAKER)
+
+    def _fail(self, speech: Speech, reason: str) -> None:
+        # A user who asks again is told again; the assistant's own retries stay quiet.
+        if reason != self._failure or not speech.items:
+            self._outbox.send(Problem(source="reply", message=reason, at=self._outbox.now))
+        self._failure = reason
+        self._stage.end_speech(Ending.FAILED)
+
+    def _advance(self, now: float) -> None:
+        self._floor.expire(now)
+        if speech := self._replies.current:
+            self._review(speech, now)
+        self._calls.background(older_than=BACKGROUND_AFTER)
+        if self._replies.current is None and self._floor.is_free and self._link == "ready":
+            self._speak_next(now)
+        self._move_gate()
+        if (state := self._current_state()) != self._state:
+            self._state = state
+            self._outbox.send(StateChanged(state=state, at=now))
+
+    def _review(self, speech: Speech, now: float) -> None:
+        """End the speech if it has gone stale, stalled, or turned out to have no sound."""
+        if self._floor.is_free:
+            self._stage.release_held_calls(speech)
+        paused = self._gate_open_for != speech.id
+        calls = [item.call for item in speech.items if item.kind != "result"]
+        if (paused or not speech.started) and any(call.result for call in calls):
+            self._stage.end_speech(Ending.CALL_ENDED)
+        elif paused and any(
+            item.kind == "progress" and self._agenda.has("progress", item.call)
+            for item in speech.items
+        ):
+            self._stage.end_speech(Ending.NEWER_PROGRESS)
+        elif speech.generated and not speech.seconds and not speech.held_requests:
+            self._stage.end_speech(Ending.CALLED_INSTEAD if speech.made_calls else Ending.EMPTY)
+        elif not speech.generated and now >= speech.grew_at + ENGINE_PATIENCE:
+            self._fail(speech, STALLED)
+
+    def _speak_next(self, now: float) -> None:
+        agenda, replies = self._agenda, self._replies
+        merging = any(now < call.started_at + MERGE_WINDOW for call in self._calls.open)
+        if not merging and not agenda.waiting("result") and not agenda.waiting("holding"):
+            self._turns.admit_typed()
+        # Some servers refuse to speak while a call is open, so each branch answers those first.
+        if agenda.answer_due:
+            agenda.answer_due = False
+            self._calls.background(older_than=0)
+            replies.begin_answer()
+        elif agenda.remarks:
+            self._calls.background(older_than=0)
+            replies.begin_remark(agenda.remarks.pop(0))
+        elif not merging and (items := agenda.take(now)):
+            self._calls.background(older_than=0)
+            replies.begin_reply(items)
+
+    def _move_gate(self) -> None:
+        speech = self._replies.current
+        wanted = speech.id if speech and self._floor.is_free else None
+        if wanted and wanted != self._gate_open_for:
+            self._outbox.send(OpenGate(wanted))
+        elif speech and not wanted and self._gate_open_for:
+            self._outbox.send(CloseGate())
+        self._gate_open_for = wanted
+
+    @property
+    def _has_speech_coming(self) -> bool:
+        agenda = self._agenda
+        waiting = agenda.remarks or self._turns.typed_ahead or agenda.waiting("result")
+        return bool(self._replies.current or agenda.answer_due or waiting)
+
+    def _current_state(self) -> State:
+        speech = self._replies.current
+        if self._link != "ready":
+            return "starting" if self._link == "starting" else "reconnecting"
+        if self._floor.user_speaking:
+            return "hearing"
+        if speech and speech.started and self._floor.is_free:
+            return "speaking"
+        if self._has_speech_coming or self._calls.open or not self._floor.is_free:
+            return "thinking"
+        return "listening" if self._microphone_on else "muted"

@@ -1,0 +1,41 @@
+"""Whether the user holds the floor.
+
+| From         | Fact                             | To           |
+|--------------|----------------------------------|--------------|
+| any          | UserStarted                      | speaking     |
+| speaking     | UserStopped                      | transcribing |
+| transcribing | Transcribed, for the latest turn | free         |
+| transcribing | no transcript in time            | free         |
+"""
+
+TRANSCRIPT_PATIENCE = 30.0
+
+
+class Floor:
+    def __init__(self) -> None:
+        self.user_speaking = False
+        self.deadline: float | None = None
+        """When to give up on the transcript that is awaited."""
+        self._latest_turn = 0
+        self._settled_turn = 0
+
+    @property
+    def is_free(self) -> bool:
+        return not self.user_speaking and self.deadline is None
+
+    def user_started(self, turn: int) -> None:
+        self.user_speaking, self.deadline, self._latest_turn = True, None, turn
+
+    def user_stopped(self, now: float) -> None:
+        self.user_speaking = False
+        if self._settled_turn < self._latest_turn:
+            self.deadline = now + TRANSCRIPT_PATIENCE
+
+    def transcribed(self, turn: int) -> None:
+        self._settled_turn = max(self._settled_turn, turn)
+        if self._settled_turn >= self._latest_turn:
+            self.deadline = None
+
+    def expire(self, now: float) -> None:
+        if self.deadline is not None and now >= self.deadline:
+            self.deadline = None

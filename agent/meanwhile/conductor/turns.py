@@ -1,0 +1,123 @@
+"""What the user's words do: start the model's turn, or give an order that code carries out."""
+
+from collections import deque
+
+from meanwhile.conductor import lines, phrases
+from meanwhile.conductor.calls import Call
+from meanwhile.conductor.commands import Answer
+from meanwhile.conductor.replies import Ending
+from meanwhile.conductor.stage import Stage
+from meanwhile.events import UserSaid
+from meanwhile.history import UserWords
+
+
+class Turns:
+    def __init__(self, stage: Stage) -> None:
+        self.typed_ahead: deque[str] = deque()
+        """Typed while an earlier request had no answer yet. Each gets its own, in order."""
+        self._stage = stage
+        self._agenda = stage.agenda
+        self._outbox = stage.outbox
+
+    def take(self, text: str | None, *, typed: bool) -> None:
+        """`text` is None for spoken words that have no transcript."""
+        self._agenda.someone_spoke(self._outbox.now)
+        if text is None:
+            self._ask_model()
+            return
+        phrase = phrases.recognise(text)
+        if not text or (phrase and phrase.intent == "filler" and not typed):
+            return
+        handled = phrase is not None and self._obey(phrase)
+        if typed and not handled and (self._request_is_unanswered or self.typed_ahead):
+            self.typed_ahead.append(text)
+        else:
+            if not handled:
+                self._ask_model()
+            self._outbox.remember(UserWords(text, typed, handled))
+        self._outbox.send(UserSaid(text=text, at=self._outbox.now))
+
+    def admit_typed(self) -> None:
+        """Called when nothing is being said."""
+        if self.typed_ahead and not self._agenda.answer_due:
+            self._outbox.remember(UserWords(self.typed_ahead.popleft(), typed=True))
+            self._agenda.answer_due = True
+
+    def stop(self) -> None:
+        self._stage.dismiss()
+        self._agenda.answer_due = False
+        self._agenda.remarks.clear()
+        self.typed_ahead.clear()
+
+    @property
+    def _request_is_unanswered(self) -> bool:
+        speech = self._stage.replies.current
+        return self._agenda.answer_due or (speech is not None and speech.owes_answer)
+
+    def _ask_model(self) -> None:
+        self._stage.end_speech(Ending.USER_SPOKE)
+        self._agenda.answer_due = True
+
+    def _obey(self, phrase: phrases.Phrase) -> bool:
+        """False if the phrase means nothing just now, and is the model's to answer."""
+        running = list(self._stage.calls.running.values())
+        match phrase.intent:
+            case "stop":
+                self.stop()
+            case "thanks" if self._has_something_to_thank_for():
+                self._stage.dismiss()
+            case "status":
+                self._cut_in(lines.running([_with_progress(call) for call in running]))
+            case "cancel" if phrase.target:
+                named = [call for call in running if phrases.names(phrase.target, call)]
+                if not named:
+                    return False
+                self._cancel_one_of(named)
+            case "cancel" | "cancel_all":
+                self._cancel_latest(running, everything=phrase.intent == "cancel_all")
+            case _:
+                return False
+        return True
+
+    def _has_something_to_thank_for(self) -> bool:
+        speech = self._stage.replies.current
+        if self._request_is_unanswered:
+            return False
+        if speech and isinstance(speech.request, Answer) and not speech.generated:
+            return False  # its calls may be still to come, and dismissing it would lose them
+        items = [*(speech.items if speech else ()), *self._agenda.waiting("result")]
+        return (speech is not None and speech.started) or any(item.tries for item in items)
+
+    def _cancel_one_of(self, named: list[Call]) -> None:
+        if len(named) > 1:
+            self._cut_in(lines.which_to_cancel([_described(call) for call in named]))
+        else:
+            self._cut_in()
+            self._stage.calls.cancel(named[0].id)
+
+    def _cancel_latest(self, running: list[Call], *, everything: bool) -> None:
+        """The latest thing that the user asked for may not have become a call yet."""
+        unanswered = self._request_is_unanswered
+        doomed = running if everything else [] if unanswered else running[-1:]
+        speech = self._stage.replies.current
+        was_speaking = speech is not None and speech.started
+        self.stop()
+        for call in doomed:
+            self._stage.calls.cancel(call.id)
+        if not doomed and not was_speaking:
+            self._agenda.remarks.append(lines.NOT_STARTED if unanswered else lines.NOTHING_RUNNING)
+
+    def _cut_in(self, *remarks: str) -> None:
+        """Stop speaking, but keep a request that has had no answer yet."""
+        self._agenda.answer_due = self._request_is_unanswered
+        self._stage.end_speech(Ending.USER_SPOKE)
+        self._agenda.remarks[:] = remarks
+
+
+def _described(call: Call) -> str:
+    return lines.describe(call.spec.name, call.arguments)
+
+
+def _with_progress(call: Call) -> str:
+    share = call.latest_progress.progress if call.latest_progress else None
+    return _described(call) + ("" if share is None else f", {share * 100:.0f} percent done")
