@@ -22,12 +22,11 @@ DELIVERY_WAIT = 0.25
 
 
 class _Listener:
-    """Delivers events to one handler, in order. All of its state changes on its loop."""
+    """Delivers events to one handler, in order."""
 
-    def __init__(self, handler: Callable[[Any], object], loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, handler: Callable[[Any], object]) -> None:
         self.handler = handler
         self.kinds: set[type] = set()
-        self.loop = loop
         self._backlog: deque[tuple[object, Future[None]]] = deque(maxlen=MAX_BACKLOG)
         self.task: asyncio.Task[None] | None = None
 
@@ -40,25 +39,27 @@ class _Listener:
             return event.update
         return None
 
-    def offer(self, event: object) -> Future[None]:
+    def offer(self, event: object, loop: asyncio.AbstractEventLoop | None) -> Future[None]:
         handled: Future[None] = Future()
         self._backlog.append((event, handled))
-        if _running_loop() is self.loop:
+        if loop is not None and loop is _running_loop():
             self._wake()
-        elif not self.loop.is_closed():
-            self.loop.call_soon_threadsafe(self._wake)
+        elif loop is not None:
+            loop.call_soon_threadsafe(self._wake)
         return handled
 
     def _wake(self) -> None:
         if self.task is None or self.task.done():
-            self.task = self.loop.create_task(self._deliver())
+            self.task = asyncio.create_task(self._deliver())
 
     async def _deliver(self) -> None:
         while self._backlog:
             event, handled = self._backlog.popleft()
             try:
                 await self._call(event)
-            except (Exception, SystemExit):
+            except (Exception, SystemExit, asyncio.CancelledError):
+                if self.task and self.task.cancelling():
+                    raise
                 log.exception("The listener %r failed", self.handler)
             handled.set_result(None)
 
@@ -103,9 +104,10 @@ class EventBus:
         if not isinstance(kind, type) or not callable(handler) or isinstance(handler, type):
             raise TypeError("Call subscribe(handler) or subscribe(EventClass, handler).")
         with self._lock:
+            self._adopt_running_loop()
             listener = self._find(handler)
             if listener is None:
-                listener = _Listener(handler, self._home_loop())
+                listener = _Listener(handler)
                 self._listeners.append(listener)
             listener.kinds = listener.kinds | {kind}
 
@@ -125,8 +127,9 @@ class EventBus:
     def dispatch(self, event: object) -> Delivery:
         """Queue `event` for its listeners and return at once. Any object can be an event."""
         with self._lock:
+            self._adopt_running_loop()
             views = [(listener, listener.view_of(event)) for listener in self._listeners]
-            return Delivery([each.offer(view) for each, view in views if view is not None])
+            return Delivery([to.offer(view, self._loop) for to, view in views if view is not None])
 
     async def drain(self, patience: float) -> None:
         """Give the listeners `patience` seconds to catch up, then stop those that have not."""
@@ -139,12 +142,10 @@ class EventBus:
     def _find(self, handler: object) -> _Listener | None:
         return next((each for each in self._listeners if each.handler == handler), None)
 
-    def _home_loop(self) -> asyncio.AbstractEventLoop:
+    def _adopt_running_loop(self) -> None:
+        """A bus can be made, and subscribed to, before its event loop runs."""
         if self._loop is None or self._loop.is_closed():
             self._loop = _running_loop()
-        if self._loop is None:
-            raise RuntimeError("Subscribe from inside a running event loop.")
-        return self._loop
 
 
 def _running_loop() -> asyncio.AbstractEventLoop | None:

@@ -137,6 +137,23 @@ class PluginUpdated(Event):
     error: str | None = None
 
 
+class ConnectionUpdated(Event):
+    """A speech-to-speech engine's connection to `host`, and whether audio is going there now."""
+
+    type: Literal["connection_updated"] = "connection_updated"
+    host: str
+    connected: bool
+    sending_audio: bool = False
+
+
+class TokensUsed(Event):
+    """What one response cost, as the server counts it."""
+
+    type: Literal["tokens_used"] = "tokens_used"
+    input_tokens: int
+    output_tokens: int
+
+
 class CustomEvent(Event):
     """An event of a plugin's own class, as it appears outside that plugin's process."""
 
@@ -155,6 +172,8 @@ AnyEvent = (
     | ProblemSolved
     | ModelUpdated
     | PluginUpdated
+    | ConnectionUpdated
+    | TokensUsed
     | CustomEvent
 )
 

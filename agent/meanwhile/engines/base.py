@@ -89,3 +89,7 @@ class Engine(ABC):
     @abstractmethod
     def end_speech(self, end: EndSpeech) -> None:
         """Stop making this speech, and have the model forget what was not heard."""
+
+    @abstractmethod
+    def forget(self) -> None:
+        """The history has been cleared: what follows is a new conversation."""

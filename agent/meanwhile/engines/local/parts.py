@@ -1,10 +1,11 @@
 """The three parts that the local engine joins."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 from meanwhile.conductor.commands import Report
+from meanwhile.events import Event
 from meanwhile.history import Entry
 from meanwhile.sound import Sound
 from meanwhile.tools.spec import ToolSpec
@@ -49,3 +50,15 @@ class LanguageModel(Protocol):
         """Pieces of text to speak, and whole calls. Closing the generator stops the model."""
 
     async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Parts:
+    recogniser: Recogniser
+    model: LanguageModel
+    voice: Voice
+
+
+class Loader(Protocol):
+    async def load(self, prompt: Prompt, report: Callable[[Event], None]) -> Parts:
+        """The parts, with the model started. Leaves nothing running if it fails."""

@@ -1,0 +1,132 @@
+"""Trying one half of the assistant alone: the model with no tools run, or a tool with no model."""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from meanwhile.bus import EventBus
+from meanwhile.conductor import facts, phrases
+from meanwhile.conductor.calls import Calls, Chain
+from meanwhile.conductor.commands import Answer, EndSpeech, StartCall
+from meanwhile.conductor.floor import TRANSCRIPT_PATIENCE
+from meanwhile.conductor.outbox import Outbox
+from meanwhile.conversation import ConversationHistory
+from meanwhile.engines.base import Engine, EngineHost, EngineOutput
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import Event
+from meanwhile.history import ModelHistory, UserWords
+from meanwhile.sound import Sound
+from meanwhile.tools.runner import Runner, Services, ToolSource
+from meanwhile.tools.spec import ToolSpec
+from meanwhile.wording import SHUT_DOWN
+
+
+@dataclass
+class Route:
+    heard: str
+    calls: list[dict[str, object]] = field(default_factory=list)
+
+
+class Router:
+    """Asks an engine what it would do with an input, each time in a new conversation."""
+
+    def __init__(
+        self, engine: Engine, instructions: str, report: Callable[[Event], object]
+    ) -> None:
+        self._engine = engine
+        self._host = EngineHost(instructions, ModelHistory(), self._take)
+        self._report = report
+        self._outputs: asyncio.Queue[EngineOutput] = asyncio.Queue()
+        self._turns = count(1)
+
+    async def start(self, tools: tuple[ToolSpec, ...]) -> None:
+        self._engine.set_tools(tools)
+        await self._engine.start(self._host)
+
+    async def route(self, request: str | Sound) -> Route:
+        self._host.history.clear()
+        self._engine.forget()
+        turn = next(self._turns)
+        heard = request if isinstance(request, str) else await self._transcript(turn, request)
+        phrase = phrases.recognise(heard or "")
+        is_order = phrase and phrase.intent != "thanks" and not phrase.target
+        if heard == "" or is_order:
+            return Route(heard or "")
+        if heard:
+            words = UserWords(heard, typed=isinstance(request, str))
+            self._host.history.add(words)
+            self._engine.remember(words)
+        return Route(heard or "", await self._calls(f"route_{turn}"))
+
+    def _take(self, output: EngineOutput) -> None:
+        if isinstance(output, Event):
+            self._report(output)
+        else:
+            self._outputs.put_nowait(output)
+
+    async def _transcript(self, turn: int, sound: Sound) -> str | None:
+        self._engine.begin_turn(turn)
+        self._engine.hear(sound)
+        self._engine.end_turn(turn)
+        try:
+            async with asyncio.timeout(TRANSCRIPT_PATIENCE + sound.seconds):
+                while not isinstance(output := await self._outputs.get(), facts.Transcribed):
+                    pass
+        except TimeoutError:
+            raise MeanwhileError("The engine gave no transcript.") from None
+        return output.text and output.text.strip()
+
+    async def _calls(self, speech_id: str) -> list[dict[str, object]]:
+        calls: list[dict[str, object]] = []
+        self._engine.speak(Answer(speech_id))
+        while True:
+            match await self._outputs.get():
+                case facts.ToolRequested(name=name, arguments=arguments):
+                    calls.append({"name": name, "arguments": _parsed(arguments)})
+                case facts.SpeechFailed(reason=reason):
+                    raise MeanwhileError(reason)
+                case facts.SpeechGenerated():
+                    self._engine.end_speech(EndSpeech(speech_id, "", 0, complete=True))
+                    return calls
+
+
+def _parsed(arguments: str) -> object:
+    try:
+        return json.loads(arguments or "{}")
+    except ValueError:
+        return arguments
+
+
+async def call_tool(
+    sources: Sequence[ToolSource], bus: EventBus, name: str, arguments: str
+) -> bool:
+    """Run one tool, with its events on `bus`. True if it ended as done."""
+    outbox, news = Outbox(""), asyncio.Queue[facts.RunnerFact]()
+    calls = Calls(outbox)
+    runner = Runner(sources, Services(bus, ConversationHistory(), None), news.put_nowait)
+
+    def carry_out() -> None:
+        for output in outbox.take():
+            if isinstance(output, Event):
+                bus.dispatch(output.model_copy(update={"at": time.time()}))
+            elif isinstance(output, StartCall):
+                runner.call(output.call_id, output.name, output.arguments)
+
+    try:
+        await runner.start()
+        call = calls.start(facts.ToolRequested("", "call_1", name, arguments), Chain())
+        while call.result is None:
+            carry_out()
+            match await news.get():
+                case facts.CallProgressed() as progress:
+                    calls.progress(progress)
+                case facts.CallEnded() as end:
+                    calls.end(end)
+        return call.result.status == "done"
+    finally:
+        calls.end(facts.CallEnded("call_1", "cancelled", SHUT_DOWN))
+        carry_out()
+        await runner.close()

@@ -1,0 +1,93 @@
+"""Fetches and loads the local engine's real parts, and reports how far it has got."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
+from meanwhile.events import Event, ModelUpdated
+from meanwhile.folders import Folders
+from meanwhile.threads import in_thread
+
+T = TypeVar("T")
+Role = Literal["language", "recogniser", "voice"]
+Report = Callable[[Event], None]
+
+
+class PartsLoader:
+    """`url` names the user's own model server, which takes the built-in model's place."""
+
+    def __init__(self, model: str | None, url: str | None) -> None:
+        self._model, self._url = model, url
+
+    async def load(self, prompt: Prompt, report: Report) -> Parts:
+        # One after another: a first run then has one download to show, and memory peaks lower.
+        voice = await _load_part("voice", _open_voice, report)
+        recogniser = await _load_part("recogniser", _open_recogniser, report)
+        model, loading = await self._open_model(report)
+        try:
+            report(loading)
+            await model.start(prompt)
+        except BaseException:
+            await model.close()
+            raise
+        report(ModelUpdated(role="language", name=loading.name, stage="ready", note=loading.note))
+        return Parts(recogniser, model, voice)
+
+    async def _open_model(self, report: Report) -> tuple[LanguageModel, ModelUpdated]:
+        if self._url:
+            from meanwhile.engines.local.language.server import ServerModel
+
+            name = self._model or "your server's model"
+            loading = ModelUpdated(role="language", name=name, stage="loading")
+            return ServerModel(self._url, self._model), loading
+        from meanwhile.engines.local.language.builtin import BuiltinModel
+
+        path, loading = await _obtain("language", self._model, report)
+        return BuiltinModel(path, Folders.find().cache / "prompts"), loading
+
+
+async def _load_part(role: Role, open_part: Callable[[Path], T], report: Report) -> T:
+    path, loading = await _obtain(role, None, report)
+    report(loading)
+    part = await in_thread(open_part, path)
+    report(ModelUpdated(role=role, name=loading.name, stage="ready", note=loading.note))
+    return part
+
+
+async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path, ModelUpdated]:
+    loop, cancelled = asyncio.get_running_loop(), threading.Event()
+
+    def report_from_thread(event: ModelUpdated) -> None:
+        if not cancelled.is_set():
+            loop.call_soon_threadsafe(report, event)
+
+    def obtain() -> tuple[Path, ModelUpdated]:
+        from meanwhile.models import store
+
+        files = store.obtain(role, choice, report_from_thread, cancelled)
+        return files.path, ModelUpdated(
+            role=role, name=files.name, stage="loading", note=files.note
+        )
+
+    try:
+        return await in_thread(obtain)
+    finally:
+        cancelled.set()
+
+
+# The model libraries take seconds to import, so that happens in the loading thread too.
+
+
+def _open_voice(path: Path) -> Voice:
+    from meanwhile.engines.local.voice import PiperVoice
+
+    return PiperVoice(path)
+
+
+def _open_recogniser(path: Path) -> Recogniser:
+    from meanwhile.engines.local.recogniser import WhisperRecogniser
+
+    return WhisperRecogniser(path)

@@ -1,0 +1,228 @@
+"""Runs the conductor against an engine, audio and the runner: facts in, commands out."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from meanwhile.audio.base import Audio, AudioOutput, VoiceBegan, VoiceEnded
+from meanwhile.bus import EventBus
+from meanwhile.conductor import commands, facts
+from meanwhile.conductor.conductor import Conductor
+from meanwhile.conversation import ConversationHistory, Turn
+from meanwhile.engines.base import Engine, EngineHost, EngineOutput, SpeechChunk
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import AssistantSaid, Event, Problem, ProblemSolved, UserSaid
+from meanwhile.history import ModelHistory
+from meanwhile.sound import Sound
+from meanwhile.tools.runner import Runner, Services, ToolSource
+
+log = logging.getLogger(__name__)
+
+LISTENER_PATIENCE = 0.3
+
+
+class Session:
+    """One conversation. Use it as an async context manager; it implements `Controls`."""
+
+    def __init__(
+        self,
+        *,
+        engine: Engine,
+        audio: Audio,
+        sources: Sequence[ToolSource],
+        instructions: str,
+        context: object = None,
+        bus: EventBus | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.bus = bus or EventBus()
+        self.history = ModelHistory()
+        self._conversation = ConversationHistory()
+        self._engine = engine
+        self._audio = audio
+        self._clock = clock
+        self._instructions = instructions
+        self._runner = Runner(sources, Services(self.bus, self._conversation, context), self._feed)
+        self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
+        self._facts: deque[facts.Fact] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        self._idle = asyncio.Event()
+        self._engine_ready = False
+        self._speech_id: str | None = None
+        self._turn = 0
+        self._in_turn = False
+
+    async def __aenter__(self) -> "Session":
+        self._feed(facts.EngineChanged(self._engine.truncates))
+        self._audio_start = asyncio.create_task(self._audio.start(self._take_from_audio))
+        self._runner_start = asyncio.create_task(self._runner.start())
+        self._engine_start = asyncio.create_task(self._start_engine(again=False))
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._feed(facts.ShuttingDown())
+        starts = (self._audio_start, self._runner_start, self._engine_start)
+        for task in starts:
+            task.cancel()
+        await asyncio.wait(starts)
+        closing = (self._audio.close(), self._runner.close(), self._engine.close())
+        outcomes = await asyncio.gather(*closing, return_exceptions=True)
+        await self.bus.drain(LISTENER_PATIENCE)
+        for outcome in outcomes:
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    async def ready(self) -> None:
+        """Wait until it can talk. Raises what kept it from starting; that was a `Problem` too."""
+        await asyncio.shield(self._audio_start)
+        if failure := await asyncio.shield(self._engine_start):
+            raise failure
+
+    async def idle(self) -> None:
+        """Wait until every call and every reply has ended."""
+        await self._idle.wait()
+
+    def say(self, text: str) -> None:
+        # Text that the system could not decode arrives as surrogates, which JSON cannot carry.
+        self._feed(facts.UserTyped(text.encode(errors="replace").decode()))
+
+    def stop(self) -> None:
+        self._feed(facts.StopPressed())
+
+    def cancel(self, call_id: str) -> None:
+        self._feed(facts.CancelPressed(call_id))
+
+    def replay(self, call_id: str) -> None:
+        self._feed(facts.ReplayPressed(call_id))
+
+    def set_muted(self, muted: bool) -> None:
+        self._audio.set_muted(muted)
+
+    def retry(self) -> None:
+        if self._engine_start.done() and not self._engine_ready:
+            self._engine_start = asyncio.create_task(self._start_engine(again=True))
+
+    @property
+    def level(self) -> float:
+        return self._audio.level
+
+    async def _start_engine(self, *, again: bool) -> MeanwhileError | None:
+        if again:
+            self.bus.dispatch(ProblemSolved(source="engine"))
+        try:
+            await asyncio.shield(self._runner_start)
+            self._engine.set_tools(self._runner.specs)
+            host = EngineHost(self._instructions, self.history, self._take_from_engine)
+            await self._engine.start(host)
+        except Exception as error:
+            failure = MeanwhileError.wrap(error, "Meanwhile could not start")
+            self.bus.dispatch(Problem(source="engine", message=str(failure)))
+            return failure
+        self._engine_ready = True
+        self._feed(facts.LinkChanged("ready"))
+        return None
+
+    def _take_from_audio(self, output: AudioOutput) -> None:
+        match output:
+            case VoiceBegan():
+                if self._engine_ready:
+                    self._turn, self._in_turn = self._turn + 1, True
+                    self._feed(facts.UserStarted(self._turn))
+                    self._engine.begin_turn(self._turn)
+            case Sound():
+                if self._in_turn:
+                    self._engine.hear(output)
+            case VoiceEnded():
+                if self._in_turn:
+                    self._in_turn = False
+                    self._feed(facts.UserStopped(self._turn))
+                    self._engine.end_turn(self._turn)
+            case Event():
+                self.bus.dispatch(output)
+            case _:
+                self._feed(output)
+
+    def _take_from_engine(self, output: EngineOutput) -> None:
+        match output:
+            case SpeechChunk(speech_id, text, sound):
+                if speech_id == self._speech_id:
+                    if sound:
+                        self._audio.add(speech_id, sound)
+                    self._feed(facts.SpeechGrew(speech_id, text, sound.seconds if sound else 0))
+            case facts.SpeechGenerated(speech_id):
+                if speech_id == self._speech_id:
+                    self._audio.finish(speech_id)
+                    self._feed(output)
+            case Event():
+                self.bus.dispatch(output)
+            case _:
+                self._feed(output)
+
+    def _feed(self, fact: facts.Fact) -> None:
+        """Facts that arise while commands are being carried out wait their turn."""
+        self._facts.append(fact)
+        if len(self._facts) > 1:
+            return
+        while self._facts:
+            try:
+                if self._speech_id and (played := self._audio.played(self._speech_id)):
+                    self._conduct(facts.PlaybackMoved(self._speech_id, played))
+                self._conduct(self._facts[0])
+            finally:
+                self._facts.popleft()
+        if self._timer:
+            self._timer.cancel()
+        if (deadline := self._conductor.deadline) is not None:
+            wait = deadline - self._clock()
+            self._timer = asyncio.get_running_loop().call_later(
+                wait, self._feed, facts.TimePassed()
+            )
+        if self._conductor.is_idle:
+            self._idle.set()
+        else:
+            self._idle.clear()
+
+    def _conduct(self, fact: facts.Fact) -> None:
+        if isinstance(fact, facts.ToolsChanged):
+            self._engine.set_tools(fact.tools)
+        for output in self._conductor.handle(fact, self._clock()):
+            try:
+                if isinstance(output, Event):
+                    self._publish(output)
+                else:
+                    self._carry_out(output)
+            except Exception:
+                # The commands that follow end calls and replies, so they must still go out.
+                log.exception("Could not carry out %s", type(output).__name__)
+
+    def _publish(self, event: Event) -> None:
+        if isinstance(event, UserSaid):
+            self._conversation.add(Turn("user", event.text))
+        elif isinstance(event, AssistantSaid) and event.text:
+            self._conversation.add(Turn("assistant", event.text))
+        # The conductor runs on the monotonic clock, and listeners want the wall's.
+        self.bus.dispatch(event.model_copy(update={"at": time.time()}))
+
+    def _carry_out(self, command: commands.Command) -> None:
+        match command:
+            case commands.Remember(entry):
+                self.history.add(entry)
+                self._engine.remember(entry)
+            case commands.OpenGate(speech_id):
+                self._audio.open_gate(speech_id)
+            case commands.CloseGate():
+                self._audio.close_gate()
+            case commands.EndSpeech(speech_id):
+                self._speech_id = None
+                self._audio.discard(speech_id)
+                self._engine.end_speech(command)
+            case commands.StartCall(call_id, name, arguments):
+                self._runner.call(call_id, name, arguments)
+            case commands.CancelCall(call_id):
+                self._runner.cancel(call_id)
+            case _:
+                self._speech_id = command.speech_id
+                self._engine.speak(command)

@@ -1,0 +1,29 @@
+"""Checks of the promises that can be read off the events of a session that has ended."""
+
+from collections import defaultdict
+
+from meanwhile.events import ToolCallStarted, ToolCallUpdated
+from tests.support.trace import updates
+
+
+def check_ends_once(events):
+    """Promises 1 and 2, and that every result has a reply."""
+    calls, replies, results, voiced = defaultdict(list), defaultdict(list), set(), set()
+    for update in updates(events):
+        if isinstance(update, ToolCallStarted):
+            calls[update.call_id].append("started")
+        elif isinstance(update, ToolCallUpdated):
+            calls[update.call_id].append("ended" if update.is_terminal else "updated")
+            if update.is_terminal:
+                results.add(update.id)
+        else:
+            replies[update.speech_id].append(update.status)
+            assert update.status != "skipped" or update.reason
+            if update.kind == "result":
+                assert set(update.update_ids) <= results
+                voiced.update(update.update_ids)
+    for life in calls.values():
+        assert life == ["started", *["updated"] * (len(life) - 2), "ended"]
+    for life in replies.values():
+        assert life in (["scheduled", end] for end in ("completed", "interrupted", "skipped"))
+    assert voiced == results
