@@ -7,8 +7,10 @@ from pathlib import Path
 from meanwhile.errors import MeanwhileError
 from meanwhile.models.catalog import CATALOG, Model, Role, Source, defaults
 
-_SEGMENT = r"\w(?:[\w.+-]*\w)?"
-_HUB_FILE = re.compile(rf"({_SEGMENT}/{_SEGMENT})((?:/{_SEGMENT})+)", re.ASCII)
+_SEGMENT = r"\w(?:[\w.-]{0,94}\w)?"
+_HUB_FILE = re.compile(
+    rf"(?!.*(?:--|\.\.|\.git/))({_SEGMENT}/{_SEGMENT})((?:/\w[\w.+-]*)+)", re.ASCII
+)
 _SUFFIXES: dict[Role, str] = {"language": ".gguf", "voice": ".onnx"}
 
 

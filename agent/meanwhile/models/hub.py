@@ -57,11 +57,14 @@ class RemoteFile:
 def connect() -> httpx.Client:
     if constants.HF_HUB_OFFLINE:
         raise UnavailableError("HF_HUB_OFFLINE is set, which forbids downloads")
-    return httpx.Client(
-        headers={**build_hf_headers(library_name="meanwhile"), "accept-encoding": "identity"},
-        timeout=httpx.Timeout(constants.HF_HUB_DOWNLOAD_TIMEOUT, connect=_CONNECT_SECONDS),
-        follow_redirects=True,
-    )
+    try:
+        return httpx.Client(
+            headers={**build_hf_headers(library_name="meanwhile"), "accept-encoding": "identity"},
+            timeout=httpx.Timeout(constants.HF_HUB_DOWNLOAD_TIMEOUT, connect=_CONNECT_SECONDS),
+            follow_redirects=True,
+        )
+    except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+        raise UnavailableError(f"the proxy or certificate settings are wrong ({error})") from error
 
 
 def describe(client: httpx.Client, repo: str, path: str) -> RemoteFile:

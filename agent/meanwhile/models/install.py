@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from meanwhile.errors import MeanwhileError
@@ -23,7 +24,12 @@ def install(source: Source, folder: Path, progress: Progress) -> None:
     files = _fetch(source, downloads, progress)
     draft.mkdir()
     try:
-        model = _build(source, files, downloads, draft, progress)
+        if source.conversion:
+            model = _convert(source, files, downloads, draft, progress)
+        else:
+            model = next(iter(files))
+            for name, path in files.items():
+                _link_or_copy(path, draft / name, may_link=path.parent == downloads)
         for path in draft.iterdir():
             with path.open("r+b") as file:  # or a power cut could leave a manifest of lost data
                 os.fsync(file.fileno())
@@ -64,25 +70,36 @@ def _check_space(folder: Path, needed: float) -> None:
         )
 
 
-def _build(
+def _link_or_copy(path: Path, target: Path, may_link: bool) -> None:
+    """Not a move, so that a failure in a later step does not cost the download."""
+    if may_link:
+        with suppress(OSError):  # some file systems have no links
+            target.hardlink_to(path)
+            return
+    shutil.copyfile(path, target)
+
+
+def _convert(
     source: Source, files: Mapping[str, Path], downloads: Path, draft: Path, progress: Progress
 ) -> str:
     """Fill `draft`, and return the name in it that a loader opens."""
-    # The converters' libraries are slow to import, and needed once.
-    if source.conversion == "whisper":
-        from meanwhile.models import convert_whisper
+    try:
+        # The converters' libraries are slow to import, and needed once.
+        if source.conversion == "whisper":
+            from meanwhile.models import convert_whisper
 
-        convert_whisper.convert(files, draft, progress)
-        return "."
-    if source.conversion:
+            convert_whisper.convert(files, draft, progress)
+            return "."
         from meanwhile.models import convert_llama
 
         name = f"{Path(source.repo).name}-{source.conversion}.gguf"
-        convert_llama.convert(files, draft / name, source.conversion, progress)
+        convert_llama.convert(files, draft / name, str(source.conversion), progress)
         return name
-    for name, path in files.items():
-        if path.parent == downloads:
-            path.rename(draft / name)
-        else:
-            shutil.copyfile(path, draft / name)
-    return next(iter(files))
+    except (OSError, MeanwhileError):
+        raise
+    except Exception as error:  # the tokenizers library raises bare exceptions
+        shutil.rmtree(downloads, ignore_errors=True)
+        raise MeanwhileError(
+            f"The files of {source.repo} could not be converted ({error!r}). "
+            "Try again; if it happens again, update Meanwhile or choose another model."
+        ) from error
