@@ -3,12 +3,12 @@
 import math
 
 import soxr
-from pywebrtc_audio import EchoCanceller
 
+from meanwhile.audio.aligner import Aligner
 from meanwhile.audio.detector import FRAME, VoiceDetector
-from meanwhile.audio.echo import Aligner
+from meanwhile.audio.echo import EchoFilter
 from meanwhile.audio.samples import Fifo, Format, Samples, from_pcm, power, to_sound
-from meanwhile.audio.segmenter import Heard, Segmenter
+from meanwhile.audio.segmenter import KEEP_PROBABILITY, Heard, Segmenter
 from meanwhile.sound import MICROPHONE_RATE
 
 _METER_RANGE_DB = 60
@@ -33,7 +33,7 @@ class Ear:
 
     def __init__(self) -> None:
         self._detector = VoiceDetector()
-        self._canceller = EchoCanceller(MICROPHONE_RATE)
+        self._echo = EchoFilter()
         self.reset()
 
     def reset(self) -> None:
@@ -50,12 +50,21 @@ class Ear:
         self._aligner.played(self._from_speaker(pcm, form))
 
     def heard(self, pcm: bytes, form: Format) -> list[Heard]:
-        for near, far in self._aligner.heard(self._from_microphone(pcm, form)):
-            self._cleaned.put(self._canceller.process(near, far))
         heard: list[Heard] = []
-        while len(self._cleaned) >= FRAME:
-            frame = self._cleaned.take(FRAME)
-            decibels = 10 * math.log10(power(frame) + 1e-12)
-            self.level = min(1.0, max(0.0, 1 + decibels / _METER_RANGE_DB))
-            heard += self._segmenter.push(to_sound(frame), self._detector.probability(frame))
+        for near, far in self._aligner.heard(self._from_microphone(pcm, form)):
+            self._cleaned.put(self._echo.clean(near, far, user_speaks=self._segmenter.in_utterance))
+            if len(self._cleaned) >= FRAME:
+                heard += self._judge(self._cleaned.take(FRAME))
         return heard
+
+    def _judge(self, frame: Samples) -> list[Heard]:
+        decibels = 10 * math.log10(power(frame) + 1e-12)
+        self.level = min(1.0, max(0.0, 1 + decibels / _METER_RANGE_DB))
+        probability = self._detector.probability(frame)
+        if probability >= KEEP_PROBABILITY and self._is_echo():
+            probability = 0.0
+        return self._segmenter.push(to_sound(frame), probability)
+
+    def _is_echo(self) -> bool:
+        beginning = not self._segmenter.in_utterance
+        return (beginning and self._echo.left_only_traces()) or self._echo.leaks()

@@ -56,9 +56,9 @@ def _utterance(sound: Sound) -> list[Sound]:
     padding = silence(-len(samples) % FRAME + CLOSING_SILENCE * FRAME)
     frames = np.concatenate([samples, padding]).reshape(-1, FRAME)
     # The detector misses a very quiet voice, and here the whole recording's level is known.
-    gain = np.float32(1 / max(2 * float(np.abs(frames).max()), 1 / _MOST_GAIN))
+    gain = 1 / np.clip(2 * np.abs(frames).max(), 1 / _MOST_GAIN, 1)
     detector = VoiceDetector()
-    probabilities = np.array([detector.probability(frame * max(gain, 1)) for frame in frames])
+    probabilities = np.array([detector.probability(frame * gain) for frame in frames])
     runs = np.convolve(probabilities >= BEGIN_PROBABILITY, np.ones(ONSET))
     if runs.max() < ONSET:
         return []
@@ -95,8 +95,10 @@ class FileAudio:
         frames = await in_thread(_utterance, sound)
         if not frames or self._muted:
             return False
-        for output in (VoiceBegan(), *frames, VoiceEnded()):
-            self._emit_now(output)
+        self._emit_now(VoiceBegan())
+        for frame in frames:
+            self._emit_now(frame)
+        self._emit_now(VoiceEnded())
         return True
 
     def set_muted(self, muted: bool) -> None:

@@ -55,10 +55,6 @@ def load_sounddevice() -> Any:
                 "on Fedora or Arch the package is portaudio)."
             )
         raise MeanwhileError(f"The PortAudio sound library is missing. {advice}") from error
-    except Exception as error:  # its own error class is out of reach when the import fails
-        raise MeanwhileError(
-            f"The sound system did not start: {error}. Check the system's sound settings."
-        ) from error
     # Its exit handler would wait for ever on a hung device, or free a stream that is closing.
     atexit.unregister(sounddevice._exit_handler)
     atexit.register(_at_exit, sounddevice)
@@ -83,14 +79,14 @@ class SoundCard:
             try:
                 library = self._load()
                 self._scan(library)
-            except MeanwhileError as error:
-                return dict.fromkeys(ROLES, error)
+            except Exception as error:
+                return dict.fromkeys(ROLES, _explained(error))
             opened: dict[Role, Stream | MeanwhileError] = {}
             for role in ROLES:  # the microphone first: opening it changes a headset's format
                 try:
                     opened[role] = self._open(library, role, capture, render)
-                except MeanwhileError as error:
-                    opened[role] = error
+                except Exception as error:
+                    opened[role] = _explained(error)
             return opened
 
     def close(self) -> None:
@@ -100,16 +96,11 @@ class SoundCard:
 
     def _scan(self, library: Any) -> None:
         """PortAudio lists devices only when it starts, and can restart only with none open."""
-        try:
-            if self._scanned and library._initialized:
-                library._terminate()
-            self._scanned = True
-            if not library._initialized:
-                library._initialize()
-        except library.PortAudioError as error:
-            raise MeanwhileError(
-                f"The sound system did not start: {error}. Check the system's sound settings."
-            ) from error
+        if self._scanned and library._initialized:
+            library._terminate()
+        self._scanned = True
+        if not library._initialized:
+            library._initialize()
 
     def _find(self, library: Any, role: Role) -> Any:
         """The default device, or else the one that was last in use."""
@@ -144,6 +135,12 @@ class SoundCard:
     def _close_streams(self) -> None:
         while self._streams:
             _stop(self._streams.pop())
+
+
+def _explained(error: Exception) -> MeanwhileError:
+    if isinstance(error, MeanwhileError):
+        return error
+    return MeanwhileError(f"The sound system failed: {error}. Check the system's sound settings.")
 
 
 def _formats(device: Any, role: Role) -> list[Format]:

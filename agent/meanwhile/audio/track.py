@@ -23,6 +23,12 @@ class Track:
         self.pcm = bytearray()
         self._begin_run(0)
 
+    def _begin_run(self, rate: int) -> None:
+        self._rate = rate
+        self._odd_byte = b""
+        self._tail = silence(0)
+        self._tail_at = len(self.pcm) // self.format.frame_bytes
+
     def add(self, sound: Sound) -> None:
         if sound.rate != self._rate:
             self._begin_run(sound.rate)
@@ -40,9 +46,3 @@ class Track:
         done = max(0, len(source) - 2 * reach) // period * period
         self._tail = source[done:].copy()
         self._tail_at += done * rate // sound.rate
-
-    def _begin_run(self, rate: int) -> None:
-        self._rate = rate
-        self._odd_byte = b""
-        self._tail = silence(0)
-        self._tail_at = len(self.pcm) // self.format.frame_bytes
