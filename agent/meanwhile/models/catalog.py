@@ -55,7 +55,7 @@ CATALOG: dict[Role, tuple[Model, ...]] = {
         Model("smollm2-360m", "none", (_smollm2("360M", "Q8_0"),)),
     ),
     "recogniser": (
-        Model("whisper-small", "fast", (_whisper("small"),)),
+        Model("whisper-small", "any", (_whisper("small"),)),
         Model("whisper-base", "any", (_whisper("base"),)),
         Model("whisper-tiny", "none", (_whisper("tiny"),)),
     ),

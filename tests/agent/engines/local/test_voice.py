@@ -1,0 +1,33 @@
+import pytest
+
+from meanwhile.engines.local.voice import PiperVoice
+from meanwhile.errors import MeanwhileError
+from tests.support.speech_models import real_recogniser, real_voice
+from tests.support.words import has_words
+
+
+def test_a_file_that_is_no_voice_is_explained(tmp_path):
+    path = tmp_path / "voice.onnx"
+    path.write_bytes(b"not a voice")
+    with pytest.raises(MeanwhileError, match=r"voice\.onnx will not load"):
+        PiperVoice(path)
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("That costs $12.75 today.", "$12.75"),
+        ("The temperature is 21°C today.", "21 degrees Celsius"),
+        ("The backup is 50% done.", "50%"),
+    ],
+)
+def test_say_2_a_listener_gets_the_value(text, value):
+    heard = real_recogniser().transcribe(real_voice().speak(text))
+    assert has_words(heard.replace("°C", " degrees Celsius"), value), heard
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("text", ["", "..."])
+def test_no_words_make_no_sound(text):
+    assert real_voice().speak(text).pcm == b""

@@ -1,0 +1,45 @@
+"""The real recogniser and voice, loaded once for all the tests that want them."""
+
+import threading
+from functools import cache
+
+import numpy as np
+
+from meanwhile.engines.local.recogniser import WhisperRecogniser
+from meanwhile.engines.local.voice import PiperVoice
+from meanwhile.models.store import obtain
+from meanwhile.sound import MICROPHONE_RATE, Sound
+
+
+@cache
+def real_recogniser(choice=None):
+    return WhisperRecogniser(_path("recogniser", choice))
+
+
+@cache
+def real_voice():
+    return PiperVoice(_path("voice", None))
+
+
+def _path(role, choice):
+    return obtain(role, choice, lambda update: None, threading.Event()).path
+
+
+def noises():
+    """Three seconds each of sounds that hold no speech."""
+    random = np.random.default_rng(0)
+    time = np.arange(3 * MICROPHONE_RATE) / MICROPHONE_RATE
+    hiss = random.normal(size=len(time))
+    hum = np.sin(2 * np.pi * 120 * time)
+    signals = {
+        "digital silence": 0 * hiss,
+        "quiet room": 0.0005 * hiss,
+        "hiss": 0.1 * hiss,
+        "fan": 0.3 * np.convolve(hiss, np.ones(40) / 40, "same") + 0.03 * hum,
+        "key clicks": 0.25 * hiss * np.exp(-400 * (time % 0.17)),
+        "beeps": 0.3 * np.sin(2 * np.pi * 880 * time) * (time % 0.5 < 0.25),
+    }
+    return {
+        name: Sound((signal.clip(-1, 1) * 32767).astype("<i2").tobytes(), MICROPHONE_RATE)
+        for name, signal in signals.items()
+    }
