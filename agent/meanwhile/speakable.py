@@ -14,7 +14,7 @@ _LONGEST_SENTENCE = 240
 _LONGEST_PENDING = 2000
 
 _SENTENCE_END = re.compile(r"([^\s(\[\"'*_`\u201c]*?)([.!?\u2026]+)[\"'\u201d\u2019)\]*_`~]* $")
-_NEVER_LAST = re.compile(r"Dr|Mr|Mrs|Ms|Mx|Prof|Rev|Capt|Sgt|Mt|St|vs|cf|[eE]\.g|i\.e|[A-Z]")
+_NEVER_LAST = re.compile(r"Dr|Mr|Mrs|Ms|Mx|Prof|Rev|Capt|Sgt|Mt|St|vs|cf|[eE]\.g|i\.e|[A-HJ-Z]")
 _SELDOM_LAST = re.compile(
     r"(?:\w*[a-z]\.)+[a-z]|etc|approx|no|inc|ltd|co|jr|sr|ave|rd|dept|fig|ft|lbs?|oz|min|tb?sp"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec",
@@ -24,16 +24,21 @@ _CLAUSE_END = re.compile(r"[,;:\u2014] ")
 _LINE_MARKERS = re.compile(r"(?:> |#{1,6} |[-*+\u2022] (?:\[[ xX]\] )?|\| )*")
 _ITEM_NUMBER = re.compile(r"[*_]*(\d{1,3})[.)][*_]* ")
 _FENCE = re.compile(r"(?:```+|~~~+) ?[\w+#.-]* ?$")
-_ADDRESS = r"(?:\b(?:https?|ftp)://|\bwww\.)(?:[^\s<>()]|\([^\s()]*\))*[^\s<>()\[\].,;:!?'\"*_`]"
+_ADDRESS = (
+    r"(?:\b(?:https?|ftp)://|\bwww\.|(?<![\w/.-])(?:[\w-]+\.)+(?:com|org|net|io|gov|edu)/)"
+    r"(?:[^\s<>()]|\([^\s()]*\))*[^\s<>()\[\].,;:!?'\"*_`]"
+)
 _EMOJI = (
     "[\U0001f000-\U0001faff\U000e0020-\U000e007f\u2194-\u21ff\u2300-\u23ff\u24c2\u2500-\u27bf"
     "\u2934\u2935\u2b00-\u2bff\u203c\u2049\u2122\u2139\u3030\u303d\u3297\u3299]"
 )
+_EMOJI_OPERATORS = {"\u2795": "plus", "\u2796": "minus", "\u2716": "times", "\u2797": "divided by"}
 _CLEANUPS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
         ("[\x00-\x1f\x7f\u200b-\u200f\u20e3\ud800-\udfff\ufe0e\ufe0f\ufeff\ufffd]", ""),
-        (_EMOJI, " "),
+        *((rf"(?<=\d) ?{sign} ?(?=\d)", f" {word} ") for sign, word in _EMOJI_OPERATORS.items()),
+        (rf"{_EMOJI}|(?<!\S)(?::[a-z_]{{2,}}:|[:;]-?[()DP])(?![\w(])", " "),
         (r"\]\((?:[^()]|\([^()]*\))*(?:\)|$)", "]"),  # a link's target, even if cut short
         (r"^\[[^\]]+\]: ?\w+://.*|\[\^\w+\]|!(?=\[)", ""),  # references, footnotes, images
         (rf" ?\({_ADDRESS}\)", ""),
@@ -42,7 +47,7 @@ _CLEANUPS = [
         (r"</?(?:b|i|u|em|strong|code|pre|span|sub|sup)>|<a [^<>]*>|</a>", ""),
         (r"\\([*_`#$\[\]()])", r"\1"),
         (r"(?<=[\d)]) ?\*\* ?(?=-?\d)(?<! \*\*)(?<!\d\*\* )|(?<=\d) \*\* (?=\d)", "^"),
-        (r"(?<=[\w)*`%]) \* (?=[\w(*`$-])|(?<=[\d)])\*(?=[\w(])", " times "),
+        (r"(?<=[\w)*`%]) \* (?=\.?[\w(*`$-])|(?<=[\d)])\*(?=[\w(])", " times "),
         (r"(?<=[a-z])\*(?=\d)|(?<=\b[a-z])\*(?=[a-z]\b)", " times "),
         (r"[*`]+|~~|(?<![^\W_])_+|_+(?![^\W_])|(?<!\S)#+(?!\S)", ""),
         (r"(?<=\w)\[", " "),
@@ -100,8 +105,8 @@ class SentenceSplitter:
         word, marks = match.groups()
         if marks == "." and _NEVER_LAST.fullmatch(word):
             return "no"
-        trails_off = marks.endswith(("..", "\u2026"))
-        return "unsure" if trails_off or (marks == "." and _SELDOM_LAST.fullmatch(word)) else "sure"
+        may_go_on = marks.endswith(("..", "\u2026")) or self._pending[-2] in '")\u201d'
+        return "unsure" if may_go_on or (marks == "." and _SELDOM_LAST.fullmatch(word)) else "sure"
 
     def _split_run_on(self) -> list[str]:
         clause_ends = [match.end() for match in _CLAUSE_END.finditer(self._pending, 40)]

@@ -44,6 +44,7 @@ def test_say_2_a_price_split_across_chunks_stays_whole():
         "It is 21°C, with 50% rain.",
         "Saved my_notes.txt in ~/Documents/work.",
         "Well... maybe.",
+        '"Go!" she said.',
         "I use C# at AT&T, and 3 < 4.",
     ],
 )
@@ -67,6 +68,9 @@ def test_say_2_values_reach_the_voice_in_one_piece(text):
         ("> Quoted\n- [x] Milk\n* Eggs", "Quoted. Milk. Eggs."),
         ("| Name | Age |\n|---|:-:|\n| Ann | 3 |", "Name, Age. Ann, 3."),
         ("<b>Tom</b> &amp; Jerry<br>run", "Tom & Jerry run"),
+        ("3 * .5 and 3 \u2716\ufe0f 4", "3 times .5 and 3 times 4"),
+        ("Try docs.example.com/start now", "Try a link now"),
+        ("Okay :) :smile: done", "Okay done"),
         ("Pick 1️⃣ now ✅.", "Pick 1 now."),
     ],
 )

@@ -21,6 +21,7 @@ from meanwhile.engines.local.pronunciation import pronounceable
         ("Call 555-0134", "Call 5 5 5, 0 1 3 4"),
         ("9 - 4 / 2 < 2^3", "9 minus 4 divided by 2 less than 2 to the power of 3"),
         ("4 * 5", "4 times 5"),
+        ("1e-5", "1 times 10 to the power of minus 5"),
         ("1/2 cup", "one half cup"),
         ("5 km/h for 1 km", "5 kilometres per hour for 1 kilometre"),
         ("5 minutes", "5 minutes"),
