@@ -1,8 +1,10 @@
 """Running the `Ear` away from both the audio callbacks and the event loop."""
 
 import asyncio
+import atexit
 import contextlib
 import queue
+import threading
 from collections.abc import Callable
 
 from meanwhile.audio.ear import Ear
@@ -20,6 +22,7 @@ class EarThread:
         self._listening = False
         self._stretch = 0  # of listening: what belongs to an earlier one is dropped
         self._level = 0.0
+        self._stopped = threading.Event()
 
     @property
     def level(self) -> float:
@@ -37,13 +40,29 @@ class EarThread:
 
     async def run(self) -> None:
         """Calls `deliver` on the event loop, until cancelled."""
+        atexit.register(self._stop_before_exit)
         try:
             await in_thread(self._work, asyncio.get_running_loop())
         finally:
-            self.set_listening(False)
-            self._blocks.put(None)
+            self._stop()
+
+    def _stop(self) -> None:
+        self.set_listening(False)
+        self._blocks.put(None)
+
+    def _stop_before_exit(self) -> None:
+        """A thread that is still inside a C++ library when Python ends aborts the process."""
+        self._stop()
+        self._stopped.wait(timeout=1)
 
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
+        try:
+            self._listen(loop)
+        finally:
+            self._stopped.set()
+            atexit.unregister(self._stop_before_exit)
+
+    def _listen(self, loop: asyncio.AbstractEventLoop) -> None:
         ear = Ear()
         current = 0
         while block := self._blocks.get():

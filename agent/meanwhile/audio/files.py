@@ -13,17 +13,10 @@ from meanwhile.audio.base import AudioOutput, VoiceBegan, VoiceEnded
 from meanwhile.audio.detector import FRAME, VoiceDetector
 from meanwhile.audio.player import Player
 from meanwhile.audio.samples import Format, Samples, from_pcm, silence, to_sound
-from meanwhile.audio.segmenter import (
-    BEGIN_PROBABILITY,
-    CLOSING_SILENCE,
-    KEEP_PROBABILITY,
-    ONSET,
-    PRE_ROLL,
-)
+from meanwhile.audio.segmenter import CLOSING_SILENCE, KEEP_PROBABILITY, PRE_ROLL, Segmenter
 from meanwhile.conductor.facts import MicrophoneChanged
 from meanwhile.errors import MeanwhileError
 from meanwhile.sound import MICROPHONE_RATE, Sound
-from meanwhile.threads import in_thread
 
 _SAVED = Format(24_000, 1)
 _MOST_GAIN = 100.0
@@ -59,12 +52,12 @@ def _utterance(sound: Sound) -> list[Sound]:
     gain = 1 / np.clip(2 * np.abs(frames).max(), 1 / _MOST_GAIN, 1)
     detector = VoiceDetector()
     probabilities = np.array([detector.probability(frame * gain) for frame in frames])
-    runs = np.convolve(probabilities >= BEGIN_PROBABILITY, np.ones(ONSET))
-    if runs.max() < ONSET:
+    sounds, segmenter = [to_sound(frame) for frame in frames], Segmenter()
+    if not any(map(segmenter.push, sounds, probabilities)):
         return []
     voiced = np.flatnonzero(probabilities >= KEEP_PROBABILITY)
     first, last = max(0, voiced[0] - PRE_ROLL), voiced[-1] + CLOSING_SILENCE
-    return [to_sound(frame) for frame in frames[first : last + 1]]
+    return sounds[first : last + 1]
 
 
 class FileAudio:
@@ -88,11 +81,11 @@ class FileAudio:
     async def close(self) -> None:
         self._emit = None
         if self._save_to:
-            await in_thread(self._save, self._save_to)
+            await asyncio.to_thread(self._save, self._save_to)
 
     async def speak(self, sound: Sound) -> bool:
         """Emit the recording as one utterance. False if it has no voice, or while muted."""
-        frames = await in_thread(_utterance, sound)
+        frames = await asyncio.to_thread(_utterance, sound)
         if not frames or self._muted:
             return False
         self._emit_now(VoiceBegan())

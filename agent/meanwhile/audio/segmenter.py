@@ -35,7 +35,10 @@ class Segmenter:
         if self.in_utterance:
             return self._continue(frame, probability)
         self._before.append(frame)
-        self._voiced = self._voiced + 1 if probability >= BEGIN_PROBABILITY else 0
+        if probability >= BEGIN_PROBABILITY:
+            self._voiced += 1
+        elif probability < KEEP_PROBABILITY:
+            self._voiced = 0
         if self._voiced < ONSET:
             return []
         heard: list[Heard] = [VoiceBegan(), *self._before]

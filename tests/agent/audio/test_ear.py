@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+
+from meanwhile.audio.files import read_sound
+from meanwhile.audio.samples import from_pcm
+from tests.support.acoustics import (
+    RATE,
+    SHARED_DATA,
+    echo_of,
+    likeness,
+    mixed,
+    needs_shared_data,
+    pause,
+    spoken,
+    utterances,
+)
+
+
+def reply():
+    words = "The backup is still running, and I will tell you when it has finished."
+    return np.concatenate([pause(0.3), spoken(words, "en-us+f3")])
+
+
+def question():
+    return spoken("What time is it?")
+
+
+def recording(name):
+    return from_pcm(read_sound(SHARED_DATA / name).pcm)
+
+
+@pytest.mark.parametrize(
+    ("gain", "delay", "harsh"),
+    [
+        (0.33, 0.15, False),
+        (0.33, 0.45, False),
+        (1, 0.1, False),
+        (0.33, 0.23, True),
+        (1, 0.15, True),
+    ],
+)
+def test_ear_1_the_first_reply_makes_no_turn_and_the_next_question_does(gain, delay, harsh):
+    asked_at = len(reply()) / RATE + 1
+    played = np.concatenate([reply(), pause(3)])
+    heard = mixed(echo_of(played, gain, delay, harsh=harsh), question(), asked_at)
+    [(noticed, samples)] = utterances(heard, played)
+    assert asked_at < noticed < asked_at + 0.3
+    assert likeness(question(), samples) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [((0.33, 0.2), (0.33, 0.35)), ((0.1, 0.2), (0.5, 0.2)), ((0, 0.2), (0.33, 0.2))],
+    ids=["samples dropped", "volume raised", "headphones pulled out"],
+)
+def test_an_echo_that_changes_makes_no_turn(before, after):
+    played, change = np.concatenate([reply(), pause(0.7)]), 2 * RATE
+    heard = np.concatenate([echo_of(played, *before)[:change], echo_of(played, *after)[change:]])
+    assert utterances(heard, played) == []
+
+
+@pytest.mark.parametrize("gain", [0, 0.1, 0.33])
+def test_an_interruption_is_noticed_soon_and_keeps_its_first_word(gain):
+    played = reply()
+    heard = mixed(echo_of(played, gain, 0.15), question(), 1.6)
+    [(noticed, samples)] = utterances(heard, played)
+    assert 1.6 < noticed < 1.9
+    assert likeness(question()[: RATE // 4], samples) > 0.85
+
+
+def fan(random, count):
+    rumble = np.convolve(random.normal(size=count), np.hanning(40), "same")
+    return 0.01 * rumble + 0.02 * np.sin(2 * np.pi * 120 * np.arange(count) / RATE)
+
+
+def key_clicks(random, count):
+    click = random.normal(size=400) * np.exp(-np.arange(400) / 60)
+    return np.convolve(0.2 * (random.random(count) < 6 / RATE), click, "same")
+
+
+def test_ear_2_noise_makes_no_turn_and_the_words_after_it_make_one():
+    random, minute = np.random.default_rng(0), 60 * RATE
+    noises = [pause(60), fan(random, minute), key_clicks(random, minute)]
+    [(noticed, _)] = utterances(np.concatenate([*noises, spoken("Thank you"), pause(1)]))
+    assert noticed > 180
+
+
+@needs_shared_data
+def test_ear_2_a_real_kitchen_makes_no_turn():
+    assert utterances(recording("speech/noise/kitchen.wav")) == []
+
+
+@needs_shared_data
+@pytest.mark.parametrize("name", ["turn-taking", "double-talk"])
+def test_a_recorded_echo_adds_no_turn_and_hides_none(name):
+    heard, played, voice = (
+        recording(f"echo/{name}_{track}.wav") for track in ("mic", "loopback", "near_end")
+    )
+    expected = [noticed for noticed, _ in utterances(voice)]
+    assert expected
+    assert [noticed for noticed, _ in utterances(heard, played)] == pytest.approx(expected, abs=0.3)

@@ -1,0 +1,225 @@
+"""`LiveAudio` on fake devices, which run as fast as the test drives them."""
+
+import asyncio
+import sys
+import threading
+
+import numpy as np
+import pytest
+import soxr
+
+from meanwhile.audio import ear
+from meanwhile.audio.base import VoiceBegan, VoiceEnded
+from meanwhile.audio.live import DeviceCheck, LiveAudio, check_devices
+from meanwhile.audio.portaudio import SoundCard
+from meanwhile.audio.samples import Format, from_pcm
+from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import Problem, ProblemSolved
+from meanwhile.sound import Sound
+from tests.fakes.sound_devices import FakeDevice, FakeSoundDevice
+from tests.support.acoustics import length_and_pitch, pause, spoken, tone
+
+
+class Rig:
+    def __init__(self):
+        self.microphone = FakeDevice("Desk mic", "input", Format(48_000, 2))
+        self.speaker = FakeDevice("Monitor", "output", Format(44_100, 2))
+        self.library = FakeSoundDevice(self.microphone, self.speaker)
+        self.card = SoundCard(lambda: self.library)
+        self.outputs = []
+
+    async def start(self, listening=True):
+        self.audio = LiveAudio(self.card, look_every=0.002)
+        await self.audio.start(self.outputs.append)
+        await self.until(MicrophoneChanged(listening))
+
+    async def run(self, condition):
+        async with asyncio.timeout(30):
+            while not condition():
+                self.library.run_block()
+                await asyncio.sleep(0.001)
+
+    async def until(self, output):
+        await self.run(lambda: output in self.outputs)
+
+    def all(self, kind):
+        return [output for output in self.outputs if isinstance(output, kind)]
+
+    def say(self, samples):
+        self.microphone.say(soxr.resample(samples, 16_000, self.microphone.format.rate))
+
+    async def hear_words(self):
+        self.say(spoken("What time is it?"))
+        await self.until(VoiceEnded())
+
+    def play(self, seconds=1.0):
+        self.audio.add("a", tone(seconds, 22_050))
+        self.audio.finish("a")
+        self.audio.open_gate("a")
+
+    async def check_tones(self, monkeypatch):
+        # A tone is no voice, so loudness stands in for the detector.
+        monkeypatch.setattr(ear.VoiceDetector, "probability", lambda _, frame: frame.max() * 2)
+        self.say(from_pcm(tone(1, 16_000).pcm))
+        await self.until(VoiceEnded())
+        heard = from_pcm(b"".join(sound.pcm for sound in self.all(Sound)))
+        assert length_and_pitch(heard, 16_000) == pytest.approx((1, 440), rel=0.01)
+        self.play()
+        await self.until(PlaybackEnded("a"))
+        played = length_and_pitch(self.speaker.samples, self.speaker.format.rate)
+        assert played == pytest.approx((1, 440), rel=0.01)
+
+
+@pytest.fixture
+async def rig():
+    rig = Rig()
+    yield rig
+    await rig.audio.close()
+
+
+async def test_dev_1_each_device_opens_in_its_own_format(rig, monkeypatch):
+    await rig.start()
+    await rig.check_tones(monkeypatch)
+    assert rig.all(Problem) == []
+
+
+async def test_dev_2_a_headset_changes_its_format_when_its_microphone_opens(rig, monkeypatch):
+    rig.microphone.format = Format(24_000, 1)
+    rig.microphone.on_open = lambda: setattr(rig.speaker, "format", Format(24_000, 1))
+    await rig.start()
+    await rig.check_tones(monkeypatch)
+    assert rig.all(Problem) == []
+
+
+@pytest.mark.parametrize("with_error", [True, False])
+@pytest.mark.parametrize("is_default", [True, False])
+async def test_dev_3_a_lost_microphone_is_found_under_another_index(rig, with_error, is_default):
+    await rig.start()
+    rig.library.unplug(rig.microphone, with_error=with_error)
+    await rig.until(MicrophoneChanged(False))
+    assert "“Desk mic” has stopped working" in rig.all(Problem)[0].message
+    rig.microphone.is_default = is_default
+    webcam = FakeDevice("Webcam", "input", rig.microphone.format, is_default=False)
+    rig.library.devices = [webcam, rig.speaker, rig.microphone]
+    await rig.hear_words()
+    assert [solved.source for solved in rig.all(ProblemSolved)] == ["microphone"]
+    assert [change.listening for change in rig.all(MicrophoneChanged)] == [True, False, True]
+
+
+async def test_a_microphone_that_is_lost_in_mid_utterance_ends_it(rig):
+    await rig.start()
+    rig.say(np.tile(spoken("What time is it?"), 30))
+    await rig.until(VoiceBegan())
+    rig.library.unplug(rig.microphone)
+    await rig.until(MicrophoneChanged(False))
+    assert rig.all(VoiceEnded) == [VoiceEnded()]
+
+
+async def test_a_microphone_that_gives_only_zeros_is_not_missing(rig):
+    await rig.start()
+    rig.say(pause(5))
+    await rig.run(lambda: not rig.microphone.pcm)
+    assert rig.outputs == [MicrophoneChanged(True)]
+
+
+async def test_a_microphone_that_opens_but_never_delivers_is_a_problem(rig):
+    rig.microphone.stalled = True
+    await rig.start(listening=False)
+    assert [problem.source for problem in rig.all(Problem)] == ["microphone"]
+
+
+async def test_without_a_microphone_it_says_so_once_and_speaks_undisturbed(rig):
+    rig.library = FakeSoundDevice(rig.speaker)
+    await rig.start(listening=False)
+    await rig.run(lambda: rig.library.scans > 3)
+    rig.play()
+    await rig.until(PlaybackEnded("a"))
+    assert length_and_pitch(rig.speaker.samples, 44_100) == pytest.approx((1, 440), rel=0.01)
+    assert len(rig.all(Problem)) == 1
+
+
+async def test_without_a_speaker_it_listens_and_speech_ends_unheard(rig):
+    rig.library = FakeSoundDevice(rig.microphone)
+    await rig.start()
+    await rig.hear_words()
+    rig.play()
+    await rig.until(PlaybackEnded("a", audible=False))
+    assert [problem.source for problem in rig.all(Problem)] == ["speaker"]
+    assert rig.audio.played("a") == 0
+
+
+@pytest.mark.parametrize("with_error", [True, False])
+async def test_a_speaker_that_dies_in_mid_speech_ends_it_unheard(rig, with_error):
+    await rig.start()
+    rig.play(60)
+    await rig.run(lambda: rig.all(PlaybackMoved))
+    rig.library.unplug(rig.speaker, with_error=with_error)
+    await rig.until(PlaybackEnded("a", audible=False))
+
+
+async def test_muting_ends_the_utterance_and_nothing_is_heard_until_unmuted(rig):
+    await rig.start()
+    rig.say(np.tile(spoken("What time is it?"), 5))
+    await rig.until(VoiceBegan())
+    assert rig.audio.level > 0
+    rig.outputs.clear()
+    rig.audio.set_muted(True)
+    assert rig.outputs == []  # never from within the call
+    await rig.run(lambda: not rig.microphone.pcm and len(rig.outputs) >= 2)
+    assert [o for o in rig.outputs if not isinstance(o, Sound)] == rig.outputs[-2:]
+    assert rig.outputs[-2:] == [VoiceEnded(), MicrophoneChanged(False)]
+    assert rig.audio.level == 0
+    rig.outputs.clear()
+    rig.audio.set_muted(False)
+    await rig.hear_words()
+    assert rig.outputs[:2] == [MicrophoneChanged(True), VoiceBegan()]
+
+
+async def test_a_missing_portaudio_is_explained(rig, monkeypatch, tmp_path):
+    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
+    rig.card = SoundCard()
+    await rig.start(listening=False)
+    await rig.run(lambda: len(rig.all(Problem)) == 2)
+    assert all("PortAudio sound library is missing" in p.message for p in rig.all(Problem))
+
+
+async def test_a_detector_that_cannot_load_is_a_problem_and_speech_still_plays(rig, monkeypatch):
+    def fail():
+        raise MeanwhileError("Damaged.")
+
+    monkeypatch.setattr(ear, "VoiceDetector", fail)
+    await rig.start(listening=False)
+    rig.play(0.1)
+    await rig.until(PlaybackEnded("a"))
+    assert [problem.message for problem in rig.all(Problem)] == ["Damaged."]
+    assert rig.all(MicrophoneChanged)[-1] == MicrophoneChanged(False)
+
+
+async def test_a_hung_sound_system_is_a_problem_and_does_not_hold_up_closing(rig):
+    released = threading.Event()
+    rig.microphone.on_open = released.wait
+    try:
+        await rig.start(listening=False)
+        await rig.audio.close()
+    finally:
+        released.set()
+    assert "does not answer" in rig.all(Problem)[0].message
+
+
+async def test_closing_releases_the_devices(rig):
+    await rig.start()
+    await rig.audio.close()
+    await rig.run(lambda: not rig.library.streams)
+    assert rig.all(Problem) == []
+
+
+def test_the_check_names_each_device_or_what_is_wrong():
+    library = FakeSoundDevice(FakeDevice("Desk mic", "input", Format(48_000, 2)))
+    microphone, speaker = check_devices(SoundCard(lambda: library))
+    assert microphone == DeviceCheck("microphone", True, "Desk mic, 48000 Hz")
+    assert not speaker.ok
+    assert speaker.detail.startswith("No speaker was found.")
+    assert library.streams == []
