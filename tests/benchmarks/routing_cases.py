@@ -1,29 +1,20 @@
 """Requests with the call that each should get. Model-written and model-labelled."""
 
-from meanwhile.tools.spec import ToolSpec
-
-_TYPES = {str: "string", int: "integer", bool: "boolean"}
-
-
-def _tool(tool_name, description, /, **parameters):
-    properties = {name: {"type": _TYPES[kind]} for name, kind in parameters.items()}
-    schema = {"type": "object", "properties": properties, "required": list(parameters)}
-    return ToolSpec(tool_name, description, schema)
-
+from tests.support.prompts import tool
 
 TOOLS = (
-    _tool("set_timer", "Start a countdown timer.", minutes=int),
-    _tool("cancel_timer", "Cancel the running timer."),
-    _tool("add_note", "Save a note.", text=str),
-    _tool("search_notes", "Search the saved notes.", query=str),
-    _tool("get_weather", "Get the weather forecast for a city.", city=str),
-    _tool("get_time", "Tell the current time and date."),
-    _tool("play_music", "Play a song, artist or genre.", query=str),
-    _tool("set_volume", "Set the speaker volume from 0 to 100.", level=int),
-    _tool("open_app", "Open an application on this computer.", name=str),
-    _tool("set_light", "Turn the light in a room on or off.", room=str, on=bool),
-    _tool("send_message", "Send a text message to a contact.", to=str, text=str),
-    _tool("run_backup", "Back up a folder.", folder=str),
+    tool("set_timer", "Start a countdown timer.", minutes=int),
+    tool("cancel_timer", "Cancel the running timer."),
+    tool("add_note", "Save a note.", text=str),
+    tool("search_notes", "Search the saved notes.", query=str),
+    tool("get_weather", "Get the weather forecast for a city.", city=str),
+    tool("get_time", "Tell the current time and date."),
+    tool("play_music", "Play a song, artist or genre.", query=str),
+    tool("set_volume", "Set the speaker volume from 0 to 100.", level=int),
+    tool("open_app", "Open an application on this computer.", name=str),
+    tool("set_light", "Turn the light in a room on or off.", room=str, on=bool),
+    tool("send_message", "Send a text message to a contact.", to=str, text=str),
+    tool("run_backup", "Back up a folder.", folder=str),
 )
 
 # Words, then the tool or None, then its arguments. A string must contain the text given here.

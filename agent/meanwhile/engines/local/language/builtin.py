@@ -3,18 +3,14 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator
 from pathlib import Path
 
-from meanwhile.engines.local.language.grammar import reply_grammar
-from meanwhile.engines.local.language.leaks import SpeechFilter
 from meanwhile.engines.local.language.llama import Llama
-from meanwhile.engines.local.language.syntax import read_calls
-from meanwhile.engines.local.language.transcript import correctable
+from meanwhile.engines.local.language.reply import reply
 from meanwhile.engines.local.language.transport import RefusedError, UnreachableError
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.errors import MeanwhileError
-from meanwhile.tools.spec import ToolSpec
 
 logger = logging.getLogger(__name__)
 
@@ -41,14 +37,9 @@ class BuiltinModel:
         self._stop_reading_ahead()  # what it has read so far is kept
         self._replies += 1
         try:
-            async with self._running() as llama:
-                tokens = await llama.prepare(prompt)
-                tools = prompt.tools
-                if prompt.report:
-                    tools = tuple(t for t in tools if t.name in correctable(prompt))
-                async with contextlib.aclosing(_reply(llama, tokens, prompt, tools)) as reply:
-                    async for piece in reply:
-                        yield piece
+            async with self._running() as llama, contextlib.aclosing(reply(llama, prompt)) as said:
+                async for piece in said:
+                    yield piece
         finally:
             self._replies -= 1
 
@@ -88,20 +79,3 @@ async def _read_ahead(llama: Llama, prompt: Prompt) -> None:
         await llama.read_ahead(prompt)
     except (MeanwhileError, RefusedError, UnreachableError) as error:
         logger.info("Could not read ahead, which the next request will report: %s", error)
-
-
-async def _reply(
-    llama: Llama, tokens: list[int], prompt: Prompt, tools: Sequence[ToolSpec]
-) -> AsyncGenerator[str | RequestedCall, None]:
-    speech = SpeechFilter(tool.name for tool in prompt.tools)
-    written = ""
-    options = {"grammar": reply_grammar(tools)}
-    async with contextlib.aclosing(llama.complete(tokens, options)) as pieces:
-        async for piece in pieces:
-            written += piece
-            if not written.startswith("[") and (words := speech.feed(piece)):
-                yield words
-    if words := speech.finish():
-        yield words
-    for call in dict.fromkeys(read_calls(written)):
-        yield call

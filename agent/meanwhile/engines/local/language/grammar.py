@@ -10,8 +10,9 @@ from meanwhile.tools.spec import ToolSpec
 MAX_CALLS = 8
 MAX_DEPTH = 6
 
+TEXT_GRAMMAR = r"root ::= [^\[<{`\x22 \t\r\n] [^\[]*"
+
 _SHARED_RULES = r"""
-text ::= [^\[<{` \t\r\n] [^\[]*
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,17})
 number ::= integer ("." [0-9]{1,17})? ([eE] [-+]? [0-9]{1,2})?
@@ -24,13 +25,11 @@ _PLAIN_TYPES = ("string", "integer", "number", "boolean", "null", "object")
 _WRITABLE_KEY = re.compile(r"[^=()]+")
 
 
-def reply_grammar(tools: Sequence[ToolSpec], *, text: bool = True) -> str:
-    """A reply is a list of calls to `tools` or, if `text`, words."""
-    if not tools:
-        return f"root ::= text{_SHARED_RULES}"
+def call_grammar(tools: Sequence[ToolSpec]) -> str:
+    """A list of one or more calls to `tools`."""
     rules = _Rules()
     call = rules.add(" | ".join(rules.call(tool) for tool in tools))
-    root = f'root ::= "[" {call} (", " {call}){{0,{MAX_CALLS - 1}}} "]"{" | text" if text else ""}'
+    root = f'root ::= "[" {call} (", " {call}){{0,{MAX_CALLS - 1}}} "]"'
     return "\n".join([root, *rules.lines]) + _SHARED_RULES
 
 

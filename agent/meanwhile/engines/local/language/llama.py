@@ -2,24 +2,38 @@
 
 import asyncio
 import contextlib
+import math
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from meanwhile.engines.local.language import transcript
 from meanwhile.engines.local.language.process import CONTEXT_TOKENS, ModelProcess
 from meanwhile.engines.local.language.saved_prefix import SavedPrefix, usable_folder
 from meanwhile.engines.local.language.syntax import signature
-from meanwhile.engines.local.language.transport import Json, Transport, UnreachableError
+from meanwhile.engines.local.language.transport import (
+    Json,
+    RefusedError,
+    Transport,
+    UnreachableError,
+)
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.parts import Prompt
 from meanwhile.history import UserWords
 
+CANDIDATES = 40
 REPLY_TOKENS = 320
 PROMPT_TOKENS = CONTEXT_TOKENS - REPLY_TOKENS
 REREAD_TOKENS = 500
 """After a change of tools the history must be read again, so no more than this is kept."""
+
+
+class Piece(NamedTuple):
+    text: str
+    log_probability: float
+    """As the model saw it, before the grammar ruled anything out."""
 
 
 class Llama:
@@ -31,6 +45,7 @@ class Llama:
         self._window = HistoryWindow()
         self._saved: SavedPrefix | None = None
         self._signatures: list[str] = []
+        self._late_system = False
         self._opening: tuple[str, set[str]] | None = None
         self._reading_opening: asyncio.Task[None] | None = None
 
@@ -50,10 +65,27 @@ class Llama:
             prompt = await self._window.fit(prompt, self._measure, PROMPT_TOKENS)
             await self._read(await self._tokens_before_words(prompt))
 
-    async def complete(self, tokens: list[int], options: Json) -> AsyncGenerator[str, None]:
+    async def call_odds(self, tokens: list[int]) -> float:
+        """The log odds that the reply begins with a call rather than with its likeliest word."""
+        events = [event async for event in self._run(tokens, n_predict=1, n_probs=CANDIDATES)]
+        best = {True: -math.inf, False: -math.inf}
+        for event in events:
+            for position in event.get("completion_probabilities") or []:
+                for candidate in position["top_logprobs"]:
+                    calls = candidate["token"].lstrip().startswith(("[", "<tool_call"))
+                    best[calls] = max(best[calls], candidate["logprob"])
+        return best[True] - best[False]
+
+    async def complete(self, tokens: list[int], grammar: str) -> AsyncGenerator[Piece, None]:
+        run = self._run(tokens, n_predict=REPLY_TOKENS, grammar=grammar, n_probs=1)
+        async with contextlib.aclosing(run) as events:
+            async for event in events:
+                chosen = event.get("completion_probabilities") or []
+                yield Piece(event.get("content", ""), sum(token["logprob"] for token in chosen))
+
+    async def _run(self, tokens: list[int], **options: object) -> AsyncGenerator[Json, None]:
         request = {
             "prompt": tokens,
-            "n_predict": REPLY_TOKENS,
             "temperature": 0,
             "cache_prompt": True,
             "return_progress": True,  # so that the server notices at once when we hang up
@@ -62,8 +94,7 @@ class Llama:
         server = await self._server()
         async with contextlib.aclosing(server.stream("/completion", request)) as events:
             async for event in events:
-                if event.get("content"):
-                    yield event["content"]
+                yield event
                 if event.get("stop"):
                     return
         raise UnreachableError("its answer was cut off")
@@ -102,6 +133,7 @@ class Llama:
 
     async def _read_opening(self, prompt: Prompt) -> None:
         server = await self._server()
+        self._late_system = await self._takes_late_system()
         if self._folder and not self._saved:
             saved = SavedPrefix(self._folder, self._model, prompt.instructions)
             await saved.restore(server)
@@ -110,7 +142,7 @@ class Llama:
         bare = replace(prompt, history=(), report=None)
         await self._window.fit(bare, self._measure, PROMPT_TOKENS)  # raises if it is too long
         tokens = await self._tokens_before_words(bare)
-        await self._read(tokens)
+        await self._read(tokens, n_cache_reuse=0)  # a moved run would remember what was removed
         if self._saved:
             await self._saved.save(server, self._signatures, tokens)
         await self._window.forget(prompt, self._measure, len(tokens) + REREAD_TOKENS)
@@ -121,8 +153,8 @@ class Llama:
         known = [line for line in self._signatures if line in offered]
         return known + [line for line in offered if line not in known]
 
-    async def _read(self, tokens: list[int]) -> None:
-        async for _ in self.complete(tokens, {"n_predict": 1}):
+    async def _read(self, tokens: list[int], **options: object) -> None:
+        async for _ in self._run(tokens, n_predict=1, **options):
             pass
 
     async def _tokens_before_words(self, prompt: Prompt) -> list[int]:
@@ -137,15 +169,26 @@ class Llama:
         return len(await self._tokens(prompt))
 
     async def _tokens(self, prompt: Prompt) -> list[int]:
-        turns = transcript.opening(prompt.instructions, self._ordered(prompt))
-        return await self._tokenize(turns + transcript.conversation(prompt))
+        signatures = self._ordered(prompt)
+        turns = transcript.opening(prompt.instructions, signatures, late_system=self._late_system)
+        text = await self._render(turns + transcript.conversation(prompt))
+        server = await self._server()
+        encoded = await server.fetch("/tokenize", {"content": text, "add_special": True})
+        return list(encoded["tokens"])
 
-    async def _tokenize(self, turns: Sequence[transcript.Turn]) -> list[int]:
+    async def _takes_late_system(self) -> bool:
+        """Some chat templates refuse a second system message, and some drop or move it."""
+        roles = ("system", "user", "assistant", "system", "user")
+        try:
+            text = await self._render([(role, f"#{n}") for n, role in enumerate(roles)])
+        except RefusedError:
+            return False
+        return "#3" in text.partition("#2")[2]
+
+    async def _render(self, turns: Sequence[transcript.Turn]) -> str:
         server = await self._server()
         chat = {
             "messages": transcript.messages(turns),
             "chat_template_kwargs": {"enable_thinking": False},
         }
-        text = (await server.fetch("/apply-template", chat))["prompt"]
-        encoded = await server.fetch("/tokenize", {"content": text, "add_special": True})
-        return list(encoded["tokens"])
+        return str((await server.fetch("/apply-template", chat))["prompt"])

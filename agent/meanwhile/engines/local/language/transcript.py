@@ -27,12 +27,17 @@ Turn = tuple[str, str]
 """A role and its text."""
 
 
-def opening(instructions: str, signatures: Sequence[str]) -> list[Turn]:
-    """What every prompt begins with. The tools come late, so that a new one changes little."""
-    turns = [("system", wording.compact_system(instructions))]
-    for words, reply in wording.compact_examples(signatures):
-        turns += [("user", words), ("assistant", reply)]
-    return turns
+def opening(instructions: str, signatures: Sequence[str], *, late_system: bool) -> list[Turn]:
+    """What every prompt begins with. The tools come late, so that a new one changes little.
+
+    `late_system` says whether the chat template takes a second system message.
+    """
+    return [
+        ("system", wording.compact_system(instructions)),
+        *_exchanges(wording.CALL_EXAMPLES),
+        ("system" if late_system else "user", wording.compact_tools(signatures)),
+        *_exchanges(wording.TALK_EXAMPLES),
+    ]
 
 
 def conversation(prompt: Prompt) -> list[Turn]:
@@ -68,6 +73,10 @@ def messages(turns: Sequence[Turn]) -> list[Json]:
     if merged[-1]["role"] != "user":
         merged.append({"role": "user", "content": wording.GO_ON})
     return merged
+
+
+def _exchanges(examples: Sequence[tuple[str, str]]) -> list[Turn]:
+    return [turn for words, reply in examples for turn in (("user", words), ("assistant", reply))]
 
 
 def _matters(entry: Entry) -> bool:

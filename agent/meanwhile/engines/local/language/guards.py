@@ -1,0 +1,119 @@
+"""Checks by code on a weak model's judgement. They know English; other words pass unchecked."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.history import CallAnswer, Entry, LateResult, ModelCall, UserWords
+from meanwhile.tools.spec import ToolSpec
+
+
+class _Bar(NamedTuple):
+    """What a call must reach. Set on SmolLM2 1.7B; a stronger model is far to one side."""
+
+    odds: float
+    """Of a call over words, as a logarithm. Below zero, since a small model would sooner talk."""
+    odds_after_calls: float
+    """Higher, since a model that has made a call is inclined to make another."""
+    name_probability: float
+    """Low when the model wanted a tool that it does not have, and the grammar chose for it."""
+
+
+_MENTIONED = _Bar(odds=-6.0, odds_after_calls=-2.5, name_probability=0.02)
+_UNMENTIONED = _Bar(odds=-3.5, odds_after_calls=-1.0, name_probability=0.5)
+
+RECENT_ENTRIES = 8
+
+_FILLERS = frozenset(
+    re.findall(
+        r"\w+",
+        """about all and any are but can could current does for from get give has have how into
+        its let not now off one out please say set should some tell than that the their them then
+        there this use user was what when where which who why will with would you your""",
+    )
+)
+_FORBIDS = re.compile(
+    r"(?:(?:no|please|actually|wait|oh|okay|ok)\W+)*"
+    r"(?:don't|do not|never|no need to|i don't (?:want|need))"
+    r"(?! (?:forget|mind|let|know|remember|you)\b)"
+    r"(?:(?!\b(?:but|just|instead)\b)[^,;.!?])*(?:, please)?\W*"
+)
+_DONE = r"(?:\w{2,}ed|set|sent|done|made|put|run|written|shut)"
+_CLAIM = re.compile(
+    rf"(?:(?:ok|okay|sure|alright|of course|got it)\W+)?"
+    rf"(?:i(?:'ve| have)(?: just| now)? {_DONE}\b(?! to\b)"
+    rf"|i(?:'ll| will) (?!be\b|try|need|have|tell|explain|do my|see|talk|help|miss)\w+"
+    rf"|(?:the |your )?(?:\w+ ){{1,3}}(?:has been|have been|is now|are now) (?:{_DONE}|on|off)\b"
+    rf"|(?:\w+ )?(?:set|sent|done|saved|added|ordered|booked|started|deleted)(?:[.!]|$| for\b))"
+)
+_ASKS_FOR_FACTS = re.compile(r"(?:wh\w+|how|is|are|was|were|did|do|does|has|have|tell|explain)\b")
+
+
+class Doubt:
+    """Whether the model is sure enough of a call. It needs less for a tool that was mentioned."""
+
+    def __init__(self, prompt: Prompt, odds: float) -> None:
+        self._odds = odds
+        self._correcting = prompt.report is not None
+        self._words = latest_words(prompt.history)
+        self._after_calls = any(isinstance(e, ModelCall) for e in prompt.history[-RECENT_ENTRIES:])
+
+    def allows(self, tool: ToolSpec, name_log_probability: float = 0.0) -> bool:
+        bar = _MENTIONED if self._correcting or mentions(self._words, tool) else _UNMENTIONED
+        odds = bar.odds_after_calls if self._after_calls else bar.odds
+        return self._odds > odds and math.exp(name_log_probability) > bar.name_probability
+
+
+def latest_words(history: Sequence[Entry]) -> str:
+    """What the user has said since anything else happened."""
+    words: list[str] = []
+    for entry in reversed(history):
+        if isinstance(entry, UserWords) and not entry.handled:
+            words.insert(0, entry.text)
+        elif words:
+            break
+    return " ".join(words)
+
+
+def forbids_action(words: str) -> bool:
+    """Whether all that `words` say is not to do something."""
+    return bool(_FORBIDS.fullmatch(_plain(words)))
+
+
+def mentions(words: str, tool: ToolSpec) -> bool:
+    """Whether `words` share a telling word with the tool's name or description."""
+    return bool(_stems(words) & _stems(f"{tool.name} {tool.description}"))
+
+
+def may_ask_for_action(words: str) -> bool:
+    return not (_ASKS_FOR_FACTS.match(_plain(words)) or forbids_action(words))
+
+
+def claims_action(sentence: str) -> bool:
+    """Whether `sentence` says that something was done or will be, as in "Reminder set."."""
+    return bool(_CLAIM.match(_plain(sentence)))
+
+
+def echoes_running_call(call: RequestedCall, tool: ToolSpec, history: Sequence[Entry]) -> bool:
+    """Whether `call` repeats one that is still running, though the user spoke of something else."""
+    running = {e.call_id for e in history if isinstance(e, CallAnswer) and not e.final}
+    running -= {e.call_id for e in history if isinstance(e, LateResult)}
+    return not mentions(latest_words(history), tool) and any(
+        isinstance(entry, ModelCall)
+        and entry.call_id in running
+        and entry.name == call.name
+        and json.dumps(json.loads(entry.arguments), ensure_ascii=False) == call.arguments
+        for entry in history
+    )
+
+
+def _plain(text: str) -> str:
+    return text.strip().lower().replace("\u2019", "'")
+
+
+def _stems(text: str) -> set[str]:
+    words = re.findall(r"[^\W\d_]{3,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    return {word.removesuffix("s")[:4] for word in words if word not in _FILLERS}

@@ -1,0 +1,90 @@
+"""How the built-in model's reply is steered: first whether to call, then the calls or the words."""
+
+import contextlib
+import re
+from collections.abc import AsyncGenerator, Sequence
+
+from meanwhile import wording
+from meanwhile.engines.local.language import guards
+from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR, call_grammar
+from meanwhile.engines.local.language.leaks import SpeechFilter
+from meanwhile.engines.local.language.llama import Llama
+from meanwhile.engines.local.language.syntax import read_calls
+from meanwhile.engines.local.language.transcript import correctable
+from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.tools.spec import ToolSpec
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+
+
+async def reply(llama: Llama, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
+    tokens = await llama.prepare(prompt)
+    words = guards.latest_words(prompt.history)
+    if prompt.report:
+        tools = [tool for tool in prompt.tools if tool.name in correctable(prompt)]
+    else:
+        tools = [] if guards.forbids_action(words) else list(prompt.tools)
+    if tools and (calls := await _calls(llama, tokens, prompt, tools)):
+        for call in calls:
+            yield call
+        return
+    speech = _speech(llama, tokens, prompt)
+    if not prompt.report and guards.may_ask_for_action(words):
+        speech = _without_claims(speech)
+    async with contextlib.aclosing(speech):
+        async for piece in speech:
+            yield piece
+
+
+async def _calls(
+    llama: Llama, tokens: list[int], prompt: Prompt, tools: Sequence[ToolSpec]
+) -> list[RequestedCall]:
+    """The calls that the model means, or none if it would do better to talk."""
+    odds = await llama.call_odds(tokens)
+    doubt = guards.Doubt(prompt, odds)
+    if not any(doubt.allows(tool) for tool in tools):
+        return []
+    by_name = {tool.name: tool for tool in tools}
+    written, name_log_probability = "", 0.0
+    async with contextlib.aclosing(llama.complete(tokens, call_grammar(tools))) as pieces:
+        async for piece in pieces:
+            if "(" not in written and piece.text.strip("[")[:1] not in ("", "("):
+                name_log_probability += piece.log_probability
+            written += piece.text
+            name, opened, _ = written[1:].partition("(")
+            if opened and not doubt.allows(by_name[name], name_log_probability):
+                return []
+    return [
+        call
+        for call in dict.fromkeys(read_calls(written))
+        if not guards.echoes_running_call(call, by_name[call.name], prompt.history)
+    ]
+
+
+async def _speech(llama: Llama, tokens: list[int], prompt: Prompt) -> AsyncGenerator[str, None]:
+    speech = SpeechFilter(tool.name for tool in prompt.tools)
+    async with contextlib.aclosing(llama.complete(tokens, TEXT_GRAMMAR)) as pieces:
+        async for piece in pieces:
+            if words := speech.feed(piece.text):
+                yield words
+            if speech.call_text:
+                break
+    if words := speech.finish():
+        yield words
+    if not speech.spoke and not prompt.report:
+        yield wording.NO_ANSWER
+
+
+async def _without_claims(speech: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
+    """Whole sentences, which the voice waits for anyway, up to any claim to have acted."""
+    held = ""
+    async with contextlib.aclosing(speech):
+        async for piece in speech:
+            *sentences, held = _SENTENCE_END.split(held + piece)
+            for sentence in sentences:
+                if guards.claims_action(sentence):
+                    yield wording.NOTHING_DONE
+                    return
+                yield f"{sentence} "
+    if held:
+        yield wording.NOTHING_DONE if guards.claims_action(held) else held
