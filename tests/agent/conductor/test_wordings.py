@@ -1,0 +1,52 @@
+import pytest
+
+from meanwhile.conductor import lines
+from meanwhile.conductor.facts import CallEnded
+from meanwhile.conductor.phrases import Phrase, recognise
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("Stop.", Phrase("stop")),
+        ("Okay, stop talking, please!", Phrase("stop")),
+        ("That\u2019s enough", Phrase("stop")),
+        ("Thank you very much.", Phrase("thanks")),
+        ("What's still running?", Phrase("status")),
+        ("Could you cancel that?", Phrase("cancel")),
+        ("Cancel the backup, please.", Phrase("cancel", "the backup")),
+        ("cancel all", Phrase("cancel_all")),
+        ("Uh-huh.", Phrase("filler")),
+        ("Don't stop.", None),
+        ("Don't cancel the backup.", None),
+        ("Thanks, and what time is it?", None),
+        ("Where is the bus stop?", None),
+        ("", None),
+    ],
+)
+def test_a_phrase_must_be_the_whole_turn(text, phrase):
+    assert recognise(text) == phrase
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "spoken"),
+    [
+        ("done", "Copied 42 files.", "Copied 42 files."),
+        ("done", "", "Back up is done."),
+        ("done", "\N{THUMBS UP SIGN}", "Back up is done."),
+        ("done", "42", "The result is 42."),
+        ("done", "true", "yes."),
+        ("done", "[]", "none."),
+        ("done", '{"file_count": 3, "names": ["a", "b"]}', "file count: 3; names: a, b."),
+        ("error", "OSError: The disk is full\nmore", "Sorry, back up failed. The disk is full."),
+        ("cancelled", "Cancelled.", "I cancelled back up."),
+    ],
+)
+def test_code_words_every_kind_of_outcome(status, message, spoken):
+    assert lines.outcome("back_up", CallEnded("", status, message), known=True) == spoken
+
+
+def test_a_long_result_is_cut_at_a_sentence_and_says_so():
+    spoken = lines.outcome("read", CallEnded("", "done", "A sentence. " * 500), known=True)
+    assert spoken.endswith("A sentence. There is more on screen.")
+    assert len(spoken) < 450

@@ -1,0 +1,65 @@
+"""A result is really said, whatever a weak model makes of it."""
+
+import pytest
+
+from meanwhile.conductor.commands import Answer, Report, Result
+from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.engines.local.speaking import pieces_of
+from tests.fakes.local_parts import FakeParts
+from tests.fakes.scripted_model import Reply, ScriptedModel
+
+COPIED = "Copied 1,250 files to Oslo."
+
+
+def result(message=COPIED, instruction="Say how many.", status="done", misuse=False):
+    return Result("1", "back_up", status, message, instruction, misuse, spoken=message)
+
+
+async def said(request, reply):
+    model = ScriptedModel()
+    model.answers.append(reply)
+    model.reports.append(reply)
+    return [piece async for piece in pieces_of(request, FakeParts(model), Prompt("", ()))]
+
+
+@pytest.mark.parametrize(
+    ("wording", "accepted"),
+    [
+        ("I copied 1250 files.", True),
+        ("They are all in Oslo now.", True),
+        ("The backup is done.", False),
+        ("I copied 12 files to Oslo.", False),
+        ("", False),
+    ],
+)
+async def test_a_wording_must_carry_the_results_numbers_or_names(wording, accepted):
+    pieces = await said(Report("s", (result(),), allow_calls=False), Reply(wording))
+    assert pieces == [wording if accepted else COPIED]
+
+
+@pytest.mark.parametrize("plain", [result(instruction=None), result(status="error")])
+async def test_plain_results_and_failures_never_reach_the_model(plain):
+    report = Report("s", (plain,), allow_calls=True)
+    assert await said(report, Reply("All 1250 went well.")) == [COPIED]
+
+
+async def test_a_model_that_fails_loses_no_result():
+    assert await said(Report("s", (result(),), allow_calls=True), Reply(fails=True)) == [COPIED]
+
+
+async def test_a_call_cannot_take_the_place_of_half_a_merged_reply():
+    report = Report("s", (result("It rains.", None), result()), allow_calls=True)
+    assert await said(report, Reply(calls=(("add", "{}"),))) == ["It rains.", COPIED]
+
+
+@pytest.mark.parametrize(
+    ("wording", "expected"), [("Which folder?", "Which folder?"), ("All done!", "Sorry.")]
+)
+async def test_after_a_misuse_the_model_may_ask_but_not_boast(wording, expected):
+    report = Report("s", (result("Sorry.", None, "error", misuse=True),), allow_calls=True)
+    assert await said(report, Reply(wording)) == [expected]
+
+
+async def test_an_answer_comes_in_clean_sentences_ahead_of_its_call():
+    pieces = await said(Answer("s"), Reply("**Sure** thing. One moment.", (("add", "{}"),)))
+    assert pieces == ["Sure thing.", "One moment.", RequestedCall("add", "{}")]

@@ -1,0 +1,67 @@
+"""Removing the code behind any one promise must make a test fail."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+MACHINE = "tests/agent/conductor/test_promises.py"
+
+# The promise, the file, the code behind it, what replaces that code, and the test that must notice.
+MUTANTS = [
+    ("1-shutdown-ends-calls", "conductor/stage.py",
+     "for call_id in list(self.calls.running):", "for call_id in []:", MACHINE),
+    ("1-the-model-is-answered", "conductor/stage.py",
+     "for request in speech.held_requests:", "for request in []:", MACHINE),
+    ("2-a-reply-ends", "conductor/stage.py",
+     "self.end_speech(Ending.SHUTDOWN)", "pass", MACHINE),
+    ("3-the-user-has-the-floor", "conductor/conductor.py",
+     "is None and self._floor.is_free and", "is None and", MACHINE),
+    ("3-waiting-updates-merge", "conductor/agenda.py",
+     "if self.due_at(item) <= now]", "if self.due_at(item) <= now][:1]", MACHINE),
+    ("4-speech-waits-for-no-tool", "conductor/conductor.py",
+     "if agenda.answer_due:", "if agenda.answer_due and not self._calls.open:", MACHINE),
+    ("5-no-stale-holding-phrase", "conductor/conductor.py",
+     "any(call.result for call in calls)", "False", MACHINE),
+    ("5-progress-is-sparing", "conductor/agenda.py",
+     "last[0] + PROGRESS_GAP", "last[0]", MACHINE),
+    ("6-second-offers", "conductor/replies.py",
+     "self._agenda.add(offer)", "pass", MACHINE),
+    ("6-heard-is-not-said-again", "conductor/replies.py",
+     "if speech.was_heard or why in", "if why is Ending.PLAYED or why in", MACHINE),
+    ("7-history-holds-what-was-heard", "conductor/replies.py",
+     "if complete else speech.heard_text", "", MACHINE),
+    ("7-the-model-is-told", "conductor/replies.py",
+     "if not complete and not self.engine_truncates:", "if False:", MACHINE),
+    ("8-replayed-requests", "conductor/stage.py",
+     "if not self.calls.is_new(request):", "if False:", MACHINE),
+    ("8-repeated-calls", "conductor/stage.py",
+     "if any(call.is_same_as(request) for call in running):", "if False:", MACHINE),
+    ("9-a-listener-raises", "bus.py",
+     "if self.task and self.task.cancelling():", "if True:", "tests/agent/test_bus.py"),
+    ("9-a-listener-hangs", "bus.py",
+     "await in_thread(self.handler, event)", "self.handler(event)", "tests/agent/test_bus.py"),
+]  # fmt: skip
+
+
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize("mutant", MUTANTS, ids=lambda mutant: mutant[0])
+def test_a_promise_that_is_broken_is_noticed(mutant, tmp_path):
+    _, file, code, replacement, test = mutant
+    library = shutil.copytree(ROOT / "agent" / "meanwhile", tmp_path / "meanwhile")
+    source = (library / file).read_text(encoding="utf-8")
+    assert source.count(code) == 1, "The code has changed: update this mutant."
+    (library / file).write_text(source.replace(code, replacement), encoding="utf-8")
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "-xq", "--tb=line", "-p", "no:cacheprovider", test],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONPATH": str(tmp_path), "MEANWHILE_MUTANT": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert "1 failed" in run.stdout, run.stdout
+    assert "assert" in run.stdout.lower(), f"It crashed instead of being caught:\n{run.stdout}"
