@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from meanwhile.audio.base import AudioOutput
 from meanwhile.bus import EventBus
 from meanwhile.conductor import facts, phrases
 from meanwhile.conductor.calls import Calls, Chain
@@ -46,6 +47,9 @@ class Router:
         self._engine.set_tools(tools)
         await self._engine.start(self._host)
 
+    async def aclose(self) -> None:
+        await self._engine.close()
+
     async def route(self, request: str | Sound) -> Route:
         self._host.history.clear()
         self._engine.forget()
@@ -68,8 +72,17 @@ class Router:
             self._outputs.put_nowait(output)
 
     async def _transcript(self, turn: int, sound: Sound) -> str | None:
+        from meanwhile.audio.files import FileAudio  # slow to import, and text needs none of it
+
+        heard: list[AudioOutput] = []
+        audio = FileAudio()
+        await audio.start(heard.append)
+        if not await audio.speak(sound):
+            return ""
         self._engine.begin_turn(turn)
-        self._engine.hear(sound)
+        for frame in heard:
+            if isinstance(frame, Sound):
+                self._engine.hear(frame)
         self._engine.end_turn(turn)
         try:
             async with asyncio.timeout(TRANSCRIPT_PATIENCE + sound.seconds):
@@ -98,6 +111,15 @@ def _parsed(arguments: str) -> object:
         return json.loads(arguments or "{}")
     except ValueError:
         return arguments
+
+
+async def offered_tools(sources: Sequence[ToolSource], bus: EventBus) -> tuple[ToolSpec, ...]:
+    runner = Runner(sources, Services(bus, ConversationHistory(), None), lambda _: None)
+    try:
+        await runner.start()
+        return runner.specs
+    finally:
+        await runner.close()
 
 
 async def call_tool(

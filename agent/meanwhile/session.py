@@ -75,10 +75,13 @@ class Session:
             if isinstance(outcome, BaseException):
                 raise outcome
 
-    async def ready(self) -> None:
-        """Wait until it can talk. Raises what kept it from starting; that was a `Problem` too."""
+    async def started(self) -> MeanwhileError | None:
+        """Wait until it can talk, or return what kept it from starting. That was a `Problem`."""
         await asyncio.shield(self._audio_start)
-        if failure := await asyncio.shield(self._engine_start):
+        return await asyncio.shield(self._engine_start)
+
+    async def ready(self) -> None:
+        if failure := await self.started():
             raise failure
 
     async def idle(self) -> None:

@@ -1,0 +1,3 @@
+from meanwhile_app.main import main
+
+main()

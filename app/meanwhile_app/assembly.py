@@ -1,0 +1,59 @@
+"""Puts the library's parts together as the options ask."""
+
+import os
+from pathlib import Path
+
+from meanwhile.plugin_host.folder import PluginFolder
+
+from meanwhile.audio.base import Audio
+from meanwhile.bus import EventBus
+from meanwhile.engines.base import Engine
+from meanwhile.engines.choice import create_engine
+from meanwhile.errors import MeanwhileError
+from meanwhile.folders import Folders
+from meanwhile.session import Session
+from meanwhile.wording import DEFAULT_INSTRUCTIONS
+from meanwhile_app.options import Options
+
+_HERE = Path(__file__).parent
+# A wheel has these inside the package, and a clone has them at its top.
+_BUNDLE = _HERE if (_HERE / "resources").is_dir() else _HERE.parents[1]
+RESOURCES = _BUNDLE / "resources"
+BUILTIN_PLUGINS = _BUNDLE / "plugins"
+
+
+class Assembly:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.folders = Folders.find()
+        self.plugin_folder = (options.plugins or self.folders.plugins).expanduser().absolute()
+        self.instructions = DEFAULT_INSTRUCTIONS
+        os.environ["MEANWHILE_DATA_DIR"] = str(self.folders.data)
+
+    def make_plugin_folder(self) -> None:
+        try:
+            self.plugin_folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise MeanwhileError(
+                f"Cannot create the plugin folder {self.plugin_folder}: {error.strerror}. "
+                "Put that right, or choose another folder with --plugins."
+            ) from error
+
+    def plugins(self, *, watch: bool) -> PluginFolder:
+        """A folder that is watched may appear later. Otherwise a missing one is a slip."""
+        if not watch and self.options.plugins and not self.plugin_folder.is_dir():
+            raise MeanwhileError(f"--plugins names no folder: {self.plugin_folder}")
+        folders = [self.plugin_folder] + ([] if self.options.no_builtins else [BUILTIN_PLUGINS])
+        return PluginFolder(folders, self.folders.cache / "plugins", watch=watch)
+
+    def engine(self) -> Engine:
+        return create_engine(self.options.engine or "local", self.options.model, self.options.url)
+
+    def session(self, audio: Audio, bus: EventBus, *, watch: bool) -> Session:
+        return Session(
+            engine=self.engine(),
+            audio=audio,
+            sources=[self.plugins(watch=watch)],
+            instructions=self.instructions,
+            bus=bus,
+        )

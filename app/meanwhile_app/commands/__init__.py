@@ -1,0 +1,1 @@
+"""One module a command. Each has a `run` that returns the exit status."""

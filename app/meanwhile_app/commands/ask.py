@@ -1,0 +1,33 @@
+"""`meanwhile ask`: one conversation, with no window or sound card."""
+
+from pathlib import Path
+
+from meanwhile.audio.files import FileAudio, read_sound
+from meanwhile.bus import EventBus
+from meanwhile.errors import MeanwhileError
+from meanwhile_app.assembly import Assembly
+from meanwhile_app.options import Options
+from meanwhile_app.terminal import Printer, run_printing, warn
+
+
+def run(options: Options) -> int:
+    # Bad paths show before the models load and before any tool has run.
+    sounds = {each: read_sound(each) for each in options.inputs if isinstance(each, Path)}
+    if (out := options.save_audio) and (out.is_dir() or not out.parent.is_dir()):
+        raise MeanwhileError(f"--save-audio needs a file in a folder that exists, not {out}.")
+    assembly, audio = Assembly(options), FileAudio(options.save_audio)
+    printer = Printer(as_json=options.json)
+
+    async def converse(bus: EventBus) -> None:
+        async with assembly.session(audio, bus, watch=False) as session:
+            if await session.started():
+                return
+            for turn in options.inputs:
+                if isinstance(turn, str):
+                    session.say(turn)
+                elif not await audio.speak(sounds[turn]):
+                    warn(f"meanwhile: there is no speech in {turn}.")
+                await session.idle()
+
+    run_printing(printer, converse)
+    return int(printer.failed)

@@ -1,0 +1,30 @@
+"""`meanwhile models pull`."""
+
+import threading
+
+from meanwhile.models import store
+from meanwhile.models.catalog import Role
+from meanwhile_app.assembly import Assembly
+from meanwhile_app.options import Options
+from meanwhile_app.terminal import ModelProgress, show
+
+
+def run(options: Options) -> int:
+    for role, choice in needed_models(Assembly(options)).items():
+        progress = ModelProgress()
+        try:
+            files = store.obtain(role, choice, progress.show, threading.Event(), refresh=True)
+        finally:
+            progress.close()
+        show(f"{role}: {files.name} ({files.path}) {files.note or ''}".strip())
+    return 0
+
+
+def needed_models(assembly: Assembly) -> dict[Role, str | None]:
+    """The local engine's roles, each with the user's choice of model, if any."""
+    options = assembly.options
+    is_local = (options.engine or "local") == "local"
+    needed: dict[Role, str | None] = {"voice": None, "recogniser": None}
+    if not (is_local and options.url):
+        needed["language"] = options.model if is_local else None
+    return needed

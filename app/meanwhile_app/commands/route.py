@@ -1,0 +1,38 @@
+"""`meanwhile route`: what each input was heard as, and which calls it would lead to."""
+
+import json
+from contextlib import aclosing
+from dataclasses import asdict
+from pathlib import Path
+
+from meanwhile.audio.files import read_sound
+from meanwhile.bus import EventBus
+from meanwhile.dry_run import Route, Router, offered_tools
+from meanwhile_app.assembly import Assembly
+from meanwhile_app.options import Options
+from meanwhile_app.terminal import Printer, run_printing, show, show_json
+
+
+def run(options: Options) -> int:
+    assembly = Assembly(options)
+    sounds = {each: read_sound(each) for each in options.inputs if isinstance(each, Path)}
+
+    async def route_each(bus: EventBus) -> None:
+        tools = await offered_tools([assembly.plugins(watch=False)], bus)
+        router = Router(assembly.engine(), assembly.instructions, bus.dispatch)
+        async with aclosing(router):
+            await router.start(tools)
+            for each in options.inputs:
+                route = await router.route(each if isinstance(each, str) else sounds[each])
+                if options.json:
+                    show_json({"input": str(each), **asdict(route)})
+                else:
+                    show(_described(route))
+
+    run_printing(Printer(as_json=False, quiet=True), route_each)
+    return 0
+
+
+def _described(route: Route) -> str:
+    calls = [f"{c['name']} {json.dumps(c['arguments'], ensure_ascii=False)}" for c in route.calls]
+    return "\n  ".join([route.heard or "(no words)", *(calls or ["no call"])])

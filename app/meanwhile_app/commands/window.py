@@ -1,0 +1,58 @@
+"""`meanwhile`: the window, with asyncio running on Qt's event loop."""
+
+import asyncio
+import os
+import signal
+import sys
+
+import qasync
+from PySide6.QtWidgets import QApplication
+
+from meanwhile.audio.live import LiveAudio
+from meanwhile.bus import EventBus
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import Event, Problem
+from meanwhile_app.assembly import RESOURCES, Assembly
+from meanwhile_app.options import Options
+from meanwhile_app.signals import on_signal
+from meanwhile_ui.window import MainWindow
+
+_SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+
+
+def run(options: Options) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, _SCREEN_VARIABLES)):
+        raise MeanwhileError(
+            "There is no screen to open the window on. `meanwhile listen` and `meanwhile ask` "
+            "work without one."
+        )
+    application = QApplication.instance() or QApplication(["meanwhile"])
+    QApplication.setApplicationName("Meanwhile")
+    # The loop must outlive the window, to end the calls and the workers.
+    QApplication.setQuitOnLastWindowClosed(False)
+    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(application)) as runner:
+        runner.run(_show(Assembly(options)))
+    return 0
+
+
+async def _show(assembly: Assembly) -> None:
+    bus, closed = EventBus(), asyncio.Event()
+    try:
+        assembly.make_plugin_folder()
+        folder_problem = None
+    except MeanwhileError as error:
+        folder_problem = Problem(source="plugins", message=str(error))
+    session = assembly.session(LiveAudio(), bus, watch=True)
+    window = MainWindow(session, plugin_folder=assembly.plugin_folder, icons=RESOURCES / "icons")
+    window.closed.connect(closed.set)
+
+    async def apply(event: Event) -> None:
+        window.apply(event)
+
+    bus.subscribe(Event, apply)
+    if folder_problem:
+        bus.dispatch(folder_problem)
+    window.show()
+    with on_signal(window.close, signal.SIGINT, signal.SIGTERM):
+        async with session:
+            await closed.wait()
