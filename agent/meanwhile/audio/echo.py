@@ -73,6 +73,9 @@ class EchoFilter:
         return bool((np.abs(products[1 : len(norms) + 1]) / norms).max() > _SAME_SOUND)
 
     def _restore(self, *, learn: bool) -> Samples:
+        if not (self._windows[1].any() or self._lately_played.any()):  # nothing to echo
+            untouched: Samples = self._windows[0] * _WINDOW**2
+            return untouched
         spectra = np.fft.rfft(self._windows * _WINDOW)
         heard, played = np.abs(spectra[:2, :BINS]) ** 2
         echo = self._room.expect(played)
