@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from meanwhile.engines.local.language.syntax import fields
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.history import CallAnswer, Entry, LateResult, ModelCall, UserWords
 from meanwhile.tools.spec import ToolSpec
@@ -22,8 +23,10 @@ class _Bar(NamedTuple):
     """Low when the model wanted a tool that it does not have, and the grammar chose for it."""
 
 
-_MENTIONED = _Bar(odds=-6.0, odds_after_calls=-2.5, name_probability=0.02)
-_UNMENTIONED = _Bar(odds=-3.5, odds_after_calls=-1.0, name_probability=0.5)
+_ONLY_THE_TOOL = _Bar(odds=-10.0, odds_after_calls=-10.0, name_probability=0.02)
+_MENTIONED = _Bar(odds=-7.0, odds_after_calls=-4.0, name_probability=0.02)
+_ARGUMENTS_SAID = _Bar(odds=-5.0, odds_after_calls=-1.5, name_probability=0.5)
+_NOTHING_SHARED = _Bar(odds=-5.0, odds_after_calls=2.0, name_probability=0.5)
 
 RECENT_ENTRIES = 8
 
@@ -34,6 +37,10 @@ _FILLERS = frozenset(
         its let not now off one out please say set should some tell than that the their them then
         there this use user was what when where which who why will with would you your""",
     )
+)
+_NUMBER = re.compile(
+    r"\d|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|half|quarter)\b"
 )
 _FORBIDS = re.compile(
     r"(?:(?:no|please|actually|wait|oh|okay|ok)\W+)*"
@@ -46,14 +53,14 @@ _CLAIM = re.compile(
     rf"(?:(?:ok|okay|sure|alright|of course|got it)\W+)?"
     rf"(?:i(?:'ve| have)(?: just| now)? {_DONE}\b(?! to\b)"
     rf"|i(?:'ll| will) (?!be\b|try|need|have|tell|explain|do my|see|talk|help|miss)\w+"
-    rf"|(?:the |your )?(?:\w+ ){{1,3}}(?:has been|have been|is now|are now) (?:{_DONE}|on|off)\b"
+    rf"|(?:the |your )?(?:\w+ ){{1,3}}(?:has been|have been|is now|are now|(?:is|are) (?:turned|switched)) (?:{_DONE}|on|off)\b"
     rf"|(?:\w+ )?(?:set|sent|done|saved|added|ordered|booked|started|deleted)(?:[.!]|$| for\b))"
 )
 _ASKS_FOR_FACTS = re.compile(r"(?:wh\w+|how|is|are|was|were|did|do|does|has|have|tell|explain)\b")
 
 
 class Doubt:
-    """Whether the model is sure enough of a call. It needs less for a tool that was mentioned."""
+    """Whether a call is sure enough: the more the user said of it, the lower the bar."""
 
     def __init__(self, prompt: Prompt, odds: float) -> None:
         self._odds = odds
@@ -61,10 +68,22 @@ class Doubt:
         self._words = latest_words(prompt.history)
         self._after_calls = any(isinstance(e, ModelCall) for e in prompt.history[-RECENT_ENTRIES:])
 
-    def allows(self, tool: ToolSpec, name_log_probability: float = 0.0) -> bool:
-        bar = _MENTIONED if self._correcting or mentions(self._words, tool) else _UNMENTIONED
+    def allows(
+        self, tool: ToolSpec, name_log_probability: float = 0.0, arguments: str | None = None
+    ) -> bool:
+        """What is not known yet counts in the call's favour."""
+        bar = self._bar(tool, arguments)
         odds = bar.odds_after_calls if self._after_calls else bar.odds
         return self._odds > odds and math.exp(name_log_probability) > bar.name_probability
+
+    def _bar(self, tool: ToolSpec, arguments: str | None) -> _Bar:
+        if self._correcting:
+            return _MENTIONED
+        if mentions(self._words, tool):
+            return _MENTIONED if _stems(self._words) - _tool_stems(tool) else _ONLY_THE_TOOL
+        if fields(tool.parameters) and (arguments is None or _said(arguments, self._words)):
+            return _ARGUMENTS_SAID
+        return _NOTHING_SHARED
 
 
 def latest_words(history: Sequence[Entry]) -> str:
@@ -85,7 +104,7 @@ def forbids_action(words: str) -> bool:
 
 def mentions(words: str, tool: ToolSpec) -> bool:
     """Whether `words` share a telling word with the tool's name or description."""
-    return bool(_stems(words) & _stems(f"{tool.name} {tool.description}"))
+    return bool(_stems(words) & _tool_stems(tool))
 
 
 def may_ask_for_action(words: str) -> bool:
@@ -108,6 +127,17 @@ def echoes_running_call(call: RequestedCall, tool: ToolSpec, history: Sequence[E
         and json.dumps(json.loads(entry.arguments), ensure_ascii=False) == call.arguments
         for entry in history
     )
+
+
+def _said(arguments: str, words: str) -> bool:
+    """Whether any value in `arguments` can have come from `words`."""
+    values = re.sub(r'"\w+":', "", arguments)
+    numbers = re.search(r"\d", values) and _NUMBER.search(_plain(words))
+    return bool(numbers or _stems(values) & _stems(words))
+
+
+def _tool_stems(tool: ToolSpec) -> set[str]:
+    return _stems(f"{tool.name} {tool.description}")
 
 
 def _plain(text: str) -> str:

@@ -54,11 +54,10 @@ async def _calls(
             name, opened, _ = written[1:].partition("(")
             if opened and not doubt.allows(by_name[name], name_log_probability):
                 return []
-    return [
-        call
-        for call in dict.fromkeys(read_calls(written))
-        if not guards.echoes_running_call(call, by_name[call.name], prompt.history)
-    ]
+    calls = list(dict.fromkeys(read_calls(written)))
+    if not any(doubt.allows(by_name[c.name], name_log_probability, c.arguments) for c in calls):
+        return []
+    return [c for c in calls if not guards.echoes_running_call(c, by_name[c.name], prompt.history)]
 
 
 async def _speech(llama: Llama, tokens: list[int], prompt: Prompt) -> AsyncGenerator[str, None]:

@@ -91,6 +91,7 @@ def test_forbidding(words, forbids):
         ("Okay, I've turned on the TV.", True),
         ("I'll back up the folder.", True),
         ("Your order has been placed.", True),
+        ("The TV is turned on.", True),
         ("I have no idea.", False),
         ("I'll be here.", False),
         ("The sun set over the hill.", False),
@@ -101,7 +102,7 @@ def test_claims(sentence, claims):
 
 
 def test_a_mentioned_tool_needs_less_confidence():
-    doubt = guards.Doubt(prompt("Back up my photos."), odds=-4)
+    doubt = guards.Doubt(prompt("Back up my photos."), odds=-6)
     assert doubt.allows(BACK_UP)
     assert not doubt.allows(GET_TIME)
 
@@ -110,6 +111,14 @@ def test_a_tool_that_the_grammar_chose_is_not_called():
     doubt = guards.Doubt(prompt("Open the door."), odds=3)
     assert doubt.allows(GET_TIME, math.log(0.99))
     assert not doubt.allows(GET_TIME, math.log(0.01))
+
+
+def test_after_a_call_another_needs_some_ground_in_the_words():
+    earlier = [ModelCall("1", "get_time", "{}"), CallAnswer("1", "get_time", "Noon")]
+    doubt = guards.Doubt(prompt(*earlier, "Keep my photos safe."), odds=0)
+    assert doubt.allows(BACK_UP, arguments='{"folder": "photos"}')
+    assert not doubt.allows(BACK_UP, arguments='{"folder": "music"}')
+    assert not doubt.allows(GET_TIME)
 
 
 def test_a_running_call_is_repeated_only_when_asked_for():
