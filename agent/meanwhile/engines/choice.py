@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from meanwhile.engines.base import Engine
 
-ENGINE_NAMES = ("local",)
+ENGINE_NAMES = ("local", "openai", "gemini")
+
+_DEFAULT_URLS = {
+    "openai": "wss://api.openai.com/v1/realtime",
+    "gemini": "wss://generativelanguage.googleapis.com/ws/"
+    "google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent",
+}
+_DEFAULT_MODELS = {"openai": "gpt-realtime-2.1", "gemini": "gemini-3.8-live"}
 
 
 def check_engine_name(name: str) -> None:
@@ -13,9 +20,27 @@ def check_engine_name(name: str) -> None:
         raise ValueError(f"There is no engine {name!r}. Choose from: {', '.join(ENGINE_NAMES)}.")
 
 
+def default_url(engine_name: str) -> str | None:
+    """Where the engine connects if no address is given. The local engine connects nowhere."""
+    return _DEFAULT_URLS.get(engine_name)
+
+
+def default_model(engine_name: str) -> str | None:
+    """None for the local engine, which chooses to suit the computer."""
+    return _DEFAULT_MODELS.get(engine_name)
+
+
 def create_engine(name: str, model: str | None = None, url: str | None = None) -> "Engine":
     """Quick, and cannot fail for a valid name: all loading and connecting is in `start`."""
     check_engine_name(name)
+    if name == "openai":
+        from meanwhile.engines.openai.engine import OpenAIEngine
+
+        return OpenAIEngine(model, url)
+    if name == "gemini":
+        from meanwhile.engines.gemini.engine import GeminiEngine
+
+        return GeminiEngine(model, url)
     from meanwhile.engines.local.engine import LocalEngine
     from meanwhile.engines.local.loading import PartsLoader
 
