@@ -1,0 +1,66 @@
+"""Each plugin's last good code and its schemas, so that a start needs no worker."""
+
+import contextlib
+import hashlib
+import json
+import logging
+import os
+import sys
+from dataclasses import asdict, dataclass
+from importlib import metadata
+from pathlib import Path
+
+from meanwhile.plugin_host.files import PluginCode
+from meanwhile.tools.spec import ToolSpec
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Cached:
+    code: PluginCode
+    specs: tuple[ToolSpec, ...]
+    trusted: bool
+    """False if another installation made the schemas, which may then differ from ours."""
+
+
+class PluginCache:
+    """An entry that cannot be read or written costs only time."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._maker = sys.executable
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            self._maker += metadata.version("meanwhile-assistant")
+
+    def read(self, plugin: Path) -> Cached | None:
+        try:
+            entry = json.loads(self._file(str(plugin)).read_bytes())
+            specs = tuple(ToolSpec(**spec) for spec in entry["tools"])
+            return Cached(PluginCode(**entry["code"]), specs, entry["maker"] == self._maker)
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def write(self, code: PluginCode, specs: tuple[ToolSpec, ...]) -> None:
+        entry = {"maker": self._maker, "code": asdict(code), "tools": [asdict(s) for s in specs]}
+        file = self._file(code.path)
+        draft = file.with_suffix(f".{os.getpid()}.tmp")
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            draft.touch(mode=0o600)  # people keep keys in their plugins
+            draft.write_text(json.dumps(entry), encoding="ascii")
+            draft.replace(file)
+        except OSError as error:
+            log.warning("The plugin %s could not be cached: %s", code.name, error)
+            _remove(draft)
+
+    def forget(self, plugin: Path) -> None:
+        _remove(self._file(str(plugin)))
+
+    def _file(self, plugin: str) -> Path:
+        return self._folder / f"{hashlib.sha256(os.fsencode(plugin)).hexdigest()[:24]}.json"
+
+
+def _remove(file: Path) -> None:
+    with contextlib.suppress(OSError):
+        file.unlink()

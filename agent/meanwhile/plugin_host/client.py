@@ -1,0 +1,149 @@
+"""The host's side of one worker."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+from meanwhile import wording
+from meanwhile.plugin_host.files import PluginCode, PluginError
+from meanwhile.plugin_host.messages import Message, pack_event, unpack_event
+from meanwhile.plugin_host.process import WorkerProcess
+from meanwhile.tools.source import Call, Outcome, Services
+from meanwhile.tools.spec import ToolSpec
+
+IMPORT_LIMIT = 20.0
+MAX_EVENT_BACKLOG = 10_000
+"""A worker that is further behind than this misses events."""
+
+
+@dataclass
+class _Pending:
+    call: Call
+    outcome: asyncio.Future[Outcome]
+    was_asked: bool = False
+    """The worker's loop has seen the cancel, so it is not blocked."""
+
+
+class Worker:
+    def __init__(self, services: Services) -> None:
+        loop = asyncio.get_running_loop()
+        self._services = services
+        self._plugin = ""
+        self._on_tools: Callable[[tuple[ToolSpec, ...]], None] = lambda specs: None
+        self._load_error: asyncio.Future[str | None] = loop.create_future()
+        self._pending: dict[str, _Pending] = {}
+        self._listening = False
+        self._own_events: dict[int, object] = {}
+        self._turns_sent = 0
+        self._kill_reason: str | None = None
+        self.takes_calls = True
+        self.started = asyncio.Event()
+        """Set once Python is up, or has failed to come up."""
+        self._process = WorkerProcess(self._receive)
+        self.exited = self._process.exited
+        self.exited.add_done_callback(self._bury)
+
+    async def load(
+        self, code: PluginCode, on_tools: Callable[[tuple[ToolSpec, ...]], None]
+    ) -> None:
+        """Import the plugin. `on_tools` gets its tools now, and again if it adds some."""
+        self._plugin, self._on_tools = code.name, on_tools
+        self._process.send("load", code=asdict(code))
+        await asyncio.wait(
+            [self._load_error, self.exited],
+            timeout=IMPORT_LIMIT,
+            return_when=asyncio.FIRST_COMPLETED,
+        )
+        if self._load_error.done():
+            if error := self._load_error.result():
+                raise PluginError(error)
+        elif self.exited.done():
+            raise PluginError(f"{code.path}: while it was loading, {self._cause_of_death()}.")
+        else:
+            raise PluginError(
+                f"{code.path}: it was still loading after {IMPORT_LIMIT:g} s. "
+                "Move slow or endless work from the top of the file into a tool."
+            )
+        if not self.exited.done():
+            self._services.bus.subscribe(self._forward)
+
+    async def run(self, call: Call) -> Outcome:
+        if self.exited.done():
+            return self._death_notice()
+        pending = _Pending(call, asyncio.get_running_loop().create_future())
+        self._send_new_turns()
+        self._process.send("call", id=call.call_id, name=call.name, arguments=call.arguments)
+        self._pending[call.call_id] = pending
+        call.start_clock()
+        try:
+            if not await call.wait_for(pending.outcome):
+                self._process.send("cancel", id=call.call_id)
+            return await pending.outcome
+        except asyncio.CancelledError:
+            # The tool will not stop. Its neighbours may finish first, if they are able to.
+            self.takes_calls = False
+            if not pending.was_asked:
+                self._kill_reason = f"it was blocked, and had to be killed to stop {call.name}"
+                self._process.kill()
+            raise
+        finally:
+            del self._pending[call.call_id]
+            if not self.takes_calls:
+                self.retire()
+
+    def retire(self) -> None:
+        """Take no more calls, and exit after the last."""
+        self.takes_calls = False
+        if not self._pending:
+            self._process.stop()
+
+    def _receive(self, message: Message) -> None:
+        pending = self._pending.get(message.get("id", ""))
+        match message["kind"]:
+            case "ready":
+                self.started.set()
+            case "tools" | "failed":
+                if "tools" in message:
+                    self._on_tools(tuple(ToolSpec(**spec) for spec in message["tools"]))
+                if not self._load_error.done():
+                    self._load_error.set_result(message.get("error"))
+            case "progress" if pending:
+                pending.call.report(message["text"], message["progress"])
+            case "asked" if pending:
+                pending.was_asked = True
+            case "ended" if pending and not pending.outcome.done():
+                pending.outcome.set_result(Outcome(**message["outcome"]))
+            case "listening":
+                self._listening = True
+            case "event":
+                event = unpack_event(message["event"])
+                self._own_events[id(event)] = event
+                self._services.bus.dispatch(event)
+
+    async def _forward(self, event: object) -> None:
+        self._send_new_turns()
+        is_echo = self._own_events.pop(id(event), None) is not None
+        if self._listening and not is_echo and self._process.backlog < MAX_EVENT_BACKLOG:
+            self._process.send("event", event=pack_event(event))
+
+    def _send_new_turns(self) -> None:
+        if len(self._services.history) > self._turns_sent:
+            turns = self._services.history.turns[self._turns_sent :]
+            self._turns_sent += len(turns)
+            self._process.send("turns", turns=[asdict(turn) for turn in turns])
+
+    def _bury(self, _: object) -> None:
+        self.takes_calls = False
+        self.started.set()
+        self._services.bus.unsubscribe(self._forward)
+        for pending in self._pending.values():
+            if not pending.outcome.done():
+                pending.outcome.set_result(self._death_notice())
+
+    def _death_notice(self) -> Outcome:
+        return Outcome("error", wording.plugin_stopped(self._plugin, self._cause_of_death()))
+
+    def _cause_of_death(self) -> str:
+        status = self.exited.result()
+        how = f"signal {-status}" if status < 0 else f"exit status {status}"
+        return self._kill_reason or f"its process ended with {how}"

@@ -1,0 +1,158 @@
+"""The process that runs one plugin. `client.py` is the host's side of it."""
+
+import asyncio
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from meanwhile import wording
+from meanwhile.bus import Delivery, EventBus
+from meanwhile.conversation import ConversationHistory, Turn
+from meanwhile.plugin_host.files import PluginCode
+from meanwhile.plugin_host.importer import describe_failure, import_plugin
+from meanwhile.plugin_host.messages import Message, decode, encode, pack_event, unpack_event
+from meanwhile.tools.local_source import LocalSource
+from meanwhile.tools.registry import Tools
+from meanwhile.tools.source import Call, Offer, Outcome, Services
+
+NO_TOOLS = (
+    "it has no Tools object. Add `tools = Tools()` and a function with `@tools.action(...)`, "
+    "or start its name with _ to have it ignored."
+)
+
+
+class _Host:
+    """Takes the pipes for itself, so that a plugin's `print` and `input` cannot touch them."""
+
+    def __init__(self) -> None:
+        self.messages: Iterator[Message] = decode(os.fdopen(os.dup(0), "rb"))
+        self._pipe = os.fdopen(os.dup(1), "wb")
+        self._lock = threading.Lock()
+        nothing = os.open(os.devnull, os.O_RDONLY)
+        os.dup2(nothing, 0)
+        os.close(nothing)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+
+    def send(self, kind: str, **fields: object) -> None:
+        """Writes at once, from any thread: the tool may block the loop on its very next line."""
+        line = encode(kind, **fields)
+        with self._lock, contextlib.suppress(OSError):
+            self._pipe.write(line)
+            self._pipe.flush()
+
+
+class _SessionBus(EventBus):
+    """Stands in for the session's bus."""
+
+    def __init__(self, host: _Host) -> None:
+        super().__init__()
+        self._host = host
+
+    def subscribe(self, first: Any, second: Any = None, /) -> None:
+        super().subscribe(first, second)
+        self._host.send("listening")
+
+    def dispatch(self, event: object) -> Delivery:
+        self._host.send("event", event=pack_event(event))
+        return self.dispatch_here(event)
+
+    def dispatch_here(self, event: object) -> Delivery:
+        return super().dispatch(event)
+
+
+class _Server:
+    def __init__(self, host: _Host, toolsets: list[Tools], context: object) -> None:
+        self._host = host
+        self._sources = [LocalSource(tools) for tools in toolsets]
+        self._bus = _SessionBus(host)
+        self._services = Services(self._bus, ConversationHistory(), context)
+        self._calls: dict[str, tuple[Call, asyncio.Task[None]]] = {}
+
+    async def serve(self) -> None:
+        for source in self._sources:
+            await source.start(self._services, self._announce)
+        self._announce()
+        loop = asyncio.get_running_loop()
+        hung_up = asyncio.Event()
+
+        def read() -> None:
+            for message in self._host.messages:
+                loop.call_soon_threadsafe(self._receive, message)
+            loop.call_soon_threadsafe(hung_up.set)
+
+        threading.Thread(target=read, daemon=True).start()
+        await hung_up.wait()
+
+    def _offers(self) -> list[Offer]:
+        return [offer for source in self._sources for offer in source.offers]
+
+    def _announce(self) -> None:
+        self._host.send("tools", tools=[asdict(offer.spec) for offer in self._offers()])
+
+    def _receive(self, message: Message) -> None:
+        match message:
+            case {"kind": "call", "id": call_id, "name": name, "arguments": arguments}:
+
+                def report(text: str, progress: float | None) -> None:
+                    self._host.send("progress", id=call_id, text=text, progress=progress)
+
+                call = Call(call_id, name, arguments, report)
+                self._calls[call_id] = call, asyncio.create_task(self._run(call))
+            case {"kind": "cancel", "id": call_id} if call_id in self._calls:
+                self._calls[call_id][0].stop.set()
+                self._host.send("asked", id=call_id)
+            case {"kind": "turns", "turns": turns}:
+                for turn in turns:
+                    self._services.history.add(Turn(**turn))
+            case {"kind": "event", "event": event}:
+                self._bus.dispatch_here(unpack_event(event))
+
+    async def _run(self, call: Call) -> None:
+        if offer := next((each for each in self._offers() if each.spec.name == call.name), None):
+            outcome = await offer.run(call)
+        else:
+            outcome = Outcome("error", wording.unknown_tool(call.name, []), misuse=True)
+        del self._calls[call.call_id]
+        self._host.send("ended", id=call.call_id, outcome=asdict(outcome))
+
+
+def _warm_up() -> None:
+    """pydantic loads much of itself on first use. A spare does that before it is needed."""
+
+    def sample(text: str) -> None: ...
+
+    Tools().action("A sample")(sample)
+
+
+def main() -> None:
+    host = _Host()
+    _warm_up()
+    host.send("ready")
+    request = next(host.messages, None)
+    if request is None:
+        return
+    code = PluginCode(**request["code"])
+    os.environ["MEANWHILE_PLUGIN"] = code.name
+    try:
+        names = vars(import_plugin(code))
+    except BaseException as error:
+        host.send("failed", error=describe_failure(error, code))
+        return
+    toolsets = list(dict.fromkeys(each for each in names.values() if isinstance(each, Tools)))
+    if not toolsets:
+        host.send("failed", error=f"{code.path}: {NO_TOOLS}")
+        return
+
+    async def serve() -> None:
+        await _Server(host, toolsets, names.get("context")).serve()
+
+    asyncio.run(serve())
+
+
+if __name__ == "__main__":
+    main()
