@@ -1,7 +1,11 @@
 """The real recogniser and voice, loaded once for all the tests that want them."""
 
+import json
+import shutil
+import tempfile
 import threading
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +22,14 @@ def real_recogniser(choice=None):
 
 @cache
 def real_voice():
-    return PiperVoice(_path("voice", None))
+    """The default voice without its random variation, so that a test always hears the same."""
+    model = _path("voice", None)
+    config = json.loads(Path(f"{model}.json").read_bytes())
+    config["inference"].update(noise_scale=0, noise_w=0)
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(shutil.copy(model, folder))
+        Path(f"{copy}.json").write_text(json.dumps(config))
+        return PiperVoice(copy)
 
 
 def _path(role, choice):

@@ -25,7 +25,6 @@ _RATE = 16_000
 _SHORTEST_WINDOW_SECONDS = 10
 _LONGEST_WINDOW_SECONDS = 30
 _CLOSING_SILENCE_SECONDS = 2
-_BEAMS = 5
 # Whisper takes this for the text before the speech, which steers it towards short requests.
 _PROMPT = "Spoken commands and questions for a voice assistant:"
 _CONTEXT_TOKENS = 448
@@ -79,7 +78,7 @@ class WhisperRecogniser:
         [result] = self._model.generate(
             ctranslate2.StorageView.from_array(features),
             [self._prompt],
-            beam_size=_BEAMS,
+            beam_size=1,  # five beams were slower and no more accurate
             # CTranslate2 generates half of this at most. It bounds the wait if Whisper loops.
             max_length=min(_CONTEXT_TOKENS, 2 * (len(self._prompt) + int(seconds * 8))),
             return_no_speech_prob=True,
