@@ -3,7 +3,8 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -113,22 +114,22 @@ def _parsed(arguments: str) -> object:
         return arguments
 
 
-async def offered_tools(sources: Sequence[ToolSource], bus: EventBus) -> tuple[ToolSpec, ...]:
-    runner = Runner(sources, Services(bus, ConversationHistory(), None), lambda _: None)
+@asynccontextmanager
+async def loaded(source: ToolSource, bus: EventBus) -> AsyncIterator[tuple[ToolSpec, ...]]:
+    """Yields the tools that `source` offers."""
+    runner = Runner([source], Services(bus, ConversationHistory(), None), lambda _: None)
     try:
         await runner.start()
-        return runner.specs
+        yield runner.specs
     finally:
         await runner.close()
 
 
-async def call_tool(
-    sources: Sequence[ToolSource], bus: EventBus, name: str, arguments: str
-) -> bool:
+async def call_tool(source: ToolSource, bus: EventBus, name: str, arguments: str) -> bool:
     """Run one tool, with its events on `bus`. True if it ended as done."""
     outbox, news = Outbox(""), asyncio.Queue[facts.RunnerFact]()
     calls = Calls(outbox)
-    runner = Runner(sources, Services(bus, ConversationHistory(), None), news.put_nowait)
+    runner = Runner([source], Services(bus, ConversationHistory(), None), news.put_nowait)
 
     def carry_out() -> None:
         for output in outbox.take():

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from meanwhile.audio.base import Audio, AudioOutput, VoiceBegan, VoiceEnded
 from meanwhile.bus import EventBus
@@ -14,7 +15,14 @@ from meanwhile.conductor.conductor import Conductor
 from meanwhile.conversation import ConversationHistory, Turn
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput, SpeechChunk
 from meanwhile.errors import MeanwhileError
-from meanwhile.events import AssistantSaid, Event, Problem, ProblemSolved, UserSaid
+from meanwhile.events import (
+    AssistantSaid,
+    ConnectionUpdated,
+    Event,
+    Problem,
+    ProblemSolved,
+    UserSaid,
+)
 from meanwhile.history import ModelHistory
 from meanwhile.sound import Sound
 from meanwhile.tools.runner import Runner, Services, ToolSource
@@ -51,6 +59,7 @@ class Session:
         self._timer: asyncio.TimerHandle | None = None
         self._idle = asyncio.Event()
         self._engine_ready = False
+        self._retiring: list[asyncio.Task[None]] = []
         self._speech_id: str | None = None
         self._turn = 0
         self._in_turn = False
@@ -69,7 +78,7 @@ class Session:
             task.cancel()
         await asyncio.wait(starts)
         closing = (self._audio.close(), self._runner.close(), self._engine.close())
-        outcomes = await asyncio.gather(*closing, return_exceptions=True)
+        outcomes = await asyncio.gather(*closing, *self._retiring, return_exceptions=True)
         await self.bus.drain(LISTENER_PATIENCE)
         for outcome in outcomes:
             if isinstance(outcome, BaseException):
@@ -108,18 +117,33 @@ class Session:
         if self._engine_start.done() and not self._engine_ready:
             self._engine_start = asyncio.create_task(self._start_engine(again=True))
 
+    def use_engine(self, engine: Engine) -> None:
+        """Carry on the conversation, and its running calls, with another engine."""
+        self._engine_ready = self._in_turn = False
+        self._feed(facts.EngineChanged(engine.truncates))
+        self._engine_start.cancel()
+        self._retiring.append(asyncio.create_task(self._retire(self._engine, self._engine_start)))
+        self._engine = engine
+        self._engine_start = asyncio.create_task(self._start_engine(again=True))
+
     @property
     def level(self) -> float:
         return self._audio.level
 
+    async def _retire(self, engine: Engine, start: asyncio.Task[MeanwhileError | None]) -> None:
+        await asyncio.wait([start])
+        await engine.close()
+
     async def _start_engine(self, *, again: bool) -> MeanwhileError | None:
         if again:
             self.bus.dispatch(ProblemSolved(source="engine"))
+        engine = self._engine
         try:
-            await asyncio.shield(self._runner_start)
-            self._engine.set_tools(self._runner.specs)
-            host = EngineHost(self._instructions, self.history, self._take_from_engine)
-            await self._engine.start(host)
+            # The last engine must be gone first: two language models may not fit in memory.
+            await asyncio.shield(asyncio.gather(self._runner_start, *self._retiring))
+            engine.set_tools(self._runner.specs)
+            emit = partial(self._take_from_engine, engine)
+            await engine.start(EngineHost(self._instructions, self.history, emit))
         except Exception as error:
             failure = MeanwhileError.wrap(error, "Meanwhile could not start")
             self.bus.dispatch(Problem(source="engine", message=str(failure)))
@@ -148,7 +172,9 @@ class Session:
             case _:
                 self._feed(output)
 
-    def _take_from_engine(self, output: EngineOutput) -> None:
+    def _take_from_engine(self, engine: Engine, output: EngineOutput) -> None:
+        if engine is not self._engine and not isinstance(output, ConnectionUpdated):
+            return
         match output:
             case SpeechChunk(speech_id, text, sound):
                 if speech_id == self._speech_id:

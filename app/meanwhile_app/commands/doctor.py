@@ -4,7 +4,7 @@ from contextlib import aclosing
 
 from meanwhile.audio.live import check_devices
 from meanwhile.bus import EventBus
-from meanwhile.dry_run import Router, offered_tools
+from meanwhile.dry_run import Router, loaded
 from meanwhile.errors import MeanwhileError
 from meanwhile.models import store
 from meanwhile.tools.spec import ToolSpec
@@ -31,12 +31,12 @@ class _Checks:
 
     async def _check_plugins(self) -> tuple[ToolSpec, ...]:
         folder = self._assembly.plugins(watch=False)
-        tools = await offered_tools([folder], EventBus())
         self._tell(True, "plugin folder", str(self._assembly.plugin_folder))
-        for plugin in folder.plugins:
-            names = ", ".join(tool.name for tool in plugin.tools)
-            self._tell(not plugin.error, f"plugin {plugin.name}", plugin.error or names)
-        return tools
+        async with loaded(folder, EventBus()) as tools:
+            for plugin in folder.plugins:
+                names = ", ".join(tool.name for tool in plugin.tools)
+                self._tell(not plugin.error, f"plugin {plugin.name}", plugin.error or names)
+            return tools
 
     def _check_models(self) -> bool:
         all_there = True

@@ -4,8 +4,9 @@ import keyword
 import re
 
 from meanwhile.bus import EventBus
-from meanwhile.dry_run import call_tool, offered_tools
+from meanwhile.dry_run import call_tool, loaded
 from meanwhile.errors import MeanwhileError
+from meanwhile.plugin_host.plugin import Plugin
 from meanwhile.tools.spec import ToolSpec
 from meanwhile_app.assembly import RESOURCES, Assembly
 from meanwhile_app.options import Options
@@ -17,22 +18,30 @@ def run(options: Options) -> int:
 
 
 def _list(assembly: Assembly) -> int:
-    folder = assembly.plugins(watch=False)
-    run_printing(Printer(as_json=False, quiet=True), lambda bus: offered_tools([folder], bus))
-    for plugin in folder.plugins:
-        if assembly.options.json:
-            tools = [
-                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-                for tool in plugin.tools
-            ]
-            show_json({"plugin": plugin.name, "error": plugin.error, "tools": tools})
-        else:
-            error = [f"error: {plugin.error}"] if plugin.error else []
-            heading = f"{plugin.name} ({plugin.path})"
-            show("\n  ".join([heading, *error, *map(_signature, plugin.tools)]))
-    if not assembly.options.json:
+    folder, as_json = assembly.plugins(watch=False), assembly.options.json
+
+    async def list_each(bus: EventBus) -> None:
+        async with loaded(folder, bus):
+            for plugin in folder.plugins:
+                (_show_as_json if as_json else _show_as_text)(plugin)
+
+    run_printing(Printer(as_json=False, quiet=True), list_each)
+    if not as_json:
         show(f"\nYour plugins go in {assembly.plugin_folder}")
     return 0
+
+
+def _show_as_json(plugin: Plugin) -> None:
+    tools = [
+        {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+        for tool in plugin.tools
+    ]
+    show_json({"plugin": plugin.name, "error": plugin.error, "tools": tools})
+
+
+def _show_as_text(plugin: Plugin) -> None:
+    error = [f"error: {plugin.error}"] if plugin.error else []
+    show("\n  ".join([f"{plugin.name} ({plugin.path})", *error, *map(_signature, plugin.tools)]))
 
 
 def _signature(tool: ToolSpec) -> str:
@@ -48,7 +57,7 @@ def _call(assembly: Assembly) -> int:
     options, folder = assembly.options, assembly.plugins(watch=False)
 
     async def call(bus: EventBus) -> bool:
-        return await call_tool([folder], bus, options.name, options.arguments)
+        return await call_tool(folder, bus, options.name, options.arguments)
 
     printer = Printer(as_json=options.json)
     return 0 if run_printing(printer, call) else 1

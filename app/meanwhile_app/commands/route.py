@@ -7,7 +7,7 @@ from pathlib import Path
 
 from meanwhile.audio.files import read_sound
 from meanwhile.bus import EventBus
-from meanwhile.dry_run import Route, Router, offered_tools
+from meanwhile.dry_run import Route, Router, loaded
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
 from meanwhile_app.terminal import Printer, run_printing, show, show_json
@@ -18,9 +18,8 @@ def run(options: Options) -> int:
     sounds = {each: read_sound(each) for each in options.inputs if isinstance(each, Path)}
 
     async def route_each(bus: EventBus) -> None:
-        tools = await offered_tools([assembly.plugins(watch=False)], bus)
         router = Router(assembly.engine(), assembly.instructions, bus.dispatch)
-        async with aclosing(router):
+        async with loaded(assembly.plugins(watch=False), bus) as tools, aclosing(router):
             await router.start(tools)
             for each in options.inputs:
                 route = await router.route(each if isinstance(each, str) else sounds[each])

@@ -13,7 +13,7 @@ from meanwhile.engines.local.parts import Loader, Parts, Prompt
 from meanwhile.engines.local.speaking import pieces_of
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Problem
-from meanwhile.history import Entry
+from meanwhile.history import AssistantWords, Entry
 from meanwhile.sound import MICROPHONE_RATE, Sound
 from meanwhile.threads import in_thread
 from meanwhile.tools.spec import ToolSpec
@@ -63,10 +63,12 @@ class LocalEngine(Engine):
         self._spawn(self._transcribe(turn, Sound(bytes(self._heard), MICROPHONE_RATE)))
 
     def remember(self, entry: Entry) -> None:
-        """Each prompt is made afresh from the history."""
+        # Read while the user is still listening or thinking, it adds nothing to the next wait.
+        if self._parts and isinstance(entry, AssistantWords) and entry.text:
+            self._parts.model.expect(self._prompt())
 
     def forget(self) -> None:
-        """Likewise."""
+        """Each prompt is made afresh from the history."""
 
     def speak(self, request: SpeechRequest) -> None:
         self._speaking = self._spawn(self._speak(request, self._prompt()))

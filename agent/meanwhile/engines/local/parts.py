@@ -44,7 +44,7 @@ class LanguageModel(Protocol):
         """Get ready to answer prompts that begin like this one."""
 
     def expect(self, prompt: Prompt) -> None:
-        """The tools have changed: prepare in the background for prompts like this one."""
+        """The tools or the history have changed: prepare in the background for what follows."""
 
     def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
         """Pieces of text to speak, and whole calls. Closing the generator stops the model."""

@@ -1,0 +1,48 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+
+from meanwhile.engines.local.engine import LocalEngine
+from meanwhile_app import assembly
+from meanwhile_app.main import run
+from tests.fakes.local_parts import FakeParts
+from tests.fakes.scripted_model import ScriptedModel
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("MEANWHILE_HOME", str(tmp_path))
+    monkeypatch.setenv("MEANWHILE_DATA_DIR", "")  # so that the app's own setting is undone
+    return tmp_path
+
+
+@pytest.fixture
+def parts(monkeypatch):
+    """Puts scripted parts in the local engine's place."""
+    parts = FakeParts(ScriptedModel())
+    monkeypatch.setattr(assembly, "create_engine", lambda *_: LocalEngine(parts))
+    return parts
+
+
+@pytest.fixture
+def meanwhile(capsys):
+    def command(*arguments):
+        try:
+            status = run([str(argument) for argument in arguments])
+        except SystemExit as end:
+            status = end.code
+        return Outcome(status, *capsys.readouterr())
+
+    return command

@@ -1,0 +1,51 @@
+"""The real app, with its window watched from outside: python -m tests.end_to_end.watched_app
+
+Each event that reaches the window goes to standard output as a line of JSON. Lines on standard
+input ask what the window shows, or work it as a user would.
+"""
+
+import json
+import sys
+
+from PySide6.QtCore import QSocketNotifier, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton
+
+from meanwhile_app.commands import window
+from meanwhile_app.main import main
+from meanwhile_ui.widgets.text import shown_text
+
+
+class WatchedWindow(window.MainWindow):
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        self._requests = QSocketNotifier(sys.stdin.fileno(), QSocketNotifier.Type.Read, self)
+        self._requests.activated.connect(self._take_request)
+
+    def apply(self, event):
+        super().apply(event)
+        print(event.model_dump_json())
+
+    def _take_request(self):
+        action, argument = json.loads(sys.stdin.readline() or '["close", ""]')
+        self.refresh()
+        if action == "type":
+            QTest.keyClicks(self.composer.entry, argument)
+            QTest.keyClick(self.composer.entry, Qt.Key.Key_Return)
+        elif action == "click":
+            buttons = self.findChildren(QAbstractButton)
+            button = next(b for b in buttons if b.isVisible() and b.text() == argument)
+            QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+        elif action == "screenshot":
+            self.grab().save(argument)
+        elif action == "close":
+            self._requests.setEnabled(False)
+            self.close()
+        cards = [card.shown_text() for card in self.panel.cards()]
+        view = {"visible": self.isVisible(), "cards": cards, "text": shown_text(self)}
+        print(json.dumps({"type": "view", **view}))
+
+
+if __name__ == "__main__":
+    window.MainWindow = WatchedWindow
+    main()
