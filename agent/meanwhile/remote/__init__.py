@@ -1,0 +1,1 @@
+"""Remote frontends: the events and a few commands, over a WebSocket on loopback."""

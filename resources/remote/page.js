@@ -1,0 +1,155 @@
+// An example frontend: a fold over Meanwhile's events, and three commands.
+// All text goes in through textContent, so nothing that a tool returns can become markup.
+
+const ITEMS_KEPT = 100;
+const REPLIES_KEPT = 6;
+const MAX_COMMAND_CHARACTERS = 65536;
+const STATUSES = { running: "Running", done: "Done", error: "Failed", cancelled: "Cancelled" };
+const WAITS = { approval: "Waiting for approval", paused: "Paused", time: "Waiting for its time" };
+
+const $ = (id) => document.getElementById(id);
+const child = (parent, key) => [...parent.children].find((each) => each.dataset.key === key);
+const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
+
+let socket;
+
+// Writes `text` into the child that has this key, or into a new last child.
+function write(parent, tag, key, text) {
+  const item = (key && child(parent, key)) || parent.appendChild(document.createElement(tag));
+  item.dataset.key = key;
+  item.textContent = text;
+  return item;
+}
+
+function trim(list, limit) {
+  while (list.children.length > limit) list.firstElementChild.remove();
+}
+
+function showState(state) {
+  $("state").textContent = capitalised(state);
+  $("state").dataset.status = state;
+}
+
+function showProblem(source, message) {
+  if (message) write($("problems"), "p", source, message);
+  else child($("problems"), source)?.remove();
+}
+
+function showTurn(speaker, key, text) {
+  const turns = $("turns");
+  const following = turns.scrollHeight - turns.scrollTop - turns.clientHeight < 40;
+  const turn = write(turns, "li", key, text);
+  turn.className = speaker;
+  if (!text) turn.remove();
+  trim(turns, ITEMS_KEPT);
+  if (following) turns.scrollTop = turns.scrollHeight;
+}
+
+function startCall({ call_id, name, arguments: values }) {
+  const card = $("call").content.firstElementChild.cloneNode(true);
+  card.dataset.key = call_id;
+  card.querySelector("h3").textContent = name;
+  card.querySelector(".arguments").textContent = Object.entries(values)
+    .map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
+    .join(", ");
+  card.querySelector("button").onclick = () => send({ type: "cancel", call_id });
+  $("calls").prepend(card);
+  updateCall({ call_id, status: "running", message: "", progress: null });
+}
+
+function updateCall({ call_id, status, message, progress, reason }) {
+  const card = child($("calls"), call_id);
+  if (!card) return;
+  const ended = status !== "running" && status !== "waiting";
+  const badge = card.querySelector(".badge");
+  badge.dataset.status = status;
+  badge.textContent = STATUSES[status] ?? WAITS[reason] ?? "Waiting";
+  if (message || ended) card.querySelector(".message").textContent = message;
+  if (progress !== null) card.querySelector("progress").value = progress;
+  if (!ended) return;
+  // Running calls stay on top, and the call that ended last comes next.
+  $("calls").insertBefore(card, $("calls").querySelector(".ended"));
+  card.classList.add("ended");
+  $("calls").querySelectorAll(".ended")[ITEMS_KEPT]?.remove();
+}
+
+function updateReply({ speech_id, call_ids, kind, status, text, reason }) {
+  for (const call_id of call_ids) {
+    const replies = child($("calls"), call_id)?.querySelector(".replies");
+    if (!replies) continue;
+    const label = `${capitalised(kind)} reply ${status}${reason ? ` (${reason})` : ""}`;
+    write(replies, "li", speech_id, text ? `${label}: “${text}”` : label);
+    trim(replies, REPLIES_KEPT);
+  }
+}
+
+const HANDLERS = {
+  tool_execution_updated: ({ update }) => HANDLERS[update.type]?.(update),
+  tool_call_started: startCall,
+  tool_call_updated: updateCall,
+  tool_reply_updated: updateReply,
+  state_changed: ({ state }) => showState(state),
+  user_said: ({ text }) => showTurn("user", "", text),
+  assistant_speaking: ({ speech_id, text }) => showTurn("assistant", speech_id, text),
+  assistant_said: ({ speech_id, text, interrupted }) =>
+    showTurn("assistant", speech_id, text && interrupted ? `${text} …` : text),
+  problem: ({ source, message }) => showProblem(source, message),
+  problem_solved: ({ source }) => showProblem(source, null),
+};
+
+// Returns whether the command went out.
+function send(command) {
+  const frame = JSON.stringify(command);
+  const tooLong = frame.length > MAX_COMMAND_CHARACTERS;
+  showProblem("remote_command", tooLong && "That message is too long. Shorten it.");
+  if (tooLong || socket?.readyState !== WebSocket.OPEN) return false;
+  socket.send(frame);
+  return true;
+}
+
+function setOnline(online) {
+  showState(online ? "connected" : "offline");
+  $("say").disabled = $("stop").disabled = !online;
+  $("calls").classList.toggle("stale", !online);
+  for (const button of $("calls").querySelectorAll("button")) button.disabled = !online;
+}
+
+// A browser does not say why a WebSocket was refused, but a plain request does.
+async function explainClosing(url) {
+  const response = await fetch(url).catch(() => null);
+  showProblem(
+    "page",
+    response?.status === 401
+      ? "The token is missing or wrong. Open the full address that Meanwhile gave you."
+      : "Meanwhile is not answering. Trying again…",
+  );
+}
+
+function connect(wait = 250) {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? "";
+  const address = `${location.host}/events?token=${encodeURIComponent(token)}`;
+  socket = new WebSocket(`ws://${address}`);
+  socket.onopen = () => {
+    wait = 250;
+    // The current state comes first, so every connection starts from an empty page.
+    for (const id of ["turns", "calls", "problems"]) $(id).replaceChildren();
+    setOnline(true);
+  };
+  socket.onmessage = ({ data }) => {
+    const event = JSON.parse(data);
+    HANDLERS[event.type]?.(event);
+  };
+  socket.onclose = async () => {
+    setOnline(false);
+    await explainClosing(`http://${address}`);
+    setTimeout(connect, wait, Math.min(wait * 2, 3000));
+  };
+}
+
+$("composer").onsubmit = (event) => {
+  event.preventDefault();
+  const text = $("text").value.trim();
+  if (text && send({ type: "say", text })) $("text").value = "";
+};
+$("stop").onclick = () => send({ type: "stop" });
+connect();
