@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from meanwhile import wording
 from meanwhile.plugin_host.files import PluginCode, PluginError
@@ -49,11 +50,8 @@ class Worker:
         """Import the plugin. `on_tools` gets its tools now, and again if it adds some."""
         self._plugin, self._on_tools = code.name, on_tools
         self._process.send("load", code=asdict(code))
-        await asyncio.wait(
-            [self._load_error, self.exited],
-            timeout=IMPORT_LIMIT,
-            return_when=asyncio.FIRST_COMPLETED,
-        )
+        ends: list[asyncio.Future[Any]] = [self._load_error, self.exited]
+        await asyncio.wait(ends, timeout=IMPORT_LIMIT, return_when=asyncio.FIRST_COMPLETED)
         if self._load_error.done():
             if error := self._load_error.result():
                 raise PluginError(error)

@@ -25,7 +25,7 @@ _SECRET = re.compile(r"(OPENAI|AZURE_OPENAI|GEMINI)_API_KEY|MEANWHILE_.*(KEY|TOK
 
 class WorkerProcess:
     def __init__(self, receive: Callable[[Message], None]) -> None:
-        """`receive` is called on the loop. `exited` gets the exit status, after the last message."""
+        """`receive` runs on the loop. `exited` gets the exit status, after the last message."""
         self._loop = asyncio.get_running_loop()
         self._receive = receive
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
