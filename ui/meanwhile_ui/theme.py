@@ -86,6 +86,7 @@ QTabBar::tab:selected { color: $plain; border-bottom-color: $accent; }
 QTabBar::tab:selected:focus { background: $accent_wash; }
 QScrollArea, Paragraph { border: none; }
 QScrollArea { border-left: 1px solid transparent; }
+Banners { border-bottom: 1px solid $line; }
 QScrollArea:focus { border-left-color: $accent; }
 QScrollBar:vertical { width: 10px; margin: 2px; }
 QScrollBar::handle:vertical { background: $line; border-radius: 3px; min-height: 28px; }

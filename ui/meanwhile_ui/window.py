@@ -51,7 +51,7 @@ class MainWindow(QWidget):
 
         self.header = Header(session, controls)
         self.problems = Banners(session.problems)
-        self.conversation = ConversationView(session.transcript)
+        self.conversation = ConversationView(session)
         self.downloads = Downloads(session)
         self.composer = Composer(session, controls)
         self.panel = CallPanel(session.calls, controls)

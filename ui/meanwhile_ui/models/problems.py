@@ -18,7 +18,7 @@ class Problems:
 
     def showing(self) -> dict[str, str]:
         """Messages by source: the engine's, as nothing works without it, then the newest."""
-        sources = sorted(reversed(self._messages), key=lambda source: source != ENGINE)
+        sources = sorted(self._messages, key=lambda source: source == ENGINE)[::-1]
         return {name: self._messages[name] for name in sources if name not in self._dismissed}
 
     def report(self, source: str, message: str) -> None:

@@ -64,7 +64,9 @@ class Banners(Scroller):
         self.setVisible(bool(messages))
 
     def sizeHint(self) -> QSize:
-        return QSize(0, self.content.heightForWidth(self.contentsRect().width()))
+        inner = self.contentsRect()
+        border = self.height() - inner.height()
+        return QSize(0, self.content.heightForWidth(inner.width()) + border)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0)

@@ -3,7 +3,6 @@
 import math
 import time
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
@@ -32,10 +31,11 @@ class StepRow(QWidget):
         rail = row(self._rail, margins=(6, 0, 6, 0))
         words = column(self._heading, self._text, gap=1, margins=(0, 0, 0, 8))
         track = column(self._icon, rail, grow=rail, gap=2, margins=(0, 0, 0, 2))
+        track.addStretch()
         self.setLayout(row(track, words, at_top(self._offset), grow=words, margins=(2, 0, 0, 0)))
 
     def display(self, step: Step, is_last: bool) -> None:
-        self._rail.setMaximumHeight(0 if is_last else 10_000)
+        self._rail.setVisible(not is_last)
         if step != self._step:
             self._step = step
             self._icon.display(step.mark)
@@ -58,7 +58,7 @@ class CallCard(QFrame):
         self._summary = Label(tone="quiet")
         self._percent = Label(style="small", tone="quiet")
         self._steps: Rows[StepRow] = Rows(gap=0)
-        self._delivery_icon = Icon(size=14, padding=2)
+        self._delivery_icon = Icon(size=14)
         self._delivery = Paragraph(style="small")
         self.progress_bar = QProgressBar(textVisible=False)
         self.progress_bar.setAccessibleName(f"Progress of {call.name}")
@@ -71,25 +71,19 @@ class CallCard(QFrame):
         self.copy_button.clicked.connect(self._copy)
         self.cancel_button.clicked.connect(lambda: controls.cancel(call.call_id))
         self.replay_button.clicked.connect(lambda: controls.replay(call.call_id))
-        self.buttons = (self.cancel_button, self.replay_button, self.fold_button, self.copy_button)
+        self.buttons = (self.cancel_button, self.replay_button, self.copy_button, self.fold_button)
         for button in self.buttons:
             button.setAccessibleDescription(call.name)
         self._lay_out()
 
     def _lay_out(self) -> None:
         title = column(Label(self.call.name, style="strong"), self._status, gap=1)
-        heading = row(
-            self._icon, title, self.cancel_button, self.replay_button, self.fold_button, grow=title
-        )
+        heading = row(self._icon, title, row(*self.buttons, gap=2), grow=title)
         self._progress = QWidget()
         self._progress.setLayout(row(self.progress_bar, self._percent, grow=self.progress_bar))
-        delivery = column(self._delivery)
-        delivery.setAlignment(self._delivery, Qt.AlignmentFlag.AlignVCenter)
-        footer = row(self._delivery_icon, delivery, grow=delivery)
-        footer.addStretch()
-        footer.addWidget(self.copy_button)
+        footer = row(self._delivery_icon, self._delivery, grow=self._delivery, margins=(2, 0, 0, 0))
         parts = (heading, self._progress, self._summary, self._steps, footer)
-        self.setLayout(column(*parts, margins=(12, 10, 10, 8)))
+        self.setLayout(column(*parts, margins=(12, 10, 10, 10)))
 
     @property
     def is_open(self) -> bool:
@@ -150,7 +144,6 @@ class CallCard(QFrame):
         if self.call.has_ended and self.cancel_button.hasFocus():
             self.fold_button.setFocus()
         self.cancel_button.setVisible(not self.call.has_ended)
-        self.copy_button.setVisible(self.is_open)
         self.fold_button.relabel(
             *(("Hide steps", "fold") if self.is_open else ("Show steps", "unfold"))
         )

@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from meanwhile_ui.models.transcript import Line, Transcript
+from meanwhile_ui.models.session import SessionModel
+from meanwhile_ui.models.transcript import Line
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows, Scroller
@@ -47,11 +48,11 @@ class Bubble(QWidget):
 
 
 class ConversationView(Scroller):
-    def __init__(self, transcript: Transcript) -> None:
+    def __init__(self, session: SessionModel) -> None:
         bubbles: Rows[Bubble] = Rows()
         more = Button("Show earlier messages", "fold", style="small")
         super().__init__("Conversation", more, bubbles, margins=(15, 16, 16, 8))
-        self._transcript, self._bubbles = transcript, bubbles
+        self._session, self._transcript, self._bubbles = session, session.transcript, bubbles
         self._limit = PAGE
         self._known_length = 0
         self._from_bottom: int | None = 0
@@ -60,7 +61,7 @@ class ConversationView(Scroller):
         more.clicked.connect(self._show_more)
         self._empty = self.add_empty_state(
             "waves",
-            "Say something, or type below",
+            "Ask for anything",
             "Try “What time is it?” or “What is 18 times 24?”\nYou can interrupt at any moment.",
         )
         self.verticalScrollBar().rangeChanged.connect(self._hold_position)
@@ -79,7 +80,7 @@ class ConversationView(Scroller):
         self._known_length = length
         for bubble, line in self._bubbles.match(self._transcript.latest(self._limit), Bubble):
             bubble.display(line)
-        self._empty.setVisible(not length)
+        self._empty.setVisible(not length and self._session.state != "starting")
         self.more_button.setVisible(length > self._limit)
 
     def scroll_to_end(self) -> None:

@@ -23,7 +23,7 @@ class Footer(QFrame):
 
     def refresh(self) -> None:
         model = self._session.models.get("language")
-        parts = (f"Model: {model.name}", model.note) if model else ()
+        parts = (f"Model: {model.name}", model.note) if model and model.stage == "ready" else ()
         self._model.set_text(" · ".join(filter(None, parts)))
         news = self._session.plugin_news
         if news and news is not self._told:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QPushButton
 from meanwhile_ui.models.marks import Mark, Tone
 from meanwhile_ui.widgets.layout import set_tone
 
-_PREFIX = "meanwhile-icons"
+_PREFIX = "icons"
 _BUTTON_ICON = 16
 
 
