@@ -86,7 +86,7 @@ TALK_EXAMPLES = (
     ("Who wrote Dracula?", "Bram Stoker wrote it."),
     ("I slept well.", "Glad to hear it."),
 )
-NOTHING_DONE = "I haven't done anything, as I found no tool for that."
+NOTHING_DONE = "Sorry, I didn't do that: I found no tool for it."
 NO_ANSWER = "Sorry, I have no answer to that."
 
 

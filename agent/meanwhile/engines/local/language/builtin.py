@@ -22,6 +22,7 @@ class BuiltinModel:
         self._llama: Llama | None = None
         self._reading_ahead: asyncio.Task[None] | None = None
         self._replies = 0
+        self._expected_later: Prompt | None = None
 
     async def start(self, prompt: Prompt) -> None:
         async with self._running() as llama:
@@ -30,6 +31,7 @@ class BuiltinModel:
     def expect(self, prompt: Prompt) -> None:
         """Also worth calling when the history has grown: the next answer then starts sooner."""
         self._stop_reading_ahead()
+        self._expected_later = prompt if self._replies else None
         if self._llama and self._llama.alive and not self._replies:
             self._reading_ahead = asyncio.create_task(_read_ahead(self._llama, prompt))
 
@@ -42,6 +44,8 @@ class BuiltinModel:
                     yield piece
         finally:
             self._replies -= 1
+            if self._expected_later:
+                self.expect(self._expected_later)
 
     async def close(self) -> None:
         self._stop_reading_ahead()

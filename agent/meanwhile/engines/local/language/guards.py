@@ -53,14 +53,17 @@ _CLAIM = re.compile(
     rf"(?:(?:ok|okay|sure|alright|of course|got it)\W+)?"
     rf"(?:i(?:'ve| have)(?: just| now)? {_DONE}\b(?! to\b)"
     rf"|i(?:'ll| will) (?!be\b|try|need|have|tell|explain|do my|see|talk|help|miss)\w+"
-    rf"|(?:the |your )?(?:\w+ ){{1,3}}(?:has been|have been|is now|are now|(?:is|are) (?:turned|switched)) (?:{_DONE}|on|off)\b"
+    r"|(?:the |your )?(?:\w+ ){1,3}(?:has been|have been|(?:is|are) (?:now|turned|switched))"
+    rf" (?:{_DONE}|on|off)\b"
     rf"|(?:\w+ )?(?:set|sent|done|saved|added|ordered|booked|started|deleted)(?:[.!]|$| for\b))"
 )
-_ASKS_FOR_FACTS = re.compile(r"(?:wh\w+|how|is|are|was|were|did|do|does|has|have|tell|explain)\b")
+_ASKS_FOR_WORDS = re.compile(
+    r"(?:wh\w+|how|is|are|was|were|did|do|does|has|have|tell me|explain|thanks?|hello|hi|good)\b"
+)
 
 
 class Doubt:
-    """Whether a call is sure enough: the more the user said of it, the lower the bar."""
+    """Whether a call is sure enough. The more of it the user said, the lower the bar."""
 
     def __init__(self, prompt: Prompt, odds: float) -> None:
         self._odds = odds
@@ -108,7 +111,7 @@ def mentions(words: str, tool: ToolSpec) -> bool:
 
 
 def may_ask_for_action(words: str) -> bool:
-    return not (_ASKS_FOR_FACTS.match(_plain(words)) or forbids_action(words))
+    return not (_ASKS_FOR_WORDS.match(_plain(words)) or forbids_action(words))
 
 
 def claims_action(sentence: str) -> bool:

@@ -16,6 +16,7 @@ from meanwhile.engines.local.language.server import ServerModel
 from meanwhile.engines.local.language.syntax import read_calls
 from meanwhile.engines.local.language.transport import Transport
 from meanwhile.errors import MeanwhileError
+from meanwhile.history import CallAnswer, ModelCall
 from meanwhile.tools.spec import ToolSpec
 from tests.support.llama_server import llama_server, small_model  # noqa: F401
 from tests.support.prompts import BACK_UP, GET_TIME, collect, prompt, report_of, tool
@@ -166,7 +167,14 @@ async def test_a_real_llama_cpp_server(llama_server):  # noqa: F811
 
     model = ServerModel(llama_server.url, None, llama_server.key)
     weather = tool("get_weather", "Get the weather in a city", city=str)
-    request = prompt("Call get_weather for Paris.", tools=[weather])
+    history = []
+    for city in ("Rome", "Oslo"):  # so small a model calls only by example
+        history += [
+            f"Get the weather in {city}.",
+            ModelCall(city, "get_weather", json.dumps({"city": city})),
+            CallAnswer(city, "get_weather", "Sunny"),
+        ]
+    request = prompt(*history, "Get the weather in Paris.", tools=[weather])
     _, calls = await collect(model.generate(request))
     await model.close()
     assert [(name, json.loads(arguments)) for name, arguments in calls] == [

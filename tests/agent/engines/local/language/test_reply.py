@@ -1,0 +1,57 @@
+"""How replies are steered, with the model's choices scripted."""
+
+from meanwhile import wording
+from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR
+from meanwhile.engines.local.language.llama import Piece
+from meanwhile.engines.local.language.reply import reply
+from tests.support.prompts import collect, prompt, report_of
+
+BACKS_UP = [("back_up", '{"folder": "a"}')]
+
+
+class ScriptedLlama:
+    """Writes `text` or the same call twice, whichever the grammar asks for."""
+
+    def __init__(self, odds, text="Fine."):
+        self.odds, self.text = odds, text
+
+    async def prepare(self, _):
+        return []
+
+    async def call_odds(self, _):
+        return self.odds
+
+    async def complete(self, _, grammar):
+        calls = '[back_up(folder="a"), back_up(folder="a")]'
+        for character in self.text if grammar == TEXT_GRAMMAR else calls:
+            yield Piece(character, 0.0)
+
+
+def ask(llama, words, **options):
+    return collect(reply(llama, prompt(words, **options)))
+
+
+async def test_a_call_is_made_once_and_not_spoken():
+    assert await ask(ScriptedLlama(9), "Back up a.") == ("", BACKS_UP)
+
+
+async def test_no_call_is_made_when_the_user_forbids_it():
+    assert await ask(ScriptedLlama(9), "Don't back up a.") == ("Fine.", [])
+
+
+async def test_a_claim_with_no_call_is_not_spoken():
+    llama = ScriptedLlama(-20, "Sure. Reminder set. Anything else?")
+    assert await ask(llama, "Remind me at noon.") == (f"Sure. {wording.NOTHING_DONE}", [])
+
+
+async def test_a_call_written_as_text_is_not_spoken():
+    assert await ask(ScriptedLlama(-20, "get_time()"), "Well?") == (wording.NO_ANSWER, [])
+
+
+async def test_a_report_may_only_correct_a_misuse_and_only_if_allowed():
+    async def calls(**options):
+        return (await ask(ScriptedLlama(9), "Go.", report=report_of("Bad", **options)))[1]
+
+    assert await calls(misuse=True, allow_calls=True) == BACKS_UP
+    assert await calls(misuse=True, allow_calls=False) == []
+    assert await calls(misuse=False, allow_calls=True) == []
