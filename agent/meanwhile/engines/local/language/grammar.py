@@ -9,11 +9,11 @@ from meanwhile.tools.spec import ToolSpec
 
 MAX_CALLS = 8
 MAX_DEPTH = 6
+MAX_QUOTED_WORDS = 100
 
 TEXT_GRAMMAR = r"root ::= [^\[<{`\x22 \t\r\n] [^\[]*"
 
 _SHARED_RULES = r"""
-string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,17})
 number ::= integer ("." [0-9]{1,17})? ([eE] [-+]? [0-9]{1,2})?
 boolean ::= "true" | "false"
@@ -21,16 +21,18 @@ null ::= "null"
 object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 value ::= string | number | boolean | null | object | "[" (value (", " value)*)? "]"
 """
+_ANY_STRING = r'''"\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""'''
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "null", "object")
 _WRITABLE_KEY = re.compile(r"[^=()]+")
 
 
-def call_grammar(tools: Sequence[ToolSpec]) -> str:
-    """A list of one or more calls to `tools`."""
+def call_grammar(tools: Sequence[ToolSpec], quoting: str = "") -> str:
+    """A list of calls to `tools`. With `quoting`, each string is a run of its words."""
     rules = _Rules()
     call = rules.add(" | ".join(rules.call(tool) for tool in tools))
     root = f'root ::= "[" {call} (", " {call}){{0,{MAX_CALLS - 1}}} "]"'
-    return "\n".join([root, *rules.lines]) + _SHARED_RULES
+    string = rules.quotation(quoting) if quoting else _ANY_STRING
+    return "\n".join([root, f"string ::= {string}", *rules.lines]) + _SHARED_RULES
 
 
 class _Rules:
@@ -49,6 +51,12 @@ class _Rules:
             if _WRITABLE_KEY.fullmatch(name)
         ]
         return f'{_literal(f"{tool.name}(")} {self._members(members)} ")"'
+
+    def quotation(self, text: str) -> str:
+        runs: list[str] = []
+        for word in reversed(re.findall(r"[\w']+", text)[-MAX_QUOTED_WORDS:]):
+            runs.append(self.add(_literal(word) + (f' (" " {runs[-1]})?' if runs else "")))
+        return f'"\\"" ({" | ".join(runs) or _literal("")}) "\\""'
 
     def _members(self, members: list[tuple[str, bool]]) -> str:
         """`members` in order with commas between, where those not required may be left out."""

@@ -42,6 +42,7 @@ _NUMBER = re.compile(
     r"\d|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|half|quarter)\b"
 )
+_PATH_START = re.compile(r'="([A-Z]:[\\/]|/\w+/)')
 _FORBIDS = re.compile(
     r"(?:(?:no|please|actually|wait|oh|okay|ok)\W+)*"
     r"(?:don't|do not|never|no need to|i don't (?:want|need))"
@@ -117,6 +118,12 @@ def may_ask_for_action(words: str) -> bool:
 def claims_action(sentence: str) -> bool:
     """Whether `sentence` says that something was done or will be, as in "Reminder set."."""
     return bool(_CLAIM.match(_plain(sentence)))
+
+
+def invents_path(written: str, prompt: Prompt) -> bool:
+    """Whether the calls hold an absolute path that begins like nothing the model was shown."""
+    start = _PATH_START.search(written)
+    return start is not None and start[1] not in repr(prompt)
 
 
 def echoes_running_call(call: RequestedCall, tool: ToolSpec, history: Sequence[Entry]) -> bool:

@@ -45,7 +45,7 @@ async def _calls(
     if not any(doubt.allows(tool) for tool in tools):
         return []
     by_name = {tool.name: tool for tool in tools}
-    written, name_log_probability = "", 0.0
+    written, name_log_probability, invented = "", 0.0, False
     async with contextlib.aclosing(llama.complete(tokens, call_grammar(tools))) as pieces:
         async for piece in pieces:
             if "(" not in written and piece.text.strip("[")[:1] not in ("", "("):
@@ -54,6 +54,11 @@ async def _calls(
             name, opened, _ = written[1:].partition("(")
             if opened and not doubt.allows(by_name[name], name_log_probability):
                 return []
+            if invented := guards.invents_path(written, prompt):
+                break
+    if invented:
+        grammar = call_grammar(tools, quoting=guards.latest_words(prompt.history))
+        written = "".join([piece.text async for piece in llama.complete(tokens, grammar)])
     calls = list(dict.fromkeys(read_calls(written)))
     if not any(doubt.allows(by_name[c.name], name_log_probability, c.arguments) for c in calls):
         return []

@@ -126,8 +126,11 @@ async def test_the_grammar_holds_for_rich_and_odd_schemas(cache):
         strange_reply = llama.complete(tokens, call_grammar([strange]))
         assert await anext(p.text async for p in strange_reply if p.text) == "["
         await strange_reply.aclose()
+        quoting = call_grammar([BACK_UP], quoting="Zebras!")
+        quoted = "".join([piece.text async for piece in llama.complete(tokens, quoting)])
     finally:
         await llama.close()
+    assert quoted.startswith('[back_up(folder="Zebras")')
     arguments = json.loads(read_calls(written)[0].arguments)
     assert arguments["level"] in required["level"]["enum"]
     assert isinstance(arguments["place"]["on"], bool)

@@ -121,6 +121,13 @@ def test_after_a_call_another_needs_some_ground_in_the_words():
     assert not doubt.allows(GET_TIME)
 
 
+def test_a_path_that_nobody_gave_is_invented():
+    assert guards.invents_path('[f(a="C:\\', prompt("Copy my letters."))
+    assert guards.invents_path('[f(a="/home/', prompt("Copy my letters."))
+    assert not guards.invents_path('[f(a="/home/', prompt("Copy /home/me/letters."))
+    assert not guards.invents_path('[f(a="letters")]', prompt("Copy my letters."))
+
+
 def test_a_running_call_is_repeated_only_when_asked_for():
     call = RequestedCall("back_up", '{"folder": "a"}')
     running = [ModelCall("1", "back_up", '{"folder":"a"}'), CallAnswer("1", "back_up", "", False)]
