@@ -17,7 +17,7 @@ KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY")
 
 _SERVICE = "Meanwhile"
 _USUAL_PORTS = {"https": 443, "wss": 443, "http": 80, "ws": 80}
-_KEY_PARAMETERS = {"key", "api-key", "api_key", "access_token", "token"}
+KEY_PARAMETERS = {"key", "api-key", "api_key", "access_token", "token"}
 
 
 def find_key(url: str, env_name: str | None) -> str | None:
@@ -62,7 +62,7 @@ def delete_key(url: str) -> None:
 def check_key(url: str, key: str | None) -> None:
     """Raise unless `key`, and any that is written into `url`, may be sent there."""
     parts = _split(url)
-    in_url = parts.username or parts.password or _KEY_PARAMETERS & parse_qs(parts.query).keys()
+    in_url = parts.username or parts.password or KEY_PARAMETERS & parse_qs(parts.query).keys()
     encrypted = parts.scheme in ("https", "wss")
     if (key or in_url) and not encrypted and not is_loopback(parts.hostname or ""):
         secure = "wss" if parts.scheme == "ws" else "https"
