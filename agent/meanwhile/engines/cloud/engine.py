@@ -1,0 +1,312 @@
+"""An engine that connects on demand, and carries its work over to the next connection."""
+
+import asyncio
+import logging
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from meanwhile.conductor.commands import EndSpeech, SpeechRequest
+from meanwhile.conductor.facts import (
+    LinkChanged,
+    SpeechFailed,
+    SpeechGenerated,
+    ToolRequested,
+    Transcribed,
+)
+from meanwhile.engines.base import Engine, EngineHost, EngineOutput
+from meanwhile.engines.cloud.dialogue import CutOff, Dialogue, Line
+from meanwhile.engines.cloud.endpoint import Endpoint
+from meanwhile.engines.cloud.faults import DroppedError, RefusedError
+from meanwhile.engines.cloud.link import Link
+from meanwhile.engines.cloud.pace import Alarm, Pace
+from meanwhile.engines.cloud.wire import ClosedError, open_wire
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import ConnectionUpdated
+from meanwhile.history import Entry
+from meanwhile.sound import Sound
+from meanwhile.threads import in_thread
+from meanwhile.tools.spec import ToolSpec
+
+log = logging.getLogger(__name__)
+
+MAX_CUT_OFFS = 3
+
+
+@dataclass
+class _Utterance:
+    turn: int
+    sounds: list[Sound] = field(default_factory=list)
+    ended: bool = False
+    failure: str | None = None
+    """The link gave up while the user was speaking. They are told when they stop."""
+
+
+class CloudEngine(Engine):
+    _host: EngineHost
+    _endpoint: Endpoint
+
+    def __init__(self, pace: Pace | None) -> None:
+        self._pace = pace or Pace()
+        self._link = Link(
+            self._pace, converse=self._converse, dropped=self._dropped, gave_up=self._gave_up
+        )
+        self._line: Line | None = None
+        self._dialogue: Dialogue | None = None
+        self._tools: tuple[ToolSpec, ...] = ()
+        self._speech: SpeechRequest | None = None
+        self._speech_is_made = self._speech_is_cut = False
+        self._cut_offs = 0
+        self._utterances: list[_Utterance] = []
+        self._untranscribed: list[_Utterance] = []
+        """The history lacks these, so their audio is kept until they are answered."""
+        self._used_call_ids: set[str] = set()
+        self._reconnecting = self._key_is_suspect = False
+        self._failure: str | None = None
+        self._shown = (False, False)
+        self._idle_alarm = Alarm()
+
+    @abstractmethod
+    def _find_endpoint(self) -> Endpoint:
+        """Blocks. Raises `MeanwhileError` for a bad address or a missing key."""
+
+    @abstractmethod
+    def _headers(self, key: str) -> dict[str, str]: ...
+
+    @abstractmethod
+    def _new_dialogue(self, line: Line) -> Dialogue: ...
+
+    async def start(self, host: EngineHost) -> None:
+        self._host = host
+        self._endpoint = await in_thread(self._find_endpoint)
+
+    async def close(self) -> None:
+        self._idle_alarm.clear()
+        self._detach()
+        await self._link.close()
+
+    def set_tools(self, tools: tuple[ToolSpec, ...]) -> None:
+        changed, self._tools = tools != self._tools, tools
+        if changed and self._dialogue:
+            self._dialogue.set_tools(tools)
+            self._renew_if_due()
+
+    def begin_turn(self, turn: int) -> None:
+        self._renew_if_due()
+        self._utterances.append(_Utterance(turn))
+        self._use()
+        if self._dialogue:
+            self._dialogue.begin_turn(turn)
+        self._show()
+
+    def hear(self, sound: Sound) -> None:
+        self._utterances[-1].sounds.append(sound)
+        if self._dialogue:
+            self._dialogue.hear(sound)
+
+    def end_turn(self, turn: int) -> None:
+        utterance = self._utterances[-1]
+        utterance.ended = True
+        self._show()
+        if self._dialogue:
+            self._dialogue.end_turn()
+        elif utterance.failure:
+            self._fail_everything(utterance.failure)
+
+    def remember(self, entry: Entry) -> None:
+        if self._dialogue:
+            self._dialogue.remember(entry)
+
+    def speak(self, request: SpeechRequest) -> None:
+        if self._failure:
+            self._host.emit(SpeechFailed(request.speech_id, self._failure))
+            return
+        self._speech, self._speech_is_made, self._speech_is_cut = request, False, False
+        self._use()
+        if self._dialogue:
+            self._dialogue.speak(request)
+
+    def end_speech(self, end: EndSpeech) -> None:
+        if not self._speech:
+            return
+        self._speech = None
+        self._idle_alarm.set(self._pace.idle, self._close_if_idle)
+        if self._dialogue:
+            self._dialogue.end_speech(end)
+            asyncio.get_running_loop().call_soon(self._renew_if_due)
+
+    def forget(self) -> None:
+        self._untranscribed.clear()
+        self._hang_up()
+        if self._in_use:
+            self._link.open()
+
+    # The connection
+
+    @property
+    def _in_use(self) -> bool:
+        return bool(self._speech or self._utterances)
+
+    def _use(self) -> None:
+        self._link.open()
+        self._idle_alarm.set(self._pace.idle, self._close_if_idle)
+
+    def _close_if_idle(self) -> None:
+        if self._in_use:
+            self._idle_alarm.set(self._pace.idle, self._close_if_idle)
+        else:
+            self._hang_up()
+
+    def _renew_if_due(self) -> None:
+        if self._dialogue and self._dialogue.outdated and not self._in_use:
+            self._detach()
+            self._link.renew()
+
+    def _hang_up(self) -> None:
+        self._detach()
+        self._link.hang_up()
+        self._set_reconnecting(False)
+
+    async def _converse(self) -> None:
+        if self._key_is_suspect:  # the user may have mended it
+            self._endpoint = await in_thread(self._find_endpoint)
+            self._key_is_suspect = False
+        url, key = self._endpoint.url, self._endpoint.key
+        async with open_wire(url, self._headers(key) if key else {}, self._pace.reaction) as wire:
+            line = Line(wire, self._host, self._pace, self._take, self._used_call_ids)
+            dialogue = self._new_dialogue(line)
+            try:
+                tools = self._tools
+                async with asyncio.timeout(self._pace.reaction):
+                    await dialogue.greet(tools)
+                self._attach(line, dialogue, tools)
+                while True:
+                    message = await wire.receive()
+                    try:
+                        dialogue.receive(message)
+                    except (AttributeError, KeyError, TypeError, ValueError) as error:
+                        log.warning("Skipped a malformed message (%s)", type(error).__name__)
+                    if dialogue.outdated:
+                        asyncio.get_running_loop().call_soon(self._renew_if_due)
+            except ClosedError as close:
+                raise dialogue.judge(close) from None
+            except TimeoutError:
+                raise DroppedError("it opened no session") from None
+            finally:
+                line.close()
+
+    def _attach(self, line: Line, dialogue: Dialogue, offered: tuple[ToolSpec, ...]) -> None:
+        self._line, self._dialogue = line, dialogue
+        self._link.connected()
+        dialogue.restore()
+        if offered != self._tools:
+            dialogue.set_tools(self._tools)
+        self._utterances[:0], self._untranscribed = self._untranscribed, []
+        for utterance in self._utterances:
+            dialogue.begin_turn(utterance.turn)
+            for sound in utterance.sounds:
+                dialogue.hear(sound)
+            if utterance.ended:
+                dialogue.end_turn()
+        if self._speech and not self._speech_is_made:
+            dialogue.speak(self._speech)
+        self._show(resending=bool(self._utterances))
+        self._show()
+        self._set_reconnecting(False)
+
+    def _detach(self) -> None:
+        if self._line:
+            self._line.close()
+        self._line = self._dialogue = None
+        self._show()
+
+    def _dropped(self) -> None:
+        was_connected = self._dialogue is not None
+        self._detach()
+        self._set_reconnecting(True)
+        if was_connected:
+            self._fail_speech("The connection dropped.", temporary=True)
+
+    def _gave_up(self, error: Exception) -> None:
+        self._detach()
+        self._key_is_suspect = True
+        if isinstance(error, RefusedError):
+            reason = self._endpoint.explain(str(error))
+        elif isinstance(error, DroppedError):
+            advice = "Check the network and the address, then ask again."
+            reason = self._endpoint.explain(f"cannot be reached ({error}). {advice}")
+        else:
+            reason = str(MeanwhileError.wrap(error, "The connection failed"))
+        self._fail_everything(reason)
+
+    def _fail_everything(self, reason: str) -> None:
+        self._untranscribed.clear()
+        with self._failing(reason):
+            self._fail_speech(reason)
+            if self._utterances and not self._utterances[-1].ended:
+                self._utterances[-1].failure = reason
+            elif self._utterances:
+                turn, self._utterances = self._utterances[-1].turn, []
+                self._host.emit(Transcribed(turn, None))
+            self._set_reconnecting(False)
+
+    @contextmanager
+    def _failing(self, reason: str) -> Iterator[None]:
+        """What the conductor asks for on hearing of the failure fails too, with no new try."""
+        self._failure = reason
+        try:
+            yield
+        finally:
+            self._failure = None
+
+    # What the session is told
+
+    def _take(self, output: EngineOutput | CutOff) -> None:
+        match output:
+            case CutOff(speech_id):
+                if self._speech and self._speech.speech_id == speech_id:
+                    self._speech_is_cut = True
+            case Transcribed(turn, text):
+                settled = [each for each in self._utterances if each.turn <= turn]
+                del self._utterances[: len(settled)]
+                if text is None:
+                    self._untranscribed += settled
+                else:
+                    self._link.proved_useful()
+                self._host.emit(output)
+            case SpeechFailed(reason=reason):
+                self._untranscribed.clear()
+                self._host.emit(replace(output, reason=self._endpoint.explain(reason)))
+            case SpeechGenerated() | ToolRequested():
+                self._untranscribed.clear()
+                if isinstance(output, SpeechGenerated):
+                    self._speech_is_made, self._cut_offs = True, 0
+                    self._link.proved_useful()
+                self._host.emit(output)
+            case _:
+                self._host.emit(output)
+        # If the voice had words, the conductor has ended the speech. After a cough it is still due.
+        if self._speech and self._speech_is_cut and not self._utterances:
+            self._speech_is_cut, self._cut_offs = False, self._cut_offs + 1
+            reason = self._endpoint.explain("keeps breaking off its reply. Ask again.")
+            self._fail_speech(reason, temporary=self._cut_offs <= MAX_CUT_OFFS)
+
+    def _fail_speech(self, reason: str, *, temporary: bool = False) -> None:
+        if self._speech and not self._speech_is_made:
+            self._host.emit(SpeechFailed(self._speech.speech_id, reason, temporary))
+
+    def _set_reconnecting(self, reconnecting: bool) -> None:
+        if reconnecting != self._reconnecting:
+            self._reconnecting = reconnecting
+            self._host.emit(LinkChanged("reconnecting" if reconnecting else "ready"))
+
+    def _show(self, *, resending: bool = False) -> None:
+        connected = self._dialogue is not None
+        sending = resending or (connected and any(not each.ended for each in self._utterances))
+        if (connected, sending) != self._shown:
+            self._shown = (connected, sending)
+            host = self._endpoint.host
+            self._host.emit(
+                ConnectionUpdated(host=host, connected=connected, sending_audio=sending)
+            )

@@ -1,0 +1,104 @@
+"""One WebSocket that carries JSON objects."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from meanwhile.engines.cloud.faults import DroppedError, LinkError, RefusedError, handshake_fault
+from meanwhile.keys import is_loopback
+
+Json = dict[str, Any]
+
+LARGEST_MESSAGE = 16 * 2**20
+CLOSE_PATIENCE = 0.5
+
+# At debug level the library logs every header, and so the key.
+_NO_LOG = logging.Logger("websockets")
+_NO_LOG.disabled = True
+
+
+class ClosedError(DroppedError):
+    def __init__(self, code: int, reason: str) -> None:
+        super().__init__(f"it closed the connection: {reason or f'code {code}'}")
+        self.code, self.reason = code, reason
+
+
+class _DirectConnect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """Follow none: the library would take a key in a header of its own to the new host."""
+        return exc
+
+
+class Wire:
+    def __init__(self, socket: ClientConnection) -> None:
+        self._socket = socket
+        self._outgoing: asyncio.Queue[str] = asyncio.Queue()
+        self._fault: LinkError | None = None
+
+    def send(self, message: Json) -> None:
+        self._outgoing.put_nowait(json.dumps(message))
+
+    def abandon(self, fault: LinkError) -> None:
+        """Have `receive` raise `fault`."""
+        self._fault = fault
+        self._socket.transport.abort()
+
+    async def receive(self) -> Json:
+        while not self._fault:
+            try:
+                frame = await self._socket.recv()
+            except ConnectionClosed as closed:
+                close = closed.rcvd
+                lost = DroppedError("the connection was lost")
+                fault = ClosedError(close.code, close.reason) if close else lost
+                raise self._fault or fault from None
+            with suppress(ValueError):
+                if isinstance(message := json.loads(frame), dict):
+                    return message
+        raise self._fault
+
+    async def write(self) -> None:
+        with suppress(ConnectionClosed):  # `receive` reports it
+            while True:
+                await self._socket.send(await self._outgoing.get())
+
+
+@asynccontextmanager
+async def open_wire(url: str, headers: dict[str, str], patience: float) -> AsyncIterator[Wire]:
+    try:
+        socket = await _DirectConnect(
+            url,
+            additional_headers=headers,
+            # A proxy would see the key of an unencrypted connection.
+            proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
+            compression=None,
+            max_size=LARGEST_MESSAGE,
+            open_timeout=patience,
+            close_timeout=CLOSE_PATIENCE,
+            logger=_NO_LOG,
+        )
+    except InvalidStatus as error:
+        body = bytes(error.response.body or b"").decode(errors="replace")
+        raise handshake_fault(error.response.status_code, body) from None
+    except ValueError as error:  # a certificate that cannot be verified is one
+        raise RefusedError(f"cannot be used ({error}). Check the address.") from None
+    except (OSError, WebSocketException) as error:
+        raise DroppedError(str(error) or "no answer in time") from None
+    wire = Wire(socket)
+    writer = asyncio.create_task(wire.write())
+    try:
+        yield wire
+    finally:
+        writer.cancel()
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(socket.close(), CLOSE_PATIENCE)
+        finally:
+            socket.transport.abort()

@@ -1,0 +1,1 @@
+"""The OpenAI Realtime engine, also for Azure and compatible servers."""

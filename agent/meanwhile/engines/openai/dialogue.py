@@ -1,0 +1,165 @@
+"""One OpenAI Realtime session."""
+
+import logging
+import os
+
+from meanwhile import wording
+from meanwhile.conductor.commands import EndSpeech, Report, Say, SpeechRequest
+from meanwhile.engines.cloud import faults
+from meanwhile.engines.cloud.dialogue import Dialogue, Line, recent, report_request, say_request
+from meanwhile.engines.cloud.wire import ClosedError, Json
+from meanwhile.engines.openai.channel import RATE, Channel, ServerError
+from meanwhile.engines.openai.hearing import SILENCE_MS, Hearing
+from meanwhile.engines.openai.items import Habits, Items
+from meanwhile.engines.openai.responses import Responses
+from meanwhile.history import AssistantWords, Entry, UserWords
+from meanwhile.sound import Sound
+from meanwhile.tools.spec import ToolSpec
+
+log = logging.getLogger(__name__)
+
+TRANSCRIBER = "gpt-transcribe"
+
+_FINAL_CLOSES = {
+    3000: faults.BAD_KEY,
+    1013: faults.NO_QUOTA,
+    4000: "speaks another version of the protocol. Check the address.",
+    4004: faults.UNKNOWN_MODEL,
+}
+_PASSING_ERRORS = ("session_expired", "session_limit", "server_error", "rate_limit")
+
+
+class OpenAIDialogue(Dialogue):
+    def __init__(self, line: Line, habits: Habits) -> None:
+        self._line = line
+        self._instructions = wording.live_system(line.instructions)
+        self._channel = Channel(line.wire)
+        self._items = Items(line, self._channel, habits)
+        self._responses = Responses(
+            line, self._channel, self._items, may_ask=lambda: not self._hearing.busy
+        )
+        self._hearing: Hearing = Hearing(line, self._channel, habits, self._responses.advance)
+        self._updates: set[str] = set()
+        self._own_speech: set[str] = set()
+
+    async def greet(self, tools: tuple[ToolSpec, ...]) -> None:
+        first = await self._line.wire.receive()
+        if first.get("type") == "error":
+            error = ServerError.read(first.get("error"))
+            if any(name in error.names for name in _PASSING_ERRORS):
+                raise faults.DroppedError(error.message)
+            raise _refusal(error)
+        self._update(
+            instructions=self._instructions,
+            output_modalities=["audio"],
+            audio=_audio_settings(),
+            tools=_declared(tools),
+            tool_choice="auto",
+        )
+
+    def restore(self) -> None:
+        for entry in recent(self._line.history.entries):
+            self._items.add(entry)
+
+    def receive(self, message: Json) -> None:
+        kind = message["type"]
+        if kind == "error":
+            self._take_error(ServerError.read(message.get("error")))
+        elif kind.startswith("response."):
+            self._responses.receive(kind, message)
+        elif "input_audio" in kind:
+            self._hearing.receive(kind, message)
+
+    def judge(self, close: ClosedError) -> faults.LinkError:
+        if refusal := faults.refusal_in(close.reason):
+            return refusal
+        final = close.code in _FINAL_CLOSES and "rate_limit" not in close.reason
+        return faults.RefusedError(_FINAL_CLOSES[close.code]) if final else close
+
+    def set_tools(self, tools: tuple[ToolSpec, ...]) -> None:
+        self._update(tools=_declared(tools))
+
+    def begin_turn(self, turn: int) -> None:
+        self._hearing.begin_turn(turn)
+
+    def hear(self, sound: Sound) -> None:
+        self._hearing.hear(sound)
+
+    def end_turn(self) -> None:
+        self._hearing.end_turn()
+
+    def remember(self, entry: Entry) -> None:
+        match entry:
+            case UserWords(typed=False):
+                pass
+            case AssistantWords(speech_id, _, text) if not text or speech_id in self._own_speech:
+                pass
+            case _:
+                self._items.add(entry)
+
+    def speak(self, request: SpeechRequest) -> None:
+        options: Json = {}
+        if isinstance(request, Say):
+            # With no input the model cannot be drawn into answering the conversation instead.
+            options = {"instructions": say_request(request), "input": [], "tool_choice": "none"}
+        elif isinstance(request, Report):
+            labels = [self._items.label(result) for result in request.results]
+            options = {
+                "instructions": f"{self._instructions}\n{report_request(request, labels)}",
+                "tool_choice": "auto" if request.allow_calls else "none",
+            }
+        self._own_speech.add(request.speech_id)
+        self._responses.request(request.speech_id, options)
+
+    def end_speech(self, end: EndSpeech) -> None:
+        self._responses.end(end)
+
+    def _update(self, **session: object) -> None:
+        event_id = self._channel.send("session.update", session={"type": "realtime", **session})
+        self._updates.add(event_id)
+
+    def _take_error(self, error: ServerError) -> None:
+        if error.event_id in self._updates or faults.refusal_in(error.names):
+            raise _refusal(error)
+        if "session_expired" in error.names:
+            raise faults.DroppedError("the session expired")
+        log.debug("The server reported %s", error.names)
+        self._items.check(error)
+        self._responses.refused(error)
+
+
+def _refusal(error: ServerError) -> faults.RefusedError:
+    return faults.refusal_in(error.names) or faults.RefusedError(
+        f"refused the session ({error.message}). Check the model and the plugins."
+    )
+
+
+def _audio_settings() -> Json:
+    pcm = {"type": "audio/pcm", "rate": RATE}
+    voice = os.environ.get("MEANWHILE_OPENAI_VOICE")
+    return {
+        "input": {
+            "format": pcm,
+            "transcription": {"model": os.environ.get("MEANWHILE_OPENAI_TRANSCRIBER", TRANSCRIBER)},
+            # The conductor decides who speaks, and whether a sound was an interruption.
+            "turn_detection": {
+                "type": "server_vad",
+                "silence_duration_ms": SILENCE_MS,
+                "create_response": False,
+                "interrupt_response": False,
+            },
+        },
+        "output": {"format": pcm, **({"voice": voice} if voice else {})},
+    }
+
+
+def _declared(tools: tuple[ToolSpec, ...]) -> list[Json]:
+    return [
+        {
+            "type": "function",
+            "name": tool.name,
+            "description": tool.description,
+            "parameters": tool.parameters,
+        }
+        for tool in tools
+    ]

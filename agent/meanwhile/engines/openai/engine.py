@@ -1,0 +1,61 @@
+"""Where an OpenAI Realtime server is, and how it is given the key."""
+
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+from meanwhile.engines.choice import default_model, default_url
+from meanwhile.engines.cloud.dialogue import Dialogue, Line
+from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
+from meanwhile.engines.cloud.engine import CloudEngine
+from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.openai.dialogue import OpenAIDialogue
+from meanwhile.engines.openai.items import Habits
+from meanwhile.errors import MeanwhileError
+
+_DEFAULT_URL = default_url("openai") or ""
+_AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn")
+
+
+class OpenAIEngine(CloudEngine):
+    def __init__(
+        self, model: str | None = None, url: str | None = None, pace: Pace | None = None
+    ) -> None:
+        super().__init__(pace)
+        self._model, self._address = model, url or _DEFAULT_URL
+        self._habits = Habits()
+
+    def _find_endpoint(self) -> Endpoint:
+        url = realtime_url(self._address, self._model)
+        if is_azure(url):
+            return Endpoint.find(url, "AZURE_OPENAI_API_KEY", needs_key=True)
+        at_openai = urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
+        return Endpoint.find(url, "OPENAI_API_KEY", needs_key=at_openai)
+
+    def _headers(self, key: str) -> dict[str, str]:
+        if is_azure(self._endpoint.url):
+            return {"api-key": key}
+        return {"Authorization": f"Bearer {key}"}
+
+    def _new_dialogue(self, line: Line) -> Dialogue:
+        return OpenAIDialogue(line, self._habits)
+
+
+def is_azure(url: str) -> bool:
+    parts = urlsplit(url)
+    return (parts.hostname or "").endswith(_AZURE_DOMAINS)
+
+
+def realtime_url(address: str, model: str | None) -> str:
+    parts = urlsplit(socket_url(address, _DEFAULT_URL))
+    query, path = parse_qs(parts.query), parts.path.rstrip("/")
+    if path.endswith("/v1"):
+        path += "/realtime"
+    if is_azure(parts.geturl()):
+        if "deployment" in query:
+            raise MeanwhileError(
+                "That is Azure's older address, which is not supported. Use "
+                f"wss://{parts.hostname}/openai/v1/realtime, with the deployment as the model."
+            )
+        path = f"/openai{path}" if path == "/v1/realtime" else path
+    if model or "model" not in query:
+        query["model"] = [model or default_model("openai") or ""]
+    return parts._replace(path=path, query=urlencode(query, doseq=True)).geturl()

@@ -1,0 +1,147 @@
+"""Streams the user's turns, and gathers what the server makes of each into one transcript.
+
+| Once the user has stopped, the server has    | Then                                  |
+|----------------------------------------------|---------------------------------------|
+| ended the turn near the end of its audio     | wait for the transcripts              |
+| ended a turn well before that                | wait a moment: it may have split it   |
+| heard nothing, or is still hearing speech    | pad with silence, wait, then commit   |
+| committed audio, and sends no transcript     | the model answers without one         |
+"""
+
+from collections.abc import Callable
+
+from meanwhile.conductor.facts import Transcribed
+from meanwhile.engines.cloud.dialogue import Line, encoded
+from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel
+from meanwhile.engines.openai.items import Habits
+from meanwhile.events import UserSaid
+from meanwhile.sound import MICROPHONE_RATE, Sound
+
+SILENCE_MS = 500
+"""The server ends a turn after this much. The local detector waits a little longer."""
+NEAR_THE_END_MS = 800
+UPLOAD_SHARE = 0.25
+"""Audio that is sent all at once may take this share of its length to be worked through."""
+
+
+class Hearing:
+    def __init__(
+        self, line: Line, channel: Channel, habits: Habits, settled: Callable[[], None]
+    ) -> None:
+        self.busy = False
+        self._line, self._channel, self._habits, self._settled = line, channel, habits, settled
+        self._alarm = line.new_alarm()
+        self._turn = 0
+        self._user_speaks = self._server_hears = self._committed = self._waited = False
+        self._sent_ms = self._began_ms = self._ended_ms = 0.0
+        self._server_ended_ms = float("-inf")
+        self._texts: dict[str, str | None] = {}
+        self._awaited: set[str] = set()
+        self._untranscribed: set[str] = set()
+        self._finished: set[str] = set()
+
+    def begin_turn(self, turn: int) -> None:
+        import soxr  # slow to import, and typing needs none of it
+
+        self._alarm.clear()
+        self._resampler = soxr.ResampleStream(MICROPHONE_RATE, RATE, 1, dtype="int16")
+        self._turn, self._began_ms, self._server_ended_ms = turn, self._sent_ms, float("-inf")
+        self.busy = self._user_speaks = True
+        self._committed = self._waited = False
+
+    def hear(self, sound: Sound, *, last: bool = False) -> None:
+        import numpy as np
+
+        samples = self._resampler.resample_chunk(np.frombuffer(sound.pcm, "<i2"), last=last)
+        self._append(samples.tobytes())
+
+    def end_turn(self) -> None:
+        self.hear(Sound(b"", MICROPHONE_RATE), last=True)
+        self._user_speaks, self._ended_ms = False, self._sent_ms
+        if not self._server_has_ended_it:
+            self._append(bytes(SILENCE_MS * BYTES_PER_MS))
+        self._review()
+
+    def receive(self, kind: str, event: Json) -> None:
+        item_id = event.get("item_id") or ""
+        match kind.rpartition(".")[2]:
+            case "speech_started":
+                self._server_hears = True
+            case "speech_stopped":
+                self._server_hears = False
+                self._server_ended_ms = event.get("audio_end_ms") or self._server_ended_ms
+                self._expect(item_id)
+            case "committed":
+                self._server_hears = False
+                self._expect(item_id)
+                self._waited |= self._committed
+            case "completed":
+                self._take_transcript(item_id, (event.get("transcript") or "").strip())
+            case "failed":
+                self._take_transcript(item_id, None)
+            case _:
+                return
+        self._review()
+
+    def _append(self, pcm: bytes) -> None:
+        if pcm:
+            self._sent_ms += len(pcm) / BYTES_PER_MS
+            self._channel.send("input_audio_buffer.append", audio=encoded(pcm))
+
+    def _expect(self, item_id: str) -> None:
+        if item_id and item_id not in self._texts and item_id not in self._finished:
+            self._texts[item_id] = None
+            self._awaited.add(item_id)
+
+    def _take_transcript(self, item_id: str, text: str | None) -> None:
+        if item_id in self._untranscribed and text:
+            self._untranscribed.remove(item_id)
+            self._line.emit(UserSaid(text=text))
+        elif item_id not in self._finished:
+            self._texts[item_id] = text
+            self._awaited.discard(item_id)
+        self._habits.transcribes = True
+
+    @property
+    def _server_has_ended_it(self) -> bool:
+        near_the_end = self._server_ended_ms >= self._ended_ms - NEAR_THE_END_MS
+        return self._waited or (near_the_end and not self._server_hears)
+
+    def _review(self) -> None:
+        pace = self._line.pace
+        if self._user_speaks or not (self.busy or self._texts):
+            return
+        if self.busy and not self._server_has_ended_it:
+            upload = (self._ended_ms - self._began_ms) / 1000 * UPLOAD_SHARE
+            self._alarm.set(pace.grace * (1 + upload), self._stop_waiting)
+        elif self._awaited and self._habits.transcribes:
+            self._alarm.set(pace.transcript, self._do_without_transcripts)
+        else:
+            self._settle()
+
+    def _stop_waiting(self) -> None:
+        if not self._committed and (self._server_hears or not self._texts):
+            self._committed = True
+            self._channel.send("input_audio_buffer.commit")
+        else:
+            self._waited = True
+        self._review()
+
+    def _do_without_transcripts(self) -> None:
+        self._habits.transcribes = False
+        self._settle()
+
+    def _settle(self) -> None:
+        self._alarm.clear()
+        texts, self._texts, self._awaited = self._texts, {}, set()
+        self._finished.update(texts)
+        for item_id, text in texts.items():
+            if text == "":
+                self._channel.send("conversation.item.delete", item_id=item_id)
+        words = " ".join(filter(None, texts.values()))
+        missing = {item_id for item_id, text in texts.items() if text is None}
+        self._untranscribed |= missing
+        self.busy = False
+        self._line.emit(Transcribed(self._turn, words or (None if missing else "")))
+        self._settled()

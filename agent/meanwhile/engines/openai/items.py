@@ -1,0 +1,87 @@
+"""Puts history entries into the server's conversation."""
+
+import json
+import secrets
+from dataclasses import dataclass
+
+from meanwhile import wording
+from meanwhile.conductor.commands import Result
+from meanwhile.engines.cloud.dialogue import Line, as_late_result, quoted
+from meanwhile.engines.cloud.faults import DroppedError
+from meanwhile.engines.openai.channel import Channel, ServerError
+from meanwhile.history import AssistantWords, CallAnswer, Entry, LateResult, Note, UserWords
+
+
+@dataclass
+class Habits:
+    """What earlier connections have shown about the server."""
+
+    takes_made_up_calls: bool = True
+    transcribes: bool = True
+
+
+class Items:
+    def __init__(self, line: Line, channel: Channel, habits: Habits) -> None:
+        self._line, self._channel, self._habits = line, channel, habits
+        self._result_ids: dict[str, str] = {}
+        """For each call that has ended, the id under which the model has its result."""
+        self._made_up: set[str] = set()
+        self._outputs: set[str] = set()
+
+    def add(self, entry: Entry) -> None:
+        match entry:
+            case UserWords(text):
+                self._add_message("user", text)
+            case AssistantWords(text=text):
+                self._add_message("assistant", text)
+            case Note(text):
+                self._add_message("system", wording.app_note(text))
+            case CallAnswer(call_id, name, text, final):
+                if server_id := self._line.server_call_ids.get(call_id):
+                    self._outputs.add(self.answer(server_id, text))
+                else:
+                    server_id = self._add_pair(name, self._line.arguments_of(call_id), text)
+                if final:
+                    self._result_ids[call_id] = server_id
+            case LateResult(call_id, name, text):
+                arguments = json.dumps({"tool": name})
+                self._result_ids[call_id] = self._add_pair(
+                    wording.LATE_RESULT_TOOL, arguments, text
+                )
+
+    def answer(self, server_id: str, text: str) -> str:
+        return self._create(type="function_call_output", call_id=server_id, output=text)
+
+    def label(self, result: Result) -> str:
+        if result.call_id not in self._result_ids:
+            self.add(as_late_result(result))
+        return wording.call_label(result.name, self._result_ids[result.call_id])
+
+    def check(self, error: ServerError) -> None:
+        """A result that was refused must not count as passed on: start afresh, in another form."""
+        if error.event_id in self._made_up:
+            self._habits.takes_made_up_calls = False
+        elif error.event_id not in self._outputs:
+            return
+        raise DroppedError(f"it refused a tool's result: {error.message}")
+
+    def _add_pair(self, name: str, arguments: str, text: str) -> str:
+        """An output needs a call on this connection that has had none, so one is made up."""
+        call_id = f"call_{secrets.token_hex(8)}"
+        if self._habits.takes_made_up_calls:
+            call = self._create(
+                type="function_call", call_id=call_id, name=name, arguments=arguments
+            )
+            self._made_up |= {call, self.answer(call_id, text)}
+        else:
+            # Not as a system message, which would lend it authority.
+            label = wording.call_label(name, call_id)
+            self._add_message("user", wording.quoted_result(label, arguments, quoted(text)))
+        return call_id
+
+    def _add_message(self, role: str, text: str) -> None:
+        kind = "output_text" if role == "assistant" else "input_text"
+        self._create(type="message", role=role, content=[{"type": kind, "text": text}])
+
+    def _create(self, **item: object) -> str:
+        return self._channel.send("conversation.item.create", item=item)

@@ -1,0 +1,214 @@
+"""The one place that asks for responses: one at a time, each after the last is done."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from meanwhile import wording
+from meanwhile.conductor.commands import EndSpeech
+from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
+from meanwhile.engines.base import SpeechChunk
+from meanwhile.engines.cloud.dialogue import CutOff, Line, decoded
+from meanwhile.engines.cloud.faults import DroppedError, refusal_in
+from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel, ServerError
+from meanwhile.engines.openai.items import Items
+from meanwhile.events import TokensUsed
+from meanwhile.sound import Sound
+
+MAX_RETRIES = 3
+LONGEST_WAIT = 30.0
+
+
+@dataclass
+class _Response:
+    speech_id: str = ""
+    options: Json = field(default_factory=dict)
+    wanted: bool = True
+    retries: int = 0
+    event_id: str = ""
+    id: str = ""
+    audio: dict[str, int] = field(default_factory=dict)
+    """The bytes that were passed on, for each item in order."""
+    leftovers: set[str] = field(default_factory=set)
+    """Items to delete: speech of which nothing was played, and half-made calls."""
+    transcribed: set[str] = field(default_factory=set)
+
+
+class Responses:
+    def __init__(
+        self, line: Line, channel: Channel, items: Items, may_ask: Callable[[], bool]
+    ) -> None:
+        self._line, self._channel, self._items, self._may_ask = line, channel, items, may_ask
+        self._current: _Response | None = None
+        """For the open speech, at whatever stage."""
+        self._waiting: _Response | None = None
+        self._asked: _Response | None = None
+        self._active: dict[str, _Response] = {}
+        self._echoes_metadata = self._resting = False
+        self._rest, self._watchdog = line.new_alarm(), line.new_alarm()
+
+    def request(self, speech_id: str, options: Json) -> None:
+        self._current = self._waiting = _Response(speech_id, options)
+        self.advance()
+
+    def advance(self) -> None:
+        blocked = self._asked or self._active or self._resting
+        if (response := self._waiting) and not blocked and self._may_ask():
+            self._waiting, self._asked = None, response
+            options = {**response.options, "metadata": {"speech_id": response.speech_id}}
+            response.event_id = self._channel.send("response.create", response=options)
+        if self._asked or any(not each.wanted for each in self._active.values()):
+            stuck = DroppedError("it did not act on a request")
+            self._watchdog.set(self._line.pace.reaction, lambda: self._line.wire.abandon(stuck))
+        else:
+            self._watchdog.clear()
+
+    def end(self, end: EndSpeech) -> None:
+        response, self._current, self._waiting = self._current, None, None
+        if not response:
+            return
+        response.wanted = False
+        unfinished = response.id in self._active
+        if unfinished:
+            self._channel.send("response.cancel", response_id=response.id)
+        if end.complete:
+            response.leftovers -= response.audio.keys() | response.transcribed
+        else:
+            self._truncate(response, end.heard_seconds, unfinished)
+        if not unfinished:
+            self._delete_leftovers(response)
+        self.advance()
+
+    def refused(self, error: ServerError) -> None:
+        response, busy = self._asked, "active_response" in error.names
+        anonymous = not error.event_id and (busy or error.is_rate_limit)
+        if not response or not (anonymous or error.event_id == response.event_id):
+            return
+        self._asked = None
+        if busy and self._active:
+            self._waiting = response if response.wanted else self._waiting
+        elif response.wanted:
+            self._retry_or_fail(response, error, may_retry=busy or error.is_rate_limit)
+        self.advance()
+
+    def receive(self, kind: str, event: Json) -> None:
+        if kind == "response.created":
+            self._created(event["response"])
+        elif kind == "response.done":
+            self._done(event["response"])
+        elif response := self._active.get(event.get("response_id") or next(iter(self._active), "")):
+            self._take_output(response, kind, event)
+
+    def _created(self, created: Json) -> None:
+        tag = (created.get("metadata") or {}).get("speech_id")
+        self._echoes_metadata |= bool(tag)
+        if self._asked and (tag or not self._echoes_metadata):
+            response, self._asked = self._asked, None
+        else:
+            response = _Response(wanted=False)  # the server's own, though it was told to make none
+        response.id = created["id"]
+        self._active[response.id] = response
+        if not response.wanted:
+            self._channel.send("response.cancel", response_id=response.id)
+        self.advance()
+
+    def _take_output(self, response: _Response, kind: str, event: Json) -> None:
+        item_id, speech_id = event.get("item_id") or "", response.speech_id
+        match kind.removeprefix("response.").removeprefix("output_"):
+            case "item.added" if (item := event["item"]).get("id") not in response.audio:
+                response.leftovers.add(item["id"])
+            case "item.done":
+                self._take_call(response, event["item"])
+            case "audio.delta" if response.wanted:
+                pcm = decoded(event["delta"])
+                response.audio[item_id] = response.audio.get(item_id, 0) + len(pcm)
+                self._line.emit(SpeechChunk(speech_id, sound=Sound(pcm, RATE)))
+            case "audio_transcript.delta" | "text.delta" if response.wanted:
+                self._take_text(response, item_id, event["delta"])
+            case "audio_transcript.done" if response.wanted and item_id not in response.transcribed:
+                self._take_text(response, item_id, event["transcript"])
+
+    def _take_text(self, response: _Response, item_id: str, text: str) -> None:
+        gap = " " if response.transcribed and item_id not in response.transcribed else ""
+        response.transcribed.add(item_id)
+        self._line.emit(SpeechChunk(response.speech_id, gap + text))
+
+    def _take_call(self, response: _Response, item: Json) -> None:
+        if item.get("type") != "function_call":
+            return
+        if (item.get("status") or "completed") != "completed":
+            response.leftovers.add(item["id"])
+            return
+        response.leftovers.discard(item.get("id") or "")
+        server_id = item.get("call_id") or f"call_{secrets.token_hex(8)}"
+        if not (call_id := self._line.admit_call(server_id)):
+            return
+        if response.wanted:
+            name, arguments = item["name"], item.get("arguments") or ""
+            self._line.emit(ToolRequested(response.speech_id, call_id, name, arguments))
+        else:
+            self._items.answer(server_id, wording.NOT_RUN)
+
+    def _done(self, done: Json) -> None:
+        if done["id"] not in self._active:
+            return
+        response, status = self._active[done["id"]], done.get("status")
+        if usage := done.get("usage"):
+            used = {key: usage.get(key) or 0 for key in ("input_tokens", "output_tokens")}
+            self._line.emit(TokensUsed(**used))
+        for item in done.get("output") or []:
+            if item.get("call_id") and (item.get("status") or status == "completed"):
+                self._take_call(response, item)
+        del self._active[done["id"]]
+        if not response.wanted:
+            self._delete_leftovers(response)
+        elif status == "cancelled":
+            self._line.emit(CutOff(response.speech_id))
+        elif status == "failed":
+            error = ServerError.read((done.get("status_details") or {}).get("error"))
+            if refusal := refusal_in(error.names):
+                raise refusal
+            self._retry_or_fail(response, error, may_retry=error.is_rate_limit)
+        else:
+            self._line.emit(SpeechGenerated(response.speech_id))
+        self.advance()
+
+    def _retry_or_fail(self, response: _Response, error: ServerError, *, may_retry: bool) -> None:
+        wait = error.wait or self._line.pace.grace * 2**response.retries
+        if may_retry and response.retries < MAX_RETRIES and wait <= LONGEST_WAIT:
+            response.retries += 1
+            self._waiting, self._resting = response, True
+            self._rest.set(wait, self._wake)
+        elif error.is_rate_limit:
+            reason = "is limiting the rate of requests. Wait a little, then ask again."
+            self._line.emit(SpeechFailed(response.speech_id, reason))
+        else:
+            reason = f"could not reply ({error.message}). Ask again."
+            self._line.emit(SpeechFailed(response.speech_id, reason))
+
+    def _wake(self) -> None:
+        self._resting = False
+        self.advance()
+
+    def _truncate(self, response: _Response, heard_seconds: float, unfinished: bool) -> None:
+        heard_ms = int(heard_seconds * 1000)
+        for number, (item_id, size) in enumerate(response.audio.items(), start=1):
+            length_ms = size // BYTES_PER_MS
+            played_ms = min(heard_ms, length_ms)
+            heard_ms -= played_ms
+            if not played_ms:
+                response.leftovers.add(item_id)
+                continue
+            response.leftovers.discard(item_id)
+            if played_ms < length_ms or (unfinished and number == len(response.audio)):
+                self._channel.send(
+                    "conversation.item.truncate",
+                    item_id=item_id,
+                    content_index=0,
+                    audio_end_ms=played_ms,
+                )
+
+    def _delete_leftovers(self, response: _Response) -> None:
+        while response.leftovers:
+            self._channel.send("conversation.item.delete", item_id=response.leftovers.pop())
