@@ -1,13 +1,15 @@
 """The commands that a frontend can give a session."""
 
-from typing import Protocol
+from typing import Literal, Protocol
+
+JobAction = Literal["pause", "step", "resume"]
 
 
 class Controls(Protocol):
     """Each returns at once; what follows from it arrives as events."""
 
-    def say(self, text: str) -> None:
-        """Take typed text as the user's turn."""
+    def say(self, text: str, *, remote: bool = False) -> None:
+        """Take typed text as the user's turn. Text from a `remote` frontend approves nothing."""
 
     def stop(self) -> None:
         """Stop speaking, and do not offer again what was being said. Calls go on."""
@@ -17,6 +19,12 @@ class Controls(Protocol):
 
     def replay(self, call_id: str) -> None:
         """Say a finished call's result again. The tool does not run again."""
+
+    def approve(self, call_id: str, approved: bool) -> None:
+        """Answer a call that is waiting for approval."""
+
+    def steer(self, call_id: str, action: JobAction) -> None:
+        """Pause a job before its next step, let it take one step, or let it run on."""
 
     def set_muted(self, muted: bool) -> None:
         """Stop or start listening to the microphone."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import secrets
 import time
 from collections import deque
@@ -12,6 +13,7 @@ from meanwhile.audio.base import Audio, AudioOutput, VoiceBegan, VoiceEnded
 from meanwhile.bus import EventBus
 from meanwhile.conductor import commands, facts
 from meanwhile.conductor.conductor import Conductor
+from meanwhile.controls import JobAction
 from meanwhile.conversation import ConversationHistory, Turn
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput, SpeechChunk
 from meanwhile.errors import MeanwhileError
@@ -57,6 +59,7 @@ class Session:
         self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
         self._facts: deque[facts.Fact] = deque()
         self._timer: asyncio.TimerHandle | None = None
+        self._timer_due = math.inf
         self._idle = asyncio.Event()
         self._engine_ready = False
         self._retiring: list[asyncio.Task[None]] = []
@@ -97,9 +100,9 @@ class Session:
         """Wait until every call and every reply has ended."""
         await self._idle.wait()
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, *, remote: bool = False) -> None:
         # Text that the system could not decode arrives as surrogates, which JSON cannot carry.
-        self._feed(facts.UserTyped(text.encode(errors="replace").decode()))
+        self._feed(facts.UserTyped(text.encode(errors="replace").decode(), remote))
 
     def stop(self) -> None:
         self._feed(facts.StopPressed())
@@ -109,6 +112,12 @@ class Session:
 
     def replay(self, call_id: str) -> None:
         self._feed(facts.ReplayPressed(call_id))
+
+    def approve(self, call_id: str, approved: bool) -> None:
+        self._feed(facts.ApprovalPressed(call_id, approved))
+
+    def steer(self, call_id: str, action: JobAction) -> None:
+        self._feed(facts.SteerPressed(call_id, action))
 
     def set_muted(self, muted: bool) -> None:
         self._audio.set_muted(muted)
@@ -202,17 +211,23 @@ class Session:
                 self._conduct(self._facts[0])
             finally:
                 self._facts.popleft()
-        if self._timer:
-            self._timer.cancel()
-        if (deadline := self._conductor.deadline) is not None:
-            wait = deadline - self._clock()
-            self._timer = asyncio.get_running_loop().call_later(
-                wait, self._feed, facts.TimePassed()
-            )
+        self._wake_at(self._conductor.deadline)
         if self._conductor.is_idle:
             self._idle.set()
         else:
             self._idle.clear()
+
+    def _wake_at(self, deadline: float | None) -> None:
+        """A timer that fires too early does no harm, so it is replaced only by a sooner one."""
+        if deadline is not None and deadline < self._timer_due:
+            if self._timer:
+                self._timer.cancel()
+            self._timer_due, wait = deadline, deadline - self._clock()
+            self._timer = asyncio.get_running_loop().call_later(wait, self._wake)
+
+    def _wake(self) -> None:
+        self._timer_due = math.inf
+        self._feed(facts.TimePassed())
 
     def _conduct(self, fact: facts.Fact) -> None:
         if isinstance(fact, facts.ToolsChanged):
@@ -252,6 +267,6 @@ class Session:
                 self._runner.call(call_id, name, arguments)
             case commands.CancelCall(call_id):
                 self._runner.cancel(call_id)
-            case _:
+            case commands.Answer() | commands.Say() | commands.Report():
                 self._speech_id = command.speech_id
                 self._engine.speak(command)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from meanwhile.controls import JobAction
 from meanwhile.history import Entry
 
 # For the engine
@@ -90,6 +91,9 @@ class StartCall:
     call_id: str
     name: str
     arguments: dict[str, Any]
+    job_id: str | None = None
+    """The job that this call is, or that it is a step of."""
+    parent_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -97,4 +101,33 @@ class CancelCall:
     call_id: str
 
 
-Command = SpeechRequest | EndSpeech | Remember | OpenGate | CloseGate | StartCall | CancelCall
+# For jobs
+
+
+@dataclass(frozen=True)
+class StepEnded:
+    """A step that the user refused ends as `cancelled`, with nothing run."""
+
+    call_id: str
+    status: Literal["done", "error", "cancelled"]
+    message: str
+    value: object = None
+
+
+@dataclass(frozen=True)
+class SteerJob:
+    call_id: str
+    action: JobAction
+
+
+Command = (
+    SpeechRequest
+    | EndSpeech
+    | Remember
+    | OpenGate
+    | CloseGate
+    | StartCall
+    | CancelCall
+    | StepEnded
+    | SteerJob
+)

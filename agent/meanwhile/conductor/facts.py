@@ -1,8 +1,9 @@
 """What happens in the world, as the conductor is told it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+from meanwhile.controls import JobAction
 from meanwhile.tools.spec import ToolSpec
 
 # From the user
@@ -23,6 +24,8 @@ class UserStopped:
 @dataclass(frozen=True)
 class UserTyped:
     text: str
+    remote: bool = False
+    """It came from another program, so it approves nothing."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,18 @@ class CancelPressed:
 @dataclass(frozen=True)
 class ReplayPressed:
     call_id: str
+
+
+@dataclass(frozen=True)
+class ApprovalPressed:
+    call_id: str
+    approved: bool
+
+
+@dataclass(frozen=True)
+class SteerPressed:
+    call_id: str
+    action: JobAction
 
 
 @dataclass(frozen=True)
@@ -142,6 +157,54 @@ class CallEnded:
     status: Literal["done", "error", "cancelled"]
     message: str
     misuse: bool = False
+    value: object = None
+    """The result as JSON data, uncut. Only a job's steps need it."""
+
+
+# From jobs and the store
+
+
+@dataclass(frozen=True)
+class StepRequested:
+    """A job's script makes a call. `StepEnded` answers it. `call_id` must be new."""
+
+    parent_id: str
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    may_have_run: bool = False
+    """A crash cut it off. Unless its tool is idempotent, the user is asked first."""
+
+
+@dataclass(frozen=True)
+class CallWaiting:
+    """Until its next `CallProgressed`, which may have an empty message."""
+
+    call_id: str
+    reason: Literal["paused", "time"]
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class JobAdopted:
+    """A job from an earlier run goes on, as a new call that the model did not make."""
+
+    call_id: str
+    job_id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ResultRecovered:
+    """A call from an earlier run whose end the user never heard. It is shown and told as new."""
+
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    status: Literal["done", "error", "cancelled"]
+    message: str
+    job_id: str | None = None
 
 
 # From the session
@@ -171,14 +234,18 @@ UserFact = (
     | StopPressed
     | CancelPressed
     | ReplayPressed
+    | ApprovalPressed
+    | SteerPressed
     | MicrophoneChanged
 )
 SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
 RunnerFact = ToolsChanged | CallProgressed | CallEnded
+JobFact = StepRequested | CallWaiting | JobAdopted | ResultRecovered
 Fact = (
     UserFact
     | SpeechFact
     | RunnerFact
+    | JobFact
     | LinkChanged
     | Transcribed
     | ToolRequested

@@ -14,3 +14,13 @@ class ToolSpec:
     is_long_running: bool = False
     holding_instruction: str | None = None
     timeout: float | None = None
+    confirm: bool = False
+    """Each call waits for the user's yes."""
+    idempotent: bool = False
+    """Running a call twice does no harm, so one that a crash cut off may run again unasked."""
+    reads_outside: bool = False
+    """Its output holds text that strangers may have written: a page, a file, the clipboard."""
+    sends_out: bool = False
+    """It can send data out, open something, or store a lasting memory."""
+    is_job: bool = False
+    """Each call is a durable job: it has a `job_id`, makes calls of its own, and can be paused."""
