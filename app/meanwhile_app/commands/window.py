@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 
-import qasync
 from PySide6.QtWidgets import QApplication
 
 from meanwhile.audio.live import LiveAudio
@@ -14,6 +13,7 @@ from meanwhile.errors import MeanwhileError
 from meanwhile.events import Event, Problem
 from meanwhile_app.assembly import RESOURCES, Assembly
 from meanwhile_app.options import Options
+from meanwhile_app.qt_loop import run_on_qt
 from meanwhile_app.signals import on_signal
 from meanwhile_ui.window import MainWindow
 
@@ -30,8 +30,7 @@ def run(options: Options) -> int:
     QApplication.setApplicationName("Meanwhile")
     # The loop must outlive the window, to end the calls and the workers.
     QApplication.setQuitOnLastWindowClosed(False)
-    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(application)) as runner:
-        runner.run(_show(Assembly(options)))
+    run_on_qt(application, _show(Assembly(options)))
     return 0
 
 

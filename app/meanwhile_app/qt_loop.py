@@ -1,0 +1,27 @@
+"""asyncio on Qt's event loop."""
+
+import asyncio
+import sys
+from collections.abc import AsyncGenerator, Coroutine
+from typing import Any
+
+import qasync
+from PySide6.QtCore import QCoreApplication
+
+
+def run_on_qt(application: QCoreApplication, work: Coroutine[None, None, None]) -> None:
+    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(application)) as runner:
+        loop = runner.get_loop()
+
+        def close_later(generator: AsyncGenerator[Any, Any]) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(loop.create_task, generator.aclose())
+
+        # asyncio's own loop does this and qasync's does not. Without it, a stream that is left
+        # before its end is closed by the garbage collector, inside whichever task is running.
+        hooks = sys.get_asyncgen_hooks()
+        sys.set_asyncgen_hooks(finalizer=close_later)
+        try:
+            runner.run(work)
+        finally:
+            sys.set_asyncgen_hooks(*hooks)
