@@ -36,13 +36,10 @@ function showProblem(source, message) {
 }
 
 function showTurn(speaker, key, text) {
-  const turns = $("turns");
-  const following = turns.scrollHeight - turns.scrollTop - turns.clientHeight < 40;
-  const turn = write(turns, "li", key, text);
+  const turn = write($("turns"), "li", key, text);
   turn.className = speaker;
   if (!text) turn.remove();
-  trim(turns, ITEMS_KEPT);
-  if (following) turns.scrollTop = turns.scrollHeight;
+  trim($("turns"), ITEMS_KEPT);
 }
 
 function startCall({ call_id, name, arguments: values }) {
@@ -137,7 +134,10 @@ function connect(wait = 250) {
   };
   socket.onmessage = ({ data }) => {
     const event = JSON.parse(data);
+    const turns = $("turns");
+    const following = turns.scrollHeight - turns.scrollTop - turns.clientHeight < 40;
     HANDLERS[event.type]?.(event);
+    if (following) turns.scrollTop = turns.scrollHeight;
   };
   socket.onclose = async () => {
     setOnline(false);

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote
-from weakref import WeakSet
 
 from websockets.asyncio import server as websocket
 from websockets.http11 import Request, Response
@@ -75,7 +74,7 @@ class _Hub:
         self._site = site
         self._snapshot = Snapshot()
         self._clients: set[Client] = set()
-        self._connections: WeakSet[websocket.ServerConnection] = WeakSet()
+        self._connections: set[websocket.ServerConnection] = set()
         self._published = 0
 
     async def publish(self, event: Event) -> None:
@@ -96,6 +95,10 @@ class _Hub:
             def connection_made(self, transport: asyncio.BaseTransport) -> None:
                 super().connection_made(transport)
                 connections.add(self)
+
+            def connection_lost(self, exc: Exception | None) -> None:
+                connections.discard(self)
+                super().connection_lost(exc)
 
         try:
             return await websocket.serve(
@@ -127,7 +130,7 @@ class _Hub:
             with suppress(TimeoutError):
                 await asyncio.wait_for(listener.wait_closed(), CLOSING_PATIENCE)
         finally:
-            for connection in list(self._connections):
+            for connection in self._connections:
                 connection.transport.abort()
         await listener.wait_closed()
 
