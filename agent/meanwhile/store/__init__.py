@@ -1,0 +1,1 @@
+"""One SQLite file for conversations, jobs, saved scripts and plugin data. See docs/storage.md."""
