@@ -14,7 +14,7 @@ MACHINE = "tests/agent/conductor/test_promises.py"
 # The promise, the file, the code behind it, what replaces that code, and the test that must notice.
 MUTANTS = [
     ("1-shutdown-ends-calls", "conductor/stage.py",
-     "for call_id in list(self.calls.running):", "for call_id in []:", MACHINE),
+     "reversed(list(self.calls.running))", "[]", MACHINE),
     ("1-the-model-is-answered", "conductor/stage.py",
      "for request in speech.held_requests:", "for request in []:", MACHINE),
     ("2-a-reply-ends", "conductor/stage.py",
@@ -38,13 +38,17 @@ MUTANTS = [
     ("7-the-model-is-told", "conductor/replies.py",
      "if not complete and not self.engine_truncates:", "if False:", MACHINE),
     ("8-replayed-requests", "conductor/stage.py",
-     "if not self.calls.is_new(request):", "if False:", MACHINE),
+     "if not self.calls.is_new(request.call_id):", "if False:", MACHINE),
     ("8-repeated-calls", "conductor/stage.py",
      "if any(call.is_same_as(request) for call in running):", "if False:", MACHINE),
     ("9-a-listener-raises", "bus.py",
      "if self.task and self.task.cancelling():", "if True:", "tests/agent/test_bus.py"),
     ("9-a-listener-hangs", "bus.py",
      "await in_thread(self.handler, event)", "self.handler(event)", "tests/agent/test_bus.py"),
+    ("11-outside-text", "conductor/calls.py",
+     "call.spec.sends_out and self._has_outside_text", "False", MACHINE),
+    ("11-no-approval-by-echo", "conductor/turns.py",
+     '(source == "voice" and approvals.phase == "asked")', "True", MACHINE),
 ]  # fmt: skip
 
 

@@ -56,9 +56,7 @@ class Router:
         self._engine.forget()
         turn = next(self._turns)
         heard = request if isinstance(request, str) else await self._transcript(turn, request)
-        phrase = phrases.recognise(heard or "")
-        is_order = phrase and phrase.intent != "thanks" and not phrase.target
-        if heard == "" or is_order:
+        if heard == "" or phrases.is_always_an_order(heard or ""):
             return Route(heard or "")
         if heard:
             words = UserWords(heard, typed=isinstance(request, str))

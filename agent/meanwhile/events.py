@@ -154,6 +154,15 @@ class TokensUsed(Event):
     output_tokens: int
 
 
+class ScriptWritten(Event):
+    """The code that a job runs."""
+
+    type: Literal["script_written"] = "script_written"
+    call_id: str
+    job_id: str
+    code: str
+
+
 class CustomEvent(Event):
     """An event of a plugin's own class, as it appears outside that plugin's process."""
 
@@ -174,6 +183,7 @@ AnyEvent = (
     | PluginUpdated
     | ConnectionUpdated
     | TokensUsed
+    | ScriptWritten
     | CustomEvent
 )
 

@@ -15,6 +15,12 @@ IN_BACKGROUND = (
 )
 NO_CALLS_NOW = "Not run: no more calls until the user speaks again."
 NO_OUTPUT = "Done. The tool returned nothing."
+AWAITING_APPROVAL = (
+    "Not run yet: the app is asking the user to approve it. Its outcome will follow in a later "
+    "message. Do not call it again."
+)
+NOT_APPROVED = "Not run: the user did not approve it."
+CUT_OFF = "Cut off when the assistant last closed. Some of its work may have been done."
 SHUT_DOWN = "Cancelled: the assistant shut down."
 
 
@@ -34,7 +40,7 @@ def outcome(status: str, message: str, instruction: str | None) -> str:
     if status == "error":
         return f"Error: {message}"
     if status == "cancelled":
-        return "Cancelled before it finished."
+        return message if message in (NOT_APPROVED, CUT_OFF) else "Cancelled before it finished."
     return "\n\n".join(filter(None, [message or NO_OUTPUT, instruction]))
 
 

@@ -9,13 +9,18 @@ from tests.support.trace import updates
 def check_ends_once(events):
     """Promises 1 and 2, and that every result has a reply."""
     calls, replies, results, voiced = defaultdict(list), defaultdict(list), set(), set()
+    steps = set()
     for update in updates(events):
         if isinstance(update, ToolCallStarted):
             calls[update.call_id].append("started")
+            if update.parent_id:
+                steps.add(update.call_id)
         elif isinstance(update, ToolCallUpdated):
             calls[update.call_id].append("ended" if update.is_terminal else "updated")
             if update.is_terminal:
                 results.add(update.id)
+                if update.call_id in steps:  # its job's result speaks for it
+                    voiced.add(update.id)
         else:
             replies[update.speech_id].append(update.status)
             assert update.status != "skipped" or update.reason

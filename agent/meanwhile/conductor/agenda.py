@@ -6,8 +6,8 @@ from typing import Literal
 from meanwhile.conductor import lines
 from meanwhile.conductor.calls import Call, Chain
 
-Kind = Literal["result", "holding", "progress"]
-BY_URGENCY: tuple[Kind, ...] = ("result", "holding", "progress")
+Kind = Literal["approval", "result", "holding", "progress"]
+BY_URGENCY: tuple[Kind, ...] = ("result", "approval", "holding", "progress")
 
 FIRST_PROGRESS_AFTER = 5.0
 PROGRESS_GAP = 15.0
@@ -31,10 +31,13 @@ class Item:
     @classmethod
     def result_of(cls, call: Call, tries: int = 0) -> "Item":
         assert call.result is not None
+        assert call.latest_update is not None
         chain = Chain(call.chain.calls, call.chain.failures + (call.result.status == "error"))
-        verbatim = call.result.status == "cancelled"
+        # The model knows nothing of a step, nor of why an earlier run made its calls.
+        unknown = bool(call.parent_id) or (call.from_earlier_run and not call.job_id)
+        verbatim = unknown or call.result.status == "cancelled"
         return cls(
-            "result", call, call.result.spoken, call.result_update_id, chain, tries, verbatim
+            "result", call, call.result.spoken, call.latest_update.id, chain, tries, verbatim
         )
 
     @classmethod
@@ -55,6 +58,11 @@ class Agenda:
     def waiting(self, kind: Kind) -> list[Item]:
         return list(self._items[kind].values())
 
+    @property
+    def has_news(self) -> bool:
+        """Something waits that is more than progress."""
+        return any(self._items[kind] for kind in BY_URGENCY if kind != "progress")
+
     def has(self, kind: Kind, call: Call) -> bool:
         return call.id in self._items[kind]
 
@@ -62,25 +70,28 @@ class Agenda:
         """A call has one waiting item of each kind at most: the newest."""
         self._items[item.kind][item.call.id] = item
 
+    def remove(self, kind: Kind, call: Call) -> Item | None:
+        return self._items[kind].pop(call.id, None)
+
     def add_progress(self, call: Call) -> None:
-        assert call.latest_progress is not None
-        update = call.latest_progress
+        assert call.latest_update is not None
+        update = call.latest_update
         text = lines.progress(call.spec.name, update.message, update.progress)
-        self._items["progress"].pop(call.id, None)
+        self.remove("progress", call)
         if text and text != self._last_progress.get(call.id, (0, ""))[1]:
             self.add(Item("progress", call, text, update.id))
 
     def call_ended(self, call: Call) -> Item | None:
         """Put the result in place of all else. Returns a holding phrase that was still unsaid."""
-        self._items["progress"].pop(call.id, None)
+        self.remove("progress", call)
         self._last_progress.pop(call.id, None)
         self.add(Item.result_of(call))
-        return self._items["holding"].pop(call.id, None)
+        return self.remove("holding", call)
 
     def dismiss_second_offers(self) -> list[Item]:
         offers = [item for item in self.waiting("result") if item.tries]
         for item in offers:
-            del self._items["result"][item.call.id]
+            self.remove("result", item.call)
         return offers
 
     def someone_spoke(self, now: float) -> None:
@@ -91,7 +102,7 @@ class Agenda:
         for kind in BY_URGENCY:
             due = [item for item in self.waiting(kind) if self.due_at(item) <= now]
             for item in due:
-                del self._items[kind][item.call.id]
+                self.remove(kind, item.call)
                 if kind == "progress":
                     self._last_progress[item.call.id] = (now, item.text)
             if due:

@@ -4,20 +4,24 @@
 |------------|--------------------------------------------------|------------|----------------|
 | requested  | a replayed id                                    |            | nothing more   |
 | requested  | a repeat, or calls are not allowed               |            | a refusal      |
+| requested  | it needs approval                                | waiting    | "not run yet"  |
 | requested  | otherwise                                        | open       |                |
+| waiting    | the user approves                                | background |                |
 | open       | long-running, a second passed, or speech is due  | background | "started"      |
 | open       | it ends                                          | ended      | the result     |
 | background | it ends                                          | ended      | a late result  |
+
+A job's step goes the same way, but its job gets the result and the model gets nothing.
 """
 
-import json
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from meanwhile import wording
-from meanwhile.conductor import lines
-from meanwhile.conductor.commands import CancelCall, Result, StartCall
-from meanwhile.conductor.facts import CallEnded, CallProgressed, ToolRequested
+from meanwhile.conductor import facts, lines
+from meanwhile.conductor.arguments import as_json, read_arguments
+from meanwhile.conductor.commands import CancelCall, Result, StartCall, StepEnded
+from meanwhile.conductor.facts import CallEnded, ToolRequested
 from meanwhile.conductor.outbox import Outbox
 from meanwhile.events import CallStatus, ToolCallStarted, ToolCallUpdated
 from meanwhile.history import CallAnswer, LateResult, ModelCall
@@ -25,6 +29,8 @@ from meanwhile.tools.spec import ToolSpec
 
 BACKGROUND_AFTER = 1.0
 REPLAYABLE_CALLS = 10_000
+
+Wait = Literal["approval", "paused", "time"]
 
 
 @dataclass(frozen=True)
@@ -45,15 +51,19 @@ class Call:
     spec: ToolSpec
     arguments: dict[str, Any]
     started_at: float
-    chain: Chain
-    answered: bool = False
+    job_id: str | None = None
+    parent_id: str | None = None
+    chain: Chain = field(default_factory=Chain)
+    from_earlier_run: bool = False
+    answered: bool = True
     cancelling: bool = False
-    latest_progress: ToolCallUpdated | None = None
+    waiting: Wait | None = None
+    progress: float | None = None
+    latest_update: ToolCallUpdated | None = None
     result: Result | None = None
-    result_update_id: str = ""
 
     def is_same_as(self, request: ToolRequested) -> bool:
-        arguments, fault = _read_arguments(request.arguments)
+        arguments, fault = read_arguments(request.arguments)
         return not fault and (self.spec.name, self.arguments) == (request.name, arguments)
 
 
@@ -64,16 +74,29 @@ class Calls:
         self.ended: dict[str, Call] = {}
         self._outbox = outbox
         self._seen_ids: set[str] = set()
+        self._has_outside_text = False
 
     @property
     def open(self) -> list[Call]:
         """The calls whose answer the model still waits for."""
         return [call for call in self.running.values() if not call.answered]
 
-    def is_new(self, request: ToolRequested) -> bool:
-        """True the first time that this request's id is seen."""
-        new = request.call_id not in self._seen_ids
-        self._seen_ids.add(request.call_id)
+    def steps_of(self, parent_id: str | None) -> list[Call]:
+        """A job's running steps. For None, the running calls that are nobody's steps."""
+        return [call for call in self.running.values() if call.parent_id == parent_id]
+
+    def is_parked(self, call: Call) -> bool:
+        """It cannot end before the user acts, or it is an earlier run's and merely waits."""
+        if steps := self.steps_of(call.id):
+            return all(map(self.is_parked, steps))
+        if call.cancelling or call.waiting is None:
+            return False
+        return call.waiting != "time" or call.from_earlier_run
+
+    def is_new(self, call_id: str) -> bool:
+        """True the first time that this id is seen."""
+        new = call_id not in self._seen_ids
+        self._seen_ids.add(call_id)
         return new
 
     def refuse(self, request: ToolRequested, why: str) -> None:
@@ -83,34 +106,66 @@ class Calls:
     def start(self, request: ToolRequested, chain: Chain) -> Call:
         """The call comes back already ended if its arguments cannot be read."""
         arguments, fault = self._record(request)
-        spec = self.tools.get(request.name) or ToolSpec(request.name, "", {})
-        call = Call(request.call_id, spec, arguments, self._outbox.now, chain)
-        self.running[call.id] = call
-        self._outbox.publish(ToolCallStarted(call_id=call.id, name=spec.name, arguments=arguments))
+        job_id = self._outbox.new_id("job") if self._spec(request.name).is_job else None
+        call = self._announce(request.call_id, request.name, arguments, job_id)
+        call.chain, call.answered = chain, False
         if fault:
             self.end(CallEnded(call.id, "error", wording.arguments_unreadable(fault), misuse=True))
-            return call
-        self._outbox.send(StartCall(call.id, spec.name, arguments))
-        if spec.is_long_running:
+        elif not self._launch_or_ask(call):
+            self._send_to_background(call, wording.AWAITING_APPROVAL)
+        elif call.spec.is_long_running:
             self._send_to_background(call)
         return call
 
-    def progress(self, fact: CallProgressed) -> Call | None:
+    def start_step(self, step: facts.StepRequested) -> None:
+        job = self.running.get(step.parent_id)
+        if job is None or job.cancelling:
+            self._outbox.send(StepEnded(step.call_id, "cancelled", lines.JOB_ENDED))
+        else:
+            call = self._announce(step.call_id, step.name, step.arguments, job.job_id, job.id)
+            self._launch_or_ask(call, step.may_have_run)
+
+    def adopt(self, job: facts.JobAdopted) -> None:
+        self._has_outside_text |= job.read_outside
+        call = self._announce(job.call_id, job.name, job.arguments, job.job_id)
+        call.from_earlier_run = True
+        self._launch(call)
+
+    def recover(self, old: facts.ResultRecovered) -> Call | None:
+        # Nobody knows now what a job, or a tool that has since gone, brought in.
+        self._has_outside_text |= bool(old.job_id) or old.name not in self.tools
+        self._announce(old.call_id, old.name, old.arguments, old.job_id).from_earlier_run = True
+        return self.end(CallEnded(old.call_id, old.status, old.message))
+
+    def approve(self, call: Call) -> None:
+        self._update(call, "running", "")
+        self._launch(call)
+
+    def progress(self, fact: facts.CallProgressed) -> Call | None:
         if call := self.running.get(fact.call_id):
-            call.latest_progress = self._update(call, "running", fact.message, fact.progress)
+            self._has_outside_text |= call.spec.reads_outside
+            call.progress = call.progress if fact.progress is None else fact.progress
+            self._update(call, "running", fact.message, progress=fact.progress)
         return call
 
-    def cancel(self, call_id: str) -> None:
-        if (call := self.running.get(call_id)) and not call.cancelling:
+    def wait(self, fact: facts.CallWaiting) -> Call | None:
+        if call := self.running.get(fact.call_id):
+            self._update(call, "waiting", fact.message, reason=fact.reason)
+        return call
+
+    def cancel(self, call: Call) -> None:
+        if not call.cancelling:
             call.cancelling = True
-            self._outbox.send(CancelCall(call_id))
+            self._outbox.send(CancelCall(call.id))
 
     def end(self, fact: CallEnded) -> Call | None:
         call = self.running.pop(fact.call_id, None)
         if call is None:
             return None
         name, instruction = call.spec.name, call.spec.result_instruction
-        call.result_update_id = self._update(call, fact.status, fact.message).id
+        self._has_outside_text |= call.spec.reads_outside and call.waiting != "approval"
+        self._update(call, fact.status, fact.message)
+        spoken = lines.outcome(name, fact, known=name in self.tools)
         call.result = Result(
             call.id,
             name,
@@ -118,11 +173,13 @@ class Calls:
             fact.message,
             instruction if fact.status == "done" else None,
             fact.misuse,
-            spoken=lines.outcome(name, fact, known=name in self.tools),
+            spoken=lines.from_earlier(name, spoken) if _is_old_news(call, fact) else spoken,
         )
         text = wording.outcome(fact.status, fact.message, instruction)
-        if call.answered:
-            late = wording.late_outcome(name, _as_json(call.arguments), text)
+        if call.parent_id:
+            self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value))
+        elif call.answered:
+            late = wording.late_outcome(name, as_json(call.arguments), text)
             self._outbox.remember(LateResult(call.id, name, late))
         else:
             self._outbox.remember(CallAnswer(call.id, name, text))
@@ -136,45 +193,75 @@ class Calls:
             if self._outbox.now >= call.started_at + older_than:
                 self._send_to_background(call)
 
-    def _send_to_background(self, call: Call) -> None:
+    def _spec(self, name: str) -> ToolSpec:
+        return self.tools.get(name) or ToolSpec(name, "", {})
+
+    def _announce(
+        self,
+        call_id: str,
+        name: str,
+        arguments: dict[str, Any],
+        job_id: str | None,
+        parent_id: str | None = None,
+    ) -> Call:
+        call = Call(call_id, self._spec(name), arguments, self._outbox.now, job_id, parent_id)
+        self.running[call_id] = call
+        self._outbox.publish(
+            ToolCallStarted(
+                call_id=call_id, name=name, arguments=arguments, job_id=job_id, parent_id=parent_id
+            )
+        )
+        return call
+
+    def _launch_or_ask(self, call: Call, may_have_run: bool = False) -> bool:
+        """True if it is running."""
+        if may_have_run and not call.spec.idempotent:
+            why = lines.MAY_HAVE_RUN
+        elif call.spec.sends_out and self._has_outside_text:
+            why = lines.AFTER_OUTSIDE_TEXT
+        elif call.spec.confirm:
+            why = lines.NEEDS_APPROVAL
+        else:
+            self._launch(call)
+            return True
+        self._update(call, "waiting", why, reason="approval")
+        return False
+
+    def _launch(self, call: Call) -> None:
+        self._outbox.send(
+            StartCall(call.id, call.spec.name, call.arguments, call.job_id, call.parent_id)
+        )
+
+    def _send_to_background(self, call: Call, text: str = wording.IN_BACKGROUND) -> None:
         call.answered = True
-        answer = CallAnswer(call.id, call.spec.name, wording.IN_BACKGROUND, final=False)
-        self._outbox.remember(answer)
+        self._outbox.remember(CallAnswer(call.id, call.spec.name, text, final=False))
 
     def _record(self, request: ToolRequested) -> tuple[dict[str, Any], str | None]:
-        arguments, fault = _read_arguments(request.arguments)
-        self._outbox.remember(ModelCall(request.call_id, request.name, _as_json(arguments)))
+        arguments, fault = read_arguments(request.arguments)
+        self._outbox.remember(ModelCall(request.call_id, request.name, as_json(arguments)))
         return arguments, fault
 
     def _update(
-        self, call: Call, status: CallStatus, message: str, progress: float | None = None
-    ) -> ToolCallUpdated:
-        update = ToolCallUpdated(
+        self,
+        call: Call,
+        status: CallStatus,
+        message: str,
+        *,
+        progress: float | None = None,
+        reason: Wait | None = None,
+    ) -> None:
+        call.waiting = reason
+        call.latest_update = ToolCallUpdated(
             id=self._outbox.new_id("update"),
             call_id=call.id,
             status=status,
             message=message,
             progress=progress,
+            reason=reason,
         )
-        self._outbox.publish(update)
-        return update
+        self._outbox.publish(call.latest_update)
 
 
-def _as_json(arguments: object) -> str:
-    return json.dumps(arguments, ensure_ascii=False)
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON value")
-
-
-def _read_arguments(text: str) -> tuple[dict[str, Any], str | None]:
-    """The arguments, or none and what is wrong with them."""
-    try:
-        value = json.loads(text.strip() or "{}", parse_constant=_refuse_constant)
-        _as_json(value).encode()  # half of a surrogate pair parses, but cannot be sent on
-    except (ValueError, RecursionError) as error:
-        return {}, wording.not_json(text, str(error))
-    if not isinstance(value, dict):
-        return {}, wording.not_an_object(text)
-    return value, None
+def _is_old_news(call: Call, end: CallEnded) -> bool:
+    """A recovered result comes out of the blue, so it says what it is about."""
+    return call.from_earlier_run and not call.job_id and end.status == "done"

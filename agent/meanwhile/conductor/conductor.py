@@ -24,7 +24,7 @@ class Conductor:
         self._stage = Stage(self._outbox)
         self._turns = Turns(self._stage)
         self._calls, self._agenda = self._stage.calls, self._stage.agenda
-        self._replies = self._stage.replies
+        self._replies, self._approvals = self._stage.replies, self._stage.approvals
         self._link = "starting"
         self._microphone_on = False
         self._gate_open_for: str | None = None
@@ -46,6 +46,7 @@ class Conductor:
     def deadline(self) -> float | None:
         """When the conductor next needs `TimePassed`."""
         times = [self._agenda.due_at(item) for item in self._agenda.waiting("progress")]
+        times += self._approvals.deadlines
         for call in self._calls.open:
             times += [call.started_at + MERGE_WINDOW, call.started_at + BACKGROUND_AFTER]
         if self._floor.deadline is not None:
@@ -56,8 +57,9 @@ class Conductor:
 
     @property
     def is_idle(self) -> bool:
-        """Every call and every reply has ended."""
-        return not self._calls.running and self._floor.is_free and not self._has_speech_coming
+        """Every reply has ended, and so has every call that is not waiting for the user."""
+        settled = all(map(self._calls.is_parked, self._calls.steps_of(None)))
+        return settled and self._floor.is_free and not self._has_speech_coming
 
     def _take(self, fact: facts.Fact) -> None:
         match fact:
@@ -66,14 +68,18 @@ class Conductor:
             case _ if isinstance(fact, facts.SpeechFact):
                 if (speech := self._replies.current) and speech.id == fact.speech_id:
                     self._take_about_speech(fact, speech)
+            case _ if isinstance(fact, facts.JobFact):
+                self._stage.take_from_job(fact)
             case facts.Transcribed(turn, text):
                 self._floor.transcribed(turn)
-                self._turns.take(text and text.strip(), typed=False)
+                over_speech = self._floor.spoke_over
+                self._turns.take(
+                    text and text.strip(), "voice over speech" if over_speech else "voice"
+                )
             case facts.ToolRequested():
                 self._stage.request_call(fact, floor_is_free=self._floor.is_free)
             case facts.CallProgressed():
-                if call := self._calls.progress(fact):
-                    self._agenda.add_progress(call)
+                self._stage.progress(fact)
             case facts.CallEnded():
                 self._stage.end_call(fact)
             case facts.ToolsChanged(tools):
@@ -91,15 +97,20 @@ class Conductor:
     def _take_from_user(self, fact: facts.UserFact) -> None:
         match fact:
             case facts.UserStarted(turn):
-                self._floor.user_started(turn)
+                speech = self._replies.current
+                self._floor.user_started(turn, over_speech=speech is not None and speech.started)
             case facts.UserStopped():
                 self._floor.user_stopped(self._outbox.now)
-            case facts.UserTyped(text):
-                self._turns.take(text.strip(), typed=True)
+            case facts.UserTyped(text, remote):
+                self._turns.take(text.strip(), "remote" if remote else "keyboard")
             case facts.StopPressed():
                 self._turns.stop()
             case facts.CancelPressed(call_id):
-                self._calls.cancel(call_id)
+                self._stage.cancel(call_id)
+            case facts.ApprovalPressed(call_id, approved):
+                self._stage.settle_approval(call_id, approved=approved)
+            case facts.SteerPressed(call_id, action):
+                self._stage.steer(call_id, action)
             case facts.ReplayPressed(call_id):
                 self._stage.replay(call_id)
             case facts.MicrophoneChanged(listening):
@@ -141,9 +152,14 @@ class Conductor:
         self._floor.expire(now)
         if speech := self._replies.current:
             self._review(speech, now)
+        if self._approvals.call and self._approvals.is_overdue(now) and self._floor.is_free:
+            self._stage.settle_approval(self._approvals.call.id, approved=False)
+        self._approvals.move_on()
         self._calls.background(older_than=BACKGROUND_AFTER)
         if self._replies.current is None and self._floor.is_free and self._link == "ready":
             self._speak_next(now)
+            if self._replies.current:
+                self._approvals.other_speech_began()
         self._move_gate()
         if (state := self._current_state()) != self._state:
             self._state = state
@@ -170,7 +186,7 @@ class Conductor:
     def _speak_next(self, now: float) -> None:
         agenda, replies = self._agenda, self._replies
         merging = any(now < call.started_at + MERGE_WINDOW for call in self._calls.open)
-        if not merging and not agenda.waiting("result") and not agenda.waiting("holding"):
+        if not merging and not agenda.has_news:
             self._turns.admit_typed()
         # Some servers refuse to speak while a call is open, so each branch answers those first.
         if agenda.answer_due:
@@ -180,7 +196,11 @@ class Conductor:
         elif agenda.remarks:
             self._calls.background(older_than=0)
             replies.begin_remark(agenda.remarks.pop(0))
-        elif not merging and (items := agenda.take(now)):
+        elif (
+            not merging
+            and not self._approvals.keeps_others_waiting(now)
+            and (items := agenda.take(now))
+        ):
             self._calls.background(older_than=0)
             replies.begin_reply(items)
 
@@ -196,7 +216,7 @@ class Conductor:
     @property
     def _has_speech_coming(self) -> bool:
         agenda = self._agenda
-        waiting = agenda.remarks or self._turns.typed_ahead or agenda.waiting("result")
+        waiting = agenda.remarks or self._turns.typed_ahead or agenda.has_news
         return bool(self._replies.current or agenda.answer_due or waiting)
 
     def _current_state(self) -> State:

@@ -193,6 +193,8 @@ class JobAdopted:
     job_id: str
     name: str
     arguments: dict[str, Any]
+    read_outside: bool = True
+    """A step that it has already taken may have brought in outside text."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ class Floor:
         self.user_speaking = False
         self.deadline: float | None = None
         """When to give up on the transcript that is awaited."""
+        self.spoke_over = False
+        """Some of what awaits a transcript began while the assistant was sounding."""
         self._latest_turn = 0
         self._settled_turn = 0
 
@@ -23,7 +25,8 @@ class Floor:
     def is_free(self) -> bool:
         return not self.user_speaking and self.deadline is None
 
-    def user_started(self, turn: int) -> None:
+    def user_started(self, turn: int, *, over_speech: bool) -> None:
+        self.spoke_over = over_speech or (self.spoke_over and not self.is_free)
         self.user_speaking, self.deadline, self._latest_turn = True, None, turn
 
     def user_stopped(self, now: float) -> None:

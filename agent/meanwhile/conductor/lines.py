@@ -4,12 +4,20 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
+from meanwhile import wording
 from meanwhile.conductor.facts import CallEnded
 
 HOLDING = "One moment, I'm working on it."
 NOTHING_RUNNING = "Nothing is running."
 NOT_STARTED = "Okay, I won't."
 STILL_RUNNING = "That is still running. I'll tell you when it's done."
+STEERED = {"pause": "Pausing.", "step": "One step.", "resume": "Carrying on."}
+JOB_ENDED = "Not run: its job had ended."
+
+NEEDS_APPROVAL = "This needs your approval."
+AFTER_OUTSIDE_TEXT = "This needs your approval, because I have read text from outside."
+MAY_HAVE_RUN = "This step was cut off, and may already have run."
+APPROVE_HERE = "Approval has to be given at this computer."
 
 LONGEST = 400
 """Characters of a result that are read aloud: about 25 seconds."""
@@ -32,6 +40,10 @@ def sentence(text: str) -> str:
 
 def outcome(name: str, end: CallEnded, *, known: bool) -> str:
     tool = label(name)
+    if end.message == wording.NOT_APPROVED:
+        return f"I did not run {tool}."
+    if end.message == wording.CUT_OFF:
+        return f"{tool.capitalize()} was cut off when I last closed."
     if end.status == "cancelled":
         return f"I cancelled {tool}."
     if end.misuse:
@@ -45,6 +57,17 @@ def outcome(name: str, end: CallEnded, *, known: bool) -> str:
     if not any(character.isalpha() for character in text):
         text = f"The result is {text}"
     return _shortened(text)
+
+
+def from_earlier(name: str, spoken: str) -> str:
+    return f"From earlier, {label(name)}: {spoken}"
+
+
+def approval(why: str, name: str, arguments: Mapping[str, object]) -> str:
+    """It ends in words whose echo could never pass for a yes, whatever the arguments hold."""
+    details = f", with {_flattened(dict(arguments))}" if arguments else ""
+    request = _shortened(f"I am about to run {label(name)}{details}", limit=240)
+    return f"{why} {request} Do you allow that?"
 
 
 def progress(name: str, message: str, share: float | None) -> str:

@@ -8,13 +8,27 @@ from typing import Literal
 from meanwhile.conductor import lines
 from meanwhile.conductor.calls import Call
 
-Intent = Literal["filler", "stop", "thanks", "status", "cancel", "cancel_all"]
+Intent = Literal[
+    "filler",
+    "yes",
+    "no",
+    "stop",
+    "thanks",
+    "status",
+    "cancel",
+    "cancel_all",
+    "pause",
+    "step",
+    "resume",
+]
 
 _POLITE_START = r"(?:(?:ok|okay|oh|no|hey|wait|actually|please|just|(?:can|could) you) )*"
 _POLITE_END = r"(?: (?:please|now|then|thanks|thank you))*"
 _CANCEL = r"(?:cancel(?:led|ed)?|abort)"
+_JOB = r"(?: it| that| this| (?P<target>.+?))?"
 _PATTERNS: dict[Intent, str] = {
     "filler": r"(?:m+ ?h?m+|hm+|uh huh|u+h+|u+m+|er+m?|a+h+)",
+    "no": r"no|nope|(?:dont|do not)(?: do (?:it|that))?|deny|refuse",
     "stop": r"stop(?: stop)*(?: it| that| talking| speaking)?|(?:be )?quiet|shut up"
     r"|(?:thats )?enough|never ?mind|forget it",
     "thanks": r"(?:great |good |perfect )?(?:thanks|thank you)(?: a lot| (?:very|so) much)?"
@@ -23,7 +37,12 @@ _PATTERNS: dict[Intent, str] = {
     r"|what are you (?:working on|doing)|(?:are you|is it) (?:done|finished)(?: yet)?",
     "cancel_all": rf"(?:{_CANCEL}|stop) (?:everything|all|it all|them all|all of them|both)",
     "cancel": rf"{_CANCEL}(?: it| that| this)?(?: one)?|(?:{_CANCEL}|stop) (?P<target>.+?)",
+    "pause": rf"pause{_JOB}",
+    "step": rf"step{_JOB}|(?:(?:take|do|run) )?(?:one|a|the next|next|another|one more) step",
+    "resume": rf"(?:resume|unpause|continue|carry on|go on)(?: with)?{_JOB}",
 }
+# It stands apart, with no polite words around it: "no, yes" and "wait, yes" are not clear.
+_YES = r"yes|yeah|yep|sure|go ahead|do it|(?:i )?(?:approve|allow)(?: it)?|approved|confirm(?:ed)?"
 _SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "job", "task", "tool"}
 
 
@@ -31,12 +50,24 @@ _SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "jo
 class Phrase:
     intent: Intent
     target: str = ""
-    """What to cancel, if the user named it."""
+    """The call that it is about, if the user named it."""
+
+
+def is_always_an_order(text: str) -> bool:
+    """Whether code takes these words for itself even when nothing is under way."""
+    phrase = recognise(text)
+    orders = ("filler", "stop", "status", "cancel", "cancel_all")
+    return phrase is not None and phrase.intent in orders and not phrase.target
 
 
 def recognise(text: str) -> Phrase | None:
     """The phrase that the whole of `text` is, if any."""
     words = " ".join(_words(text))
+    if (
+        re.fullmatch(rf"(?:{_YES})(?: (?:{_YES}|please|thanks|thank you))*", words)
+        and "?" not in text
+    ):
+        return Phrase("yes")
     for intent, pattern in _PATTERNS.items():
         if match := re.fullmatch(f"{_POLITE_START}(?:{pattern}){_POLITE_END}", words):
             return Phrase(intent, match.groupdict().get("target") or "")
@@ -46,7 +77,7 @@ def recognise(text: str) -> Phrase | None:
 def names(target: str, call: Call) -> bool:
     """Whether each word of `target` is in the call's name, description or arguments."""
     about = f"{lines.label(call.spec.name)} {call.spec.description} {call.arguments}"
-    words = _words(about)
+    words = _words(about) + (["script"] if call.job_id else [])
     # "backup" names back_up, and "back up" names backup.
     known = {_stem(word) for word in words + _joined_pairs(words)}
     wanted = [word for word in _words(target) if word not in _SMALL_WORDS]

@@ -33,6 +33,7 @@ class Ending(StrEnum):
     USER_SPOKE = "the user spoke"
     DISMISSED = "dismissed"
     CALL_ENDED = "the call had ended"
+    SETTLED = "it had been answered"
     NEWER_PROGRESS = "newer progress came"
     CALLED_INSTEAD = "the model made another call first"
     EMPTY = "the model said nothing"
@@ -178,6 +179,8 @@ def _next_offer(item: Item, speech: Speech, why: Ending) -> Item | None:
     if item.kind == "result":
         return _next_result_offer(item, speech, why)
     put_off = why in (Ending.USER_SPOKE, Ending.CALL_ENDED, Ending.LINK_DROPPED)
+    if item.kind == "approval":
+        return item if put_off and item.call.waiting == "approval" else None
     still_due = item.kind == "holding" and not speech.started and item.call.result is None
     return item if put_off and still_due else None
 

@@ -1,12 +1,16 @@
 """Joins the calls to the speech that asks for them and the speech that tells of them."""
 
 from meanwhile import wording
+from meanwhile.conductor import facts
 from meanwhile.conductor.agenda import Agenda, Item
+from meanwhile.conductor.approvals import Approvals
 from meanwhile.conductor.calls import Call, Calls
+from meanwhile.conductor.commands import SteerJob
 from meanwhile.conductor.facts import CallEnded, ToolRequested
 from meanwhile.conductor.outbox import Outbox
 from meanwhile.conductor.replies import MAX_TRIES, Ending, Replies
 from meanwhile.conductor.speech import Speech
+from meanwhile.controls import JobAction
 
 
 class Stage:
@@ -15,9 +19,10 @@ class Stage:
         self.calls = Calls(outbox)
         self.agenda = Agenda()
         self.replies = Replies(outbox, self.agenda)
+        self.approvals = Approvals(self.calls, self.agenda)
 
     def request_call(self, request: ToolRequested, *, floor_is_free: bool) -> None:
-        if not self.calls.is_new(request):
+        if not self.calls.is_new(request.call_id):
             return
         speech = self.replies.current
         if speech is None or speech.id != request.speech_id:
@@ -34,15 +39,63 @@ class Stage:
         while speech.held_requests:
             self._start_call(speech.held_requests.pop(0), speech)
 
+    def take_from_job(self, fact: facts.JobFact) -> None:
+        match fact:
+            case facts.CallWaiting():
+                if call := self.calls.wait(fact):
+                    self.agenda.remove("progress", call)
+            case _ if not self.calls.is_new(fact.call_id):
+                pass
+            case facts.StepRequested():
+                self.calls.start_step(fact)
+            case facts.JobAdopted():
+                self.calls.adopt(fact)
+            case facts.ResultRecovered():
+                if call := self.calls.recover(fact):
+                    self._queue_result(call)
+
+    def progress(self, fact: facts.CallProgressed) -> None:
+        if (call := self.calls.progress(fact)) and not call.parent_id:
+            self.agenda.add_progress(call)
+
+    def settle_approval(self, call_id: str, *, approved: bool) -> None:
+        call = self.calls.running.get(call_id)
+        if call is None or call.waiting != "approval":
+            return
+        if approved:
+            self.calls.approve(call)
+            self._hold_for(call)
+        else:
+            self.end_call(CallEnded(call_id, "cancelled", wording.NOT_APPROVED))
+        speech = self.replies.current
+        if speech and speech.kind == "approval" and speech.items[0].call is call:
+            self.end_speech(Ending.SETTLED)
+
+    def cancel(self, call_id: str) -> None:
+        if call := self.calls.running.get(call_id):
+            if call.waiting == "approval":
+                self.settle_approval(call_id, approved=False)
+            else:
+                self.calls.cancel(call)
+                self._cancel_steps(call_id)
+
+    def steer(self, call_id: str, action: JobAction) -> None:
+        if (call := self.calls.running.get(call_id)) and call.job_id and not call.parent_id:
+            self.outbox.send(SteerJob(call_id, action))
+
     def end_call(self, fact: CallEnded) -> None:
-        if call := self.calls.end(fact):
+        if (call := self.calls.end(fact)) and not call.parent_id:
             self._queue_result(call)
+            self._cancel_steps(call.id)
 
     def end_speech(self, why: Ending) -> None:
         if speech := self.replies.current:
             for request in speech.held_requests:
                 self.calls.refuse(request, wording.NOT_RUN)
             self.replies.end(why)
+            if speech.kind == "approval":
+                whole = why in (Ending.PLAYED, Ending.NO_SPEAKER)
+                self.approvals.question_ended(self.outbox.now, whole=whole)
 
     def dismiss(self) -> None:
         """The user wants to hear no more of what is being said, or what they have cut off."""
@@ -58,12 +111,12 @@ class Stage:
 
     def shut_down(self) -> None:
         self.end_speech(Ending.SHUTDOWN)
-        for call_id in list(self.calls.running):
+        for call_id in reversed(list(self.calls.running)):  # a job's steps before the job
             self.end_call(CallEnded(call_id, "cancelled", wording.SHUT_DOWN))
         self.replies.skip(self.agenda.waiting("result"), Ending.SHUTDOWN)
 
     def _start_call(self, request: ToolRequested, speech: Speech) -> None:
-        running = [call for call in self.calls.running.values() if not call.cancelling]
+        running = [call for call in self.calls.steps_of(None) if not call.cancelling]
         if any(call.is_same_as(request) for call in running):
             speech.repeated_call = True
             self.calls.refuse(request, wording.ALREADY_RUNNING)
@@ -74,8 +127,16 @@ class Stage:
             call = self.calls.start(request, speech.next_chain)
             if call.result:
                 self._queue_result(call)
-            elif call.spec.is_long_running:
-                self.agenda.add(Item.holding_for(call))
+            elif not call.waiting:
+                self._hold_for(call)
+
+    def _hold_for(self, call: Call) -> None:
+        if call.spec.is_long_running and not call.parent_id:
+            self.agenda.add(Item.holding_for(call))
+
+    def _cancel_steps(self, job_call_id: str) -> None:
+        for step in self.calls.steps_of(job_call_id):
+            self.cancel(step.id)
 
     def _done_but_untold(self, speech: Speech) -> list[Call]:
         """Nobody has told the user that these succeeded, so a repeat cannot be their wish."""

@@ -1,14 +1,18 @@
 """What the user's words do: start the model's turn, or give an order that code carries out."""
 
 from collections import deque
+from typing import Literal
 
 from meanwhile.conductor import lines, phrases
 from meanwhile.conductor.calls import Call
 from meanwhile.conductor.commands import Answer
 from meanwhile.conductor.replies import Ending
 from meanwhile.conductor.stage import Stage
+from meanwhile.controls import JobAction
 from meanwhile.events import UserSaid
 from meanwhile.history import UserWords
+
+Source = Literal["voice", "voice over speech", "keyboard", "remote"]
 
 
 class Turns:
@@ -19,16 +23,19 @@ class Turns:
         self._agenda = stage.agenda
         self._outbox = stage.outbox
 
-    def take(self, text: str | None, *, typed: bool) -> None:
+    def take(self, text: str | None, source: Source) -> None:
         """`text` is None for spoken words that have no transcript."""
         self._agenda.someone_spoke(self._outbox.now)
+        typed = source in ("keyboard", "remote")
+        phrase = phrases.recognise(text or "")
+        intent = phrase.intent if phrase else None
+        if text == "" or (intent == "filler" and not typed):
+            return
+        handled = self._answer_question(intent, source)
         if text is None:
             self._ask_model()
             return
-        phrase = phrases.recognise(text)
-        if not text or (phrase and phrase.intent == "filler" and not typed):
-            return
-        handled = phrase is not None and self._obey(phrase)
+        handled = handled or (phrase is not None and self._obey(phrase))
         if typed and not handled and (self._request_is_unanswered or self.typed_ahead):
             self.typed_ahead.append(text)
         else:
@@ -44,6 +51,7 @@ class Turns:
             self._agenda.answer_due = True
 
     def stop(self) -> None:
+        self._answer_question("stop", "keyboard")
         self._stage.dismiss()
         self._agenda.answer_due = False
         self._agenda.remarks.clear()
@@ -54,13 +62,32 @@ class Turns:
         speech = self._stage.replies.current
         return self._agenda.answer_due or (speech is not None and speech.owes_answer)
 
+    def _answer_question(self, intent: phrases.Intent | None, source: Source) -> bool:
+        """Take the words as the answer to a request for approval. True if they are no more."""
+        approvals, speech = self._stage.approvals, self._stage.replies.current
+        is_sounding = speech is not None and speech.kind == "approval" and speech.started
+        if approvals.call is None or (approvals.phase == "asking" and not is_sounding):
+            return False
+        if intent != "yes":
+            self._stage.settle_approval(approvals.call.id, approved=False)
+            return intent in ("no", "cancel")
+        if source == "remote":
+            self._agenda.remarks.append(lines.APPROVE_HERE)
+        elif approvals.phase == "lapsed":
+            self._cut_in()
+            approvals.ask()
+        elif source == "keyboard" or (source == "voice" and approvals.phase == "asked"):
+            self._stage.settle_approval(approvals.call.id, approved=True)
+        # Otherwise it may be the assistant's own echo, and the question goes on.
+        return True
+
     def _ask_model(self) -> None:
         self._stage.end_speech(Ending.USER_SPOKE)
         self._agenda.answer_due = True
 
     def _obey(self, phrase: phrases.Phrase) -> bool:
         """False if the phrase means nothing just now, and is the model's to answer."""
-        running = list(self._stage.calls.running.values())
+        running = self._stage.calls.steps_of(None)
         match phrase.intent:
             case "stop":
                 self.stop()
@@ -75,9 +102,20 @@ class Turns:
                 self._cancel_one_of(named)
             case "cancel" | "cancel_all":
                 self._cancel_latest(running, everything=phrase.intent == "cancel_all")
+            case "pause" | "step" | "resume" as action:
+                return self._steer(running, action, phrase.target)
             case _:
                 return False
         return True
+
+    def _steer(self, running: list[Call], action: JobAction, target: str) -> bool:
+        jobs = [call for call in running if call.job_id and phrases.names(target, call)]
+        if action != "step":  # prefer a job that the order would change
+            jobs.sort(key=lambda job: (job.waiting == "paused") == (action == "resume"))
+        if jobs:
+            self._cut_in(lines.STEERED[action])
+            self._stage.steer(jobs[-1].id, action)
+        return bool(jobs)
 
     def _has_something_to_thank_for(self) -> bool:
         speech = self._stage.replies.current
@@ -93,7 +131,7 @@ class Turns:
             self._cut_in(lines.which_to_cancel([_described(call) for call in named]))
         else:
             self._cut_in()
-            self._stage.calls.cancel(named[0].id)
+            self._stage.cancel(named[0].id)
 
     def _cancel_latest(self, running: list[Call], *, everything: bool) -> None:
         """The latest thing that the user asked for may not have become a call yet."""
@@ -103,7 +141,7 @@ class Turns:
         was_speaking = speech is not None and speech.started
         self.stop()
         for call in doomed:
-            self._stage.calls.cancel(call.id)
+            self._stage.cancel(call.id)
         if not doomed and not was_speaking:
             self._agenda.remarks.append(lines.NOT_STARTED if unanswered else lines.NOTHING_RUNNING)
 
@@ -119,5 +157,7 @@ def _described(call: Call) -> str:
 
 
 def _with_progress(call: Call) -> str:
-    share = call.latest_progress.progress if call.latest_progress else None
+    if call.waiting in ("paused", "approval"):
+        return f"{_described(call)}, {'paused' if call.waiting == 'paused' else 'waiting for you'}"
+    share = call.progress
     return _described(call) + ("" if share is None else f", {share * 100:.0f} percent done")

@@ -3,7 +3,13 @@
 from collections import Counter
 
 from meanwhile.conductor import commands, facts
-from meanwhile.events import AssistantSaid, ToolCallUpdated, ToolExecutionUpdated, ToolReplyUpdated
+from meanwhile.events import (
+    AssistantSaid,
+    ToolCallStarted,
+    ToolCallUpdated,
+    ToolExecutionUpdated,
+    ToolReplyUpdated,
+)
 from meanwhile.history import AssistantWords, CallAnswer, ModelCall, Note
 from tests.agent.conductor.world import World
 from tests.support.promises import check_ends_once
@@ -27,6 +33,12 @@ class Referee(World):
         self.newest_progress, self.progress_told_at = {}, {}
         self.reply = self.last_speech = None
         self.notes_due = 0
+        self.steps, self.answered_steps = set(), Counter()
+        self.requested_steps, self.doubtful, self.must_ask = set(), set(), set()
+        self.has_outside_text = self.spoke_over = False
+        self.names = {}
+        self.question_heard = None
+        """The call that the latest speech asked about, if that was played to its end."""
         super().__init__(truncates)
 
     @property
@@ -48,12 +60,19 @@ class Referee(World):
         if asked and self.link_ready and not self.user_has_floor:
             request = self.speech and self.speech.request
             assert isinstance(request, commands.Answer), "4: speech never waits for a tool"
-        if self.gate and self.reply and self.reply.kind != "result" and not self.speech.played:
+        if (
+            self.gate
+            and self.reply
+            and self.reply.kind in ("holding", "progress")
+            and not self.speech.played
+        ):
             assert self.running.keys() >= set(self.reply.call_ids), "5: nothing stale starts"
 
     def _note(self, fact):
         match fact:
             case facts.UserStarted():
+                sounding = bool(self.speech and self.speech.played)
+                self.spoke_over = sounding or (self.spoke_over and self.user_has_floor)
                 self.user_speaking, self.transcript_due = True, None
             case facts.UserStopped():
                 self.user_speaking, self.transcript_due = False, self.now + 30
@@ -63,6 +82,10 @@ class Referee(World):
                 self.link_ready = link == "ready"
             case facts.ToolRequested(call_id=call_id):
                 self.requested.add(call_id)
+            case facts.StepRequested(call_id=call_id):
+                self.requested_steps.add(call_id)
+                if fact.may_have_run and fact.name != "read_page":
+                    self.doubtful.add(call_id)
             case facts.ReplayPressed(call_id) if call_id not in self.owed:
                 self.owed.add(call_id)
                 self.tries[call_id] = 1
@@ -73,19 +96,22 @@ class Referee(World):
                 assert self.speech is None, "3: one piece of speech at a time"
                 assert not self.user_has_floor, "3: no reply starts while the user speaks"
                 assert self.link_ready
+                self.question_heard = None
                 assert self.answers.keys() == self.model_calls_made, "1: no call is left open"
             case commands.EndSpeech(speech_id):
                 assert speech_id == self.speech.id
                 self.last_speech = self.speech
                 self.notes_due += not output.complete and not self.truncates
-            case commands.StartCall(call_id, name, arguments):
-                assert call_id not in self.started, "8: a replayed request runs nothing"
-                self.started.add(call_id)
-                twins = [i for i, call in self.running.items() if call == (name, arguments)]
-                assert all(commands.CancelCall(i) in self.outputs for i in twins), "8: no repeat"
-            case commands.CancelCall():
+            case commands.StartCall():
+                self._check_start(fact, output)
+            case commands.StepEnded(call_id):
+                self.answered_steps[call_id] += 1
+            case commands.CancelCall(call_id):
                 asked = isinstance(fact, facts.CancelPressed) or _words(fact) in CANCELS
-                assert asked, "4: interrupting cancels no tool"
+                orphaned = call_id in self.steps and isinstance(fact, facts.CallEnded)
+                assert asked or orphaned, "4: interrupting cancels no tool"
+            case ToolExecutionUpdated(update=ToolCallStarted() as call):
+                self._note_start(call)
             case commands.Remember(entry):
                 self._check_entry(fact, entry)
             case AssistantSaid(text=text):
@@ -96,6 +122,31 @@ class Referee(World):
                 self._check_scheduled(fact, reply)
             case ToolExecutionUpdated(update=ToolReplyUpdated() as reply):
                 self._check_ended(fact, reply)
+
+    def _note_start(self, call):
+        self.names[call.call_id] = call.name
+        if call.parent_id:
+            self.steps.add(call.call_id)
+        risky = call.name == "send" and self.has_outside_text
+        if risky or call.name == "pay" or call.call_id in self.doubtful:
+            self.must_ask.add(call.call_id)
+
+    def _check_start(self, fact, call):
+        assert call.call_id not in self.started, "8: a replayed request runs nothing"
+        self.started.add(call.call_id)
+        for other in self.running.keys() - self.steps:
+            is_twin = not call.parent_id and self.running[other] == (call.name, call.arguments)
+            assert not is_twin or commands.CancelCall(other) in self.outputs, "8: no repeat"
+        if call.call_id in self.must_ask:
+            assert self._approves(fact, call.call_id), "11: only the user approves"
+
+    def _approves(self, fact, call_id):
+        was_asked = self.question_heard == call_id
+        if fact == facts.UserTyped("yes"):
+            return was_asked or (self.reply.kind, self.reply.call_ids) == ("approval", (call_id,))
+        if isinstance(fact, facts.Transcribed):
+            return fact.text == "yes" and was_asked and not self.spoke_over
+        return fact == facts.ApprovalPressed(call_id, True)
 
     def _check_entry(self, fact, entry):
         match entry:
@@ -116,11 +167,16 @@ class Referee(World):
             assert len(text) <= len(speech.text) * share, "7: only what was heard is kept"
 
     def _note_update(self, fact, update):
+        came_from_tool = isinstance(fact, facts.CallProgressed | facts.CallEnded)
+        if came_from_tool and self.names[fact.call_id] == "read_page":
+            self.has_outside_text = True
         if not update.is_terminal:
             self.newest_progress[update.call_id] = update.id
             return
-        self.owed.add(update.call_id)
-        if update.call_id not in self.started or getattr(fact, "misuse", False):
+        if update.call_id not in self.steps:
+            self.owed.add(update.call_id)
+        unreadable = update.status == "error" and update.call_id not in self.started
+        if unreadable or getattr(fact, "misuse", False):
             self.misused.add(update.call_id)
 
     def _check_scheduled(self, fact, reply):
@@ -147,6 +203,8 @@ class Referee(World):
         assert reply.status != "completed" or whole, "2: completed means played to its end"
         heard = bool(played and speech.generated and played >= 0.8 * speech.seconds)
         assert reply.heard == heard
+        if reply.kind == "approval" and isinstance(fact, facts.PlaybackEnded):
+            [self.question_heard] = reply.call_ids
         if reply.kind == "result":
             for call_id in reply.call_ids:
                 if heard or self._is_given_up(fact, reply, call_id, played):
@@ -176,6 +234,8 @@ class Referee(World):
                 self.end(next(iter(self.running)))
             elif self.speech:
                 self.speak_through()
+            elif self.conductor.deadline is not None:
+                self.wait(self.conductor.deadline - self.now)
             else:
                 break
         assert self.conductor.is_idle
@@ -185,6 +245,7 @@ class Referee(World):
         self.feed(facts.ShuttingDown())
         check_ends_once(self.events)
         assert self.answers == Counter(self.requested), "1: each call has exactly one answer"
+        assert self.answered_steps == Counter(self.requested_steps), "1: and so has each step"
 
 
 def _words(fact):

@@ -1,4 +1,4 @@
-"""Promises 1 to 8 under seeded interleavings. 9 is the bus's, and 10 the plugin host's."""
+"""Promises 1 to 8 and 11 under seeded interleavings. 9 is the bus's, and 10 the plugin host's."""
 
 import os
 
@@ -17,7 +17,7 @@ from tests.agent.conductor.referee import CANCELS, DISMISSALS, Referee
 
 INTERLEAVINGS = 1_000
 WORDS = st.sampled_from(["Run along", "", None, "mm-hm", "what's running", *DISMISSALS, *CANCELS])
-NAMES = st.sampled_from(["back_up", "add", "scan", "unknown"])
+NAMES = st.sampled_from(["back_up", "add", "scan", "unknown", "job", "pay", "read_page", "send"])
 ARGUMENTS = st.sampled_from(["{}", '{"n": 1}', '{"n": 2}', '{"room": "kit', "[1]"])
 SHARES = st.sampled_from([1, 0.3, 0.79, 0.8])
 PICK = st.integers(0, 5)
@@ -67,6 +67,23 @@ class Conversation(RuleBasedStateMachine):
     @rule(text=WORDS)
     def user_types(self, text):
         self.world.feed(facts.UserTyped(text or ""))
+
+    @when(lambda world: world.must_ask)
+    @rule(how=st.sampled_from(["voice", "keyboard", "remote", "click"]), index=PICK)
+    def someone_says_yes(self, how, index):
+        world = self.world
+        if how == "click":
+            world.feed(facts.ApprovalPressed(pick(sorted(world.must_ask), index), index != 1))
+        elif how == "voice":
+            world.user_says("yes")
+        else:
+            world.feed(facts.UserTyped("yes", remote=how == "remote"))
+
+    @when(lambda world: "job" in world.names.values())
+    @rule(index=PICK, name=st.sampled_from(["send", "read_page", "pay"]), again=st.booleans())
+    def job_takes_a_step(self, index, name, again):
+        jobs = [call_id for call_id, tool in self.world.names.items() if tool == "job"]
+        self.world.step(pick(jobs, index), name, again)
 
     @rule(index=PICK, button=st.sampled_from(["stop", "cancel", "replay"]))
     def user_presses(self, index, button):

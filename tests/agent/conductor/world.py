@@ -15,6 +15,10 @@ TOOLS = (
     ToolSpec("add", "Add numbers", {}),
     ToolSpec("back_up", "Back up a folder", {}, is_long_running=True),
     ToolSpec("scan", "Scan", {}, is_long_running=True, holding_instruction="Scanning."),
+    ToolSpec("pay", "Pay", {}, confirm=True),
+    ToolSpec("read_page", "Read a page", {}, reads_outside=True, idempotent=True),
+    ToolSpec("send", "Send a message", {}, sends_out=True),
+    ToolSpec("job", "Do several things", {}, is_long_running=True, is_job=True),
 )
 SENTENCE = "One two three four five. "
 
@@ -131,6 +135,11 @@ class World:
         self.user_says(f"Run {name}")
         call_id = self.model_calls(name, arguments).call_id
         self.model_finishes()
+        return call_id
+
+    def step(self, job, name, may_have_run=False):
+        call_id = f"step_{next(self._ids)}"
+        self.feed(facts.StepRequested(job, call_id, name, {}, may_have_run))
         return call_id
 
     def end(self, call_id, status="done", message="It worked.", misuse=False):
