@@ -26,6 +26,7 @@ pulseaudio pulseaudio pulseaudio pulseaudio
 paplay pulseaudio-utils pulseaudio-utils libpulse
 espeak-ng espeak-ng espeak-ng espeak-ng
 git git git git
+chromium chromium chromium chromium
 "
 
 say() { echo "$*" >&2; }

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QAbstractButton
 
 from meanwhile_app.commands import window
 from meanwhile_app.main import main
-from meanwhile_ui.widgets.text import shown_text
 
 
 class WatchedWindow(window.MainWindow):
@@ -42,7 +41,9 @@ class WatchedWindow(window.MainWindow):
             self._requests.setEnabled(False)
             self.close()
         cards = [card.shown_text() for card in self.panel.cards()]
-        view = {"visible": self.isVisible(), "cards": cards, "text": shown_text(self)}
+        rows = [*self.problems.banners(), *self.conversation.bubbles()]
+        text = "\n".join(row.shown_text() for row in rows)
+        view = {"visible": self.isVisible(), "cards": cards, "text": text}
         print(json.dumps({"type": "view", **view}))
 
 
