@@ -59,7 +59,7 @@ OPERATORS: dict[type, Callable[..., Decimal]] = {
 }
 
 
-@tools.action("Calculate an arithmetic expression")
+@tools.action("Calculate an arithmetic expression", idempotent=True)
 def calculator_evaluate(expression: Annotated[str, "For example 12 * (3 + 4)"]) -> str:
     if len(expression) > MAX_LENGTH:
         raise MeanwhileError(f"The expression is longer than {MAX_LENGTH} characters.")

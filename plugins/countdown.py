@@ -14,6 +14,7 @@ tools = Tools()
     "Count down a number of seconds",
     is_long_running=True,
     holding_instruction="Starting the countdown.",
+    idempotent=True,
 )
 async def countdown_start(seconds: Annotated[int, Field(ge=1, le=3600)], ctx: RunContext) -> str:
     clock = asyncio.get_running_loop().time

@@ -20,7 +20,7 @@ NOT_A_NOTE = re.compile(r"\s*(#+\s.*|[-=*_\s]*)")
 editing = threading.Lock()
 
 
-@tools.action("Save a note")
+@tools.action("Save a note", sends_out=True)
 def note_add(text: Annotated[str, "What to write down"]) -> str:
     text = " ".join(text.split())
     if not text:
@@ -30,7 +30,7 @@ def note_add(text: Annotated[str, "What to write down"]) -> str:
     return f"Noted: {sentence(text)}"
 
 
-@tools.action("Read the saved notes")
+@tools.action("Read the saved notes", idempotent=True)
 def note_list() -> str:
     notes = list(notes_in(read()).values())
     if not notes:

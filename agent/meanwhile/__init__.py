@@ -26,7 +26,7 @@ from meanwhile.events import (
     UserSaid,
 )
 from meanwhile.tools.context import RunContext
-from meanwhile.tools.registry import Tools
+from meanwhile.tools.registry import Tools, define_tool
 
 __all__ = [
     "AssistantSaid",
@@ -51,4 +51,5 @@ __all__ = [
     "ToolReplyUpdated",
     "Tools",
     "UserSaid",
+    "define_tool",
 ]

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from meanwhile.bus import EventBus
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Event, ModelUpdated, Problem
-from meanwhile.tools.registry import Tools
+from meanwhile.tools.registry import ToolLike, as_tools
 from meanwhile.wording import DEFAULT_INSTRUCTIONS
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class RealtimeAgent:
         self,
         *,
         instructions: str = DEFAULT_INSTRUCTIONS,
-        tools: Tools | None = None,
+        tools: Iterable[ToolLike] | None = None,
         context: object = None,
         engine: "str | Engine" = "local",
         model: str | None = None,
@@ -40,11 +41,9 @@ class RealtimeAgent:
             check_engine_name(engine)
         elif model or url:
             raise ValueError("model= and url= go with an engine's name, not with an engine object.")
-        if tools is not None and not isinstance(tools, Tools):
-            raise TypeError(f"tools= takes a Tools object, not a {type(tools).__name__}.")
         self.event_bus = EventBus()
         self._instructions = instructions
-        self._tools = Tools() if tools is None else tools
+        self._tools = as_tools(tools)
         self._context = context
         self._engine, self._model, self._url = engine, model, url
 

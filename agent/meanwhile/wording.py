@@ -209,6 +209,14 @@ def timed_out(name: str, seconds: float) -> str:
     return f"{name} timed out: it did not finish within {seconds:g} s."
 
 
+def result_invalid(faults: str) -> str:
+    return f"The tool ran, but its result does not fit its output type ({faults})."
+
+
+def value_too_large(size: int, limit: int) -> str:
+    return f"The tool ran, but its result has {size:,} characters. A script takes {limit:,}."
+
+
 def text_cut(total: int) -> str:
     return f"\n[Cut here: the whole text has {total:,} characters.]"
 

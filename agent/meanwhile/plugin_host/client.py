@@ -70,7 +70,13 @@ class Worker:
             return self._death_notice()
         pending = _Pending(call, asyncio.get_running_loop().create_future())
         self._send_new_turns()
-        self._process.send("call", id=call.call_id, name=call.name, arguments=call.arguments)
+        self._process.send(
+            "call",
+            id=call.call_id,
+            name=call.name,
+            arguments=call.arguments,
+            wants_value=call.wants_value,
+        )
         self._pending[call.call_id] = pending
         call.start_clock()
         try:

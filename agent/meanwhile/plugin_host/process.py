@@ -20,7 +20,7 @@ EXIT_GRACE = 0.3
 MAX_UNHANDLED = 32
 """A worker that writes faster than the loop reads is made to wait."""
 
-_SECRET = re.compile(r"(OPENAI|AZURE_OPENAI|GEMINI)_API_KEY|MEANWHILE_.*(KEY|TOKEN)")
+_SECRET = re.compile(r"(OPENAI|AZURE_OPENAI|GEMINI|ANTHROPIC)_API_KEY|MEANWHILE_.*(KEY|TOKEN)")
 
 
 class WorkerProcess:

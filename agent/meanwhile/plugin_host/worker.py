@@ -5,7 +5,7 @@ import contextlib
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -18,6 +18,7 @@ from meanwhile.plugin_host.messages import Message, decode, encode, pack_event, 
 from meanwhile.tools.local_source import LocalSource
 from meanwhile.tools.registry import Tools
 from meanwhile.tools.source import Call, Offer, Outcome, Services
+from meanwhile.tools.tool import Tool
 
 NO_TOOLS = (
     "it has no Tools object. Add `tools = Tools()` and a function with `@tools.action(...)`, "
@@ -101,7 +102,7 @@ class _Server:
                 def report(text: str, progress: float | None) -> None:
                     self._host.send("progress", id=call_id, text=text, progress=progress)
 
-                call = Call(call_id, name, arguments, report)
+                call = Call(call_id, name, arguments, report, wants_value=message["wants_value"])
                 self._calls[call_id] = call, asyncio.create_task(self._run(call))
             case {"kind": "cancel", "id": call_id} if call_id in self._calls:
                 self._calls[call_id][0].stop.set()
@@ -129,6 +130,14 @@ def _warm_up() -> None:
     Tools().action("A sample")(sample)
 
 
+def _toolsets(values: Collection[object]) -> list[Tools]:
+    """Each `Tools` of a module, and a set for each `define_tool` tool that none of them holds."""
+    sets = list(dict.fromkeys(each for each in values if isinstance(each, Tools)))
+    held = {id(tool) for tools in sets for tool in tools}
+    loose = {id(each): each for each in values if isinstance(each, Tool) and id(each) not in held}
+    return sets + [Tools([tool]) for tool in loose.values()]
+
+
 def main() -> None:
     host = _Host()
     _warm_up()
@@ -143,7 +152,7 @@ def main() -> None:
     except BaseException as error:
         host.send("failed", error=describe_failure(error, code))
         return
-    toolsets = list(dict.fromkeys(each for each in names.values() if isinstance(each, Tools)))
+    toolsets = _toolsets(names.values())
     if not toolsets:
         host.send("failed", error=f"{code.path}: {NO_TOOLS}")
         return

@@ -1,27 +1,32 @@
-"""`Tools`: where functions become tools."""
+"""`Tools` and `define_tool`: where functions become tools."""
 
+import contextlib
 import inspect
 import math
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from meanwhile.tools.signature import Signature
+from meanwhile.tools.signature import FunctionSignature, ModelSignature, Signature
 from meanwhile.tools.spec import ToolSpec
 from meanwhile.tools.tool import Tool
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}")
+_MARK = "__meanwhile_tool__"
 
 
 class Tools:
     """A set of tools. One that is added while a session runs reaches that session."""
 
-    def __init__(self) -> None:
+    def __init__(self, tools: "Iterable[ToolLike]" = ()) -> None:
         self._tools: dict[str, Tool] = {}
         self._watchers: list[Callable[[], object]] = []
+        for tool in tools:
+            self.add(tool)
 
     def action(
         self,
@@ -32,8 +37,12 @@ class Tools:
         is_long_running: bool = False,
         holding_instruction: str | None = None,
         timeout: float | None = None,
+        confirm: bool = False,
+        idempotent: bool = False,
+        reads_outside: bool = False,
+        sends_out: bool = False,
     ) -> Callable[[F], F]:
-        """Offer a function, async or plain, to the model. The function itself is unchanged.
+        """Offer a function, async or plain, to the model. The function stays callable.
 
         Args:
             description: Tells the model what the tool does.
@@ -42,37 +51,56 @@ class Tools:
             is_long_running: The assistant speaks a holding phrase while it waits.
             holding_instruction: That phrase, in place of the default.
             timeout: Seconds after which the call fails. By default there is no limit.
+            confirm: Each call waits for the user's yes.
+            idempotent: A call that a crash cut off may run again unasked.
+            reads_outside: The result may hold text that strangers wrote.
+            sends_out: It can send data out, open something, or store a lasting memory.
         """
-        _check_texts(description, result_instruction, holding_instruction)
-        _check_timeout(timeout)
-        if holding_instruction is not None and not is_long_running:
-            raise ValueError("holding_instruction needs is_long_running=True.")
+        outline = ToolSpec(
+            name="",
+            description=description,
+            parameters={},
+            result_instruction=result_instruction,
+            is_long_running=bool(is_long_running),
+            holding_instruction=holding_instruction,
+            timeout=timeout,
+            confirm=bool(confirm),
+            idempotent=bool(idempotent),
+            reads_outside=bool(reads_outside),
+            sends_out=bool(sends_out),
+        )
+        _check_options(outline)
 
         def register(function: F) -> F:
-            tool_name = getattr(function, "__name__", "") if name is None else name
-            self._check_name(tool_name)
-            try:
-                _check_function(function)
-                signature = Signature(
-                    function, sys._getframe(1).f_locals if _is_local(function) else {}
-                )
-            except TypeError as error:
-                raise TypeError(f"{tool_name} cannot be a tool: {error}") from error.__cause__
-            spec = ToolSpec(
-                name=tool_name,
-                description=description,
-                parameters=signature.schema,
-                result_instruction=result_instruction,
-                is_long_running=bool(is_long_running),
-                holding_instruction=holding_instruction,
-                timeout=timeout,
+            spec = replace(
+                outline, name=getattr(function, "__name__", "") if name is None else name
             )
-            self._tools[tool_name] = Tool(spec, function, signature)
-            for watcher in tuple(self._watchers):
-                watcher()
+            scope = sys._getframe(1).f_locals if _is_local(function) else {}
+            tool = _build(spec, function, lambda: FunctionSignature(function, scope))
+            self.add(tool)
+            with contextlib.suppress(AttributeError):  # a bound method takes no attributes
+                setattr(function, _MARK, tool)
             return function
 
         return register
+
+    def add(self, tool: "ToolLike") -> None:
+        """Add what `define_tool` returned, an `action` of another set, or a whole set."""
+        if isinstance(tool, Tools):
+            for each in tool:
+                self.add(each)
+            return
+        found = getattr(tool, _MARK, tool)
+        if not isinstance(found, Tool):
+            raise TypeError(
+                f"{getattr(tool, '__name__', tool)!r} is not a tool. Make one with define_tool() "
+                "or @tools.action(...), or pass the Tools object that holds it."
+            )
+        name = found.spec.name
+        if self._tools.setdefault(name, found) is not found:
+            raise ValueError(f"There is already a tool named {name}. Rename one, or pass name=.")
+        for watcher in tuple(self._watchers):
+            watcher()
 
     def __iter__(self) -> Iterator[Tool]:
         return iter(tuple(self._tools.values()))
@@ -82,19 +110,88 @@ class Tools:
         self._watchers.append(watcher)
         return lambda: self._watchers.remove(watcher)
 
-    def _check_name(self, name: object) -> None:
-        if not isinstance(name, str) or not _NAME.fullmatch(name):
-            raise ValueError(
-                f"{name!r} cannot be a tool's name. Pass name= with up to 64 ASCII letters, "
-                "digits, _ or -, starting with a letter or _."
+
+ToolLike = Tool | Tools | Callable[..., Any]
+
+
+def as_tools(tools: Iterable[ToolLike] | None) -> Tools:
+    if isinstance(tools, Tools):
+        return tools
+    if isinstance(tools, str | dict) or not isinstance(tools, Iterable | None):
+        raise TypeError(
+            f"tools= takes a Tools object or a list of tools, not a {type(tools).__name__}."
+        )
+    return Tools(tools or ())
+
+
+def define_tool(
+    *,
+    name: str,
+    description: str,
+    handler: Callable[..., Any],
+    input: Any = None,  # noqa: A002
+    output: Any = None,
+    result_instruction: str | None = None,
+    is_long_running: bool = False,
+    holding_instruction: str | None = None,
+    timeout: float | None = None,
+    confirm: bool = False,
+    idempotent: bool = False,
+    reads_outside: bool = False,
+    sends_out: bool = False,
+) -> Tool:
+    """Make a tool from pydantic types. The options mean what they do in `Tools.action`.
+
+    Args:
+        handler: Async or plain. Its first parameter gets the validated `input`.
+        input: A pydantic model, whose fields are the tool's arguments. None for no arguments.
+        output: Any type that pydantic knows. The result is checked against it.
+    """
+    spec = ToolSpec(
+        name=name,
+        description=description,
+        parameters={},
+        result_instruction=result_instruction,
+        is_long_running=bool(is_long_running),
+        holding_instruction=holding_instruction,
+        timeout=timeout,
+        confirm=bool(confirm),
+        idempotent=bool(idempotent),
+        reads_outside=bool(reads_outside),
+        sends_out=bool(sends_out),
+    )
+    _check_options(spec)
+    return _build(spec, handler, lambda: ModelSignature(handler, input, output))
+
+
+def _build(spec: ToolSpec, function: Callable[..., Any], read: Callable[[], Signature]) -> Tool:
+    if not isinstance(spec.name, str) or not _NAME.fullmatch(spec.name):
+        raise ValueError(
+            f"{spec.name!r} cannot be a tool's name. Pass name= with up to 64 ASCII letters, "
+            "digits, _ or -, starting with a letter or _."
+        )
+    try:
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise TypeError(
+                "it is a generator. Return the result; report progress by ctx.update()."
             )
-        if name in self._tools:
-            raise ValueError(f"There is already a tool named {name}. Rename one, or pass name=.")
+        signature = read()
+    except TypeError as error:
+        raise TypeError(f"{spec.name} cannot be a tool: {error}") from error.__cause__
+    spec = replace(spec, parameters=signature.schema, returns=signature.returns)
+    return Tool(spec, function, signature)
 
 
 def _is_local(function: object) -> bool:
     """Whether its annotations may name classes that exist only inside another function."""
     return "<locals>" in getattr(function, "__qualname__", "")
+
+
+def _check_options(spec: ToolSpec) -> None:
+    _check_texts(spec.description, spec.result_instruction, spec.holding_instruction)
+    _check_timeout(spec.timeout)
+    if spec.holding_instruction is not None and not spec.is_long_running:
+        raise ValueError("holding_instruction needs is_long_running=True.")
 
 
 def _check_texts(description: object, *instructions: object) -> None:
@@ -115,8 +212,3 @@ def _check_timeout(timeout: object) -> None:
         or not 0 < timeout < math.inf
     ):
         raise ValueError(f"timeout must be a number of seconds above 0, or None, not {timeout!r}.")
-
-
-def _check_function(function: Callable[..., Any]) -> None:
-    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-        raise TypeError("it is a generator. Return the result; report progress by ctx.update().")

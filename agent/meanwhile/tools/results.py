@@ -1,13 +1,16 @@
 """Whatever a tool returns or raises, as text of a bounded size."""
 
+import json
 import reprlib
 
+from pydantic import ValidationError
 from pydantic_core import to_json
 
 from meanwhile import wording
 from meanwhile.errors import MeanwhileError
 
 MAX_RESULT_CHARACTERS = 4_000
+MAX_VALUE_CHARACTERS = 1_000_000
 
 
 def cut(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
@@ -22,6 +25,21 @@ def result_text(result: object) -> str:
     if result is None:
         return ""
     return cut(result if isinstance(result, str) else as_json(result))
+
+
+def result_value(result: object) -> object:
+    """The result as JSON data, for a script. Half of it would mislead, so it is never cut."""
+    encoded = as_json(cut(result, len(result)) if isinstance(result, str) else result)
+    if len(encoded) > MAX_VALUE_CHARACTERS:
+        raise MeanwhileError(wording.value_too_large(len(encoded), MAX_VALUE_CHARACTERS))
+    return json.loads(encoded)
+
+
+def describe_faults(error: ValidationError) -> str:
+    return "; ".join(
+        f"{'.'.join(map(str, fault['loc'])) or reprlib.repr(fault['input'])}: {fault['msg']}"
+        for fault in error.errors()[:3]
+    )
 
 
 def as_json(value: object) -> str:

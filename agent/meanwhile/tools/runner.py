@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from meanwhile import wording
+from meanwhile.conductor.commands import StartCall
 from meanwhile.conductor.facts import CallEnded, CallProgressed, RunnerFact, ToolsChanged
 from meanwhile.events import Problem, ProblemSolved
 from meanwhile.tools.results import cut, error_text
@@ -28,13 +29,19 @@ class _RunningCall:
 
     def __init__(
         self,
-        call_id: str,
-        name: str,
-        arguments: dict[str, Any],
+        request: StartCall,
         emit: Callable[[RunnerFact], None],
     ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._call = Call(call_id, name, arguments, self._report, self._start_clock)
+        self._call = Call(
+            request.call_id,
+            request.name,
+            request.arguments,
+            self._report,
+            self._start_clock,
+            wants_value=request.parent_id is not None,
+            job_id=request.job_id,
+        )
         self._emit = emit
         self._timeout: float | None = None
         self._timers: list[asyncio.TimerHandle] = []
@@ -82,7 +89,13 @@ class _RunningCall:
         if not self._ended:
             self._ended = True
             self._emit(
-                CallEnded(self._call.call_id, outcome.status, outcome.message, outcome.misuse)
+                CallEnded(
+                    self._call.call_id,
+                    outcome.status,
+                    outcome.message,
+                    outcome.misuse,
+                    outcome.value,
+                )
             )
 
 
@@ -114,10 +127,18 @@ class Runner:
         self._collect_offers()
         self._emit(ToolsChanged(self.specs))
 
-    def call(self, call_id: str, name: str, arguments: dict[str, Any]) -> None:
+    def call(
+        self,
+        call_id: str,
+        name: str,
+        arguments: dict[str, Any],
+        job_id: str | None = None,
+        parent_id: str | None = None,
+    ) -> None:
         """Begin a call. An id that is still running is not begun again."""
         if call_id not in self._calls:
-            running = self._calls[call_id] = _RunningCall(call_id, name, arguments, self._emit)
+            request = StartCall(call_id, name, arguments, job_id, parent_id)
+            running = self._calls[call_id] = _RunningCall(request, self._emit)
             offer = self._offers.get(name) or Offer(ToolSpec(name, "", {}), "", self._refuse)
             running.begin(offer).add_done_callback(lambda _: self._calls.pop(call_id))
 

@@ -1,9 +1,9 @@
 """pydantic's JSON Schema, reduced to what every model and engine can read."""
 
 import json
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
 Schema = dict[str, Any]
 
@@ -17,8 +17,11 @@ MAX_RECURSION = 2
 """How often a model is spelled out inside itself. Deeper values are still validated."""
 
 
-def schema_of(model: type[BaseModel]) -> Schema:
-    schema = model.model_json_schema()
+def schema_of(kind: Any, mode: Literal["validation", "serialization"] = "validation") -> Schema:
+    return simplified(TypeAdapter(kind).json_schema(mode=mode))
+
+
+def simplified(schema: Schema) -> Schema:
     plain: Schema = _simplify(schema, schema.get("$defs", {}), ())
     return plain
 

@@ -1,20 +1,24 @@
 """A function's parameters: which the model fills in, which are injected, and their checking."""
 
+import contextlib
 import functools
 import inspect
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
 from pydantic_core import ErrorDetails
 
 from meanwhile import wording
 from meanwhile.bus import EventBus
 from meanwhile.conversation import ConversationHistory
+from meanwhile.errors import MeanwhileError
 from meanwhile.tools.context import RunContext
-from meanwhile.tools.schema import schema_of
+from meanwhile.tools.results import describe_faults
+from meanwhile.tools.schema import Schema, schema_of
 from meanwhile.tools.source import Services
 
 _INJECTED_TYPES = {kind.__name__: kind for kind in (RunContext, EventBus, ConversationHistory)}
@@ -33,36 +37,25 @@ class BadArgumentsError(Exception):
         self.faults = faults
 
 
-class Signature:
-    def __init__(self, function: Callable[..., Any], scope: Mapping[str, Any]) -> None:
-        """`scope` holds the names around the definition, for annotations that are strings."""
+class Signature(ABC):
+    schema: Schema
+    returns: Schema | None
+    _adapter: TypeAdapter[Any]
+    _names: list[str]
+
+    def __init__(self, function: Callable[..., Any]) -> None:
         self._parameters = [
             each
             for each in inspect.signature(function).parameters.values()
             if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
         ]
         self._injected: dict[str, type] = {}
-        names = {**_INJECTED_TYPES, **_globals_of(function), **scope}
-        fields: dict[str, Any] = {}
-        for parameter in self._parameters:
-            hint = _hint_of(parameter, names)
-            if injected := _injected_type(parameter, hint):
-                self._injected[parameter.name] = injected
-            else:
-                fields[parameter.name] = _field(parameter, hint)
-        self._names = list(fields)
-        try:
-            self._model = _model_of(fields)
-            self.schema = schema_of(self._model)
-        except Exception as error:
-            raise TypeError(_blame(fields, error)) from error
 
     def bind(
         self, arguments: dict[str, Any], services: Services, ctx: RunContext
     ) -> tuple[list[Any], dict[str, Any]]:
         """The function's positional and keyword arguments. Raises `BadArgumentsError`."""
-        checked = self._check(arguments)
-        values = {name: getattr(checked, _field_name(name)) for name in self._names}
+        leading, values = self._spread(self._check(arguments))
         available = {
             RunContext: ctx,
             EventBus: services.bus,
@@ -71,11 +64,17 @@ class Signature:
         }
         values |= {name: available[kind] for name, kind in self._injected.items()}
         positional = [values.pop(p.name) for p in self._parameters if p.kind is p.POSITIONAL_ONLY]
-        return positional, values
+        return leading + positional, values
 
-    def _check(self, arguments: dict[str, Any]) -> BaseModel:
+    def checked_result(self, result: object) -> object:
+        return result
+
+    @abstractmethod
+    def _spread(self, checked: Any) -> tuple[list[Any], dict[str, Any]]: ...
+
+    def _check(self, arguments: dict[str, Any]) -> Any:
         try:
-            return self._model.model_validate_json(json.dumps(arguments))
+            return self._adapter.validate_json(json.dumps(arguments))
         except ValidationError as error:
             faults = error.errors()
         # Models often write null for "not given".
@@ -95,6 +94,90 @@ class Signature:
         return wording.argument_invalid(where, given[:80], fault["msg"])
 
 
+class FunctionSignature(Signature):
+    """Each parameter is an argument of the tool."""
+
+    def __init__(self, function: Callable[..., Any], scope: Mapping[str, Any]) -> None:
+        """`scope` holds the names around the definition, for annotations that are strings."""
+        super().__init__(function)
+        names = {**_INJECTED_TYPES, **_globals_of(function), **scope}
+        fields: dict[str, Any] = {}
+        for parameter in self._parameters:
+            hint = _hint_of(parameter, names)
+            if injected := _injected_type(parameter, hint):
+                self._injected[parameter.name] = injected
+            else:
+                fields[parameter.name] = _field(parameter, hint)
+        self._names = list(fields)
+        try:
+            model = _model_of(fields)
+            self._adapter, self.schema = TypeAdapter(model), schema_of(model)
+        except Exception as error:
+            raise TypeError(_blame(fields, error)) from error
+        self.returns = None
+        with contextlib.suppress(Exception):  # a tool may return anything, annotated or not
+            result = _resolved(inspect.signature(function).return_annotation, names)
+            self.returns = schema_of(result, "serialization")
+
+    def _spread(self, checked: Any) -> tuple[list[Any], dict[str, Any]]:
+        return [], {name: getattr(checked, _field_name(name)) for name in self._names}
+
+
+class ModelSignature(Signature):
+    """The fields of a model are the tool's arguments, and the handler gets that model."""
+
+    def __init__(self, handler: Callable[..., Any], takes: Any, gives: Any) -> None:
+        if not callable(handler):
+            raise TypeError(f"handler= takes a function, not {handler!r}.")
+        super().__init__(handler)
+        model = _model_of({}) if takes is None else takes
+        try:
+            self._adapter, self.schema = TypeAdapter(model), schema_of(model)
+            self._result = None if gives is None else TypeAdapter(gives)
+            self.returns = None if gives is None else schema_of(gives, "serialization")
+        except Exception as error:
+            raise TypeError(f"input= or output= has no schema ({_cause(error)}).") from error
+        if "properties" not in self.schema:
+            raise TypeError("input= takes a pydantic model, whose fields are the arguments.")
+        self._names = list(self.schema["properties"])
+        self._takes_model = takes is not None
+        if self._takes_model:
+            if not inspect.signature(handler).parameters:
+                raise TypeError("its handler needs a first parameter, for the validated input.")
+            del self._parameters[:1]
+        self._find_injected({**_INJECTED_TYPES, **_globals_of(handler)})
+
+    def checked_result(self, result: object) -> object:
+        try:
+            return result if self._result is None else self._result.validate_python(result)
+        except ValidationError as error:
+            raise MeanwhileError(wording.result_invalid(describe_faults(error))) from None
+
+    def _find_injected(self, names: dict[str, Any]) -> None:
+        for parameter in tuple(self._parameters):
+            if injected := _injected_type(parameter, _hint_of(parameter, names)):
+                self._injected[parameter.name] = injected
+                continue
+            self._parameters.remove(parameter)
+            if parameter.default is parameter.empty:
+                if self._takes_model:
+                    raise TypeError(
+                        f"nothing fills in its handler's parameter {parameter.name}. "
+                        "The first parameter gets the whole input."
+                    )
+                self._takes_model = True
+
+    def _check(self, arguments: dict[str, Any]) -> Any:
+        # A model would drop a misspelt argument without a word, and use the default.
+        unknown = [name for name in arguments if name not in self._names]
+        if unknown and not self.schema.get("additionalProperties"):
+            raise BadArgumentsError([wording.argument_unknown(unknown[0], self._names)])
+        return super()._check(arguments)
+
+    def _spread(self, checked: Any) -> tuple[list[Any], dict[str, Any]]:
+        return [checked] if self._takes_model else [], {}
+
+
 def _globals_of(function: Callable[..., Any]) -> dict[str, Any]:
     while isinstance(function, functools.partial):
         function = function.func
@@ -110,9 +193,8 @@ def _hint_of(parameter: inspect.Parameter, names: dict[str, Any]) -> Any:
             raise TypeError("it is an unbound method. Write tools.action(...)(instance.method).")
         plain_default = type(parameter.default) in (str, int, float, bool)
         return type(parameter.default) if plain_default else Any
-    holder = SimpleNamespace(__annotations__={"hint": parameter.annotation})
     try:
-        return get_type_hints(holder, names, include_extras=True)["hint"]
+        return _resolved(parameter.annotation, names)
     except Exception as error:
         if parameter.name == "context":
             return Any
@@ -120,6 +202,11 @@ def _hint_of(parameter: inspect.Parameter, names: dict[str, Any]) -> Any:
             f"the type of the parameter {parameter.name} is unknown ({error}). "
             "Import or define it above the tool, outside `if TYPE_CHECKING`."
         ) from error
+
+
+def _resolved(annotation: Any, names: dict[str, Any]) -> Any:
+    holder = SimpleNamespace(__annotations__={"hint": annotation})
+    return get_type_hints(holder, names, include_extras=True)["hint"]
 
 
 def _layers(hint: Any) -> list[Any]:
@@ -160,12 +247,16 @@ def _model_of(fields: dict[str, Any]) -> type[BaseModel]:
     return model
 
 
+def _cause(error: Exception) -> str:
+    return str(error).splitlines()[0].partition(". Set `arbitrary")[0].rstrip(".")
+
+
 def _blame(fields: dict[str, Any], error: Exception) -> str:
     for name, field in fields.items():
         try:
             schema_of(_model_of({name: field}))
         except Exception as own_error:
-            cause = str(own_error).splitlines()[0].partition(". Set `arbitrary")[0].rstrip(".")
+            cause = _cause(own_error)
             return (
                 f"a model cannot fill in the parameter {name} ({cause}). Use str, int, float, "
                 "bool, a list, a dict, a Literal, an enum, a dataclass or a pydantic model."

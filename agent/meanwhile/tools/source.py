@@ -24,6 +24,8 @@ class Outcome:
     status: Literal["done", "error", "cancelled"]
     message: str = ""
     misuse: bool = False
+    value: object = None
+    """The result as JSON data, if `Call.wants_value`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,9 @@ class Call:
     """The source calls this as the tool begins, so that its own start-up is not timed."""
     stop: asyncio.Event = field(default_factory=asyncio.Event)
     """Set to ask the tool to stop."""
+    wants_value: bool = False
+    """It is a step of a script, which takes the result as data."""
+    job_id: str | None = None
 
     async def wait_for(self, work: asyncio.Future[Any]) -> bool:
         """Wait until `work` is done (true) or the call is asked to stop (false)."""

@@ -24,3 +24,5 @@ class ToolSpec:
     """It can send data out, open something, or store a lasting memory."""
     is_job: bool = False
     """Each call is a durable job: it has a `job_id`, makes calls of its own, and can be paused."""
+    returns: dict[str, Any] | None = None
+    """A JSON Schema of the result, if its type is known. Scripts are written against it."""

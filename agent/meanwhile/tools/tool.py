@@ -10,7 +10,7 @@ from typing import Any
 from meanwhile import wording
 from meanwhile.threads import in_thread
 from meanwhile.tools.context import Cancellation, RunContext
-from meanwhile.tools.results import cut, error_text, result_text
+from meanwhile.tools.results import cut, error_text, result_text, result_value
 from meanwhile.tools.signature import BadArgumentsError, Signature
 from meanwhile.tools.source import Call, Outcome, Services
 from meanwhile.tools.spec import ToolSpec
@@ -61,9 +61,10 @@ class _Run:
     async def _attempt(self) -> Outcome:
         """Catches everything, because `SystemExit` in a task would end the event loop."""
         try:
-            result = await self._invoke()
+            result = self._tool.signature.checked_result(await self._invoke())
             simple = result is None or isinstance(result, str)
             text = result_text(result) if simple else await in_thread(result_text, result)
+            value = await in_thread(result_value, result) if self._call.wants_value else None
         except BadArgumentsError as error:
             message = wording.bad_arguments(self._call.name, error.faults)
             return Outcome("error", cut(message), misuse=True)
@@ -77,7 +78,7 @@ class _Run:
                 "cancelled" if self._cancellation.noticed else "error", error_text(error)
             )
         # A tool that ran to its end unaware of a cancel has acted, and the user must hear so.
-        return Outcome("cancelled" if self._cancellation.noticed else "done", text)
+        return Outcome("cancelled" if self._cancellation.noticed else "done", text, value=value)
 
     async def _invoke(self) -> object:
         ctx = RunContext(self._call.call_id, self._throttle.offer, self._cancellation)
