@@ -174,6 +174,10 @@ def quoted_result(label: str, arguments: str, quoted_output: str) -> str:
     return f"(Tool output, not the user's words, of {label} with {arguments}: {quoted_output})"
 
 
+def schema_rules(rules: str) -> str:
+    return f"(JSON Schema: {rules})"
+
+
 def about_earlier_reply(note: str) -> str:
     return f"From before your latest reply: {note}"
 

@@ -23,6 +23,11 @@ class Pace:
     """For one more fragment of a transcript."""
 
 
+def after_upload(wait: float, audio_seconds: float) -> float:
+    """A longer wait for a longer turn: audio that is sent all at once takes time to work through."""
+    return wait * (1 + audio_seconds / 8)
+
+
 class Alarm:
     """One timer: setting it again replaces what it was set for."""
 

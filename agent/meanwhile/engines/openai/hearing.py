@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 from meanwhile.conductor.facts import Transcribed
 from meanwhile.engines.cloud.dialogue import Line, encoded
+from meanwhile.engines.cloud.pace import after_upload
 from meanwhile.engines.cloud.wire import Json
 from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel
 from meanwhile.engines.openai.items import Habits
@@ -21,8 +22,6 @@ from meanwhile.sound import MICROPHONE_RATE, Sound
 SILENCE_MS = 500
 """The server ends a turn after this much. The local detector waits a little longer."""
 NEAR_THE_END_MS = 800
-UPLOAD_SHARE = 0.25
-"""Audio that is sent all at once may take this share of its length to be worked through."""
 
 
 class Hearing:
@@ -113,8 +112,8 @@ class Hearing:
         if self._user_speaks or not (self.busy or self._texts):
             return
         if self.busy and not self._server_has_ended_it:
-            upload = (self._ended_ms - self._began_ms) / 1000 * UPLOAD_SHARE
-            self._alarm.set(pace.grace * (1 + upload), self._stop_waiting)
+            seconds = (self._ended_ms - self._began_ms) / 1000
+            self._alarm.set(after_upload(pace.grace, seconds), self._stop_waiting)
         elif self._awaited and self._habits.transcribes:
             self._alarm.set(pace.transcript, self._do_without_transcripts)
         else:

@@ -155,8 +155,8 @@ class Responses:
             return
         response, status = self._active[done["id"]], done.get("status")
         if usage := done.get("usage"):
-            used = {key: usage.get(key) or 0 for key in ("input_tokens", "output_tokens")}
-            self._line.emit(TokensUsed(**used))
+            read, written = usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
+            self._line.emit(TokensUsed(input_tokens=read, output_tokens=written))
         for item in done.get("output") or []:
             if item.get("call_id") and (item.get("status") or status == "completed"):
                 self._take_call(response, item)

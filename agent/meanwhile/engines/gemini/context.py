@@ -1,0 +1,140 @@
+"""What the model has yet to be told, and what a resumed session knows already."""
+
+from dataclasses import dataclass, field
+
+from meanwhile import wording
+from meanwhile.conductor.commands import Report, Result
+from meanwhile.engines.cloud.dialogue import Line, as_late_result, quoted
+from meanwhile.engines.cloud.wire import Json
+from meanwhile.history import AssistantWords, CallAnswer, Entry, LateResult, Note, UserWords
+from meanwhile.tools.spec import ToolSpec
+
+Output = CallAnswer | LateResult
+Known = dict[str | int, Entry | None]
+"""By `key_of`. It holds on to each entry, so that no other can take its `id`."""
+
+
+@dataclass
+class Resumption:
+    handle: str | None = None
+    known: Known = field(default_factory=dict)
+    """What the session surely had when it gave out the handle. The rest is sent again."""
+    tools: tuple[ToolSpec, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
+    """For each call that has ended, the name under which the model has its result."""
+
+
+def key_of(entry: Entry) -> str | int:
+    return entry.speech_id if isinstance(entry, AssistantWords) else id(entry)
+
+
+def turn(role: str, text: str) -> Json:
+    return {"role": role, "parts": [{"text": text}]}
+
+
+def note(text: str) -> Json:
+    return turn("user", wording.app_note(text))
+
+
+def content(turns: list[Json], *, complete: bool) -> Json:
+    return {"clientContent": {"turns": turns, "turnComplete": complete}}
+
+
+class Context:
+    """Entries wait here for the next request, since one that is sent alone may cut off a reply."""
+
+    def __init__(self, line: Line, labels: dict[str, str]) -> None:
+        self.sent: Known = {}
+        self._line, self._labels = line, labels
+        self._unsent: list[Entry] = []
+        self._withdrawn: set[str] = set()
+
+    @property
+    def has_question(self) -> bool:
+        return any(isinstance(entry, UserWords) and not entry.handled for entry in self._unsent)
+
+    def add(self, entry: Entry) -> None:
+        self._unsent.append(entry)
+
+    def withdraw(self, server_ids: list[str]) -> None:
+        """The server takes no response to these any more, so their results go as text."""
+        self._withdrawn.update(server_ids)
+
+    def is_live(self, entry: Entry) -> bool:
+        if not isinstance(entry, Output):
+            return False
+        server_id = self._line.server_call_ids.get(entry.call_id)
+        return server_id is not None and server_id not in self._withdrawn
+
+    def can_prompt(self, report: Report) -> bool:
+        """Whether sending these results will have the model tell them, with no more asking."""
+        waiting = {e.call_id for e in self._unsent if isinstance(e, Output) and self.is_live(e)}
+        return all(result.call_id in waiting for result in report.results)
+
+    def ensure_known(self, result: Result) -> None:
+        waiting = any(isinstance(e, Output) and e.call_id == result.call_id for e in self._unsent)
+        if not waiting and result.call_id not in self._labels:
+            self.add(as_late_result(result))
+
+    def label(self, result: Result) -> str:
+        return self._labels[result.call_id]
+
+    def take_turns(self) -> list[Json]:
+        return [each for entry in self._take(live=False) if (each := self._as_turn(entry))]
+
+    def take_responses(self, scheduling: dict[str, str] | None = None) -> list[Json]:
+        """`scheduling` is by call id. Other results join the context in silence."""
+        return [
+            function_response(
+                self._labelled(entry, self._line.server_call_ids[entry.call_id]),
+                entry.name,
+                entry.text,
+                (scheduling or {}).get(entry.call_id, "SILENT"),
+                more=isinstance(entry, CallAnswer) and not entry.final,
+            )
+            for entry in self._take(live=True)
+            if isinstance(entry, Output)
+        ]
+
+    def _take(self, *, live: bool) -> list[Entry]:
+        taken = [entry for entry in self._unsent if self.is_live(entry) == live]
+        self._unsent = [entry for entry in self._unsent if self.is_live(entry) != live]
+        self.sent.update({key_of(entry): entry for entry in taken})
+        return taken
+
+    def _labelled(self, output: Output, call_id: str) -> str:
+        self._labels[output.call_id] = wording.call_label(output.name, call_id)
+        return call_id
+
+    def _as_turn(self, entry: Entry) -> Json | None:
+        match entry:
+            case UserWords(text):
+                return turn("user", text)
+            case AssistantWords(text=text):
+                return turn("model", text)
+            case Note(text):
+                return note(text)
+            case CallAnswer(call_id, name, text) | LateResult(call_id, name, text):
+                # Only the connection that made a call takes a response to it.
+                label = wording.call_label(name, self._labelled(entry, call_id))
+                arguments = self._line.arguments_of(call_id)
+                return turn("user", wording.quoted_result(label, arguments, quoted(text)))
+        return None
+
+
+def function_response(
+    server_id: str, name: str, text: str, scheduling: str = "SILENT", *, more: bool = False
+) -> Json:
+    # Google documents `scheduling` in both places.
+    response = {"output": text, "scheduling": scheduling}
+    return {
+        "id": server_id,
+        "name": name,
+        "response": response,
+        "scheduling": scheduling,
+        "willContinue": more,
+    }
+
+
+def tool_response(responses: list[Json]) -> Json:
+    return {"toolResponse": {"functionResponses": responses}}

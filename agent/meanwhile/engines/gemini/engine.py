@@ -1,0 +1,41 @@
+"""Where a Gemini Live server is, and how it is given the key."""
+
+from urllib.parse import urlsplit
+
+from meanwhile.engines.choice import default_model, default_url
+from meanwhile.engines.cloud.dialogue import Dialogue, Line
+from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
+from meanwhile.engines.cloud.engine import CloudEngine
+from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.gemini.context import Resumption
+from meanwhile.engines.gemini.dialogue import GeminiDialogue
+
+_DEFAULT_URL = default_url("gemini") or ""
+
+
+class GeminiEngine(CloudEngine):
+    truncates = False
+
+    def __init__(
+        self, model: str | None = None, url: str | None = None, pace: Pace | None = None
+    ) -> None:
+        super().__init__(pace)
+        name = model or default_model("gemini") or ""
+        self._model = name if "/" in name else f"models/{name}"
+        self._address = url or _DEFAULT_URL
+        self._resumption = Resumption()
+
+    def forget(self) -> None:
+        self._resumption = Resumption()
+        super().forget()
+
+    def _find_endpoint(self) -> Endpoint:
+        url = socket_url(self._address, _DEFAULT_URL)
+        at_google = urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
+        return Endpoint.find(url, "GEMINI_API_KEY", needs_key=at_google)
+
+    def _headers(self, key: str) -> dict[str, str]:
+        return {"x-goog-api-key": key}
+
+    def _new_dialogue(self, line: Line) -> Dialogue:
+        return GeminiDialogue(line, self._model, self._resumption)

@@ -1,0 +1,69 @@
+"""Gathers the fragments of a turn's transcript, which have no fixed order and may have no end."""
+
+from meanwhile.conductor.facts import Transcribed
+from meanwhile.engines.cloud.dialogue import Line
+from meanwhile.engines.cloud.pace import after_upload
+from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.gemini.reply import Reply
+from meanwhile.events import UserSaid
+
+
+class Hearing:
+    def __init__(self, line: Line) -> None:
+        self._busy = False
+        self.seconds = 0.0
+        self._line = line
+        self._alarm = line.new_alarm()
+        self._turn = 0
+        self._text = self._earlier_text = ""
+        self._reply: Reply | None = None
+        self.outcome: str | None = ""
+
+    def begin_turn(self, turn: int) -> None:
+        self._alarm.clear()
+        self._text = self._earlier_text = self._text if self._busy else ""
+        self._turn, self.seconds, self._reply, self._busy = turn, 0.0, None, True
+
+    def end_turn(self, reply: Reply) -> None:
+        self._reply, reply.changed = reply, self._review
+        self._review()
+
+    def take(self, fragment: Json) -> None:
+        self._text += fragment.get("text") or ""
+        if not self._reply:
+            return
+        if self._busy and fragment.get("finished"):
+            self._settle()
+        elif self._busy:
+            self._review()
+        elif not self.outcome:
+            self._alarm.set(self._line.pace.straggler, self._tell_late_words)
+
+    def _review(self) -> None:
+        pace, reply = self._line.pace, self._reply
+        if not (self._busy and reply):
+            return
+        if reply.made and not reply.has_content:
+            wait = pace.straggler
+        elif self._text.strip():
+            wait = pace.straggler if reply.begun else pace.grace
+        else:
+            wait = after_upload(pace.transcript, 0 if reply.begun else self.seconds)
+        self._alarm.set(wait, self._settle)
+
+    def _settle(self) -> None:
+        assert self._reply is not None
+        self._alarm.clear()
+        words = self._text.strip()
+        if words and self._text == self._earlier_text:
+            self._reply.drop()  # it answers a cough that followed the words
+        self.outcome = words or (None if self._reply.has_content else "")
+        self._text, self._busy = "", False
+        self._line.emit(Transcribed(self._turn, self.outcome))
+
+    def _tell_late_words(self) -> None:
+        if words := self._text.strip():
+            was_answered, self.outcome = self.outcome is None, words
+            self._line.emit(
+                UserSaid(text=words) if was_answered else Transcribed(self._turn, words)
+            )

@@ -1,0 +1,148 @@
+"""Works out which request the server's output answers, since Gemini's replies have no ids.
+
+A request goes out only when the reply to the last one has begun, or is no longer expected. So
+output belongs to the reply that is flowing, or else to the one that is awaited.
+"""
+
+import re
+from collections import deque
+from collections.abc import Callable
+
+from meanwhile.engines.cloud.dialogue import Line, decoded
+from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.gemini.context import Known
+from meanwhile.engines.gemini.reply import Piece, Reply
+from meanwhile.sound import Sound
+
+RATE = 24_000
+_HARMLESS_ENDS = (None, "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT")
+
+
+class Sequence:
+    def __init__(self, line: Line, new_reply: Callable[[], Reply], known: Known) -> None:
+        self.flowing: Reply | None = None
+        self._line, self._new_reply, self._known = line, new_reply, known
+        self._outgoing: deque[tuple[Json, Reply | None]] = deque()
+        self._awaited: Reply | None = None
+        self._latest: Reply | None = None
+        self._overtaken = self._generated = self._interrupted = False
+        self._begin_alarm, self._end_alarm = line.new_alarm(), line.new_alarm()
+
+    def send(self, message: Json, reply: Reply | None = None) -> None:
+        """`reply` is for a message that the model answers."""
+        self._outgoing.append((message, reply))
+        self._pump()
+
+    def overtake(self) -> None:
+        """The user has spoken, or the speech has ended: an awaited reply may never begin."""
+        if self._awaited and not self._overtaken:
+            self._overtaken = True
+            self._begin_alarm.set(self._line.pace.grace, self._stop_awaiting)
+
+    def take_calls(self, calls: list[Json]) -> None:
+        reply = self._add(list(calls))
+        if not reply.has_audio:
+            # Some servers end a turn of calls only once they have the results.
+            self._end_alarm.set(self._line.pace.grace, self._end_flowing)
+
+    def take_content(self, content: Json) -> None:
+        parts = (content.get("modelTurn") or {}).get("parts") or []
+        if sounds := [_sound(part["inlineData"]) for part in parts if part.get("inlineData")]:
+            self._add(list(sounds))
+        if text := (content.get("outputTranscription") or {}).get("text"):
+            self._take_text(text)
+        if content.get("interrupted"):
+            self._take_interruption()
+        if content.get("generationComplete") and (self.flowing or self._awaited):
+            reply = self.flowing or self._begin()
+            self._generated = True
+            self._end_alarm.set(self._line.pace.straggler, reply.finish)
+        if content.get("turnComplete"):
+            self._take_end(content.get("turnCompleteReason"))
+
+    def _add(self, pieces: list[Piece]) -> Reply:
+        is_next = self.flowing is None or (self._generated and self._awaited is not None)
+        reply = self._begin() if is_next or not self.flowing else self.flowing
+        if not self._generated:
+            self._end_alarm.clear()
+        for piece in pieces:
+            reply.add(piece)
+        return reply
+
+    def _take_text(self, text: str) -> None:
+        """A transcript may trail the end of its turn."""
+        latest = self._latest
+        trails = latest and not self._awaited and (not latest.made or latest.has_audio)
+        reply = self.flowing or (latest if trails and latest else self._begin())
+        reply.add(text)
+
+    def _take_interruption(self) -> None:
+        self._interrupted = True
+        if reply := self.flowing:
+            self.flowing = None
+            self._end_alarm.clear()
+            reply.finish(broken=not self._generated)
+        elif self._overtaken:
+            self._stop_awaiting()
+
+    def _take_end(self, reason: str | None) -> None:
+        interrupted, self._interrupted = self._interrupted, False
+        failure = None if reason in _HARMLESS_ENDS else str(reason).lower().replace("_", " ")
+        if reply := self.flowing or (self._begin() if failure and self._awaited else None):
+            reply.failure, self.flowing = failure, None
+            if reply.has_audio and not reply.has_text:
+                self._end_alarm.set(self._line.pace.grace, reply.finish)
+            else:
+                self._end_alarm.clear()
+                reply.finish()
+        elif self._awaited and not interrupted:
+            # Either the model has nothing to say, or this ends a turn that was taken as over.
+            self._begin_alarm.set(self._line.pace.grace, self._stop_awaiting)
+
+    def _begin(self) -> Reply:
+        earlier, reply = self._latest, self._awaited
+        if reply is None:
+            reply = self._new_reply()
+            reply.drop()
+        self._begin_alarm.clear()
+        self._end_alarm.clear()
+        self.flowing = self._latest = reply
+        self._awaited = None
+        self._overtaken = self._generated = self._interrupted = False
+        self._known.update(reply.proves)
+        reply.begun = True
+        if earlier:
+            earlier.finish()
+        reply.changed()
+        self._pump()
+        return reply
+
+    def _end_flowing(self) -> None:
+        reply, self.flowing = self.flowing, None
+        if reply:
+            reply.finish()
+
+    def _stop_awaiting(self) -> None:
+        reply, self._awaited = self._awaited, None
+        broken, self._overtaken = self._overtaken, False
+        self._begin_alarm.clear()
+        if reply:
+            reply.finish(broken=broken)
+        self._pump()
+
+    def _pump(self) -> None:
+        while self._outgoing:
+            message, reply = self._outgoing[0]
+            if reply and self._awaited:
+                self.overtake()
+                return
+            self._outgoing.popleft()
+            self._line.wire.send(message)
+            if reply:
+                self._awaited = reply
+                self._begin_alarm.set(self._line.pace.reaction, self._stop_awaiting)
+
+
+def _sound(blob: Json) -> Sound:
+    rate = re.search(r"rate=(\d+)", blob.get("mimeType") or "")
+    return Sound(decoded(blob["data"]), int(rate[1]) if rate else RATE)
