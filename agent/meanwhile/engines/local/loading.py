@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from meanwhile import keys
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
 from meanwhile.events import Event, ModelUpdated
 from meanwhile.folders import Folders
@@ -33,7 +34,8 @@ class PartsLoader:
         except BaseException:
             await model.close()
             raise
-        report(ModelUpdated(role="language", name=loading.name, stage="ready", note=loading.note))
+        name = getattr(model, "model", None) or loading.name  # a server's is known only now
+        report(ModelUpdated(role="language", name=name, stage="ready", note=loading.note))
         return Parts(recogniser, model, voice)
 
     async def _open_model(self, report: Report) -> tuple[LanguageModel, ModelUpdated]:
@@ -42,7 +44,8 @@ class PartsLoader:
 
             name = self._model or "your server's model"
             loading = ModelUpdated(role="language", name=name, stage="loading")
-            return ServerModel(self._url, self._model), loading
+            key = await in_thread(keys.find_key, self._url, None)
+            return ServerModel(self._url, self._model, key), loading
         from meanwhile.engines.local.language.builtin import BuiltinModel
 
         path, loading = await _obtain("language", self._model, report)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import httpx
 
-from meanwhile import wording
+from meanwhile import keys, wording
 from meanwhile.engines.local.language.chat_calls import CallCollector, calls_in_text
 from meanwhile.engines.local.language.chat_messages import chat_messages, chat_tool
 from meanwhile.engines.local.language.leaks import SpeechFilter
@@ -17,7 +17,6 @@ from meanwhile.engines.local.language.transport import (
     RefusedError,
     Transport,
     UnreachableError,
-    is_loopback,
 )
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.parts import Prompt, RequestedCall
@@ -165,12 +164,7 @@ def _base_url(url: str, key: str | None) -> str:
         valid = False
     if not valid:
         raise MeanwhileError(f"{url!r} is not a server's address. Try http://localhost:11434.")
-    if (key or parsed.userinfo) and parsed.scheme == "http" and not is_loopback(parsed.host):
-        raise MeanwhileError(
-            f"The key would travel to {parsed.host} unencrypted. Use https://, or no key."
-        )
-    if key and not (key.isascii() and key.isprintable() and key == key.strip()):
-        raise MeanwhileError("The key has spaces or unusual characters in it. Enter it again.")
+    keys.check_key(url, key)
     path = parsed.path.rstrip("/").removesuffix("/chat/completions")
     return str(parsed.copy_with(path=path if re.search(r"/v\d", path) else f"{path}/v1"))
 

@@ -1,7 +1,6 @@
 """JSON requests to a model server, and its streamed answers."""
 
 import contextlib
-import ipaddress
 import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
@@ -31,13 +30,6 @@ class RefusedError(Exception):
         super().__init__(" ".join(str(detail).split())[:400])
         self.status = status
         self.clues = f"{kind} {self}".lower()
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Transport:

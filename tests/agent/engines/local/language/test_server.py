@@ -218,7 +218,7 @@ async def test_the_key_is_sent_and_a_wrong_one_is_reported(server):
 
 
 async def test_no_key_goes_unencrypted_beyond_loopback(server, monkeypatch):
-    monkeypatch.setattr("meanwhile.engines.local.language.server.is_loopback", lambda _: False)
+    monkeypatch.setattr("meanwhile.keys.is_loopback", lambda _: False)
     with pytest.raises(MeanwhileError, match="unencrypted"):
         await ServerModel(server.url, "chat-model", "key").start(prompt())
     assert not server.requests
