@@ -26,7 +26,7 @@ _FORMAT_1: Migration = (
     """CREATE TABLE unheard (
         id INTEGER PRIMARY KEY,
         conversation_id INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
-        owner TEXT NOT NULL,
+        owner TEXT,
         call_id TEXT NOT NULL UNIQUE,
         name TEXT NOT NULL,
         arguments TEXT NOT NULL,

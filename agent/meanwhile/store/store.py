@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from meanwhile.store.conversations import Conversations
 from meanwhile.store.database import Database
 from meanwhile.store.jobs import Jobs
 from meanwhile.store.plugin_data import PluginData
@@ -19,6 +20,7 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.database = Database(path.absolute())
+        self.conversations = Conversations(self.database)
         self.jobs = Jobs(self.database)
         self.scripts = Scripts(self.database)
 

@@ -1,0 +1,85 @@
+"""What a conversation that is over left unfinished or unheard, read from its events."""
+
+from collections.abc import Iterable
+
+from meanwhile import wording
+from meanwhile.conductor.replies import Ending
+from meanwhile.events import (
+    Event,
+    ToolCallStarted,
+    ToolCallUpdated,
+    ToolExecutionUpdated,
+    ToolReplyUpdated,
+    ToolUpdate,
+)
+from meanwhile.store.event_rows import update_of
+
+CUT_OFF_REPLY = "cut off"
+# These are stored as text, so the tests of the format hold the conductor to its words.
+_LETS_GO = (Ending.DISMISSED, Ending.CALLED_INSTEAD)
+
+
+class LooseEnds:
+    def __init__(self, events: Iterable[Event]) -> None:
+        self._calls: dict[str, ToolCallStarted] = {}
+        self._ends: dict[str, ToolCallUpdated] = {}
+        self._open_replies: dict[str, ToolReplyUpdated] = {}
+        self._settled: set[str] = set()
+        self._partly_let_go: set[str] = set()
+        self._last_at = 0.0
+        for event in events:
+            self._last_at = event.at
+            match update := update_of(event):
+                case ToolCallStarted():
+                    self._calls[update.call_id] = update
+                case ToolCallUpdated() if update.is_terminal:
+                    self._ends[update.call_id] = update
+                case ToolReplyUpdated():
+                    self._take_reply(update)
+
+    def closing_events(self) -> list[Event]:
+        """The ends that a crash kept from being sent. Steps end before their scripts."""
+        updates: list[ToolUpdate] = [
+            reply.model_copy(update={"status": "interrupted", "reason": CUT_OFF_REPLY})
+            for reply in self._open_replies.values()
+        ]
+        updates += [_cut_off(each) for each in reversed(self._calls) if each not in self._ends]
+        return [ToolExecutionUpdated(update=update, at=self._last_at) for update in updates]
+
+    def unheard(self) -> list[tuple[ToolCallStarted, ToolCallUpdated]]:
+        """Each top-level call that the user has yet to hear of, and how it ended."""
+        found = []
+        for call_id, call in self._calls.items():
+            end = self._ends.get(call_id)
+            if end is None or is_shut_down(end):
+                end = _cut_off(call_id)
+            users_wish = end.status == "cancelled" and end.message != wording.CUT_OFF
+            if call.parent_id is None and call_id not in self._settled and not users_wish:
+                found.append((call, end))
+        return found
+
+    def _take_reply(self, reply: ToolReplyUpdated) -> None:
+        if reply.status == "scheduled":
+            self._open_replies[reply.speech_id] = reply
+            if reply.kind == "result" and self._partly_let_go.intersection(reply.call_ids):
+                self._settled |= self._partly_let_go.difference(reply.call_ids)
+                self._partly_let_go.clear()
+            return
+        self._open_replies.pop(reply.speech_id, None)
+        if reply.kind != "result":
+            return
+        if reply.heard or reply.reason == Ending.NO_SPEAKER:
+            self._settled.update(reply.call_ids)
+        elif reply.reason in _LETS_GO:
+            # `will_retry` is true if any one call is retried. Their next reply shows which.
+            (self._partly_let_go if reply.will_retry else self._settled).update(reply.call_ids)
+
+
+def is_shut_down(end: ToolCallUpdated) -> bool:
+    return (end.status, end.message) == ("cancelled", wording.SHUT_DOWN)
+
+
+def _cut_off(call_id: str) -> ToolCallUpdated:
+    return ToolCallUpdated(
+        id=f"cut_off_{call_id}", call_id=call_id, status="cancelled", message=wording.CUT_OFF
+    )
