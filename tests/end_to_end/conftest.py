@@ -1,7 +1,7 @@
 import pytest
 
 from tests.end_to_end.driver import virtual_screen
-from tests.support.virtual_audio import virtual_sound_card
+from tests.support.virtual_audio import ALSA_CONF, virtual_sound_card
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +19,8 @@ def card():
 
 @pytest.fixture
 def no_sound_card(tmp_path):
-    (tmp_path / "alsa.conf").write_text("")
+    """The only device is a sound server that is not running."""
+    (tmp_path / "alsa.conf").write_text(ALSA_CONF)
     return {
         "ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"),
         "PULSE_SERVER": f"unix:{tmp_path}/none",

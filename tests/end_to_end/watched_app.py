@@ -5,7 +5,9 @@ input ask what the window shows, or work it as a user would.
 """
 
 import json
+import os
 import sys
+import traceback
 
 from PySide6.QtCore import QSocketNotifier, Qt
 from PySide6.QtTest import QTest
@@ -33,7 +35,7 @@ class WatchedWindow(window.MainWindow):
             QTest.keyClick(self.composer.entry, Qt.Key.Key_Return)
         elif action == "click":
             buttons = self.findChildren(QAbstractButton)
-            button = next(b for b in buttons if b.isVisible() and b.text() == argument)
+            button = next(b for b in buttons if not b.isHidden() and b.text().strip() == argument)
             QTest.mouseClick(button, Qt.MouseButton.LeftButton)
         elif action == "screenshot":
             self.grab().save(argument)
@@ -47,6 +49,13 @@ class WatchedWindow(window.MainWindow):
         print(json.dumps({"type": "view", **view}))
 
 
+def _give_up(*error):
+    """Qt would print an exception in a slot and carry on, leaving the test to wait."""
+    traceback.print_exception(*error)
+    os._exit(70)
+
+
 if __name__ == "__main__":
+    sys.excepthook = _give_up
     window.MainWindow = WatchedWindow
     main()

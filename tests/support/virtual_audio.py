@@ -156,10 +156,10 @@ class VirtualSoundCard:
         subprocess.run(command, env=self.env, check=True)
 
     @contextlib.contextmanager
-    def record(self, wav_path: Path) -> Iterator[None]:
-        """Record the speaker (48 kHz mono) for the length of the block."""
+    def record(self, wav_path: Path, source: str = "") -> Iterator[None]:
+        """Record the speaker, or another `source`, at 48 kHz mono for the length of the block."""
         name = f"recorder-{time.monotonic_ns()}"
-        command = ["parec", "--latency-msec=20", "-d", self.env["VIRTUAL_SPEAKER"]]
+        command = ["parec", "--latency-msec=20", "-d", source or self.env["VIRTUAL_SPEAKER"]]
         command += ["--rate=48000", "--channels=1", f"--stream-name={name}", "--file-format=wav"]
         with subprocess.Popen([*command, str(wav_path)], env=self.env) as recorder:
             try:

@@ -3,7 +3,8 @@
 import atexit
 import contextlib
 import ctypes
-import os
+import functools
+import platform
 import sys
 import threading
 import time
@@ -197,17 +198,25 @@ def _at_exit(library: Any) -> None:
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
-    """On Linux, PortAudio prints each failure to open a device, and has no setting against it."""
+    """On Linux, PortAudio prints each failure to open a device, and has no setting against it.
+
+    Only C's stream is diverted. Python's, and those of child processes, stay as they are.
+    """
     with contextlib.ExitStack() as undo:
-        if sys.platform == "linux":
-            with contextlib.suppress(OSError):  # there may be no standard error
-                saved = os.dup(2)
-                undo.callback(os.close, saved)
-                undo.callback(os.dup2, saved, 2)
-                nowhere = os.open(os.devnull, os.O_WRONLY)
-                undo.callback(os.close, nowhere)
-                os.dup2(nowhere, 2)
+        if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
+            stream = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "stderr")
+            undo.callback(setattr, stream, "value", stream.value)
+            stream.value = _nowhere() or stream.value
         yield
+
+
+@functools.cache
+def _nowhere() -> int | None:
+    """Never closed, since another thread may still be writing to it."""
+    fopen = ctypes.CDLL(None).fopen
+    fopen.restype = ctypes.c_void_p
+    stream: int | None = fopen(b"/dev/null", b"we")
+    return stream
 
 
 def _silence_alsa() -> None:
