@@ -24,7 +24,7 @@ class Pace:
 
 
 def after_upload(wait: float, audio_seconds: float) -> float:
-    """A longer wait for a longer turn: audio that is sent all at once takes time to work through."""
+    """A longer wait for a longer turn: audio sent all at once takes time to work through."""
     return wait * (1 + audio_seconds / 8)
 
 

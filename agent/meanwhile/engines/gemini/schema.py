@@ -50,7 +50,7 @@ def reduced(schema: Any) -> Json:
 def _union(node: Json, choices: list[Any]) -> Json:
     real = [each for each in choices if not (isinstance(each, dict) and each.get("type") == "null")]
     nullable = {"nullable": True} if len(real) < len(choices) else {}
-    beside = {key: node[key] for key in ("description", "default") if key in node}
+    beside: Json = {key: node[key] for key in ("description", "default") if key in node}
     if len(real) > 1:
         return _described({"anyOf": [reduced(each) for each in real]}, beside) | nullable
     only = real[0] if real and isinstance(real[0], dict) else {}
