@@ -2,6 +2,7 @@
 // All text goes in through textContent, so nothing that a tool returns can become markup.
 
 const ITEMS_KEPT = 100;
+const STEPS_KEPT = 20;
 const REPLIES_KEPT = 6;
 const MAX_COMMAND_CHARACTERS = 65536;
 const STATUSES = { running: "Running", done: "Done", error: "Failed", cancelled: "Cancelled" };
@@ -12,6 +13,8 @@ const child = (parent, key) => [...parent.children].find((each) => each.dataset.
 const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 
 let socket;
+
+const findCall = (id) => $("calls").querySelector(`.call[data-key="${CSS.escape(id)}"]`);
 
 // Writes `text` into the child that has this key, or into a new last child.
 function write(parent, tag, key, text) {
@@ -42,7 +45,7 @@ function showTurn(speaker, key, text) {
   trim($("turns"), ITEMS_KEPT);
 }
 
-function startCall({ call_id, name, arguments: values }) {
+function startCall({ call_id, name, arguments: values, parent_id }) {
   const card = $("call").content.firstElementChild.cloneNode(true);
   card.dataset.key = call_id;
   card.querySelector("h3").textContent = name;
@@ -50,29 +53,43 @@ function startCall({ call_id, name, arguments: values }) {
     .map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
     .join(", ");
   card.querySelector("button").onclick = () => send({ type: "cancel", call_id });
-  $("calls").prepend(card);
+  const job = parent_id && findCall(parent_id);
+  if (job) job.querySelector(".steps").append(card);
+  else $("calls").prepend(card);
   updateCall({ call_id, status: "running", message: "", progress: null });
 }
 
 function updateCall({ call_id, status, message, progress, reason }) {
-  const card = child($("calls"), call_id);
+  const card = findCall(call_id);
   if (!card) return;
   const ended = status !== "running" && status !== "waiting";
   const badge = card.querySelector(".badge");
+  // What a wait said is stale once the wait is over.
+  const replaces = message || status !== "running" || badge.dataset.status === "waiting";
   badge.dataset.status = status;
   badge.textContent = STATUSES[status] ?? WAITS[reason] ?? "Waiting";
-  if (message || ended) card.querySelector(".message").textContent = message;
+  if (replaces) card.querySelector(".message").textContent = message;
+  card.querySelector(".approval").hidden = reason !== "approval";
   if (progress !== null) card.querySelector("progress").value = progress;
   if (!ended) return;
-  // Running calls stay on top, and the call that ended last comes next.
-  $("calls").insertBefore(card, $("calls").querySelector(".ended"));
+  const list = card.parentElement;
+  const earlier = list.querySelectorAll(":scope > .ended");
   card.classList.add("ended");
-  $("calls").querySelectorAll(".ended")[ITEMS_KEPT]?.remove();
+  if (list === $("calls")) {
+    // Running calls stay on top, and the call that ended last comes next.
+    list.insertBefore(card, earlier[0] ?? null);
+    earlier[ITEMS_KEPT - 1]?.remove();
+  } else if (earlier.length >= STEPS_KEPT) earlier[0].remove();
+}
+
+function showScript({ call_id, code }) {
+  const script = findCall(call_id)?.querySelector(".script");
+  if (script) script.textContent = code;
 }
 
 function updateReply({ speech_id, call_ids, kind, status, text, reason }) {
   for (const call_id of call_ids) {
-    const replies = child($("calls"), call_id)?.querySelector(".replies");
+    const replies = findCall(call_id)?.querySelector(".replies");
     if (!replies) continue;
     const label = `${capitalised(kind)} reply ${status}${reason ? ` (${reason})` : ""}`;
     write(replies, "li", speech_id, text ? `${label}: “${text}”` : label);
@@ -85,6 +102,7 @@ const HANDLERS = {
   tool_call_started: startCall,
   tool_call_updated: updateCall,
   tool_reply_updated: updateReply,
+  script_written: showScript,
   state_changed: ({ state }) => showState(state),
   user_said: ({ text }) => showTurn("user", "", text),
   assistant_speaking: ({ speech_id, text }) => showTurn("assistant", speech_id, text),

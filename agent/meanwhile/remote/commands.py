@@ -38,7 +38,7 @@ def obey(message: str | bytes, controls: Controls) -> None:
     match _parse(message):
         case _Say(text=text):
             # The only place where a remote client's words enter the conversation.
-            controls.say(text)
+            controls.say(text, remote=True)
         case _Cancel(call_id=call_id):
             controls.cancel(call_id)
         case _Stop():

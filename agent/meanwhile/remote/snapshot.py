@@ -1,13 +1,15 @@
 """The few past events that bring a late client up to date."""
 
 from collections import defaultdict, deque
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple, TypeVar
 
 from meanwhile import events
 
 TURNS_KEPT = 50
 ENDED_CALLS_KEPT = 50
+ENDED_STEPS_KEPT = 20
+"""For each job."""
 REPLIES_KEPT = 3
 """Of each kind, for each call."""
 SUBJECTS_KEPT = 500
@@ -22,8 +24,10 @@ class _Kept(NamedTuple):
 
 
 class _Call:
-    def __init__(self) -> None:
-        self.steps: dict[str, _Kept] = {}
+    def __init__(self, job: "_Call | None" = None) -> None:
+        self.job = job
+        self.latest: dict[str, _Kept] = {}
+        self.ended_steps: dict[str, _Call] = {}
         self._replies: defaultdict[str, dict[str, list[_Kept]]] = defaultdict(dict)
 
     def add_reply(self, reply: events.ToolReplyUpdated, kept: _Kept) -> None:
@@ -33,7 +37,8 @@ class _Call:
 
     def kept(self) -> list[_Kept]:
         replies = (reply for kind in self._replies.values() for reply in kind.values())
-        return [*self.steps.values(), *(kept for reply in replies for kept in reply)]
+        steps = (step.kept() for step in self.ended_steps.values())
+        return [*self.latest.values(), *chain(*replies, *steps)]
 
 
 class Snapshot:
@@ -61,6 +66,8 @@ class Snapshot:
         match event:
             case events.ToolExecutionUpdated():
                 self._add_update(event.update, kept)
+            case events.ScriptWritten() if call := self._running.get(event.call_id):
+                call.latest["script"] = kept
             case events.UserSaid():
                 self._turns.append(kept)
             case events.AssistantSaid():
@@ -84,22 +91,32 @@ class Snapshot:
     def _add_update(self, update: events.ToolUpdate, kept: _Kept) -> None:
         match update:
             case events.ToolCallStarted():
-                self._running.setdefault(update.call_id, _Call()).steps["started"] = kept
+                job = self._running.get(update.parent_id or "")
+                self._running.setdefault(update.call_id, _Call(job)).latest["started"] = kept
             case events.ToolCallUpdated() if call := self._running.get(update.call_id):
-                call.steps["status"] = kept
+                call.latest["status"] = kept
                 if update.is_terminal:
                     del self._running[update.call_id]
-                    _put(self._ended, update.call_id, call, ENDED_CALLS_KEPT)
+                    if call.job:  # its steps stay with it, and crowd out no other call
+                        _put(call.job.ended_steps, update.call_id, call, ENDED_STEPS_KEPT)
+                    else:
+                        _put(self._ended, update.call_id, call, ENDED_CALLS_KEPT)
                     return
                 # An update may bring only words or only a fraction, and a client shows both.
                 if update.message:
-                    call.steps["message"] = kept
+                    call.latest["message"] = kept
                 if update.progress is not None:
-                    call.steps["progress"] = kept
+                    call.latest["progress"] = kept
             case events.ToolReplyUpdated():
-                found = (self._running.get(id_) or self._ended.get(id_) for id_ in update.call_ids)
-                for call in list(filter(None, found)) or [self._no_call]:
+                for call in list(filter(None, map(self._find, update.call_ids))) or [self._no_call]:
                     call.add_reply(update, kept)
+
+    def _find(self, call_id: str) -> _Call | None:
+        steps = (job.ended_steps for job in chain(self._running.values(), self._ended.values()))
+        for calls in chain((self._running, self._ended), steps):
+            if call_id in calls:
+                return calls[call_id]
+        return None
 
 
 def _put(recent: dict[str, V], key: str, value: V, limit: int) -> None:

@@ -24,7 +24,8 @@ class RecordedControls:
     def __init__(self):
         self._given = asyncio.Queue()
 
-    def say(self, text):
+    def say(self, text, *, remote=False):
+        assert remote, "a remote client's words must never pass for the user's own"
         self._given.put_nowait(("say", text))
 
     def cancel(self, call_id):
@@ -72,8 +73,10 @@ def as_sent(*sent):
     return [event.model_dump(mode="json") for event in sent]
 
 
-def started(call_id, name="back_up", **arguments):
-    update = events.ToolCallStarted(call_id=call_id, name=name, arguments=arguments)
+def started(call_id, name="back_up", parent_id=None, **arguments):
+    update = events.ToolCallStarted(
+        call_id=call_id, name=name, arguments=arguments, parent_id=parent_id
+    )
     return events.ToolExecutionUpdated(update=update)
 
 

@@ -103,3 +103,28 @@ async def test_it_explains_a_wrong_token_and_reconnects_after_a_restart(bus, con
         await page.get_by_label("Message").press("Enter")
         await page.get_by_role("button", name="Stop").click()
         assert [await controls.next() for _ in range(2)] == [("say", "Typed before"), ("stop",)]
+
+
+async def test_it_draws_a_job_with_its_script_and_steps(server, bus, controls, page):
+    await page.goto(server.page_url)
+    await expect(page.get_by_role("status")).to_have_text("Connected")
+    bus.dispatch(started("job", "run_script"))
+    bus.dispatch(events.ScriptWritten(call_id="job", job_id="j", code=MARKUP))
+    for number in range(60):
+        bus.dispatch(started(f"s{number}", "count", parent_id="job"))
+        bus.dispatch(updated(f"s{number}", "done", str(number)))
+    bus.dispatch(started("last", "send", parent_id="job", to="Ada"))
+    bus.dispatch(updated("last", "waiting", "This needs your approval.", reason="approval"))
+    steps = page.locator(".steps .call")
+    for _ in ("live", "as a late client"):
+        await expect(steps.last.locator(".badge")).to_have_text("Waiting for approval")
+        await expect(steps.last.get_by_text("only in Meanwhile itself")).to_be_visible()
+        await expect(steps).to_have_count(21)
+        await expect(page.locator("#calls > .call > .script")).to_have_text([MARKUP])
+        await page.reload()
+    await steps.last.get_by_role("button", name="Cancel").click()
+    assert await controls.next() == ("cancel", "last")
+    bus.dispatch(updated("last", "running"))
+    await expect(steps.last.locator(".badge")).to_have_text("Running")
+    await expect(steps.last.locator(".message")).to_be_empty()
+    await expect(steps.last.get_by_text("only in Meanwhile itself")).to_be_hidden()

@@ -2,7 +2,13 @@
 
 from meanwhile import events
 from meanwhile.remote.frames import encode
-from meanwhile.remote.snapshot import ENDED_CALLS_KEPT, REPLIES_KEPT, TURNS_KEPT, Snapshot
+from meanwhile.remote.snapshot import (
+    ENDED_CALLS_KEPT,
+    ENDED_STEPS_KEPT,
+    REPLIES_KEPT,
+    TURNS_KEPT,
+    Snapshot,
+)
 from tests.agent.remote.support import replied, started, updated
 
 KEPT, MOOT = True, False
@@ -86,3 +92,25 @@ def test_a_long_session_keeps_only_what_is_recent_or_still_running():
             (left <= REPLIES_KEPT, replied(f"p{left}", "progress", "completed", "long")),
         ]
     check(*story)
+
+
+def test_a_job_keeps_its_script_and_recent_steps_and_crowds_out_no_call():
+    story = [
+        (KEPT, started("before")),
+        (KEPT, updated("before", "done")),
+        (KEPT, started("job")),
+        (MOOT, events.ScriptWritten(call_id="job", job_id="j", code="first try")),
+        (KEPT, events.ScriptWritten(call_id="job", job_id="j", code="second try")),
+        (KEPT, started("asks", parent_id="job")),
+        (KEPT, updated("asks", "waiting", "This needs your approval.", reason="approval")),
+    ]
+    for left in range(300, 0, -1):
+        recent = left <= ENDED_STEPS_KEPT
+        story += [
+            (recent, started(f"s{left}", parent_id="job")),
+            (recent, replied(f"a{left}", "approval", "scheduled", f"s{left}")),
+            (recent, updated(f"s{left}", "done")),
+            (recent, replied(f"a{left}", "approval", "interrupted", f"s{left}")),
+        ]
+    check(*story)
+    check(*story, (KEPT, updated("job", "cancelled")))
