@@ -23,6 +23,8 @@ def parse(arguments: Sequence[str]) -> Options:
     found, rest = parser.parse_known_args(arguments)
     values = vars(found)
     values["command"] = values["command"] or "window"
+    if "serve" in values and values["command"] not in ("window", "listen", "ask"):
+        parser.error("--serve works only with the window, listen and ask")
     if values["command"] in ("ask", "route"):
         try:
             values["inputs"] = _inputs(rest)
@@ -43,10 +45,13 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=version("meanwhile-assistant"))
     _add_shared_options(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    _add(commands, "listen", "talk through the microphone and speaker, with no window", "events")
+    listen = _add(commands, "listen", "talk through the microphone, with no window", "events")
     ask = _add(commands, "ask", "hold one conversation, a turn per input", "events")
     ask.usage = f"meanwhile ask [options] {_INPUTS}"
     ask.add_argument("--save-audio", type=Path, metavar="OUT.wav", help="save what was said")
+    for each in (parser, listen, ask):
+        purpose = "let remote frontends connect on this port of 127.0.0.1; 0 picks a free one"
+        each.add_argument("--serve", type=_port, default=SUPPRESS, metavar="PORT", help=purpose)
     route = _add(commands, "route", "show the calls that each input would lead to", "each input")
     route.usage = f"meanwhile route [options] {_INPUTS}"
 
@@ -105,6 +110,12 @@ def _inputs(words: Sequence[str]) -> tuple[str | Path, ...]:
     if not inputs or any(isinstance(each, str) and not each.strip() for each in inputs):
         raise ArgumentTypeError("give some TEXT, or --audio FILE, for each turn")
     return tuple(inputs)
+
+
+def _port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise ArgumentTypeError(f"there is no port {text!r}. Choose one from 0 to 65535")
+    return int(text)
 
 
 def _json_object(text: str) -> str:

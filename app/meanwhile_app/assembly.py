@@ -1,9 +1,7 @@
-"""Puts the library's parts together as the options ask."""
+"""Puts the library's parts together as the settings and options ask."""
 
 import os
 from pathlib import Path
-
-from meanwhile.plugin_host.folder import PluginFolder
 
 from meanwhile.audio.base import Audio
 from meanwhile.bus import EventBus
@@ -11,9 +9,12 @@ from meanwhile.engines.base import Engine
 from meanwhile.engines.choice import create_engine
 from meanwhile.errors import MeanwhileError
 from meanwhile.folders import Folders
+from meanwhile.plugin_host.folder import PluginFolder
 from meanwhile.session import Session
 from meanwhile.wording import DEFAULT_INSTRUCTIONS
 from meanwhile_app.options import Options
+from meanwhile_app.settings import Settings
+from meanwhile_app.settings_file import SettingsFile
 
 _HERE = Path(__file__).parent
 # A wheel has these inside the package, and a clone has them at its top.
@@ -23,9 +24,13 @@ BUILTIN_PLUGINS = _BUNDLE / "plugins"
 
 
 class Assembly:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, stored: Settings | None = None) -> None:
+        """`stored` takes the place of the settings file's content."""
         self.options = options
         self.folders = Folders.find()
+        self.settings_file = SettingsFile(self.folders.settings)
+        self.settings = (stored or self.settings_file.load()).overridden_by(options)
+        """What is in force. Saving in the window replaces it."""
         self.plugin_folder = (options.plugins or self.folders.plugins).expanduser().absolute()
         self.instructions = DEFAULT_INSTRUCTIONS
         os.environ["MEANWHILE_DATA_DIR"] = str(self.folders.data)
@@ -47,7 +52,8 @@ class Assembly:
         return PluginFolder(folders, self.folders.cache / "plugins", watch=watch)
 
     def engine(self) -> Engine:
-        return create_engine(self.options.engine or "local", self.options.model, self.options.url)
+        chosen = self.settings.chosen
+        return create_engine(self.settings.engine, chosen.model, chosen.url)
 
     def session(self, audio: Audio, bus: EventBus, *, watch: bool) -> Session:
         return Session(

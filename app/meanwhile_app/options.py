@@ -14,6 +14,8 @@ class Options:
     engine: str | None = None
     url: str | None = None
     model: str | None = None
+    serve: int | None = None
+    """The port for remote frontends."""
     json: bool = False
     inputs: tuple[str | Path, ...] = ()
     """Text, or a recording, for each turn."""

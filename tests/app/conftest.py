@@ -4,9 +4,11 @@ from dataclasses import dataclass
 import pytest
 
 from meanwhile.engines.local.engine import LocalEngine
+from meanwhile.keys import KEY_VARIABLES
 from meanwhile_app import assembly
 from meanwhile_app.main import run
 from tests.fakes.local_parts import FakeParts
+from tests.fakes.memory_keyring import MemoryKeyring
 from tests.fakes.scripted_model import ScriptedModel
 
 
@@ -26,6 +28,16 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MEANWHILE_HOME", str(tmp_path))
     monkeypatch.setenv("MEANWHILE_DATA_DIR", "")  # so that the app's own setting is undone
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def keyring(monkeypatch):
+    """No test meets the keys of whoever runs it."""
+    backend = MemoryKeyring()
+    monkeypatch.setattr("keyring.core._keyring_backend", backend)
+    for name in (*KEY_VARIABLES, "ANTHROPIC_API_KEY", "MEANWHILE_SERVE_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    return backend
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from meanwhile.bus import EventBus
 from meanwhile.errors import MeanwhileError
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
+from meanwhile_app.serving import serving
 from meanwhile_app.terminal import Printer, run_printing, warn
 
 
@@ -19,7 +20,8 @@ def run(options: Options) -> int:
     printer = Printer(as_json=options.json)
 
     async def converse(bus: EventBus) -> None:
-        async with assembly.session(audio, bus, watch=False) as session:
+        session = assembly.session(audio, bus, watch=False)
+        async with serving(assembly, session), session:
             if await session.started():
                 return
             for turn in options.inputs:

@@ -23,7 +23,7 @@ class _Checks:
         for device in check_devices():
             self._tell(device.ok, device.role, device.detail)
         tools = await self._check_plugins()
-        name = self._assembly.options.engine or "local"
+        name = self._assembly.settings.engine
         if name == "local" and not self._check_models():
             self._tell(False, "engine", "local: not tried, because a model is missing.")
         else:

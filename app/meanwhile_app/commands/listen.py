@@ -6,6 +6,7 @@ from meanwhile.audio.live import LiveAudio
 from meanwhile.bus import EventBus
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
+from meanwhile_app.serving import serving
 from meanwhile_app.terminal import Printer, run_printing, warn
 
 
@@ -14,7 +15,8 @@ def run(options: Options) -> int:
     assembly.make_plugin_folder()
 
     async def listen(bus: EventBus) -> int:
-        async with assembly.session(LiveAudio(), bus, watch=True) as session:
+        session = assembly.session(LiveAudio(), bus, watch=True)
+        async with serving(assembly, session), session:
             if await session.started():
                 return 1
             warn(f"Ready. Plugins go in {assembly.plugin_folder}. Press Ctrl+C to quit.")

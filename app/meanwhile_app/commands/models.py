@@ -22,9 +22,8 @@ def run(options: Options) -> int:
 
 def needed_models(assembly: Assembly) -> dict[Role, str | None]:
     """The local engine's roles, each with the user's choice of model, if any."""
-    options = assembly.options
-    is_local = (options.engine or "local") == "local"
+    chosen, is_local = assembly.settings.chosen, assembly.settings.engine == "local"
     needed: dict[Role, str | None] = {"voice": None, "recogniser": None}
-    if not (is_local and options.url):
-        needed["language"] = options.model if is_local else None
+    if not (is_local and chosen.url):
+        needed["language"] = chosen.model if is_local else None
     return needed

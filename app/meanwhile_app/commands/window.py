@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sys
+from contextlib import AsyncExitStack
 
 from PySide6.QtWidgets import QApplication
 
@@ -14,6 +15,8 @@ from meanwhile.events import Event, Problem
 from meanwhile_app.assembly import RESOURCES, Assembly
 from meanwhile_app.options import Options
 from meanwhile_app.qt_loop import run_on_qt
+from meanwhile_app.serving import serving
+from meanwhile_app.settings import Settings
 from meanwhile_app.signals import on_signal
 from meanwhile_ui.window import MainWindow
 
@@ -30,17 +33,23 @@ def run(options: Options) -> int:
     QApplication.setApplicationName("Meanwhile")
     # The loop must outlive the window, to end the calls and the workers.
     QApplication.setQuitOnLastWindowClosed(False)
-    run_on_qt(application, _show(Assembly(options)))
+    run_on_qt(application, _show(options))
     return 0
 
 
-async def _show(assembly: Assembly) -> None:
+async def _show(options: Options) -> None:
     bus, closed = EventBus(), asyncio.Event()
+    problems: list[Problem] = []
+    try:
+        assembly = Assembly(options)
+    except MeanwhileError as error:
+        assembly = Assembly(options, Settings())
+        message = f"{error} The file is untouched, and the defaults are in use."
+        problems.append(Problem(source="settings", message=message))
     try:
         assembly.make_plugin_folder()
-        folder_problem = None
     except MeanwhileError as error:
-        folder_problem = Problem(source="plugins", message=str(error))
+        problems.append(Problem(source="plugins", message=str(error)))
     session = assembly.session(LiveAudio(), bus, watch=True)
     window = MainWindow(session, plugin_folder=assembly.plugin_folder, icons=RESOURCES / "icons")
     window.closed.connect(closed.set)
@@ -49,9 +58,14 @@ async def _show(assembly: Assembly) -> None:
         window.apply(event)
 
     bus.subscribe(Event, apply)
-    if folder_problem:
-        bus.dispatch(folder_problem)
     window.show()
     with on_signal(window.close, signal.SIGINT, signal.SIGTERM):
-        async with session:
-            await closed.wait()
+        async with AsyncExitStack() as stack:
+            try:
+                await stack.enter_async_context(serving(assembly, session))
+            except MeanwhileError as error:
+                problems.append(Problem(source="remote", message=str(error)))
+            for problem in problems:
+                bus.dispatch(problem)
+            async with session:
+                await closed.wait()
