@@ -49,7 +49,7 @@ class PartsLoader:
         from meanwhile.engines.local.language.builtin import BuiltinModel
 
         path, loading = await _obtain("language", self._model, report)
-        return BuiltinModel(path, Folders.find().cache / "prompts"), loading
+        return BuiltinModel(path, Folders.find().cache), loading
 
 
 async def _load_part(role: Role, open_part: Callable[[Path], T], report: Report) -> T:
