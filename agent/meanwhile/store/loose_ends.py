@@ -15,7 +15,6 @@ from meanwhile.events import (
 from meanwhile.store.event_rows import update_of
 
 CUT_OFF_REPLY = "cut off"
-# These are stored as text, so the tests of the format hold the conductor to its words.
 _LETS_GO = (Ending.DISMISSED, Ending.CALLED_INSTEAD)
 
 
@@ -24,6 +23,7 @@ class LooseEnds:
         self._calls: dict[str, ToolCallStarted] = {}
         self._ends: dict[str, ToolCallUpdated] = {}
         self._open_replies: dict[str, ToolReplyUpdated] = {}
+        self._in_last_reply: set[str] = set()
         self._settled: set[str] = set()
         self._partly_let_go: set[str] = set()
         self._last_at = 0.0
@@ -44,6 +44,7 @@ class LooseEnds:
             for reply in self._open_replies.values()
         ]
         updates += [_cut_off(each) for each in reversed(self._calls) if each not in self._ends]
+        updates += self._skipped_results()
         return [ToolExecutionUpdated(update=update, at=self._last_at) for update in updates]
 
     def unheard(self) -> list[tuple[ToolCallStarted, ToolCallUpdated]]:
@@ -58,17 +59,43 @@ class LooseEnds:
                 found.append((call, end))
         return found
 
+    def _skipped_results(self) -> list[ToolReplyUpdated]:
+        """Every result has a reply, so those that still waited for theirs get one, as at a quit."""
+        told = self._in_last_reply | self._settled
+        ends = [
+            self._ends.get(call_id) or _cut_off(call_id)
+            for call_id, call in self._calls.items()
+            if call.parent_id is None and call_id not in told
+        ]
+        if not ends:
+            return []
+        reply = ToolReplyUpdated(
+            speech_id="cut_off",
+            kind="result",
+            call_ids=tuple(end.call_id for end in ends),
+            update_ids=tuple(end.id for end in ends),
+            status="scheduled",
+        )
+        return [reply, reply.model_copy(update={"status": "skipped", "reason": CUT_OFF_REPLY})]
+
     def _take_reply(self, reply: ToolReplyUpdated) -> None:
         if reply.status == "scheduled":
             self._open_replies[reply.speech_id] = reply
-            if reply.kind == "result" and self._partly_let_go.intersection(reply.call_ids):
+        else:
+            self._open_replies.pop(reply.speech_id, None)
+        if reply.kind == "result":
+            self._take_result_reply(reply)
+
+    def _take_result_reply(self, reply: ToolReplyUpdated) -> None:
+        if reply.will_retry:
+            self._in_last_reply.difference_update(reply.call_ids)
+        else:
+            self._in_last_reply.update(reply.call_ids)
+        if reply.status == "scheduled":
+            if self._partly_let_go.intersection(reply.call_ids):
                 self._settled |= self._partly_let_go.difference(reply.call_ids)
                 self._partly_let_go.clear()
-            return
-        self._open_replies.pop(reply.speech_id, None)
-        if reply.kind != "result":
-            return
-        if reply.heard or reply.reason == Ending.NO_SPEAKER:
+        elif reply.heard or reply.reason == Ending.NO_SPEAKER:
             self._settled.update(reply.call_ids)
         elif reply.reason in _LETS_GO:
             # `will_retry` is true if any one call is retried. Their next reply shows which.

@@ -19,7 +19,7 @@ class Store:
     """
 
     def __init__(self, path: Path) -> None:
-        self.database = Database(path.absolute())
+        self.database = Database(path.resolve())
         self.conversations = Conversations(self.database)
         self.jobs = Jobs(self.database)
         self.scripts = Scripts(self.database)
