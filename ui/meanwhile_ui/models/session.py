@@ -41,7 +41,7 @@ class SessionModel:
         self.plugins: dict[str, PluginUpdated] = {}
         self.plugin_news: tuple[float, str] | None = None
         """When a plugin last changed, and how."""
-        self.mute_requested = False
+        self.mute_requested: bool | None = None
         """Kept apart from the state, which does not tell it while the assistant speaks."""
 
     @property
@@ -55,7 +55,9 @@ class SessionModel:
 
     @property
     def is_muted(self) -> bool:
-        return self.mute_requested or (self.state == "muted" and MICROPHONE not in self.problems)
+        if self.mute_requested is not None:
+            return self.mute_requested
+        return self.state == "muted" and MICROPHONE not in self.problems
 
     @property
     def microphone_is_open(self) -> bool:
@@ -72,7 +74,8 @@ class SessionModel:
                 self.transcript.apply(event)
             case StateChanged():
                 self.state = event.state
-                self.mute_requested &= event.state not in ("listening", "hearing")
+                if event.state in ("listening", "hearing"):
+                    self.mute_requested = None
             case Problem():
                 self.problems.report(event.source, event.message)
                 if event.source == ENGINE:

@@ -1,0 +1,25 @@
+"""Controls that only write down the commands they are given."""
+
+
+class RecordingControls:
+    def __init__(self):
+        self.commands = []
+        self.level = 0.0
+
+    def say(self, text):
+        self.commands.append(("say", text))
+
+    def stop(self):
+        self.commands.append(("stop",))
+
+    def cancel(self, call_id):
+        self.commands.append(("cancel", call_id))
+
+    def replay(self, call_id):
+        self.commands.append(("replay", call_id))
+
+    def set_muted(self, muted):
+        self.commands.append(("set_muted", muted))
+
+    def retry(self):
+        self.commands.append(("retry",))
