@@ -55,6 +55,8 @@ def _serve(settings: dict[str, Any]) -> Any:
     params.n_parallel, params.cache_ram_mib, params.verbosity = 1, 0, 1
     params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.n_cache_reuse = REUSED_RUN_TOKENS
+    # Half the memory for the context, which for SmolLM2 1.7B saves nearly 400 MB.
+    params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
     # With a mapped file, the weights that llama.cpp rearranges would be in memory twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     for cpu in (params.cpuparams, params.cpuparams_batch):
