@@ -105,14 +105,17 @@ class OpenAISession(SocketSession):
                 self._speech_item = self._new_id("item")
                 start = {"item_id": self._speech_item, "audio_start_ms": int(began_ms)}
                 self.emit("input_audio_buffer.speech_started", **start)
-        elif self._speech_item and self._now_ms - self._loud_ms >= silence_ms:
-            if self.server.ends_turns:
-                end = {
-                    "item_id": self._speech_item,
-                    "audio_end_ms": int(self._loud_ms + silence_ms),
-                }
-                self.emit("input_audio_buffer.speech_stopped", **end)
-                self._commit()
+        elif (
+            self._speech_item
+            and self.server.ends_turns
+            and self._now_ms - self._loud_ms >= silence_ms
+        ):
+            end = {
+                "item_id": self._speech_item,
+                "audio_end_ms": int(self._loud_ms + silence_ms),
+            }
+            self.emit("input_audio_buffer.speech_stopped", **end)
+            self._commit()
 
     def _on_input_audio_buffer_commit(self, event):
         assert self._buffered_ms >= 100, "input_audio_buffer_commit_empty"

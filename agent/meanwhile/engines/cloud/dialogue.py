@@ -12,7 +12,7 @@ from meanwhile.engines.base import EngineHost, EngineOutput
 from meanwhile.engines.cloud.faults import LinkError
 from meanwhile.engines.cloud.pace import Alarm, Pace
 from meanwhile.engines.cloud.wire import ClosedError, Json, Wire
-from meanwhile.history import Entry, LateResult, ModelCall
+from meanwhile.history import Entry, LateResult, ModelCall, Note
 from meanwhile.sound import Sound
 from meanwhile.tools.spec import ToolSpec
 
@@ -124,6 +124,8 @@ def recent(entries: Sequence[Entry]) -> list[Entry]:
         if isinstance(entry, ModelCall):
             room -= len(entry.arguments)
             continue
+        if entry == Note(wording.heard_only("")):
+            continue  # that reply is not among them, so it would seem to be about the one before
         room -= len(entry.text)
         if room < 0 and kept:
             break

@@ -24,7 +24,7 @@ from meanwhile.engines.cloud.pace import Alarm, Pace
 from meanwhile.engines.cloud.wire import ClosedError, open_wire
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import ConnectionUpdated
-from meanwhile.history import Entry
+from meanwhile.history import Entry, UserWords
 from meanwhile.sound import Sound
 from meanwhile.threads import in_thread
 from meanwhile.tools.spec import ToolSpec
@@ -93,6 +93,7 @@ class CloudEngine(Engine):
             self._renew_if_due()
 
     def begin_turn(self, turn: int) -> None:
+        self._link.reset_tries()
         self._renew_if_due()
         self._utterances.append(_Utterance(turn))
         self._use()
@@ -115,6 +116,8 @@ class CloudEngine(Engine):
             self._fail_everything(utterance.failure)
 
     def remember(self, entry: Entry) -> None:
+        if isinstance(entry, UserWords):
+            self._link.reset_tries()
         if self._dialogue:
             self._dialogue.remember(entry)
 
@@ -133,6 +136,7 @@ class CloudEngine(Engine):
         self._speech = None
         self._idle_alarm.set(self._pace.idle, self._close_if_idle)
         if self._dialogue:
+            self._untranscribed.clear()
             self._dialogue.end_speech(end)
             asyncio.get_running_loop().call_soon(self._renew_if_due)
 
@@ -272,17 +276,14 @@ class CloudEngine(Engine):
                 del self._utterances[: len(settled)]
                 if text is None:
                     self._untranscribed += settled
-                else:
-                    self._link.proved_useful()
                 self._host.emit(output)
             case SpeechFailed(reason=reason):
-                self._untranscribed.clear()
                 self._host.emit(replace(output, reason=self._endpoint.explain(reason)))
             case SpeechGenerated() | ToolRequested():
                 self._untranscribed.clear()
                 if isinstance(output, SpeechGenerated):
                     self._speech_is_made, self._cut_offs = True, 0
-                    self._link.proved_useful()
+                    self._link.reset_tries()
                 self._host.emit(output)
             case _:
                 self._host.emit(output)

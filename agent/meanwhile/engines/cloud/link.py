@@ -40,8 +40,8 @@ class Link:
     def connected(self) -> None:
         self._down_since = None
 
-    def proved_useful(self) -> None:
-        """Connecting is not enough, or a server that accepts and drops would be paid for ever."""
+    def reset_tries(self) -> None:
+        """For a new request or a finished one. Not for connecting: a server may accept and drop."""
         self._failures = 0
 
     def hang_up(self) -> None:

@@ -10,7 +10,7 @@ class Pace:
     idle: float = 60.0
     """With no turn or speech for this long, the connection is closed."""
     backoff: tuple[float, ...] = (0.1, 0.5, 1.0, 2.0, 4.0, 8.0)
-    """Before each new try. It starts again only once the server has done something useful."""
+    """Before each new try. It starts again with each request of the user's, and each reply."""
     outage: float = 30.0
     """No new try begins after this long without a connection."""
     reaction: float = 10.0

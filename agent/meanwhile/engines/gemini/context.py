@@ -115,8 +115,9 @@ class Context:
             case Note(text):
                 return note(text)
             case CallAnswer(call_id, name, text) | LateResult(call_id, name, text):
-                # Only the connection that made a call takes a response to it.
-                label = wording.call_label(name, self._labelled(entry, call_id))
+                # Only the connection that made a call takes a response to it. This one may give
+                # the same id to a call of its own.
+                label = wording.call_label(name, self._labelled(entry, f"earlier_{call_id}"))
                 arguments = self._line.arguments_of(call_id)
                 return turn("user", wording.quoted_result(label, arguments, quoted(text)))
         return None

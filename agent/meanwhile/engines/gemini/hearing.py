@@ -34,14 +34,15 @@ class Hearing:
             return
         if self._busy and fragment.get("finished"):
             self._settle()
-        elif self._busy:
+        else:
             self._review()
-        elif not self.outcome:
-            self._alarm.set(self._line.pace.straggler, self._tell_late_words)
 
     def _review(self) -> None:
         pace, reply = self._line.pace, self._reply
-        if not (self._busy and reply):
+        if not reply or (self.outcome and not self._busy):
+            return
+        if not self._busy:
+            self._alarm.set(pace.straggler, self._think_again)
             return
         if reply.made and not reply.has_content:
             wait = pace.straggler
@@ -61,9 +62,12 @@ class Hearing:
         self._text, self._busy = "", False
         self._line.emit(Transcribed(self._turn, self.outcome))
 
-    def _tell_late_words(self) -> None:
-        if words := self._text.strip():
-            was_answered, self.outcome = self.outcome is None, words
-            self._line.emit(
-                UserSaid(text=words) if was_answered else Transcribed(self._turn, words)
-            )
+    def _think_again(self) -> None:
+        """The turn was settled without words, and now words or a reply have come."""
+        assert self._reply is not None
+        words = self._text.strip()
+        if words and self.outcome is None:
+            self.outcome = words
+            self._line.emit(UserSaid(text=words))
+        elif self.outcome == "" and self._reply.wanted and (words or self._reply.has_content):
+            self._settle()

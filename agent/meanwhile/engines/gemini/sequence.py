@@ -40,10 +40,9 @@ class Sequence:
             self._begin_alarm.set(self._line.pace.grace, self._stop_awaiting)
 
     def take_calls(self, calls: list[Json]) -> None:
-        reply = self._add(list(calls))
-        if not reply.has_audio:
-            # Some servers end a turn of calls only once they have the results.
-            self._end_alarm.set(self._line.pace.grace, self._end_flowing)
+        self._add(list(calls))
+        # Some servers end a turn of calls only once they have the results.
+        self._end_alarm.set(self._line.pace.grace, self._end_flowing)
 
     def take_content(self, content: Json) -> None:
         parts = (content.get("modelTurn") or {}).get("parts") or []
@@ -60,14 +59,13 @@ class Sequence:
         if content.get("turnComplete"):
             self._take_end(content.get("turnCompleteReason"))
 
-    def _add(self, pieces: list[Piece]) -> Reply:
-        is_next = self.flowing is None or (self._generated and self._awaited is not None)
-        reply = self._begin() if is_next or not self.flowing else self.flowing
+    def _add(self, pieces: list[Piece]) -> None:
+        is_next = self._generated and self._awaited
+        reply = self.flowing if self.flowing and not is_next else self._begin()
         if not self._generated:
             self._end_alarm.clear()
         for piece in pieces:
             reply.add(piece)
-        return reply
 
     def _take_text(self, text: str) -> None:
         """A transcript may trail the end of its turn."""
