@@ -47,14 +47,14 @@ else:
     """Options for `Popen` that keep a terminal's Ctrl+C from the process."""
 
     class Leash:
-        """A shell that kills the worker's process group when our pipe to it closes.
+        """A shell that kills the worker, and any group that it leads, when our pipe to it closes.
 
         A thread in the worker could not do this: it never runs while C code holds the GIL.
         """
 
         def __init__(self, pid: int) -> None:
             self._shell = subprocess.Popen(
-                ["/bin/sh", "-c", f"read _; kill -s KILL -- -{pid}"],
+                ["/bin/sh", "-c", f"read _; kill -s KILL -- -{pid} {pid}"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

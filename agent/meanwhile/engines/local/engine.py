@@ -77,6 +77,12 @@ class LocalEngine(Engine):
         if self._speaking:
             self._speaking.cancel()
 
+    async def complete(self, messages: list[dict[str, str]]) -> str:
+        """Makes the engine an `Llm`, so that writing a script loads no second model."""
+        if self._parts is None:
+            raise MeanwhileError("The language model is not running, so it cannot write a script.")
+        return await self._parts.model.write(messages)
+
     def _prompt(self) -> Prompt:
         return Prompt(self._host.instructions, self._tools, self._host.history.entries)
 

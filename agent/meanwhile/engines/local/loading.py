@@ -46,10 +46,16 @@ class PartsLoader:
             loading = ModelUpdated(role="language", name=name, stage="loading")
             key = await in_thread(keys.find_key, self._url, None)
             return ServerModel(self._url, self._model, key), loading
-        from meanwhile.engines.local.language.builtin import BuiltinModel
+        return await open_builtin_model(self._model, report)
 
-        path, loading = await _obtain("language", self._model, report)
-        return BuiltinModel(path, Folders.find().cache), loading
+
+async def open_builtin_model(
+    name: str | None, report: Report
+) -> tuple[LanguageModel, ModelUpdated]:
+    from meanwhile.engines.local.language.builtin import BuiltinModel
+
+    path, loading = await _obtain("language", name, report)
+    return BuiltinModel(path, Folders.find().cache), loading
 
 
 async def _load_part(role: Role, open_part: Callable[[Path], T], report: Report) -> T:

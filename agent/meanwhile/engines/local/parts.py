@@ -1,6 +1,6 @@
 """The three parts that the local engine joins."""
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -48,6 +48,9 @@ class LanguageModel(Protocol):
 
     def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
         """Pieces of text to speak, and whole calls. Closing the generator stops the model."""
+
+    async def write(self, messages: Sequence[dict[str, str]]) -> str:
+        """A script, as the next message of a chat that is apart from the conversation."""
 
     async def close(self) -> None: ...
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from pathlib import Path
 
 from meanwhile.engines.local.language.llama import Llama
@@ -23,6 +23,10 @@ class BuiltinModel:
         self._reading_ahead: asyncio.Task[None] | None = None
         self._replies = 0
         self._expected_later: Prompt | None = None
+        self._no_replies = asyncio.Event()
+        self._no_replies.set()
+        self._one_script = asyncio.Lock()
+        self._writing: asyncio.Task[None] | None = None
 
     async def start(self, prompt: Prompt) -> None:
         async with self._running() as llama:
@@ -31,21 +35,61 @@ class BuiltinModel:
     def expect(self, prompt: Prompt) -> None:
         """Also worth calling when the history has grown: the next answer then starts sooner."""
         self._stop_reading_ahead()
-        self._expected_later = prompt if self._replies else None
-        if self._llama and self._llama.alive and not self._replies:
+        busy = self._replies or self._one_script.locked()
+        self._expected_later = prompt if busy else None
+        if self._llama and self._llama.alive and not busy:
             self._reading_ahead = asyncio.create_task(_read_ahead(self._llama, prompt))
 
     async def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
         self._stop_reading_ahead()  # what it has read so far is kept
         self._replies += 1
+        self._no_replies.clear()
+        if self._writing:
+            self._writing.cancel()
         try:
             async with self._running() as llama, contextlib.aclosing(reply(llama, prompt)) as said:
                 async for piece in said:
                     yield piece
         finally:
             self._replies -= 1
-            if self._expected_later:
-                self.expect(self._expected_later)
+            if not self._replies:
+                self._no_replies.set()
+            self._catch_up()
+
+    async def write(self, messages: Sequence[dict[str, str]]) -> str:
+        """The model does one thing at a time, so this gives way to each reply, then goes on."""
+        turns = [(message["role"], message["content"]) for message in messages]
+        pieces = ["```python\n"]
+        try:
+            async with self._one_script:
+                while not await self._write_more(turns, pieces):
+                    pass
+        finally:
+            self._catch_up()
+        return "".join(pieces)
+
+    async def _write_more(self, turns: list[tuple[str, str]], pieces: list[str]) -> bool:
+        """False if a reply cut in."""
+
+        async def write() -> None:
+            await self._no_replies.wait()
+            self._stop_reading_ahead()
+            async with self._running() as llama:
+                async for piece in llama.write_code(turns, "".join(pieces)):
+                    pieces.append(piece)
+
+        self._writing = writing = asyncio.create_task(write())
+        try:
+            await asyncio.wait([writing])
+        finally:
+            writing.cancel()
+        if not writing.cancelled():
+            writing.result()
+        return not writing.cancelled()
+
+    def _catch_up(self) -> None:
+        if self._expected_later:
+            self.expect(self._expected_later)
 
     async def close(self) -> None:
         self._stop_reading_ahead()

@@ -16,6 +16,8 @@ BATCH_TOKENS = 32
 """A request can be dropped only between batches, and this many take about a second."""
 REUSED_RUN_TOKENS = 48
 """When old turns are dropped, runs of this length are moved up instead of being read again."""
+SET_ASIDE_MEGABYTES = 768
+"""The conversation waits here while a script is written, so that it need not be read again."""
 
 
 def main() -> None:
@@ -52,7 +54,7 @@ def _serve(settings: dict[str, Any]) -> Any:
     params.chat_template = settings["chat_template"]
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [settings["key"]]
     params.ui = params.endpoint_slots = params.warmup = params.fit_params = False
-    params.n_parallel, params.cache_ram_mib, params.verbosity = 1, 0, 1
+    params.n_parallel, params.cache_ram_mib, params.verbosity = 1, SET_ASIDE_MEGABYTES, 1
     params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.n_cache_reuse = REUSED_RUN_TOKENS
     # Half the memory for the context, which for SmolLM2 1.7B saves nearly 400 MB.

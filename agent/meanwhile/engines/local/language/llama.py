@@ -21,10 +21,12 @@ from meanwhile.engines.local.language.transport import (
 )
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.parts import Prompt
+from meanwhile.errors import MeanwhileError
 from meanwhile.history import UserWords
 
 CANDIDATES = 40
 REPLY_TOKENS = 320
+SCRIPT_TOKENS = 400
 PROMPT_TOKENS = CONTEXT_TOKENS - REPLY_TOKENS
 REREAD_TOKENS = 500
 """After a change of tools the history must be read again, so no more than this is kept."""
@@ -82,6 +84,21 @@ class Llama:
             async for event in events:
                 chosen = event.get("completion_probabilities") or []
                 yield Piece(event.get("content", ""), sum(token["logprob"] for token in chosen))
+
+    async def write_code(
+        self, turns: Sequence[transcript.Turn], begun: str
+    ) -> AsyncGenerator[str, None]:
+        """The rest of the code block that the reply to `turns` has `begun`."""
+        tokens = await self._encode(await self._render(turns) + begun)
+        if len(tokens) + SCRIPT_TOKENS > CONTEXT_TOKENS:
+            raise MeanwhileError(
+                "The tools and the task are too long for the built-in model to write a script. "
+                "Remove some plugins, or choose another model for scripts."
+            )
+        run = self._run(tokens, n_predict=SCRIPT_TOKENS, stop=["```"], n_cache_reuse=0)
+        async with contextlib.aclosing(run) as events:
+            async for event in events:
+                yield event.get("content", "")
 
     async def _run(self, tokens: list[int], **options: object) -> AsyncGenerator[Json, None]:
         request = {
@@ -171,7 +188,9 @@ class Llama:
     async def _tokens(self, prompt: Prompt) -> list[int]:
         signatures = self._ordered(prompt)
         turns = transcript.opening(prompt.instructions, signatures, late_system=self._late_system)
-        text = await self._render(turns + transcript.conversation(prompt))
+        return await self._encode(await self._render(turns + transcript.conversation(prompt)))
+
+    async def _encode(self, text: str) -> list[int]:
         server = await self._server()
         encoded = await server.fetch("/tokenize", {"content": text, "add_special": True})
         return list(encoded["tokens"])

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import replace
 
 import httpx
@@ -87,6 +87,19 @@ class ServerModel:
         for call in calls:
             yield call
 
+    async def write(self, messages: Sequence[dict[str, str]]) -> str:
+        base, server = await self._connect()
+        with _explained(base, self.model):
+            while True:
+                request = {"model": self.model, "messages": messages, **self._thinking_off}
+                try:
+                    events = [event async for event in server.stream("chat/completions", request)]
+                except RefusedError as error:
+                    if not self._stop_asking_for_no_thought(error):
+                        raise
+                else:
+                    return "".join(_delta(event).get("content") or "" for event in events)
+
     async def close(self) -> None:
         server, self._server = self._server, None
         if server:
@@ -95,9 +108,7 @@ class ServerModel:
     async def _reply(
         self, prompt: Prompt, speech: SpeechFilter, collector: CallCollector
     ) -> AsyncGenerator[str, None]:
-        base = _base_url(self._url, self._key)
-        self.model = self.model or await self._first_model(base)
-        server = self._server = self._server or Transport(base, self._key)
+        base, server = await self._connect()
         with _explained(base, self.model):
             async with contextlib.aclosing(self._deltas(server, prompt)) as deltas:
                 async for delta in deltas:
@@ -108,6 +119,12 @@ class ServerModel:
         if words := speech.finish():
             yield words
         self._thinks_untagged |= speech.saw_unopened_thought
+
+    async def _connect(self) -> tuple[str, Transport]:
+        base = _base_url(self._url, self._key)
+        self.model = self.model or await self._first_model(base)
+        self._server = self._server or Transport(base, self._key)
+        return base, self._server
 
     async def _first_model(self, base: str) -> str:
         if models := await list_models(base, self._key):
@@ -122,9 +139,9 @@ class ServerModel:
             try:
                 async with contextlib.aclosing(request) as events:
                     async for event in events:
-                        for choice in (event.get("choices") or [])[:1]:
+                        if event.get("choices"):
                             begun = True
-                            yield choice.get("delta") or choice.get("message") or {}
+                            yield _delta(event)
                 return
             except RefusedError as error:
                 if begun or not self._adapt(error, await _size(fitted)):
@@ -144,12 +161,20 @@ class ServerModel:
             history_to_blame = size >= 2 * SMALLEST_ROOM
             self._room = size // 2 if history_to_blame else HISTORY_CHARACTERS
             return history_to_blame
+        return self._stop_asking_for_no_thought(error)
+
+    def _stop_asking_for_no_thought(self, error: RefusedError) -> bool:
         named = [f for f in self._thinking_off if re.search(_THINKING_CLUES[f], error.clues)]
         if error.status not in (400, 422) or not named:
             return False
         for field in named:
             del self._thinking_off[field]
         return True
+
+
+def _delta(event: Json) -> Json:
+    choice = (event.get("choices") or [{}])[0]
+    return choice.get("delta") or choice.get("message") or {}
 
 
 async def _size(prompt: Prompt) -> int:

@@ -33,11 +33,11 @@ class RefusedError(Exception):
 
 
 class Transport:
-    def __init__(self, url: str, key: str | None) -> None:
+    def __init__(self, url: str, key: str | None, headers: dict[str, str] | None = None) -> None:
         base = httpx.URL(url)
         self._client = httpx.AsyncClient(
             base_url=base,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
+            headers={"Authorization": f"Bearer {key}"} if key else headers,
             timeout=httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
             # Naming the transport rules out proxies. An idle connection is not kept, because the
             # server may close it just as we use it.

@@ -1,0 +1,53 @@
+"""All that a script has learnt from outside. Replaying it restores the script's state.
+
+Stored jobs and dumps hold these entries as JSON, so their fields must stay readable for ever.
+"""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from meanwhile.scripts.limits import ScriptError
+from meanwhile.tools.results import describe_faults
+
+
+class Began(BaseModel, frozen=True):
+    """Written before the step starts. Steps are numbered from 1."""
+
+    kind: Literal["began"] = "began"
+    step: int
+    name: str
+    arguments: dict[str, Any]
+    at: float
+    is_wait: bool = False
+
+
+class Ended(BaseModel, frozen=True):
+    """The script is told of ends in the order in which they were written."""
+
+    kind: Literal["ended"] = "ended"
+    step: int
+    status: Literal["done", "error", "cancelled"]
+    message: str = ""
+    value: Any = None
+
+
+class ClockRead(BaseModel, frozen=True):
+    kind: Literal["clock"] = "clock"
+    at: float
+    utc_offset: float
+
+
+Entry = Began | Ended | ClockRead
+
+_ENTRIES = TypeAdapter(list[Annotated[Entry, Field(discriminator="kind")]])
+
+
+def read_entries(stored: Iterable[object]) -> list[Entry]:
+    try:
+        return _ENTRIES.validate_python(stored)
+    except ValidationError as error:
+        raise ScriptError(
+            f"The journal is damaged, or from a newer Meanwhile ({describe_faults(error)})."
+        ) from None

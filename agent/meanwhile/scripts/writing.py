@@ -1,0 +1,91 @@
+"""Has a model write a script, and repair it until the check finds nothing."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from meanwhile import wording
+from meanwhile.scripts.check import faults_of
+from meanwhile.scripts.extraction import script_in
+from meanwhile.scripts.limits import ScriptError
+from meanwhile.scripts.llm import Message
+from meanwhile.scripts.toolbox import Signatures, Toolbox
+from meanwhile.scripts.waits import WAITS
+from meanwhile.threads import in_thread
+from meanwhile.tools.schema import Schema, simplified
+from meanwhile.tools.spec import ToolSpec
+
+REPAIRS = 3
+
+# A weak model uses whatever it is shown, so a wait is shown only to a task that may need it.
+_CUES = {
+    "wait": r"\b(wait|sleep|pause|later|after|every|apart|between)"
+    r"|\bin .{1,20}(second|minute|hour)",
+    "wait_until": r"\d:\d\d|\d ?[ap]\.?m\b|\bat \d|o'clock"
+    r"|\b(until|tomorrow|tonight|noon|midnight)",
+}
+
+
+async def write_script(
+    complete: Callable[[list[Message]], Awaitable[str]],
+    task: str,
+    toolbox: Toolbox,
+    output: Schema | None,
+    repairs: int = REPAIRS,
+) -> str:
+    output = output and simplified(output)
+    opening = _opening(task, toolbox, output)
+    messages = opening
+    for _ in range(repairs + 1):
+        reply = await complete([dict(message) for message in messages])
+        if not isinstance(reply, str):
+            raise TypeError(f"An Llm must return the reply as a str, not a {type(reply).__name__}.")
+        code = script_in(reply, toolbox)
+        faults = await in_thread(faults_of, code, toolbox, output)
+        if not faults:
+            return code
+        # Only the last attempt is shown: a weak model copies whatever it has said most often.
+        messages = [*opening, _script(code), _user(wording.script_repair(faults))]
+    raise ScriptError(wording.script_not_written(faults))
+
+
+def _opening(task: str, toolbox: Toolbox, output: Schema | None) -> list[Message]:
+    messages = [{"role": "system", "content": wording.SCRIPT_SYSTEM}]
+    for functions, example_task, example_output, code in wording.SCRIPT_EXAMPLES:
+        messages += [
+            _user(wording.script_request(functions, example_task, example_output)),
+            _script(code),
+        ]
+    signatures = Signatures()
+    functions = "\n".join(
+        _declared(name, spec, signatures)
+        for name, spec in toolbox.items()
+        if spec not in WAITS or re.search(_CUES[name], task, re.IGNORECASE)
+    )
+    wanted = _shape(output, signatures) if output else None
+    declarations = "\n".join([*signatures.classes.values(), functions])
+    return [*messages, _user(wording.script_request(declarations, task, wanted))]
+
+
+def _declared(name: str, spec: ToolSpec, signatures: Signatures) -> str:
+    notes = [spec.description.rstrip(". ")] + [
+        f"{field}: {schema['description']}"
+        for field, schema in spec.parameters.get("properties", {}).items()
+        if isinstance(schema, dict) and "description" in schema
+    ]
+    return f"async def {name}{signatures.of(name, spec)}  # {' '.join('. '.join(notes).split())}"
+
+
+def _shape(output: Schema, signatures: Signatures) -> str:
+    """A dict is shown as one, so that the model does not try to call a class."""
+    if fields := output.get("properties"):
+        shown = (f'"{name}": {signatures.type_of(each, name)}' for name, each in fields.items())
+        return f"{{{', '.join(shown)}}}"
+    return signatures.type_of(output, "output")
+
+
+def _user(text: str) -> Message:
+    return {"role": "user", "content": text}
+
+
+def _script(code: str) -> Message:
+    return {"role": "assistant", "content": f"```python\n{code}\n```"}

@@ -1,0 +1,83 @@
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel
+
+from meanwhile import ScriptError, Tools, execute_agent, infer_agent
+from tests.agent.scripts.kit import Doubled, Kit
+
+
+class Replies:
+    def __init__(self, *replies):
+        self.replies, self.asked = list(replies), []
+
+    async def complete(self, messages):
+        self.asked.append(messages[-1]["content"])
+        return self.replies.pop(0)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "(await double(n=2))['value']",
+        "Sure!\n```python\nr = await double(n=2)\nr.value\n```\n"
+        "It prints:\n```\n4 and so on and on and on and on\n```",
+        "<think>```python\nno\n```</think>```py\nx = double(n=2)['value']",
+        "from tools import double\nimport requests\nprint((await double(n=2)).value)",
+        "async def double(n):\n    ...\nasync def main():\n    return (await double(n=2)).value",
+        "import asyncio\nasync def main():\n    return (await double(n=2)).value\n"
+        "if __name__ == '__main__':\n    asyncio.run(main())",
+        "best = None\nfor n in [2]:\n    best = await double(n=n)\nbest['value']",
+        "r = await asyncio.gather(double(n=2), fail(n=1), return_exceptions=True)\n"
+        "return r[0].value",
+    ],
+)
+async def test_a_script_that_would_work_needs_no_repair(reply):
+    agent = await infer_agent(tools=Kit().tools, output=int, llm=Replies(reply), prompt="Go")
+    assert (await execute_agent(agent)).output == 4
+
+
+@pytest.mark.parametrize(
+    ("slip", "fault"),
+    [
+        ("await double(n=", "SyntaxError"),
+        ("await triple(n=1)", "no tool or function named triple"),
+        ("await double(n=1)\nawait double(m=1)", "Line 2, `await double(m=1)`"),
+        ("await double(n='one')", "function `double` is incorrect"),
+        ("(await double(n=1))['worth']", 'Unknown key "worth"'),
+        ("import socket\nsocket.socket()", "socket"),
+        ("await double(n=missing)", "`missing` used when not defined"),
+        ("await double(n=1)\n'done'", "wrong type of output"),
+        ("for n in [1]:\n    await double(n=n)", "no output"),
+    ],
+)
+async def test_a_fault_goes_back_to_the_model_before_anything_runs(slip, fault):
+    kit, llm = Kit(), Replies(slip, "await double(n=3)")
+    agent = await infer_agent(tools=kit.tools, output=Doubled, llm=llm, prompt="Double 3")
+    assert fault in llm.asked[1]
+    assert kit.calls == []
+    assert (await execute_agent(agent)).output == Doubled(value=6)
+
+
+async def test_repairs_are_bounded():
+    llm = Replies(*["I cannot do that."] * 9)
+    with pytest.raises(ScriptError, match="no working script"):
+        await infer_agent(llm=llm, prompt="Go", repairs=2)
+    assert len(llm.asked) == 3
+
+
+async def test_the_model_reads_typed_signatures():
+    class Row(BaseModel):
+        name: str
+        size: float | None
+
+    tools = Tools()
+
+    @tools.action("Find rows")
+    def find(kind: Literal["a", "b"], limit: int = 5) -> list[Row]:
+        return []
+
+    llm = Replies("kind = 'a'.lower()\nawait find(kind=kind)")
+    await infer_agent(tools=tools, llm=llm, prompt="Go")
+    assert "class FindResultItem(TypedDict):\n    name: str\n    size: float | None" in llm.asked[0]
+    assert 'find(kind: Literal["a", "b"], limit: int = 5) -> list[FindResultItem]' in llm.asked[0]
