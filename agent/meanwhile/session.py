@@ -26,7 +26,12 @@ from meanwhile.events import (
     UserSaid,
 )
 from meanwhile.history import ModelHistory
+from meanwhile.jobs.engine_writer import write_with
+from meanwhile.jobs.job import JobHost
+from meanwhile.jobs.source import Jobs
+from meanwhile.scripts.llm import Llm, Message
 from meanwhile.sound import Sound
+from meanwhile.store.store import Store
 from meanwhile.tools.runner import Runner, Services, ToolSource
 
 log = logging.getLogger(__name__)
@@ -47,7 +52,15 @@ class Session:
         context: object = None,
         bus: EventBus | None = None,
         clock: Callable[[], float] = time.monotonic,
+        store: Store | None = None,
+        script_writer: Llm | None = None,
+        spare_engine: Callable[[], Engine] | None = None,
     ) -> None:
+        """With a `store`, which it closes at its end, the session is recorded and has jobs.
+
+        Scripts come from `script_writer`, or else from the engine's model. For a speech-to-speech
+        model that takes a second connection: `spare_engine` makes an engine like the one in use.
+        """
         self.bus = bus or EventBus()
         self.history = ModelHistory()
         self._conversation = ConversationHistory()
@@ -55,7 +68,16 @@ class Session:
         self._audio = audio
         self._clock = clock
         self._instructions = instructions
-        self._runner = Runner(sources, Services(self.bus, self._conversation, context), self._feed)
+        self.script_writer = script_writer
+        self._spare_engine = spare_engine
+        self._jobs: Jobs | None = None
+        if store:
+            host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, self._write)
+            self._jobs = Jobs(host)
+            sources = [self._jobs, *sources]
+        self._runner: Runner = Runner(
+            sources, Services(self.bus, self._conversation, context), self._feed
+        )
         self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
         self._facts: deque[facts.Fact] = deque()
         self._timer: asyncio.TimerHandle | None = None
@@ -68,13 +90,17 @@ class Session:
         self._in_turn = False
 
     async def __aenter__(self) -> "Session":
+        if self._jobs:
+            self._jobs.record()
         self._feed(facts.EngineChanged(self._engine.truncates))
         self._audio_start = asyncio.create_task(self._audio.start(self._take_from_audio))
-        self._runner_start = asyncio.create_task(self._runner.start())
+        self._runner_start = asyncio.create_task(self._start_tools())
         self._engine_start = asyncio.create_task(self._start_engine(again=False))
         return self
 
     async def __aexit__(self, *exception: object) -> None:
+        if self._jobs:
+            await self._jobs.suspend()
         self._feed(facts.ShuttingDown())
         starts = (self._audio_start, self._runner_start, self._engine_start)
         for task in starts:
@@ -82,6 +108,8 @@ class Session:
         await asyncio.wait(starts)
         closing = (self._audio.close(), self._runner.close(), self._engine.close())
         outcomes = await asyncio.gather(*closing, *self._retiring, return_exceptions=True)
+        if self._jobs:
+            await self._jobs.close_store()
         await self.bus.drain(LISTENER_PATIENCE)
         for outcome in outcomes:
             if isinstance(outcome, BaseException):
@@ -142,6 +170,18 @@ class Session:
     async def _retire(self, engine: Engine, start: asyncio.Task[MeanwhileError | None]) -> None:
         await asyncio.wait([start])
         await engine.close()
+
+    async def _start_tools(self) -> None:
+        await self._runner.start()
+        if self._jobs:
+            await self._jobs.adopt()
+
+    async def _write(self, messages: list[Message]) -> str:
+        if self.script_writer:
+            return await self.script_writer.complete(messages)
+        while not self._engine_start.done():  # a job may be adopted before the engine is up
+            await asyncio.wait([self._engine_start])
+        return await write_with(self._engine, self._spare_engine, messages, self.bus.dispatch)
 
     async def _start_engine(self, *, again: bool) -> MeanwhileError | None:
         if again:
@@ -232,6 +272,8 @@ class Session:
     def _conduct(self, fact: facts.Fact) -> None:
         if isinstance(fact, facts.ToolsChanged):
             self._engine.set_tools(fact.tools)
+            if self._jobs:
+                self._jobs.tools_changed()
         for output in self._conductor.handle(fact, self._clock()):
             try:
                 if isinstance(output, Event):
@@ -263,8 +305,10 @@ class Session:
                 self._speech_id = None
                 self._audio.discard(speech_id)
                 self._engine.end_speech(command)
-            case commands.StartCall(call_id, name, arguments):
-                self._runner.call(call_id, name, arguments)
+            case commands.StartCall(call_id, name, arguments, job_id, parent_id):
+                self._runner.call(call_id, name, arguments, job_id, parent_id)
+            case commands.StepEnded() | commands.SteerJob() if self._jobs:
+                self._jobs.carry_out(command)
             case commands.CancelCall(call_id):
                 self._runner.cancel(call_id)
             case commands.Answer() | commands.Say() | commands.Report():
