@@ -241,7 +241,7 @@ async def test_a_turn_with_no_transcript_outlives_its_connection(name):
     async with cloud_rig(name, transcript=0.01) as rig:
         rig.server.transcribes, rig.server.stalls = False, True
         rig.model.transcripts.extend(["Hello"] * 2)
-        rig.model.answers.extend([Reply("Lost."), Reply("Hello.")])
+        rig.model.answers.extend([Reply("This is lost."), Reply("Hello.")])
         rig.audio.played = lambda speech_id: 0.01
         rig.audio.begin_speaking()
         rig.audio.stop_speaking()

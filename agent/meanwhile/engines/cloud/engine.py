@@ -5,7 +5,7 @@ import logging
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from meanwhile.conductor.commands import EndSpeech, SpeechRequest
 from meanwhile.conductor.facts import (
@@ -21,6 +21,7 @@ from meanwhile.engines.cloud.endpoint import Endpoint
 from meanwhile.engines.cloud.faults import DroppedError, RefusedError
 from meanwhile.engines.cloud.link import Link
 from meanwhile.engines.cloud.pace import Alarm, Pace
+from meanwhile.engines.cloud.utterances import Utterance, Utterances
 from meanwhile.engines.cloud.wire import ClosedError, open_wire
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import ConnectionUpdated
@@ -32,15 +33,6 @@ from meanwhile.tools.spec import ToolSpec
 log = logging.getLogger(__name__)
 
 MAX_CUT_OFFS = 3
-
-
-@dataclass
-class _Utterance:
-    turn: int
-    sounds: list[Sound] = field(default_factory=list)
-    ended: bool = False
-    failure: str | None = None
-    """The link gave up while the user was speaking. They are told when they stop."""
 
 
 class CloudEngine(Engine):
@@ -58,9 +50,7 @@ class CloudEngine(Engine):
         self._speech: SpeechRequest | None = None
         self._speech_is_made = self._speech_is_cut = False
         self._cut_offs = 0
-        self._utterances: list[_Utterance] = []
-        self._untranscribed: list[_Utterance] = []
-        """The history lacks these, so their audio is kept until they are answered."""
+        self._utterances = Utterances()
         self._used_call_ids: set[str] = set()
         self._reconnecting = self._key_is_suspect = False
         self._failure: str | None = None
@@ -95,19 +85,19 @@ class CloudEngine(Engine):
     def begin_turn(self, turn: int) -> None:
         self._link.reset_tries()
         self._renew_if_due()
-        self._utterances.append(_Utterance(turn))
+        self._utterances.unsettled.append(Utterance(turn))
         self._use()
         if self._dialogue:
             self._dialogue.begin_turn(turn)
         self._show()
 
     def hear(self, sound: Sound) -> None:
-        self._utterances[-1].sounds.append(sound)
+        self._utterances.unsettled[-1].sounds.append(sound)
         if self._dialogue:
             self._dialogue.hear(sound)
 
     def end_turn(self, turn: int) -> None:
-        utterance = self._utterances[-1]
+        utterance = self._utterances.unsettled[-1]
         utterance.ended = True
         self._show()
         if self._dialogue:
@@ -136,12 +126,12 @@ class CloudEngine(Engine):
         self._speech = None
         self._idle_alarm.set(self._pace.idle, self._close_if_idle)
         if self._dialogue:
-            self._untranscribed.clear()
+            self._utterances.answered()
             self._dialogue.end_speech(end)
             asyncio.get_running_loop().call_soon(self._renew_if_due)
 
     def forget(self) -> None:
-        self._untranscribed.clear()
+        self._utterances.answered()
         self._hang_up()
         if self._in_use:
             self._link.open()
@@ -150,7 +140,7 @@ class CloudEngine(Engine):
 
     @property
     def _in_use(self) -> bool:
-        return bool(self._speech or self._utterances)
+        return bool(self._speech or self._utterances.unsettled)
 
     def _use(self) -> None:
         self._link.open()
@@ -206,16 +196,10 @@ class CloudEngine(Engine):
         dialogue.restore()
         if offered != self._tools:
             dialogue.set_tools(self._tools)
-        self._utterances[:0], self._untranscribed = self._untranscribed, []
-        for utterance in self._utterances:
-            dialogue.begin_turn(utterance.turn)
-            for sound in utterance.sounds:
-                dialogue.hear(sound)
-            if utterance.ended:
-                dialogue.end_turn()
+        self._utterances.send_again(dialogue)
         if self._speech and not self._speech_is_made:
             dialogue.speak(self._speech)
-        self._show(resending=bool(self._utterances))
+        self._show(resending=bool(self._utterances.unsettled))
         self._show()
         self._set_reconnecting(False)
 
@@ -245,13 +229,15 @@ class CloudEngine(Engine):
         self._fail_everything(reason)
 
     def _fail_everything(self, reason: str) -> None:
-        self._untranscribed.clear()
+        self._utterances.answered()
         with self._failing(reason):
             self._fail_speech(reason)
-            if self._utterances and not self._utterances[-1].ended:
-                self._utterances[-1].failure = reason
-            elif self._utterances:
-                turn, self._utterances = self._utterances[-1].turn, []
+            unsettled = self._utterances.unsettled
+            if unsettled and not unsettled[-1].ended:
+                unsettled[-1].failure = reason
+            elif unsettled:
+                turn = unsettled[-1].turn
+                unsettled.clear()
                 self._host.emit(Transcribed(turn, None))
             self._set_reconnecting(False)
 
@@ -271,16 +257,13 @@ class CloudEngine(Engine):
             case CutOff(speech_id):
                 if self._speech and self._speech.speech_id == speech_id:
                     self._speech_is_cut = True
-            case Transcribed(turn, text):
-                settled = [each for each in self._utterances if each.turn <= turn]
-                del self._utterances[: len(settled)]
-                if text is None:
-                    self._untranscribed += settled
-                self._host.emit(output)
+            case Transcribed():
+                if self._utterances.settle(output):
+                    self._host.emit(output)
             case SpeechFailed(reason=reason):
                 self._host.emit(replace(output, reason=self._endpoint.explain(reason)))
             case SpeechGenerated() | ToolRequested():
-                self._untranscribed.clear()
+                self._utterances.answered()
                 if isinstance(output, SpeechGenerated):
                     self._speech_is_made, self._cut_offs = True, 0
                     self._link.reset_tries()
@@ -288,7 +271,7 @@ class CloudEngine(Engine):
             case _:
                 self._host.emit(output)
         # If the voice had words, the conductor has ended the speech. After a cough it is still due.
-        if self._speech and self._speech_is_cut and not self._utterances:
+        if self._speech and self._speech_is_cut and not self._utterances.unsettled:
             self._speech_is_cut, self._cut_offs = False, self._cut_offs + 1
             reason = self._endpoint.explain("keeps breaking off its reply. Ask again.")
             self._fail_speech(reason, temporary=self._cut_offs <= MAX_CUT_OFFS)
@@ -304,7 +287,9 @@ class CloudEngine(Engine):
 
     def _show(self, *, resending: bool = False) -> None:
         connected = self._dialogue is not None
-        sending = resending or (connected and any(not each.ended for each in self._utterances))
+        sending = resending or (
+            connected and any(not each.ended for each in self._utterances.unsettled)
+        )
         if (connected, sending) != self._shown:
             self._shown = (connected, sending)
             host = self._endpoint.host
