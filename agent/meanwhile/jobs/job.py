@@ -141,7 +141,7 @@ class Job:
 
     async def _perform(self, step: Began, may_have_run: bool) -> Outcome:
         call_id = f"{self._call.call_id}_step_{step.step}"
-        self._steps[call_id] = ended = asyncio.get_running_loop().create_future()
+        self._steps[call_id] = ended = asyncio.Future[Outcome]()
         try:
             self._host.feed(
                 StepRequested(self._call.call_id, call_id, step.name, step.arguments, may_have_run)

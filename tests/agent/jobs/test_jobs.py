@@ -157,7 +157,7 @@ async def test_a_saved_script_runs_with_no_planning_until_it_is_forgotten(start)
         rig.types("Run it", calling(("saved_script_run", '{"name": "morning sums"}')))
         assert await rig.job_end() == ("done", "The sum is 7.")
         assert rig.writer.asked == 0
-        rig.types("Forget it", calling(("script_forget", '{"name": "Morning sums"}')))
+        rig.types("Remove my script", calling(("script_forget", '{"name": "Morning sums"}')))
         await rig.settles()
         await rig.model_knows()
         assert "saved_script_run" not in rig.model.tool_names
