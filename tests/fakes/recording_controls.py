@@ -18,6 +18,12 @@ class RecordingControls:
     def replay(self, call_id):
         self.commands.append(("replay", call_id))
 
+    def approve(self, call_id, approved):
+        self.commands.append(("approve", call_id, approved))
+
+    def steer(self, call_id, action):
+        self.commands.append(("steer", call_id, action))
+
     def set_muted(self, muted):
         self.commands.append(("set_muted", muted))
 

@@ -12,8 +12,10 @@ from meanwhile.events import (
 _update_ids = count()
 
 
-def started(call_id, name="back_up", at=0.0, **arguments):
-    update = ToolCallStarted(call_id=call_id, name=name, arguments=arguments)
+def started(call_id, name="back_up", at=0.0, job_id=None, parent_id=None, **arguments):
+    update = ToolCallStarted(
+        call_id=call_id, name=name, arguments=arguments, job_id=job_id, parent_id=parent_id
+    )
     return ToolExecutionUpdated(update=update, at=at)
 
 

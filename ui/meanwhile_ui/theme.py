@@ -3,7 +3,7 @@
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QFontDatabase, QGuiApplication
 
 LIGHT = {
     "ground": "#ffffff",
@@ -43,12 +43,12 @@ DARK = {
 _SHEET = Template("""
 QWidget { color: $plain; background: transparent;
     selection-background-color: $accent; selection-color: $ground; }
-MainWindow, QMenu, QToolTip { background: $ground; }
+MainWindow, SettingsDialog, QMenu, QToolTip { background: $ground; }
 QMenu, QToolTip { color: $plain; border: 1px solid $line; padding: 4px; }
 QMenu::item:selected { background: $accent_wash; color: $plain; }
 QMenu::item:disabled { color: $quiet; }
 Header { border-bottom: 1px solid $line; }
-Footer { border-top: 1px solid $line; }
+Footer, #bar { border-top: 1px solid $line; }
 QSplitter::handle { background: $line; }
 #side { background: $side; }
 #title { font-size: ${large}pt; font-weight: 600; }
@@ -58,6 +58,13 @@ QSplitter::handle { background: $line; }
 
 #card { background: $card; border: 1px solid $line; border-radius: 10px; }
 #card[tone="accent"] { border-color: $accent; }
+#card[tone="warning"], #step[tone="warning"] { border-color: $warning; }
+#step { background: $side; border: 1px solid $line; border-radius: 8px; }
+#approval { background: $warning_wash; border-radius: 8px; }
+#inset { background: $raised; border-radius: 8px; }
+#listing { background: $ground; border: 1px solid $line; border-radius: 6px;
+    font-family: "$mono"; font-size: ${small}pt; }
+#listing:focus { border-color: $accent; }
 #bubble { background: $raised; border-radius: 14px; }
 #bubble[tone="accent"] { background: $accent_wash; }
 Banner { background: $warning_wash; border-radius: 10px; }
@@ -70,10 +77,17 @@ Button:hover { background: $raised; }
 Button:pressed { background: $line; }
 Button:checked { background: $warning_wash; border-color: $warning; }
 Button:focus, Button[flat="true"]:focus { border-color: $accent; background: $accent_wash; }
-Button:disabled { color: $quiet; }
+Button:disabled { color: $quiet; background: transparent; border-style: dashed; }
+Button:default { border-color: $accent; }
 #entry { background: $card; border: 1px solid $line; border-radius: 8px; padding: 7px 8px;
     placeholder-text-color: $quiet; }
 #entry:focus { border-color: $accent; }
+Dropdown { combobox-popup: 0; }
+Dropdown QLineEdit { border: none; placeholder-text-color: $quiet; }
+Dropdown::drop-down { border: none; width: 30px; }
+Dropdown QListView { background: $card; border: 1px solid $line; outline: none; }
+Dropdown QListView::item { padding: 6px 8px; }
+Dropdown QListView::item:selected { background: $accent_wash; color: $plain; }
 
 QProgressBar { background: $line; border: none; border-radius: 3px;
     min-height: 6px; max-height: 6px; }
@@ -90,8 +104,10 @@ Banners { border-bottom: 1px solid $line; }
 QScrollArea:focus { border-left-color: $accent; }
 QScrollBar:vertical { width: 10px; margin: 2px; }
 QScrollBar::handle:vertical { background: $line; border-radius: 3px; min-height: 28px; }
-QScrollBar::handle:vertical:hover { background: $quiet; }
-QScrollBar::add-line, QScrollBar::sub-line { height: 0; }
+QScrollBar:horizontal { height: 10px; margin: 2px; }
+QScrollBar::handle:horizontal { background: $line; border-radius: 3px; min-width: 28px; }
+QScrollBar::handle:hover, #listing QScrollBar::handle { background: $quiet; }
+QScrollBar::add-line, QScrollBar::sub-line { height: 0; width: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 """)
 
@@ -106,7 +122,9 @@ def system_is_dark() -> bool:
 def style_sheet() -> str:
     colours = DARK if system_is_dark() else LIGHT
     points = QGuiApplication.font().pointSizeF()
-    rules = [_SHEET.substitute(colours, large=round(points * 1.3, 1), small=round(points * 0.9, 1))]
+    mono = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+    large, small = round(points * 1.3, 1), round(points * 0.9, 1)
+    rules = [_SHEET.substitute(colours, large=large, small=small, mono=mono)]
     for tone in ("quiet", "accent", "good", "warning", "bad"):
         rules.append(f'*[tone="{tone}"] {{ color: {colours[tone]}; }}')
         if wash := colours.get(f"{tone}_wash"):

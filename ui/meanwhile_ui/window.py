@@ -20,12 +20,14 @@ from meanwhile_ui import theme
 from meanwhile_ui.file_manager import FolderOpener
 from meanwhile_ui.models.problems import ENGINE
 from meanwhile_ui.models.session import SessionModel
+from meanwhile_ui.settings.backend import SettingsBackend
+from meanwhile_ui.settings.dialog import SettingsOpener
 from meanwhile_ui.views.banners import Banners
 from meanwhile_ui.views.composer import MUTE_KEYS, STOP_KEYS, Composer
 from meanwhile_ui.views.conversation import ConversationView
 from meanwhile_ui.views.downloads import Downloads
 from meanwhile_ui.views.footer import Footer
-from meanwhile_ui.views.header import OPEN_FOLDER_KEYS, Header
+from meanwhile_ui.views.header import OPEN_FOLDER_KEYS, SETTINGS_KEYS, Header
 from meanwhile_ui.views.panel import CallPanel
 from meanwhile_ui.views.plugins import PluginList
 from meanwhile_ui.widgets.icons import use_icons
@@ -40,17 +42,27 @@ _FOLDER_PROBLEM = "the plugin folder"
 class MainWindow(QWidget):
     closed = Signal()
 
-    def __init__(self, controls: Controls, *, plugin_folder: Path, icons: Path) -> None:
+    def __init__(
+        self,
+        controls: Controls,
+        *,
+        plugin_folder: Path,
+        icons: Path,
+        settings: SettingsBackend | None = None,
+    ) -> None:
         super().__init__()
         use_icons(icons)
         self._controls = controls
         self._session = session = SessionModel()
         self._folder_opener = FolderOpener(plugin_folder, self)
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._is_asking = False
         self._follow_system_theme()
 
         self.header = Header(session, controls)
-        self.problems = Banners(session.problems)
+        self.header.settings_button.setVisible(settings is not None)
+        self.settings = SettingsOpener(settings, self) if settings else None
+        self.problems = Banners(session.problems, offers_settings=settings is not None)
         self.conversation = ConversationView(session)
         self.downloads = Downloads(session)
         self.composer = Composer(session, controls)
@@ -90,8 +102,13 @@ class MainWindow(QWidget):
         ):
             view.refresh()
         running, plugins = self._session.calls.running_count, len(self._session.plugins)
-        self.tabs.setTabText(0, f"Activity · {running:,} running" if running else "Activity")
+        asking = len(self._session.calls.asking)
+        news = f"{asking:,} to approve" if asking else f"{running:,} running"
+        self.tabs.setTabText(0, f"Activity · {news}" if running else "Activity")
         self.tabs.setTabText(1, f"Plugins · {plugins}" if plugins else "Plugins")
+        if bool(asking) != self._is_asking:
+            self._is_asking = bool(asking)
+            self._make_room_for_question()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ApplicationPaletteChange:
@@ -137,7 +154,15 @@ class MainWindow(QWidget):
 
     def _share_space(self) -> None:
         side_by_side = self._splitter.orientation() == Qt.Orientation.Horizontal
-        self._splitter.setSizes([6000, 4000] if side_by_side else [5000, 5000])
+        stacked = [2500, 7500] if self._is_asking else [5000, 5000]
+        self._splitter.setSizes([6000, 4000] if side_by_side else stacked)
+
+    def _make_room_for_question(self) -> None:
+        if self._splitter.orientation() == Qt.Orientation.Vertical:
+            self._share_space()
+        if self._is_asking:
+            self.tabs.setCurrentWidget(self.panel)
+            self.panel.verticalScrollBar().setValue(0)
 
     def _connect(self) -> None:
         self._redraw.timeout.connect(self.refresh)
@@ -148,10 +173,14 @@ class MainWindow(QWidget):
         self.problems.dismissed.connect(self._dismiss)
         self.problems.retry_requested.connect(self._retry)
         self._folder_opener.failed.connect(self._report_folder_problem)
+        if self.settings:
+            self.header.settings_button.clicked.connect(self.settings.open)
+            self.problems.settings_requested.connect(self.settings.open)
         for keys, action in (
             (STOP_KEYS, self.composer.stop_button.click),
             (MUTE_KEYS, self.composer.mute_button.click),
             (OPEN_FOLDER_KEYS, self.header.folder_button.click),
+            (SETTINGS_KEYS, self.header.settings_button.click),
             ("Ctrl+L", self.composer.entry.setFocus),
             ("Ctrl+Q", self.close),
         ):

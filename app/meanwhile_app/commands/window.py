@@ -17,6 +17,7 @@ from meanwhile_app.options import Options
 from meanwhile_app.qt_loop import run_on_qt
 from meanwhile_app.serving import serving
 from meanwhile_app.settings import Settings
+from meanwhile_app.settings_backend import AppSettings
 from meanwhile_app.signals import on_signal
 from meanwhile_ui.window import MainWindow
 
@@ -51,7 +52,12 @@ async def _show(options: Options) -> None:
     except MeanwhileError as error:
         problems.append(Problem(source="plugins", message=str(error)))
     session = assembly.session(LiveAudio(), bus, watch=True)
-    window = MainWindow(session, plugin_folder=assembly.plugin_folder, icons=RESOURCES / "icons")
+    window = MainWindow(
+        session,
+        plugin_folder=assembly.plugin_folder,
+        icons=RESOURCES / "icons",
+        settings=AppSettings(assembly, session),
+    )
     window.closed.connect(closed.set)
 
     async def apply(event: Event) -> None:

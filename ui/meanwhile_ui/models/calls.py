@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from meanwhile.events import (
     CallStatus,
+    ScriptWritten,
     ToolCallStarted,
     ToolCallUpdated,
     ToolExecutionUpdated,
@@ -23,7 +24,11 @@ _CALL_MARKS = {
     "error": Mark("Failed", "error", "bad"),
     "cancelled": Mark("Cancelled", "cancelled", "quiet"),
 }
-_WAITS = {"approval": "Waiting for approval", "paused": "Paused", "time": "Waiting for its time"}
+_WAITS = {
+    "approval": Mark("Waiting for approval", "shield", "warning"),
+    "paused": Mark("Paused", "pause", "warning"),
+    "time": Mark("Waiting for its time", "clock", "accent"),
+}
 _REPLY_KINDS = {
     "holding": "Holding phrase",
     "progress": "Progress reply",
@@ -58,6 +63,14 @@ class Call:
         self.call_id = started.call_id
         self.name = started.name
         self.arguments = formats.arguments(started.arguments)
+        self.argument_values = started.arguments
+        self.is_step = started.parent_id is not None
+        self.is_job = started.job_id is not None and not self.is_step
+        self.children: list[Call] = []
+        """A job's steps."""
+        self.code = ""
+        self.waiting: str | None = None
+        """The reason, for as long as it waits."""
         self.started_at = at
         self.ended_at: float | None = None
         self.status: CallStatus = "running"
@@ -80,9 +93,20 @@ class Call:
     @property
     def delivery(self) -> Mark | None:
         """Whether the user has heard how the call ended."""
+        if self.is_step:
+            return None  # its result goes to its job, and is never spoken
         if self._delivery is None and self.status in ("done", "error"):
             return _UNSPOKEN
         return self._delivery
+
+    @property
+    def asks_approval(self) -> bool:
+        """It, or one of its steps, waits for the user's yes."""
+        return any(call.waiting == "approval" for call in (self, *self.children))
+
+    @property
+    def headline(self) -> Mark:
+        return _WAITS["approval"] if self.asks_approval and not self.has_ended else self.mark
 
     def elapsed(self, now: float) -> float:
         return (now if self.ended_at is None else self.ended_at) - self.started_at
@@ -94,14 +118,18 @@ class Call:
             lines.append(f"[{formats.duration(step.offset)}] {words}")
         if self.delivery:
             lines.append(self.delivery.words)
+        if self.code:
+            lines += ["", self.code]
+        lines += [f"\n{child.as_text()}" for child in self.children]
         return "\n".join(lines)
 
     def update(self, update: ToolCallUpdated, at: float) -> None:
         self.revision += 1
+        if self.status == "waiting":
+            self.message = ""  # it was about the wait
         self.status = update.status
-        self.mark = _CALL_MARKS[update.status]
-        if update.status == "waiting" and update.reason:
-            self.mark = self.mark._replace(words=_WAITS[update.reason])
+        self.waiting = update.reason if update.status == "waiting" else None
+        self.mark = _WAITS[self.waiting] if self.waiting else _CALL_MARKS[update.status]
         if update.progress is not None:
             self.progress = update.progress
         step = Step(at - self.started_at, self.mark, update.message)
@@ -160,6 +188,8 @@ class CallLog:
     def __init__(self) -> None:
         self._running: dict[str, Call] = {}
         self._ended: dict[str, Call] = {}
+        self._steps: dict[str, Call] = {}
+        self._jobs_by_step: dict[str, Call] = {}
 
     def __len__(self) -> int:
         return len(self._running) + len(self._ended)
@@ -169,28 +199,53 @@ class CallLog:
         return len(self._running)
 
     @property
+    def asking(self) -> list[Call]:
+        """The calls that wait for approval, in the order in which they began."""
+        return [call for call in self._running.values() if call.asks_approval]
+
+    @property
     def last_ended(self) -> Call | None:
         return next(reversed(self._ended.values()), None)
 
     def top(self, count: int) -> list[Call]:
-        """Running calls and then ended ones, each with the latest first."""
-        calls = chain(reversed(self._running.values()), reversed(self._ended.values()))
-        return list(islice(calls, count))
+        """Calls that ask, and then running and ended ones, each of those with the latest first."""
+        asking = dict.fromkeys(self.asking)
+        running = (call for call in reversed(self._running.values()) if call not in asking)
+        return list(islice(chain(asking, running, reversed(self._ended.values())), count))
 
-    def apply(self, event: ToolExecutionUpdated) -> None:
+    def apply(self, event: ToolExecutionUpdated | ScriptWritten) -> None:
+        if isinstance(event, ScriptWritten):
+            if call := self._find(event.call_id):
+                call.code = event.code
+                call.revision += 1
+            return
         match update := event.update:
             case ToolCallStarted() if self._find(update.call_id) is None:
-                self._running[update.call_id] = Call(update, event.at)
-            case ToolCallUpdated() if update.call_id in self._running:
-                self._running[update.call_id].update(update, event.at)
-                if update.is_terminal:
+                self._add(Call(update, event.at), self._find(update.parent_id or ""))
+            case ToolCallUpdated() if (call := self._find(update.call_id)) and not call.has_ended:
+                call.update(update, event.at)
+                self._touch_job_of(call)
+                if update.is_terminal and update.call_id in self._running:
                     self._ended[update.call_id] = self._running.pop(update.call_id)
             case ToolReplyUpdated():
                 for call in filter(None, map(self._find, update.call_ids)):
                     call.reply(update, event.at)
+                    self._touch_job_of(call)
+
+    def _add(self, call: Call, job: Call | None) -> None:
+        if job and job.is_job:
+            job.children.append(call)
+            self._steps[call.call_id], self._jobs_by_step[call.call_id] = call, job
+            self._touch_job_of(call)
+        else:
+            self._running[call.call_id] = call
+
+    def _touch_job_of(self, call: Call) -> None:
+        if job := self._jobs_by_step.get(call.call_id):
+            job.revision += 1
 
     def _find(self, call_id: str) -> Call | None:
-        return self._running.get(call_id) or self._ended.get(call_id)
+        return self._running.get(call_id) or self._ended.get(call_id) or self._steps.get(call_id)
 
 
 def _because(words: str, reason: str | None) -> str:

@@ -1,7 +1,15 @@
 """Values as people read them."""
 
 import json
+import re
 from collections.abc import Mapping
+
+_LONG_ARGUMENT = 200
+# Python calls these printable, but they are drawn as nothing, or as a blank.
+_BLANKS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
+    "\U000e0100-\U000e01ef]"
+)
 
 
 def duration(seconds: float) -> str:
@@ -25,10 +33,25 @@ def counted(number: int, noun: str) -> str:
 
 
 def arguments(values: Mapping[str, object]) -> str:
-    return "\n".join(
-        f"{name}: {json.dumps(value, ensure_ascii=False, default=str)}"
+    return "\n".join(f"{name}: {_exact(value)}" for name, value in values.items())
+
+
+def exact_arguments(values: Mapping[str, object]) -> str:
+    """With nothing hidden. Long ones come last, where they push no other out of sight."""
+    lines = (
+        f"{name if name.isidentifier() else _exact(name)}: {_exact(value)}"
         for name, value in values.items()
     )
+    return "\n".join(sorted(map(_revealed, lines), key=lambda line: len(line) > _LONG_ARGUMENT))
+
+
+def _exact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _revealed(line: str) -> str:
+    hidden = (c for c in set(line) if not c.isprintable() or _BLANKS.match(c))
+    return line.translate({ord(c): c.encode("unicode_escape").decode() for c in hidden})
 
 
 def clipped(text: str, limit: int) -> str:

@@ -2,6 +2,7 @@
 
 ENGINE = "engine"
 MICROPHONE = "microphone"
+MENDED_IN_SETTINGS = (ENGINE, "reply", "settings")
 
 
 class Problems:

@@ -3,13 +3,16 @@
 from meanwhile.events import (
     AssistantSaid,
     AssistantSpeaking,
+    ConnectionUpdated,
     Event,
     ModelUpdated,
     PluginUpdated,
     Problem,
     ProblemSolved,
+    ScriptWritten,
     State,
     StateChanged,
+    TokensUsed,
     ToolExecutionUpdated,
     UserSaid,
 )
@@ -38,6 +41,8 @@ class SessionModel:
         self.transcript = Transcript()
         self.problems = Problems()
         self.models: dict[str, ModelUpdated] = {}
+        self.connection: ConnectionUpdated | None = None
+        self.input_tokens = self.output_tokens = 0
         self.plugins: dict[str, PluginUpdated] = {}
         self.plugin_news: tuple[float, str] | None = None
         """When a plugin last changed, and how."""
@@ -51,7 +56,21 @@ class SessionModel:
             return _NO_MICROPHONE
         if self.state == "starting" and ENGINE in self.problems:
             return _NOT_STARTED
-        return _STATES[self.state]
+        mark, hint = _STATES[self.state]
+        if self.connection and self.connection.sending_audio:
+            hint = f"Audio is going to {self.connection.host}"
+        return mark, hint
+
+    @property
+    def link(self) -> Mark | None:
+        """What goes to a speech-to-speech engine's server now."""
+        if (connection := self.connection) is None:
+            return None
+        if connection.sending_audio:
+            return Mark(f"Sending audio to {connection.host}", "upload", "warning")
+        if connection.connected:
+            return Mark(f"Connected, sending no audio: {connection.host}", "cloud", "quiet")
+        return Mark(f"Not connected to {connection.host}", "computer", "quiet")
 
     @property
     def is_muted(self) -> bool:
@@ -68,7 +87,7 @@ class SessionModel:
 
     def apply(self, event: Event) -> None:
         match event:
-            case ToolExecutionUpdated():
+            case ToolExecutionUpdated() | ScriptWritten():
                 self.calls.apply(event)
             case UserSaid() | AssistantSpeaking() | AssistantSaid():
                 self.transcript.apply(event)
@@ -82,8 +101,16 @@ class SessionModel:
                     self._forget_unfinished_models()
             case ProblemSolved():
                 self.problems.solve(event.source)
+                if event.source == ENGINE:  # an engine starts afresh, and it may be another
+                    self.models = {}
             case ModelUpdated():
                 self.models[event.role] = event
+                self.connection = None
+            case ConnectionUpdated():
+                self.connection = event
+            case TokensUsed():
+                self.input_tokens += event.input_tokens
+                self.output_tokens += event.output_tokens
             case PluginUpdated():
                 self._apply_plugin(event)
 

@@ -2,13 +2,16 @@
 
 import math
 import time
+from dataclasses import replace
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from meanwhile.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.calls import Call, Step
+from meanwhile_ui.views.approval import ApprovalBox
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import at_top, column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows
@@ -45,17 +48,23 @@ class StepRow(QWidget):
 
 
 class CallCard(QFrame):
+    reshaped = Signal()
+    """It has other widgets than before, and not because of an event."""
+
     def __init__(self, call: Call, controls: Controls) -> None:
         super().__init__()
-        self.call = call
+        self.call, self._controls = call, controls
         self._open_by_default = False
         self._open_by_choice: bool | None = None
         self._drawn: tuple[int, bool] | None = None
-        self.setObjectName("card")
+        self.setObjectName("step" if call.is_step else "card")
 
-        self._icon = Icon(size=18)
+        self._icon = Icon(size=16 if call.is_step else 18)
         self._status = Label(style="small")
         self._summary = Label(tone="quiet")
+        self._outcome = Label()
+        self._notice = Paragraph(limit=_LONGEST_STEP)
+        self._approvals: Rows[ApprovalBox] = Rows()
         self._percent = Label(style="small", tone="quiet")
         self._steps: Rows[StepRow] = Rows(gap=0)
         self._delivery_icon = Icon(size=14)
@@ -63,7 +72,7 @@ class CallCard(QFrame):
         self.progress_bar = QProgressBar(textVisible=False)
         self.progress_bar.setAccessibleName(f"Progress of {call.name}")
 
-        self.fold_button = Button("Show steps", "unfold", icon_only=True)
+        self.fold_button = Button("Show details", "unfold", icon_only=True)
         self.copy_button = Button("Copy details", "copy", icon_only=True)
         self.cancel_button = Button("Cancel", "close", style="small")
         self.replay_button = Button("Replay", "replay", style="small")
@@ -71,19 +80,33 @@ class CallCard(QFrame):
         self.copy_button.clicked.connect(self._copy)
         self.cancel_button.clicked.connect(lambda: controls.cancel(call.call_id))
         self.replay_button.clicked.connect(lambda: controls.replay(call.call_id))
-        self.buttons = (self.cancel_button, self.replay_button, self.copy_button, self.fold_button)
-        for button in self.buttons:
+        self._buttons = (self.cancel_button, self.replay_button, self.copy_button, self.fold_button)
+        for button in self._buttons:
             button.setAccessibleDescription(call.name)
         self._lay_out()
 
     def _lay_out(self) -> None:
         title = column(Label(self.call.name, style="strong"), self._status, gap=1)
-        heading = row(self._icon, title, row(*self.buttons, gap=2), grow=title)
+        heading = row(self._icon, title, row(*self._buttons, gap=2), grow=title)
         self._progress = QWidget()
         self._progress.setLayout(row(self.progress_bar, self._percent, grow=self.progress_bar))
         footer = row(self._delivery_icon, self._delivery, grow=self._delivery, margins=(2, 0, 0, 0))
-        parts = (heading, self._progress, self._summary, self._steps, footer)
-        self.setLayout(column(*parts, margins=(12, 10, 10, 10)))
+        gap, margins = (4, (8, 6, 6, 8)) if self.call.is_step else (8, (12, 10, 10, 10))
+        self._middle = column(self._notice, self._approvals, self._summary, self._outcome, gap=gap)
+        parts = (heading, self._progress, self._middle, self._steps, footer)
+        self.setLayout(column(*parts, gap=gap, margins=margins))
+
+    @property
+    def approval(self) -> ApprovalBox | None:
+        return next(iter(self._approvals.rows()), None)
+
+    @property
+    def buttons(self) -> list[Button]:
+        return [*self._buttons, *(self.approval.buttons if self.approval else ())]
+
+    def focus_order(self) -> list[QWidget]:
+        question = (self.approval.arguments, *self.approval.buttons) if self.approval else ()
+        return [*self._buttons, *question]
 
     @property
     def is_open(self) -> bool:
@@ -92,6 +115,7 @@ class CallCard(QFrame):
     def set_open(self, is_open: bool) -> None:
         self._open_by_choice = is_open
         self._draw()
+        self.reshaped.emit()
 
     def shown_text(self) -> str:
         return shown_text(self)
@@ -105,7 +129,7 @@ class CallCard(QFrame):
         # Tenths would be stale between ticks.
         is_brief = not self.call.has_ended and elapsed < 10
         words = f"{max(int(elapsed), 0)} s" if is_brief else formats.duration(elapsed)
-        self._status.set_text(f"{self.call.mark.words} · {words}")
+        self._status.set_text(f"{self.call.headline.words} · {words}")
 
     def _toggle(self) -> None:
         self.set_open(not self.is_open)
@@ -114,38 +138,64 @@ class CallCard(QFrame):
         QGuiApplication.clipboard().setText(self.call.as_text())
 
     def _draw(self) -> None:
-        call = self.call
-        if self._drawn == (call.revision, self.is_open):
-            return
-        self._drawn = (call.revision, self.is_open)
-        set_tone(self, "plain" if call.has_ended else "accent")
-        set_tone(self._status, call.mark.tone)
-        self._icon.display(call.mark)
+        if self._drawn != (self.call.revision, self.is_open):
+            self._drawn = (self.call.revision, self.is_open)
+            self._draw_changes()
+
+    def _draw_changes(self) -> None:
+        call, mark = self.call, self.call.headline
+        set_tone(self, "plain" if call.has_ended else mark.tone)
+        set_tone(self._status, mark.tone)
+        self._icon.display(mark)
         self.tick()
         self._draw_buttons()
         self._draw_progress()
-        show_text(self._summary, "" if self.is_open else call.message or call.arguments)
+        self._draw_approval()
+        self._draw_summary()
         self._steps.setVisible(self.is_open)
-        steps = self._steps.match(call.steps if self.is_open else {}, lambda _: StepRow())
+        timeline = call.steps if self.is_open else {}
+        if timeline and self.approval:  # the arguments are shown once, and there exactly
+            timeline = timeline | {"started": replace(timeline["started"], text="")}
+        steps = self._steps.match(timeline, lambda _: StepRow())
         for number, (widget, step) in enumerate(steps, 1):
             widget.display(step, is_last=number == len(steps))
 
         delivery = call.delivery
         self._delivery_icon.setVisible(delivery is not None)
         self._delivery.setVisible(delivery is not None)
-        self.setAccessibleName(f"{call.name}: {call.mark.words}")
+        self.setAccessibleName(f"{call.name}: {mark.words}")
         if delivery:
             self._delivery_icon.display(delivery)
             show_text(self._delivery, delivery.words, delivery.tone)
             self.setAccessibleDescription(delivery.words)
 
+    def _draw_approval(self) -> None:
+        call = self.call
+        asking = {call.call_id: call} if call.waiting == "approval" else {}
+        if self.approval and not asking and self.approval.isAncestorOf(self.window().focusWidget()):
+            self.fold_button.setFocus()
+        self._approvals.match(asking, lambda call: ApprovalBox(call, self._controls))
+        self._approvals.setVisible(bool(asking))
+
+    def _draw_summary(self) -> None:
+        call = self.call
+        is_held = call.waiting in ("paused", "time")
+        # A job's timeline is far down its card, so its latest word is repeated at the top.
+        stands_out = is_held or (call.is_job and not call.has_ended)
+        show_text(self._notice, call.message if stands_out and not self.approval else "")
+        is_told = self.is_open or self.approval is not None
+        message = "" if is_told or stands_out else call.message
+        arguments = "" if is_told else call.arguments
+        show_text(self._summary, arguments if call.is_step else message or arguments)
+        show_text(self._outcome, message if call.is_step else "")
+
     def _draw_buttons(self) -> None:
-        self.replay_button.setVisible(self.call.has_ended)
+        self.replay_button.setVisible(self.call.has_ended and not self.call.is_step)
         if self.call.has_ended and self.cancel_button.hasFocus():
             self.fold_button.setFocus()
-        self.cancel_button.setVisible(not self.call.has_ended)
+        self.cancel_button.setVisible(not (self.call.has_ended or self.call.is_step))
         self.fold_button.relabel(
-            *(("Hide steps", "fold") if self.is_open else ("Show steps", "unfold"))
+            *(("Hide details", "fold") if self.is_open else ("Show details", "unfold"))
         )
 
     def _draw_progress(self) -> None:

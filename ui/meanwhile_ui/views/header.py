@@ -13,6 +13,7 @@ from meanwhile_ui.widgets.poller import Poller
 from meanwhile_ui.widgets.text import Label
 
 OPEN_FOLDER_KEYS = "Ctrl+O"
+SETTINGS_KEYS = "Ctrl+,"
 _BARS = 10
 _BAR_PITCH = 6
 _POLL_MS = 80
@@ -64,7 +65,8 @@ class Header(QFrame):
         self.problems_button = Button("Problems", "warning")
         self.problems_button.setProperty("tone", "warning")
         self.folder_button = Button("Open plugin folder", "folder", keys=OPEN_FOLDER_KEYS)
-        self.buttons = row(self.problems_button, self.folder_button)
+        self.settings_button = Button("Settings", "settings", keys=SETTINGS_KEYS)
+        self.buttons = row(self.problems_button, self.folder_button, self.settings_button)
         """Further buttons and indicators go here."""
         words = column(self.state_label, self._hint, gap=0)
         parts = (self._orb, words, self.meter, self.buttons)
@@ -73,6 +75,7 @@ class Header(QFrame):
     def set_narrow(self, narrow: bool) -> None:
         self.problems_button.set_icon_only(narrow)
         self.folder_button.set_icon_only(narrow)
+        self.settings_button.set_icon_only(narrow)
 
     def refresh(self) -> None:
         mark, hint = self._session.status

@@ -1,8 +1,11 @@
 """The side panel: a card for each call."""
 
+from PySide6.QtWidgets import QWidget
+
 from meanwhile.controls import Controls
-from meanwhile_ui.models.calls import CallLog
+from meanwhile_ui.models.calls import Call, CallLog
 from meanwhile_ui.views.card import CallCard
+from meanwhile_ui.views.job import JobCard
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.lists import Rows, Scroller, chain_focus
 from meanwhile_ui.widgets.poller import Poller
@@ -20,6 +23,7 @@ class CallPanel(Scroller):
         super().__init__("Tool calls", cards, more, margins=(11, 12, 12, 12))
         self._calls, self._controls, self._cards = calls, controls, cards
         self._limit = PAGE
+        self._focus_order: list[QWidget] = []
         self.more_button = more
         more.clicked.connect(self._show_more)
         self._empty = self.add_empty_state(
@@ -36,18 +40,26 @@ class CallPanel(Scroller):
         return self._cards.rows()
 
     def refresh(self) -> None:
-        before = self._cards.rows()
         calls = {call.call_id: call for call in self._calls.top(self._limit)}
-        cards = self._cards.match(calls, lambda call: CallCard(call, self._controls))
+        cards = self._cards.match(calls, self._make_card)
         for index, (card, call) in enumerate(cards):
             is_current = not call.has_ended and index < _RUNNING_OPEN
             card.display(open_by_default=is_current or call is self._calls.last_ended)
-        if self._cards.rows() != before:
-            buttons = (button for card, _ in cards for button in card.buttons)
-            chain_focus([self, *buttons, self.more_button])
+        self._chain_focus()
         self._empty.setVisible(not calls)
         self.more_button.setVisible(len(self._calls) > self._limit)
         self._clock.set_wanted(self._calls.running_count > 0)
+
+    def _make_card(self, call: Call) -> CallCard:
+        card = (JobCard if call.is_job else CallCard)(call, self._controls)
+        card.reshaped.connect(self._chain_focus)
+        return card
+
+    def _chain_focus(self) -> None:
+        order = [widget for card in self._cards.rows() for widget in card.focus_order()]
+        if order != self._focus_order:
+            self._focus_order = order
+            chain_focus([self, *order, self.more_button])
 
     def _tick(self) -> None:
         for card in self._cards.rows():

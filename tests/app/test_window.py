@@ -1,0 +1,272 @@
+"""The real window command, with its Settings dialog worked as a user would."""
+
+import asyncio
+import os
+import socket
+
+import pytest
+from keyring.backends.fail import Keyring as NoKeyring
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
+
+from meanwhile import MeanwhileError
+from meanwhile.audio.files import FileAudio
+from meanwhile.engines.local.engine import LocalEngine
+from meanwhile_app import assembly
+from meanwhile_app.commands import window as command
+from meanwhile_app.settings import EngineSettings, ScriptSettings
+from meanwhile_app.settings_file import SettingsFile
+from meanwhile_ui.widgets.text import shown_text
+from tests.fakes.chat_server import ChatServer
+from tests.fakes.local_parts import FakeParts
+from tests.fakes.scripted_model import Reply, ScriptedModel
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
+
+PATIENCE = 20
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+
+async def shows(widget, text):
+    try:
+        await until(lambda: text in shown_text(widget))
+    except TimeoutError:
+        pytest.fail(f"{text!r} is not in:\n{shown_text(widget)}")
+
+
+class App:
+    """Every engine is a scripted one, so nothing connects anywhere."""
+
+    def __init__(self):
+        self.window = None
+        self.engines = []
+        self.parts = FakeParts(ScriptedModel())
+
+    def create_engine(self, *choice):
+        self.engines.append(choice)
+        return LocalEngine(self.parts)
+
+    async def open_settings(self, button=None):
+        (button or self.window.header.settings_button).click()
+        await until(lambda: self.window.settings.dialog)
+        return self.window.settings.dialog
+
+    async def save(self):
+        self.window.settings.dialog.save_button.click()
+        await until(lambda: self.window.settings.dialog is None)
+
+    async def answers(self, words):
+        self.parts.script.answers.append(Reply(words))
+        QTest.keyClicks(self.window.composer.entry, "Hello")
+        QTest.keyClick(self.window.composer.entry, Qt.Key.Key_Return)
+        await shows(self.window.conversation, words)
+
+
+def choose(section, title, address=None):
+    section.service.setCurrentText(title)
+    assert section.service.currentText() == title
+    if address:
+        section.form.address.setText(address)
+        section.form.address.editingFinished.emit()
+    return section.form
+
+
+@pytest.fixture
+def app():
+    return App()
+
+
+@pytest.fixture
+def file(home):
+    return SettingsFile(home)
+
+
+@pytest.fixture
+def run(qapp, app, meanwhile, monkeypatch):
+    def run(story, *arguments):
+        told = []
+
+        class Window(command.MainWindow):
+            def show(self):
+                super().show()
+                app.window = self
+                told.append(asyncio.create_task(story()))
+                told[0].add_done_callback(lambda _: self.close())
+
+        with monkeypatch.context() as patch:
+            patch.setattr(command, "MainWindow", Window)
+            patch.setattr(command, "LiveAudio", lambda: FileAudio(None))
+            patch.setattr(assembly, "create_engine", app.create_engine)
+            outcome = meanwhile("--no-builtins", *arguments)
+        app.window.deleteLater()
+        told[0].result()
+        assert outcome.status == 0
+        return outcome
+
+    return run
+
+
+def test_saving_changes_the_engine_and_keeps_the_conversation(run, app, file, keyring):
+    async def story():
+        await app.answers("Before.")
+        dialog = await app.open_settings()
+        await shows(dialog, "Nothing that you say leaves this computer")
+        assert dialog.engine.form.model.findText("qwen3-1.7b") >= 0
+        form = choose(dialog.engine, "OpenAI, Azure or compatible", "speech.example:443")
+        await shows(form, "Leaves this computer for speech.example: your voice")
+        await shows(form, "No key is stored for speech.example.")
+        QTest.keyClicks(form.model, "large")
+        QTest.keyClicks(form.key, "SECRET")
+        assert form.key.echoMode() == QLineEdit.EchoMode.Password
+        choose(dialog.writer, "Anthropic").model.setEditText("writer")
+        await app.save()
+        await app.answers("After.")
+        assert ("assistant", "Before.") in app.parts.script.seen[-1]
+
+        dialog = await app.open_settings()
+        await shows(dialog, "A key for speech.example is stored")
+        assert (dialog.engine.form.key.text(), dialog.writer.form.choice.model) == ("", "writer")
+        await app.save()
+
+    run(story)
+    assert app.engines == [("local", None, None), ("openai", "large", "speech.example:443")]
+    assert file.load().chosen == EngineSettings("large", "speech.example:443")
+    assert file.load().scripts == ScriptSettings("anthropic", "writer")
+    assert (keyring.keys, keyring.used_on_main_thread) == ({"speech.example": "SECRET"}, False)
+    assert "SECRET" not in file.path.read_text()
+
+
+def test_a_servers_models_are_listed_or_it_is_said_why_not(run, app):
+    async def story():
+        dialog = await app.open_settings()
+        with ChatServer(models=("small", "large", "embedder"), key="SECRET") as server:
+            form = choose(dialog.engine, "Your own model server", server.url)
+            await shows(form, "did not accept the key, or needs one")
+            form.model.setEditText("mine")
+            form.key.setText("SECRET")
+            form.list_button.click()
+            await shows(form, "The server has 2 models.")
+        assert [form.model.itemText(n) for n in range(form.model.count())] == ["small", "large"]
+        assert form.choice.model == "mine"
+        form.list_button.click()
+        await shows(form, "does not answer")
+
+    run(story)
+
+
+def test_a_key_is_removed_only_on_saving(run, app, file, keyring, monkeypatch):
+    file.path.write_text('engine = "gemini"\n[gemini]\nurl = "wss://speech.example"')
+    keyring.keys |= {"speech.example": "SECRET", "other.example": "OTHER"}
+    monkeypatch.setenv("GEMINI_API_KEY", "SECRET")
+
+    async def story():
+        for saves in (False, True):
+            dialog = await app.open_settings()
+            await shows(dialog, "A key for speech.example is stored")
+            dialog.engine.form.remove_button.click()
+            await shows(dialog, "will be removed when you save")
+            await app.save() if saves else dialog.cancel_button.click()
+        await shows(await app.open_settings(), "The key in GEMINI_API_KEY is used.")
+
+    run(story)
+    assert (keyring.keys, len(app.engines)) == ({"other.example": "OTHER"}, 2)
+
+
+@pytest.mark.parametrize(
+    ("service", "address", "model", "key", "cause"),
+    [
+        ("On this computer", None, "qwen9", "", "There is no language model or file 'qwen9'"),
+        ("Your own model server", None, "", "", "Enter the server's address"),
+        ("Gemini", "ftp://speech.example", "", "", "must begin with wss://"),
+        ("Gemini", "wss://speech.example/?key=SECRET", "", "", "has a key or a password in it"),
+        ("Gemini", "ws://speech.example", "", "SECRET", "unencrypted. Use wss://"),
+        ("Gemini", "wss://speech.example", "", "SECRÉT", "unusual characters"),
+    ],
+)
+def test_a_bad_choice_is_explained_and_changes_nothing(
+    run, app, file, keyring, service, address, model, key, cause
+):
+    async def story():
+        dialog = await app.open_settings()
+        form = choose(dialog.engine, service, address)
+        form.model.setEditText(model)
+        form.key.setText(key)
+        QTest.keyClick(form.model, Qt.Key.Key_Return)
+        await shows(dialog.note, cause)
+        assert (dialog.isVisible(), form.key.text()) == (True, key)
+
+    run(story)
+    assert (file.path.exists(), keyring.keys, len(app.engines)) == (False, {}, 1)
+
+
+def test_with_no_keyring_it_says_what_to_do(run, app, file, monkeypatch):
+    monkeypatch.setattr("keyring.core._keyring_backend", NoKeyring())
+
+    async def story():
+        dialog = await app.open_settings()
+        form = choose(dialog.engine, "Gemini", "wss://speech.example")
+        await shows(form, "or set GEMINI_API_KEY and restart")
+        form.key.setText("SECRET")
+        dialog.save_button.click()
+        await shows(dialog.note, "could not be stored")
+
+    run(story)
+    assert not file.path.exists()
+
+
+def test_a_broken_file_is_a_problem_until_it_is_mended(run, app, file):
+    file.path.write_text(broken := 'engine = "gemini"\nmodel = 4')
+
+    async def story():
+        await shows(app.window.problems, "settings.toml, line 2")
+        await app.answers("Still here.")
+        dialog = await app.open_settings(app.window.problems.banners()[0].settings_button)
+        dialog.save_button.click()
+        await until(lambda: dialog.note.property("tone") == "bad")
+        assert file.path.read_text() == broken
+        dialog.cancel_button.click()
+        file.path.write_text('engine = "gemini"')
+        await app.open_settings()
+        await app.save()
+        await until(lambda: not app.window.problems.banners())
+
+    run(story)
+    assert app.engines == [("local", None, None), ("gemini", None, None)]
+
+
+def test_an_engines_problem_leads_to_settings_and_saving_outranks_the_options(run, app, file):
+    app.parts.failures.append(MeanwhileError("There is no key."))
+
+    async def story():
+        await shows(app.window.problems, "There is no key.\nTry again\nSettings")
+        dialog = await app.open_settings(app.window.problems.banners()[0].settings_button)
+        await shows(dialog.note, "comes from the command line")
+        assert dialog.engine.service.currentText() == "Gemini"
+        choose(dialog.engine, "On this computer")
+        await app.save()
+        await app.answers("Here now.")
+        assert not app.window.problems.banners()
+        assert (await app.open_settings()).engine.service.currentText() == "On this computer"
+
+    run(story, "--engine", "gemini")
+
+
+def test_the_window_serves_and_goes_on_without_a_port_that_is_in_use(run, app):
+    async def served():
+        await app.answers("Serving.")
+
+    async def refused():
+        await shows(app.window.problems, "is already in use")
+        await app.answers("Not serving.")
+
+    assert "/#token=" in run(served, "--serve", "0").err
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "token" not in run(refused, "--serve", taken.getsockname()[1]).err

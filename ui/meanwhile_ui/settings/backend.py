@@ -1,0 +1,70 @@
+"""What the Settings dialog needs from the app."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+
+class SettingsError(Exception):
+    """Its message says what is wrong and what to do."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A service of services.py, as the user has filled it in. Empty means the default."""
+
+    service: str
+    url: str = ""
+    model: str = ""
+    key: str | None = field(default=None, repr=False)
+    """None keeps the host's stored key, and an empty one removes it."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    """What a service's form starts with."""
+
+    url: str = ""
+    model: str = ""
+    default_url: str = ""
+    default_model: str = ""
+    models: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Current:
+    engine: str
+    writer: str
+    presets: Mapping[str, Preset]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Destination:
+    host: str
+    is_this_computer: bool
+    is_encrypted: bool
+
+
+@dataclass(frozen=True)
+class KeyState:
+    has_keyring: bool
+    is_stored: bool
+    variable: str | None
+    """The environment variable that is read where no key is stored."""
+    is_in_environment: bool
+
+
+class SettingsBackend(Protocol):
+    """None of these blocks, and all but `current` may raise `SettingsError`."""
+
+    async def current(self) -> Current: ...
+
+    def destination(self, choice: Choice) -> Destination: ...
+
+    async def key_state(self, choice: Choice) -> KeyState: ...
+
+    async def list_models(self, choice: Choice) -> list[str]: ...
+
+    async def save(self, engine: Choice, writer: Choice) -> None:
+        """Store both, and put them into force."""
