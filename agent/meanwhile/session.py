@@ -26,10 +26,10 @@ from meanwhile.events import (
     UserSaid,
 )
 from meanwhile.history import ModelHistory
-from meanwhile.jobs.engine_writer import write_with
 from meanwhile.jobs.job import JobHost
 from meanwhile.jobs.source import Jobs
-from meanwhile.scripts.llm import Llm, Message
+from meanwhile.jobs.writer import Writer
+from meanwhile.scripts.llm import Llm
 from meanwhile.sound import Sound
 from meanwhile.store.store import Store
 from meanwhile.tools.runner import Runner, Services, ToolSource
@@ -53,13 +53,13 @@ class Session:
         bus: EventBus | None = None,
         clock: Callable[[], float] = time.monotonic,
         store: Store | None = None,
-        script_writer: Llm | None = None,
+        script_writer: Llm | Callable[[], Llm | str | None] = lambda: None,
         spare_engine: Callable[[], Engine] | None = None,
     ) -> None:
         """With a `store`, which it closes at its end, the session is recorded and has jobs.
 
-        Scripts come from `script_writer`, or else from the engine's model. For a speech-to-speech
-        model that takes a second connection: `spare_engine` makes an engine like the one in use.
+        Scripts come from `script_writer`, or what it chooses each time, or else from the engine's
+        model. A speech-to-speech one needs `spare_engine`, to make an engine like the one in use.
         """
         self.bus = bus or EventBus()
         self.history = ModelHistory()
@@ -68,11 +68,10 @@ class Session:
         self._audio = audio
         self._clock = clock
         self._instructions = instructions
-        self.script_writer = script_writer
-        self._spare_engine = spare_engine
         self._jobs: Jobs | None = None
         if store:
-            host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, self._write)
+            writer = Writer(script_writer, self._started_engine, spare_engine, self.bus)
+            host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer.complete)
             self._jobs = Jobs(host)
             sources = [self._jobs, *sources]
         self._runner: Runner = Runner(
@@ -176,12 +175,10 @@ class Session:
         if self._jobs:
             await self._jobs.adopt()
 
-    async def _write(self, messages: list[Message]) -> str:
-        if self.script_writer:
-            return await self.script_writer.complete(messages)
+    async def _started_engine(self) -> Engine:
         while not self._engine_start.done():  # a job may be adopted before the engine is up
             await asyncio.wait([self._engine_start])
-        return await write_with(self._engine, self._spare_engine, messages, self.bus.dispatch)
+        return self._engine
 
     async def _start_engine(self, *, again: bool) -> MeanwhileError | None:
         if again:

@@ -30,7 +30,9 @@ async def test_the_model_writes_repairs_and_starts_a_script(backend, tmp_path, m
     connect = BACKENDS[backend]
     async with connect(model) as engine, connect(author) as one, connect(author) as other:
         spare = [one, other].pop
-        rig = JobRig(engine, model, tmp_path / "store", script_writer=None, spare_engine=spare)
+        rig = JobRig(
+            engine, model, tmp_path / "store", script_writer=lambda: None, spare_engine=spare
+        )
         async with rig.running():
             rig.starts("Book a table, and tell me where Ada lives")
             await rig.sees("holding script_run completed")
