@@ -27,7 +27,7 @@ from meanwhile_ui.views.composer import MUTE_KEYS, STOP_KEYS, Composer
 from meanwhile_ui.views.conversation import ConversationView
 from meanwhile_ui.views.downloads import Downloads
 from meanwhile_ui.views.footer import Footer
-from meanwhile_ui.views.header import OPEN_FOLDER_KEYS, SETTINGS_KEYS, Header
+from meanwhile_ui.views.header import HISTORY_KEYS, OPEN_FOLDER_KEYS, SETTINGS_KEYS, Header
 from meanwhile_ui.views.panel import CallPanel
 from meanwhile_ui.views.plugins import PluginList
 from meanwhile_ui.widgets.icons import use_icons
@@ -35,6 +35,7 @@ from meanwhile_ui.widgets.layout import column
 
 _REDRAW_MS = 40
 _NARROW_BELOW = 720
+_ICONS_BELOW = 880
 _BANNER_SHARE = 0.25
 _FOLDER_PROBLEM = "the plugin folder"
 
@@ -126,7 +127,7 @@ class MainWindow(QWidget):
         if orientation != self._splitter.orientation():
             self._splitter.setOrientation(orientation)
             self._share_space()
-            self.header.set_narrow(narrow)
+        self.header.set_narrow(self.width() < _ICONS_BELOW)
         self.problems.setMaximumHeight(int(self.height() * _BANNER_SHARE))
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -180,6 +181,7 @@ class MainWindow(QWidget):
             (STOP_KEYS, self.composer.stop_button.click),
             (MUTE_KEYS, self.composer.mute_button.click),
             (OPEN_FOLDER_KEYS, self.header.folder_button.click),
+            (HISTORY_KEYS, self.header.history_button.click),
             (SETTINGS_KEYS, self.header.settings_button.click),
             ("Ctrl+L", self.composer.entry.setFocus),
             ("Ctrl+Q", self.close),

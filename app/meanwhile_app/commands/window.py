@@ -12,6 +12,8 @@ from meanwhile.audio.live import LiveAudio
 from meanwhile.bus import EventBus
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Event, Problem
+from meanwhile.store.store import FILE_NAME
+from meanwhile_app.archive import history_for
 from meanwhile_app.assembly import RESOURCES, Assembly
 from meanwhile_app.options import Options
 from meanwhile_app.qt_loop import run_on_qt
@@ -67,6 +69,7 @@ async def _show(options: Options) -> None:
     window.show()
     with on_signal(window.close, signal.SIGINT, signal.SIGTERM):
         async with AsyncExitStack() as stack:
+            await stack.enter_async_context(history_for(window, assembly.folders.data / FILE_NAME))
             try:
                 await stack.enter_async_context(serving(assembly, session))
             except MeanwhileError as error:

@@ -4,9 +4,14 @@ import pytest
 
 from meanwhile import wording
 from meanwhile.conductor import facts
+from meanwhile.engines.local.engine import LocalEngine
 from meanwhile.events import ToolCallStarted
+from meanwhile.store.recorder import Recorder
 from meanwhile.store.store import Store
 from tests.agent.conductor.world import World
+from tests.conformance.rig import Rig, call, calling
+from tests.fakes.local_parts import FakeParts
+from tests.fakes.scripted_model import ScriptedModel
 from tests.support.promises import check_ends_once
 from tests.support.stores import record, run_on
 from tests.support.trace import of_type, trace
@@ -198,3 +203,15 @@ async def test_a_deleted_conversation_tells_nothing_more(path, world):
     async with Store(path) as store:
         await store.conversations.delete_all()
     assert await restart(path) == []
+
+
+async def test_a_real_session_is_recorded_to_its_very_end(path):
+    parts = FakeParts(ScriptedModel())
+    rig = Rig(LocalEngine(parts), parts.script)
+    async with Store(path) as store, Recorder(store, rig.session.bus), rig.session:
+        rig.types("Back up", calling(call("back_up")))
+        await rig.sees("holding back_up completed")
+    assert told(await restart(path)) == [("back_up", "cancelled", wording.CUT_OFF)]
+    async with Store(path) as store:
+        (conversation,) = await store.conversations.find("back up")
+        assert trace(await store.conversations.events(conversation.id)) == rig.trace

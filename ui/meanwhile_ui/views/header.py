@@ -1,5 +1,7 @@
 """The top of the window: what the assistant is doing, and how loud the microphone is."""
 
+import sys
+
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
@@ -14,6 +16,7 @@ from meanwhile_ui.widgets.text import Label
 
 OPEN_FOLDER_KEYS = "Ctrl+O"
 SETTINGS_KEYS = "Ctrl+,"
+HISTORY_KEYS = "Ctrl+Y" if sys.platform == "darwin" else "Ctrl+H"  # Cmd+H hides on macOS
 _BARS = 10
 _BAR_PITCH = 6
 _POLL_MS = 80
@@ -66,7 +69,10 @@ class Header(QFrame):
         self.problems_button.setProperty("tone", "warning")
         self.folder_button = Button("Open plugin folder", "folder", keys=OPEN_FOLDER_KEYS)
         self.settings_button = Button("Settings", "settings", keys=SETTINGS_KEYS)
-        self.buttons = row(self.problems_button, self.folder_button, self.settings_button)
+        self.history_button = Button("History", "history", keys=HISTORY_KEYS)
+        self.buttons = row(
+            self.problems_button, self.folder_button, self.history_button, self.settings_button
+        )
         """Further buttons and indicators go here."""
         words = column(self.state_label, self._hint, gap=0)
         parts = (self._orb, words, self.meter, self.buttons)
@@ -75,6 +81,7 @@ class Header(QFrame):
     def set_narrow(self, narrow: bool) -> None:
         self.problems_button.set_icon_only(narrow)
         self.folder_button.set_icon_only(narrow)
+        self.history_button.set_icon_only(narrow)
         self.settings_button.set_icon_only(narrow)
 
     def refresh(self) -> None:
