@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+PLUGINS = "tests/agent/plugin_host/test_folder.py"
 MACHINE = "tests/agent/conductor/test_promises.py"
 
 # The promise, the file, the code behind it, what replaces that code, and the test that must notice.
@@ -49,6 +50,11 @@ MUTANTS = [
      "call.spec.sends_out and self._has_outside_text", "False", MACHINE),
     ("11-no-approval-by-echo", "conductor/turns.py",
      '(source == "voice" and approvals.phase == "asked")', "True", MACHINE),
+    ("10-a-blocked-worker-is-killed", "plugin_host/client.py",
+     "if not pending.was_asked:", "if False:", f"{PLUGINS} -k promise_10"),
+    ("10-a-cancel-asks-first", "plugin_host/client.py",
+     'self._process.send("cancel", id=call.call_id)', "self._process.kill()",
+     f"{PLUGINS} -k cancel"),
 ]  # fmt: skip
 
 
@@ -61,7 +67,16 @@ def test_a_promise_that_is_broken_is_noticed(mutant, tmp_path):
     assert source.count(code) == 1, "The code has changed: update this mutant."
     (library / file).write_text(source.replace(code, replacement), encoding="utf-8")
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-xq", "--tb=line", "-p", "no:cacheprovider", test],
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-xq",
+            "--tb=line",
+            "-p",
+            "no:cacheprovider",
+            *test.split(),
+        ],
         cwd=ROOT,
         env=os.environ | {"PYTHONPATH": str(tmp_path), "MEANWHILE_MUTANT": "1"},
         capture_output=True,

@@ -1,14 +1,19 @@
 """Running blocking code beside the event loop."""
 
 import asyncio
+import atexit
 import contextvars
 import threading
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_EXIT_PATIENCE = 10.0
+_model_threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
 
 
 def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
@@ -27,3 +32,19 @@ def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> as
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(outcome)
+
+
+def in_model_thread(function: Callable[..., T], *args: object) -> asyncio.Future[T]:
+    """For a model's native code, which aborts the process if Python exits beneath it."""
+
+    def run() -> T:
+        _model_threads.add(threading.current_thread())
+        return function(*args)
+
+    return in_thread(run)
+
+
+@atexit.register
+def _wait_for_models() -> None:
+    for thread in list(_model_threads):
+        thread.join(_EXIT_PATIENCE)

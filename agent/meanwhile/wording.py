@@ -59,7 +59,6 @@ def heard_only(text: str) -> str:
 MIDDLE_LEFT_OUT = " [... the middle is left out ...] "
 GO_ON = "Go on."
 NOTHING_SAID = "One moment."
-TRIAL_WORDS = "Say OK."
 
 
 def server_system(instructions: str) -> str:
@@ -301,6 +300,10 @@ def script_repair(faults: Sequence[str]) -> str:
     return "\n".join(["That script has errors:", *faults, "Write the whole script again, fixed."])
 
 
+def script_afresh(request: str, faults: Sequence[str]) -> str:
+    return f"{request}\nKeep each result in a variable, and avoid this error: {faults[0]}"
+
+
 def script_not_written(faults: Sequence[str]) -> str:
     return f"The model wrote no working script, so nothing was run. Its last error: {faults[0]}"
 
@@ -358,6 +361,10 @@ def script_crashed(cause: str) -> str:
 
 def script_wrong_output(fault: str) -> str:
     return f"The last line gives the wrong type of output. {fault}"
+
+
+def script_output_lacks(keys: Sequence[str]) -> str:
+    return f"The dict on the last line needs these keys: {', '.join(keys)}."
 
 
 def script_bad_output(faults: str) -> str:

@@ -44,12 +44,12 @@ class Assembly:
                 "Put that right, or choose another folder with --plugins."
             ) from error
 
-    def plugins(self, *, watch: bool) -> PluginFolder:
+    def plugins(self, *, watch: bool, recheck: bool = False) -> PluginFolder:
         """A folder that is watched may appear later. Otherwise a missing one is a slip."""
         if not watch and self.options.plugins and not self.plugin_folder.is_dir():
             raise MeanwhileError(f"--plugins names no folder: {self.plugin_folder}")
         folders = [self.plugin_folder] + ([] if self.options.no_builtins else [BUILTIN_PLUGINS])
-        return PluginFolder(folders, self.folders.cache / "plugins", watch=watch)
+        return PluginFolder(folders, self.folders.cache / "plugins", watch=watch, recheck=recheck)
 
     def engine(self) -> Engine:
         chosen = self.settings.chosen

@@ -158,6 +158,28 @@ def test_plugins_list_gives_schemas_and_errors(meanwhile, plugin):
     assert tool["parameters"]["properties"] == {"name": {"type": "string"}}
 
 
+def test_plugins_list_notices_that_an_unchanged_plugin_no_longer_loads(meanwhile, plugin, home):
+    (needed := home / "rooms.txt").touch()
+    plugin.write_text(f"{PLUGIN}\nopen({str(needed)!r}).close()\n")
+    assert meanwhile("plugins", "list", "--json", "--no-builtins").records[0]["error"] is None
+    needed.unlink()
+    [record] = meanwhile("plugins", "list", "--json", "--no-builtins").records
+    assert "rooms.txt" in record["error"]
+
+
+def test_a_tool_in_two_sets_is_listed_once(meanwhile, plugin):
+    plugin.write_text(f"{PLUGIN}\neverything = Tools([tools])\n")
+    outcome = meanwhile("plugins", "list", "--json", "--no-builtins")
+    assert (len(outcome.records[0]["tools"]), outcome.err) == (1, "")
+
+
+def test_route_goes_on_after_an_input_that_fails(meanwhile, parts):
+    parts.script.answers.extend([Reply(fails=True), Reply("Hello.")])
+    outcome = meanwhile("route", "--json", "--no-builtins", "First", "Second")
+    assert (outcome.status, [record["input"] for record in outcome.records]) == (1, ["Second"])
+    assert "First: The model failed." in outcome.err
+
+
 def test_plugins_call_runs_a_tool_with_no_model(meanwhile, plugin):
     outcome = meanwhile("plugins", "call", "--json", "greet", '{"name": "Ada"}')
     assert (outcome.status, outcome.records[-1]["update"]["message"]) == (0, "Hello, Ada.")
@@ -179,8 +201,14 @@ def test_plugins_new_makes_a_plugin_that_loads_and_overwrites_none(meanwhile):
     assert path.read_text() == "mine"
 
 
-def test_a_plugin_that_runs_the_agent_is_told_not_to(meanwhile, plugin):
-    last_line = "import asyncio, meanwhile; asyncio.run(meanwhile.RealtimeAgent(tools=tools).run())"
+@pytest.mark.parametrize(
+    "last_line",
+    [
+        "import asyncio, meanwhile; asyncio.run(meanwhile.RealtimeAgent(tools=tools).run())",
+        "await RealtimeAgent(tools=tools).run()",
+    ],
+)
+def test_a_plugin_that_runs_the_agent_is_told_not_to(meanwhile, plugin, last_line):
     plugin.write_text(PLUGIN + last_line)
     [record] = meanwhile("plugins", "list", "--json", "--no-builtins").records
     assert "the app runs the assistant" in record["error"]

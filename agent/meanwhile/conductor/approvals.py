@@ -51,12 +51,12 @@ class Approvals:
         self.call = next((c for c in self._calls.running.values() if c.waiting == "approval"), None)
         self.ask()
 
-    def ask(self) -> None:
+    def ask(self, short_form: str = "") -> None:
         self.phase = "asking"
         if call := self.call:
             assert call.latest_update is not None
             text = lines.approval(call.latest_update.message, call.spec.name, call.arguments)
-            self._agenda.add(Item("approval", call, text, call.latest_update.id))
+            self._agenda.add(Item("approval", call, short_form or text, call.latest_update.id))
 
     def question_ended(self, now: float, *, whole: bool) -> None:
         if self.call and not self._agenda.has("approval", self.call):

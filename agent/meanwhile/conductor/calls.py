@@ -45,7 +45,7 @@ class Chain:
         return self.calls < 8 and self.failures < 3
 
 
-@dataclass
+@dataclass(eq=False)
 class Call:
     id: str
     spec: ToolSpec
@@ -54,6 +54,8 @@ class Call:
     job_id: str | None = None
     parent_id: str | None = None
     chain: Chain = field(default_factory=Chain)
+    asked_with: str = ""
+    """The user's words that led to it."""
     from_earlier_run: bool = False
     answered: bool = True
     cancelling: bool = False

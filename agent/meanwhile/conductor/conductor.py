@@ -1,8 +1,8 @@
 """The conductor: routes each fact to the machine that it concerns, then decides who speaks."""
 
-from meanwhile.conductor import facts
+from meanwhile.conductor import facts, lines
 from meanwhile.conductor.calls import BACKGROUND_AFTER
-from meanwhile.conductor.commands import CloseGate, OpenGate
+from meanwhile.conductor.commands import Answer, CloseGate, OpenGate, Say
 from meanwhile.conductor.floor import Floor
 from meanwhile.conductor.outbox import Outbox, Output
 from meanwhile.conductor.replies import Ending
@@ -126,13 +126,15 @@ class Conductor:
                     self._replies.caption()
             case facts.SpeechGenerated():
                 speech.generated = True
-                if self._failure:
+                if self._failure and not isinstance(speech.request, Say):
                     self._failure = None
                     self._outbox.send(ProblemSolved(source="reply", at=self._outbox.now))
             case facts.SpeechFailed(temporary=True):
                 self._stage.end_speech(Ending.LINK_DROPPED)
             case facts.SpeechFailed(reason=reason):
                 self._fail(speech, reason)
+                if fact.has_voice and isinstance(speech.request, Answer):
+                    self._agenda.remarks.append(lines.COULD_NOT_ANSWER)
             case facts.PlaybackMoved(seconds=seconds):
                 had_started, speech.played = speech.started, min(seconds, speech.seconds)
                 if not had_started:
@@ -143,7 +145,7 @@ class Conductor:
 
     def _fail(self, speech: Speech, reason: str) -> None:
         # A user who asks again is told again; the assistant's own retries stay quiet.
-        if reason != self._failure or not speech.items:
+        if reason != self._failure or isinstance(speech.request, Answer):
             self._outbox.send(Problem(source="reply", message=reason, at=self._outbox.now))
         self._failure = reason
         self._stage.end_speech(Ending.FAILED)

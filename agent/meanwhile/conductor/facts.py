@@ -103,6 +103,8 @@ class SpeechFailed:
     speech_id: str
     reason: str
     temporary: bool = False
+    has_voice: bool = False
+    """The engine can still say a text as written, at no cost."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from meanwhile.conductor.facts import CallEnded
 HOLDING = "One moment, I'm working on it."
 NOTHING_RUNNING = "Nothing is running."
 NOT_STARTED = "Okay, I won't."
+COULD_NOT_ANSWER = "Sorry, something went wrong, and I could not answer."
 STILL_RUNNING = "That is still running. I'll tell you when it's done."
 STEERED = {"pause": "Pausing.", "step": "One step.", "resume": "Carrying on."}
 JOB_ENDED = "Not run: its job had ended."
@@ -17,6 +18,7 @@ JOB_ENDED = "Not run: its job had ended."
 NEEDS_APPROVAL = "This needs your approval."
 AFTER_OUTSIDE_TEXT = "This needs your approval, because I have read text from outside."
 MAY_HAVE_RUN = "This step was cut off, and may already have run."
+STILL_TALKING = "Sorry, I was still talking. Do you allow that?"
 APPROVE_HERE = "Approval has to be given at this computer."
 
 LONGEST = 400

@@ -41,8 +41,12 @@ _PATTERNS: dict[Intent, str] = {
     "step": rf"step{_JOB}|(?:(?:take|do|run) )?(?:one|a|the next|next|another|one more) step",
     "resume": rf"(?:resume|unpause|continue|carry on|go on)(?: with)?{_JOB}",
 }
-# It stands apart, with no polite words around it: "no, yes" and "wait, yes" are not clear.
-_YES = r"yes|yeah|yep|sure|go ahead|do it|(?:i )?(?:approve|allow)(?: it)?|approved|confirm(?:ed)?"
+# No word of the question is a yes, in case of echo. Nor is "no, yes" or "wait, yes" clear.
+_YES = r"yes|yeah|yep|sure|of course|go ahead|do it|i approve|approved?|confirm(?:ed)?"
+_CLEAR_YES = (
+    rf"(?:ok |okay )?(?:{_YES})"
+    rf"(?: (?:{_YES}|please|thanks|thank you|i do|(?:i )?(?:allow|run|send) (?:it|that)))*"
+)
 _SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "job", "task", "tool"}
 
 
@@ -63,10 +67,7 @@ def is_always_an_order(text: str) -> bool:
 def recognise(text: str) -> Phrase | None:
     """The phrase that the whole of `text` is, if any."""
     words = " ".join(_words(text))
-    if (
-        re.fullmatch(rf"(?:{_YES})(?: (?:{_YES}|please|thanks|thank you))*", words)
-        and "?" not in text
-    ):
+    if re.fullmatch(_CLEAR_YES, words) and "?" not in text:
         return Phrase("yes")
     for intent, pattern in _PATTERNS.items():
         if match := re.fullmatch(f"{_POLITE_START}(?:{pattern}){_POLITE_END}", words):
@@ -82,6 +83,10 @@ def names(target: str, call: Call) -> bool:
     known = {_stem(word) for word in words + _joined_pairs(words)}
     wanted = [word for word in _words(target) if word not in _SMALL_WORDS]
     return all(_stem(word) in known for word in wanted) or _stem("".join(wanted)) in known
+
+
+def same_words(first: str, second: str) -> bool:
+    return bool(first) and _words(first) == _words(second)
 
 
 def _words(text: str) -> list[str]:

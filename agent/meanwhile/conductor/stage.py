@@ -1,7 +1,7 @@
 """Joins the calls to the speech that asks for them and the speech that tells of them."""
 
 from meanwhile import wording
-from meanwhile.conductor import facts
+from meanwhile.conductor import facts, phrases
 from meanwhile.conductor.agenda import Agenda, Item
 from meanwhile.conductor.approvals import Approvals
 from meanwhile.conductor.calls import Call, Calls
@@ -20,6 +20,8 @@ class Stage:
         self.agenda = Agenda()
         self.replies = Replies(outbox, self.agenda)
         self.approvals = Approvals(self.calls, self.agenda)
+        self.request = ""
+        """The user's latest words to the model."""
 
     def request_call(self, request: ToolRequested, *, floor_is_free: bool) -> None:
         if not self.calls.is_new(request.call_id):
@@ -125,6 +127,7 @@ class Stage:
         else:
             speech.made_calls = True
             call = self.calls.start(request, speech.next_chain)
+            call.asked_with = self.request
             if call.result:
                 self._queue_result(call)
             elif not call.waiting:
@@ -139,8 +142,12 @@ class Stage:
             self.cancel(step.id)
 
     def _done_but_untold(self, speech: Speech) -> list[Call]:
-        """Nobody has told the user that these succeeded, so a repeat cannot be their wish."""
-        items = [*speech.items, *(i for i in self.agenda.waiting("result") if not i.tries)]
+        """Calls whose success the user has not heard, unless they talked over it to ask again."""
+        items = [*speech.items] + [
+            item
+            for item in self.agenda.waiting("result")
+            if not (item.tries and phrases.same_words(item.call.asked_with, self.request))
+        ]
         return [i.call for i in items if i.call.result and i.call.result.status == "done"]
 
     def _queue_result(self, call: Call) -> None:

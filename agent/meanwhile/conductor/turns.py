@@ -31,24 +31,25 @@ class Turns:
         intent = phrase.intent if phrase else None
         if text == "" or (intent == "filler" and not typed):
             return
-        handled = self._answer_question(intent, source)
+        handled = not self._is_about_other_calls(phrase) and self._answer_question(intent, source)
         if text is None:
-            self._ask_model()
+            self._ask_model("")
             return
         handled = handled or (phrase is not None and self._obey(phrase))
         if typed and not handled and (self._request_is_unanswered or self.typed_ahead):
             self.typed_ahead.append(text)
         else:
             if not handled:
-                self._ask_model()
+                self._ask_model(text)
             self._outbox.remember(UserWords(text, typed, handled))
         self._outbox.send(UserSaid(text=text, at=self._outbox.now))
 
     def admit_typed(self) -> None:
         """Called when nothing is being said."""
         if self.typed_ahead and not self._agenda.answer_due:
-            self._outbox.remember(UserWords(self.typed_ahead.popleft(), typed=True))
-            self._agenda.answer_due = True
+            text = self.typed_ahead.popleft()
+            self._ask_model(text)
+            self._outbox.remember(UserWords(text, typed=True))
 
     def stop(self) -> None:
         self._answer_question("stop", "keyboard")
@@ -61,6 +62,15 @@ class Turns:
     def _request_is_unanswered(self) -> bool:
         speech = self._stage.replies.current
         return self._agenda.answer_due or (speech is not None and speech.owes_answer)
+
+    def _is_about_other_calls(self, phrase: phrases.Phrase | None) -> bool:
+        """Such an order leaves a request for approval open."""
+        if phrase is None or phrase.intent not in ("status", "cancel", "pause"):
+            return False
+        named = [c for c in self._stage.calls.steps_of(None) if phrases.names(phrase.target, c)]
+        if phrase.intent == "pause":
+            return any(call.job_id for call in named)
+        return phrase.intent == "status" or bool(phrase.target and named)
 
     def _answer_question(self, intent: phrases.Intent | None, source: Source) -> bool:
         """Take the words as the answer to a request for approval. True if they are no more."""
@@ -78,10 +88,14 @@ class Turns:
             approvals.ask()
         elif source == "keyboard" or (source == "voice" and approvals.phase == "asked"):
             self._stage.settle_approval(approvals.call.id, approved=True)
+        elif speech and speech.was_heard:
+            self._cut_in()
+            approvals.ask(lines.STILL_TALKING)
         # Otherwise it may be the assistant's own echo, and the question goes on.
         return True
 
-    def _ask_model(self) -> None:
+    def _ask_model(self, text: str) -> None:
+        self._stage.request = text
         self._stage.end_speech(Ending.USER_SPOKE)
         self._agenda.answer_due = True
 
@@ -91,8 +105,8 @@ class Turns:
         match phrase.intent:
             case "stop":
                 self.stop()
-            case "thanks" if self._has_something_to_thank_for():
-                self._stage.dismiss()
+            case "thanks" if self._is_thanks_for_speech():
+                self._stage.end_speech(Ending.DISMISSED)
             case "status":
                 self._cut_in(lines.running([_with_progress(call) for call in running]))
             case "cancel" if phrase.target:
@@ -117,14 +131,13 @@ class Turns:
             self._stage.steer(jobs[-1].id, action)
         return bool(jobs)
 
-    def _has_something_to_thank_for(self) -> bool:
+    def _is_thanks_for_speech(self) -> bool:
         speech = self._stage.replies.current
-        if self._request_is_unanswered:
+        if speech is None or self._request_is_unanswered:
             return False
-        if speech and isinstance(speech.request, Answer) and not speech.generated:
+        if isinstance(speech.request, Answer) and not speech.generated:
             return False  # its calls may be still to come, and dismissing it would lose them
-        items = [*(speech.items if speech else ()), *self._agenda.waiting("result")]
-        return (speech is not None and speech.started) or any(item.tries for item in items)
+        return speech.started or any(item.tries for item in speech.items)
 
     def _cancel_one_of(self, named: list[Call]) -> None:
         if len(named) > 1:
@@ -134,11 +147,15 @@ class Turns:
             self._stage.cancel(named[0].id)
 
     def _cancel_latest(self, running: list[Call], *, everything: bool) -> None:
-        """The latest thing that the user asked for may not have become a call yet."""
-        unanswered = self._request_is_unanswered
-        doomed = running if everything else [] if unanswered else running[-1:]
-        speech = self._stage.replies.current
+        """The user may mean a request which is not yet a call, or merely what is being said."""
+        unanswered, speech = self._request_is_unanswered, self._stage.replies.current
         was_speaking = speech is not None and speech.started
+        doomed = running if everything else [] if unanswered else running[-1:]
+        if speech and was_speaking and not everything:
+            if speech.items:
+                doomed = [item.call for item in speech.items if item.call in running][-1:]
+            elif isinstance(speech.request, Answer) and not speech.made_calls:
+                doomed = []
         self.stop()
         for call in doomed:
             self._stage.cancel(call.id)

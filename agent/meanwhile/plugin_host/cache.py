@@ -21,14 +21,14 @@ class Cached:
     code: PluginCode
     specs: tuple[ToolSpec, ...]
     trusted: bool
-    """False if another installation made the schemas, which may then differ from ours."""
+    """False if the plugin must be imported anyway, as when another installation read it."""
 
 
 class PluginCache:
     """An entry that cannot be read or written costs only time."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, *, trust: bool = True) -> None:
+        self._folder, self._trust = folder, trust
         self._maker = sys.executable
         with contextlib.suppress(metadata.PackageNotFoundError):
             self._maker += metadata.version("meanwhile-assistant")
@@ -37,7 +37,8 @@ class PluginCache:
         try:
             entry = json.loads(self._file(str(plugin)).read_bytes())
             specs = tuple(ToolSpec(**spec) for spec in entry["tools"])
-            return Cached(PluginCode(**entry["code"]), specs, entry["maker"] == self._maker)
+            trusted = self._trust and entry["maker"] == self._maker
+            return Cached(PluginCode(**entry["code"]), specs, trusted)
         except (OSError, ValueError, KeyError, TypeError):
             return None
 

@@ -21,10 +21,15 @@ START_PATIENCE = 8.0
 
 
 class PluginFolder:
-    def __init__(self, folders: Sequence[Path], cache_dir: Path, *, watch: bool = True) -> None:
-        """Earlier folders win, both for a plugin's name and for a tool's."""
+    def __init__(
+        self, folders: Sequence[Path], cache_dir: Path, *, watch: bool = True, recheck: bool = False
+    ) -> None:
+        """Earlier folders win, both for a plugin's name and for a tool's.
+
+        With `recheck`, plugins that have not changed are imported too: what they load may have.
+        """
         self._folders = [folder.absolute() for folder in folders]
-        self._cache = PluginCache(cache_dir)
+        self._cache = PluginCache(cache_dir, trust=not recheck)
         self._watch = watch
         self._plugins: dict[str, Plugin] = {}
         self._pool: WorkerPool | None = None

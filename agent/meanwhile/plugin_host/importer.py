@@ -77,7 +77,11 @@ def _module_name(code: PluginCode) -> str:
 def describe_failure(error: BaseException, code: PluginCode) -> str:
     """The last of the plugin's own lines that ran, and what went wrong there."""
     if isinstance(error, SyntaxError) and error.filename in code.files:
-        return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
+        fault = f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
+        lines = code.files[error.filename].splitlines()[(error.lineno or 1) - 1 :]
+        if "outside function" in error.msg and lines and ".run(" in lines[0]:
+            fault += ". Remove that line: in a plugin, the app runs the assistant."
+        return fault
     own = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in code.files]
     place = f"{own[-1].filename}, line {own[-1].lineno}" if own else code.path
     advice = ""

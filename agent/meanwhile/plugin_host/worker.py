@@ -90,7 +90,9 @@ class _Server:
         await hung_up.wait()
 
     def _offers(self) -> list[Offer]:
-        return [offer for source in self._sources for offer in source.offers]
+        """A tool that is in several sets, as when one set combines others, is offered once."""
+        offers = (offer for source in self._sources for offer in source.offers)
+        return list({id(offer.spec): offer for offer in offers}.values())
 
     def _announce(self) -> None:
         self._host.send("tools", tools=[asdict(offer.spec) for offer in self._offers()])

@@ -30,7 +30,7 @@ class _Checks:
             await self._check_engine(name, tools, bus)
 
     async def _check_plugins(self) -> tuple[ToolSpec, ...]:
-        folder = self._assembly.plugins(watch=False)
+        folder = self._assembly.plugins(watch=False, recheck=True)
         self._tell(True, "plugin folder", str(self._assembly.plugin_folder))
         async with loaded(folder, EventBus()) as tools:
             for plugin in folder.plugins:

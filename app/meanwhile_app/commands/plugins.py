@@ -18,7 +18,7 @@ def run(options: Options) -> int:
 
 
 def _list(assembly: Assembly) -> int:
-    folder, as_json = assembly.plugins(watch=False), assembly.options.json
+    folder, as_json = assembly.plugins(watch=False, recheck=True), assembly.options.json
 
     async def list_each(bus: EventBus) -> None:
         async with loaded(folder, bus):

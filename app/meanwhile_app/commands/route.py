@@ -8,28 +8,35 @@ from pathlib import Path
 from meanwhile.audio.files import read_sound
 from meanwhile.bus import EventBus
 from meanwhile.dry_run import Route, Router, loaded
+from meanwhile.errors import MeanwhileError
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
-from meanwhile_app.terminal import Printer, run_printing, show, show_json
+from meanwhile_app.terminal import Printer, run_printing, show, show_json, warn
 
 
 def run(options: Options) -> int:
     assembly = Assembly(options)
     sounds = {each: read_sound(each) for each in options.inputs if isinstance(each, Path)}
+    failures = []
 
     async def route_each(bus: EventBus) -> None:
         router = Router(assembly.engine(), assembly.instructions, bus.dispatch)
         async with loaded(assembly.plugins(watch=False), bus) as tools, aclosing(router):
             await router.start(tools)
             for each in options.inputs:
-                route = await router.route(each if isinstance(each, str) else sounds[each])
+                try:
+                    route = await router.route(each if isinstance(each, str) else sounds[each])
+                except MeanwhileError as error:
+                    failures.append(each)
+                    warn(f"meanwhile: {each}: {error}")
+                    continue
                 if options.json:
                     show_json({"input": str(each), **asdict(route)})
                 else:
                     show(_described(route))
 
     run_printing(Printer(as_json=False, quiet=True), route_each)
-    return 0
+    return int(bool(failures))
 
 
 def _described(route: Route) -> str:

@@ -41,14 +41,18 @@ def test_a_call_waits_and_its_arguments_are_read_out(world, payment):
     assert (world.running, world.conductor.is_idle) == ({}, True)
 
 
-@pytest.mark.parametrize("words", ["Yes.", "Yes, please.", "Go ahead!", "Yeah, do it."])
+@pytest.mark.parametrize(
+    "words",
+    ["Yes.", "Yes, please.", "Go ahead!", "Yeah, do it.", "Yes, I allow that.", "Okay, yes."],
+)
 def test_a_clear_yes_runs_it(world, payment, words):
     world.user_says(words)
     assert (list(world.running), world.trace[-1], world.speech) == ([payment], "running pay", None)
 
 
 @pytest.mark.parametrize(
-    "words", ["No.", "This.", "Yes?", "Yes, but to Bob.", "No, yes.", "Okay.", "Stop.", None]
+    "words",
+    ["No.", "This.", "Yes?", "Yes, but to Bob.", "No, yes.", "Okay.", "Stop.", "Allow that.", None],
 )
 def test_any_other_words_are_a_no(world, payment, words):
     world.user_says(words)
@@ -71,10 +75,31 @@ def test_a_click_ends_the_question(world):
 
 def test_the_echo_of_a_yes_in_the_question_approves_nothing(world):
     world.start("pay", {"note": "yes"})
-    world.speak_through(0.9)
+    world.speak_through(0.7)
     question = world.speech.id
     world.user_says("Yes.")
     assert (world.running, world.gate) == ({}, question)
+
+
+def test_a_yes_over_the_questions_last_words_is_asked_for_again(world):
+    call_id = world.start("pay")
+    world.speak_through(0.95)
+    world.user_says("Yes.")
+    assert (world.running, world.speech.request.text) == ({}, lines.STILL_TALKING)
+    world.speak_through()
+    world.user_says("Yes.")
+    assert list(world.running) == [call_id]
+
+
+@pytest.mark.parametrize(("words", "cancels"), [("Cancel the backup.", 1), ("What's running?", 0)])
+def test_an_order_about_other_calls_leaves_the_question_open(world, words, cancels):
+    world.start("back_up")
+    world.speak_through()
+    world.start("pay")
+    world.speak_through()
+    world.user_says(words)
+    assert len(sent(world, commands.CancelCall)) == cancels
+    assert "cancelled pay" not in world.trace
 
 
 def test_a_yes_after_other_speech_has_the_question_asked_again(world):

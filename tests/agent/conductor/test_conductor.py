@@ -142,6 +142,41 @@ def test_the_user_may_repeat_a_call_over_its_result(world):
     assert world.start("add") in world.running
 
 
+def test_int_1_a_question_over_a_result_does_not_repeat_its_action(world):
+    world.end(world.start("add"))
+    world.speak_through(0.1)
+    world.user_says("Is that done?")
+    world.model_calls("add")
+    world.model_finishes()
+    assert (world.running, world.trace[-1]) == ({}, "result add scheduled")
+
+
+def test_thanks_for_another_answer_keeps_a_second_offer(world):
+    world.end(world.start("add"))
+    world.speak_through(0.3)
+    world.user_says("What time is it?")
+    world.speak_through(0.9)
+    world.user_says("Thanks.")
+    assert world.speech.request.again
+
+
+def test_cancel_that_over_another_calls_result_only_ends_the_speech(world):
+    world.start("back_up")
+    world.speak_through()
+    world.end(world.start("add"))
+    world.speak_through(0.3)
+    world.user_says("Cancel that.")
+    assert (cancelled(world), world.speech) == ([], None)
+
+
+def test_a_failed_answer_is_not_dead_air_and_its_problem_stays(world):
+    world.user_says("Hello")
+    world.feed(facts.SpeechFailed(world.speech.id, "No model.", has_voice=True))
+    assert world.speech.request.text == lines.COULD_NOT_ANSWER
+    world.speak_through()
+    assert not of_type(world.events, ProblemSolved)
+
+
 def test_a_chain_of_successful_calls_has_an_end(world):
     world.end(world.start("add"))
     for step in range(20):

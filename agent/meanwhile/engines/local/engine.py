@@ -15,7 +15,7 @@ from meanwhile.errors import MeanwhileError
 from meanwhile.events import Problem
 from meanwhile.history import AssistantWords, Entry
 from meanwhile.sound import MICROPHONE_RATE, Sound
-from meanwhile.threads import in_thread
+from meanwhile.threads import in_model_thread
 from meanwhile.tools.spec import ToolSpec
 
 
@@ -97,7 +97,7 @@ class LocalEngine(Engine):
         text = ""
         async with self._transcripts_in_order:
             try:
-                text = await in_thread(self._parts.recogniser.transcribe, sound)
+                text = await in_model_thread(self._parts.recogniser.transcribe, sound)
             except Exception as error:
                 failure = MeanwhileError.wrap(error, "Speech recognition failed")
                 self._host.emit(Problem(source="recogniser", message=str(failure)))
@@ -110,13 +110,14 @@ class LocalEngine(Engine):
             async with aclosing(pieces_of(request, self._parts.model, prompt)) as pieces:
                 async for piece in pieces:
                     if isinstance(piece, str):
-                        sound = await in_thread(self._synthesise, self._parts, piece)
+                        sound = await in_model_thread(self._synthesise, self._parts, piece)
                         emit(SpeechChunk(speech_id, piece + " ", sound))
                     else:
                         call_id = f"call_{secrets.token_hex(6)}"
                         emit(ToolRequested(speech_id, call_id, piece.name, piece.arguments))
         except Exception as error:
-            emit(SpeechFailed(speech_id, str(MeanwhileError.wrap(error, "The reply failed"))))
+            reason = str(MeanwhileError.wrap(error, "The reply failed"))
+            emit(SpeechFailed(speech_id, reason, has_voice=True))
         else:
             emit(SpeechGenerated(speech_id))
 

@@ -10,7 +10,7 @@ from meanwhile import keys
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
 from meanwhile.events import Event, ModelUpdated
 from meanwhile.folders import Folders
-from meanwhile.threads import in_thread
+from meanwhile.threads import in_model_thread, in_thread
 
 T = TypeVar("T")
 Role = Literal["language", "recogniser", "voice"]
@@ -61,7 +61,7 @@ async def open_builtin_model(
 async def _load_part(role: Role, open_part: Callable[[Path], T], report: Report) -> T:
     path, loading = await _obtain(role, None, report)
     report(loading)
-    part = await in_thread(open_part, path)
+    part = await in_model_thread(open_part, path)
     report(ModelUpdated(role=role, name=loading.name, stage="ready", note=loading.note))
     return part
 

@@ -8,7 +8,21 @@ from meanwhile.conductor.lines import LONGEST
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 # A capital at the start of a sentence marks no name.
 _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b[A-Z][^\W\d_]+", re.MULTILINE)
-_LONG_WORD = re.compile(r"[^\W\d_]{4,}")
+_DATA = re.compile(r"[\[{].*|\S*[@/\\_=]\S*", re.DOTALL)
+_WITHHOLDS = re.compile(r"\b(only|never|not|don['\u2019]t|without|omit|leave out)\b", re.IGNORECASE)
+_EMPTY_WORDS = re.compile(
+    r"about|also|been|could|done|false|from|have|here|into|just|null|result|said|says|some|than"
+    r"|that|their|them|then|there|these|they|this|true|were|what|when|which|will|with|would|your"
+)
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: value for value, word in enumerate(_SMALL.split())} | {
+    word: 10 * value for value, word in enumerate(_TENS.split(), start=2)
+}
+_NUMBER_WORDS = re.compile(rf"\b(?:({_TENS.replace(' ', '|')})[ -])?({'|'.join(_VALUES)})\b")
 
 
 def needs_model(result: Result) -> bool:
@@ -16,23 +30,35 @@ def needs_model(result: Result) -> bool:
     if result.status != "done":
         return result.misuse
     message = result.message.strip()
-    return bool(result.instruction) or len(message) > LONGEST or message.startswith(("{", "["))
+    return bool(result.instruction or len(message) > LONGEST or _DATA.fullmatch(message))
 
 
 def tells(text: str, result: Result) -> bool:
     """Whether `text` carries something of the result, and no figure in place of its figures."""
     if result.misuse:
         return "?" in text  # asking for what was missing is useful; anything else may be a boast
-    numbers, said_numbers = _numbers(result.message), _numbers(text)
-    if numbers and said_numbers:
-        return bool(numbers & said_numbers)
-    said_words = set(re.findall(r"[^\W\d_]+", text.lower()))
-    names = _NAME.findall(result.message)
-    if numbers or names:
-        return any(name.lower() in said_words for name in names)
-    words = _LONG_WORD.findall(result.message.lower())
-    return any(word in said_words for word in words) if words else bool(said_words)
+    numbers, said_figures = _figures(result.message), _figures(text)
+    if (numbers | set(map(round, numbers))) & (said_figures | _spelled_numbers(text)):
+        return True
+    if numbers and said_figures:
+        return False
+    names, said = {name.lower() for name in _NAME.findall(result.message)}, _words(text)
+    # An instruction to keep something back must not make code read all of it out.
+    if (numbers or names) and not _WITHHOLDS.search(result.instruction or ""):
+        return bool(names & said)
+    telling = {w for w in _words(result.message) if len(w) > 3 and not _EMPTY_WORDS.fullmatch(w)}
+    return bool((telling | names) & said) if telling or names else bool(said)
 
 
-def _numbers(text: str) -> set[float]:
-    return {float(number) for number in _NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text))}
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", text.lower()))
+
+
+def _figures(text: str) -> set[float]:
+    plain = re.sub(r"(?<=\d),(?=\d{3})", "", text)
+    return {float(number[:30]) for number in _NUMBER.findall(plain)}
+
+
+def _spelled_numbers(text: str) -> set[float]:
+    found = _NUMBER_WORDS.findall(text.lower())
+    return {_VALUES.get(tens, 0) + _VALUES[rest] for tens, rest in found}

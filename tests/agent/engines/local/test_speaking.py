@@ -37,6 +37,22 @@ async def test_a_wording_must_carry_the_results_numbers_or_names(wording, accept
     assert pieces == [wording if accepted else COPIED]
 
 
+@pytest.mark.parametrize(
+    ("message", "instruction", "wording", "accepted"),
+    [
+        ('{"temp": 21.4}', None, "It is twenty-one degrees.", True),
+        ('{"temp": 21.4}', None, "The temp is thirty.", False),
+        ('{"locked": true, "code": 4821}', "Never read the code out.", "It is locked.", True),
+        ("he says that the rent is overdue", "Sum it up.", "Let me check that for you.", False),
+        ("he says that the rent is overdue", "Sum it up.", "You owe him rent.", True),
+        ("bob@example.com", None, "It is bob at example dot com.", True),
+    ],
+)
+async def test_wordings_that_differ_from_the_result(message, instruction, wording, accepted):
+    report = Report("s", (result(message, instruction),), allow_calls=False)
+    assert (await said(report, Reply(wording)) == [wording]) == accepted
+
+
 @pytest.mark.parametrize("plain", [result(instruction=None), result(status="error")])
 async def test_plain_results_and_failures_never_reach_the_model(plain):
     report = Report("s", (plain,), allow_calls=True)

@@ -73,6 +73,7 @@ class SpeechFilter:
         for end in _THOUGHT_ENDS:
             if end in self._held:
                 self._held = self._held.partition(end)[2]
+                self.saw_unopened_thought |= self._unsure
                 self._thinking = self._unsure = False
         return not self._thinking
 

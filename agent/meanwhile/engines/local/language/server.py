@@ -3,11 +3,10 @@
 import contextlib
 import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
-from dataclasses import replace
 
 import httpx
 
-from meanwhile import keys, wording
+from meanwhile import keys
 from meanwhile.engines.local.language.chat_calls import CallCollector, calls_in_text
 from meanwhile.engines.local.language.chat_messages import chat_messages, chat_tool
 from meanwhile.engines.local.language.leaks import SpeechFilter
@@ -21,7 +20,6 @@ from meanwhile.engines.local.language.transport import (
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.errors import MeanwhileError
-from meanwhile.history import UserWords
 
 HISTORY_CHARACTERS = 10_000
 """Ollama's usual context is 4,096 tokens, and it drops what does not fit without a word."""
@@ -37,6 +35,7 @@ _THINKING_CLUES = {
 }
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|maximum context|too long|n_ctx")
 _NO_TOOLS = re.compile(r"support\w* tool|tool[- _]choice|tool-call-parser|--jinja")
+_THINKERS = re.compile(r"think|reason|qwen3|qwq|deepseek|\br1\b|glm|minimax", re.IGNORECASE)
 _NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|\bbge\b|minilm", re.IGNORECASE)
 
 
@@ -59,20 +58,29 @@ class ServerModel:
         self._window = HistoryWindow()
         self._room = HISTORY_CHARACTERS
         self._thinking_off = dict(_THINKING_OFF)
-        self._thinks_untagged = False
+        self._thinks_untagged: bool | None = None
+        """Whether replies begin inside a thought, with no opening tag. The first one shows."""
 
     async def start(self, prompt: Prompt) -> None:
-        """A trial request loads the model, and shows its faults and habits before anyone speaks."""
-        trial = replace(prompt, history=(UserWords(wording.TRIAL_WORDS),), report=None)
-        async for _ in self._reply(trial, SpeechFilter(()), CallCollector()):
-            pass
+        """Shows that the server is there, and takes the key, before anyone speaks."""
+        base, server = await self._connect()
+        with _explained(base, self.model):
+            try:
+                await server.fetch("models")
+            except RefusedError as error:
+                if error.status in (401, 403):  # any other may only mean that it keeps no list
+                    raise
 
     def expect(self, prompt: Prompt) -> None:
         """The server keeps its own cache, so there is nothing to prepare."""
 
     async def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
         names = [tool.name for tool in prompt.tools]
-        speech, collector = SpeechFilter(names, thinking=self._thinks_untagged), CallCollector()
+        await self._connect()
+        untagged = self._thinks_untagged
+        if untagged is None:  # only a suspect's first reply is held back until it is clear
+            untagged = bool(_THINKERS.search(self.model or ""))
+        speech, collector = SpeechFilter(names, thinking=untagged), CallCollector()
         async with contextlib.aclosing(self._reply(prompt, speech, collector)) as reply:
             async for words in reply:
                 yield words
@@ -118,7 +126,7 @@ class ServerModel:
                         yield words
         if words := speech.finish():
             yield words
-        self._thinks_untagged |= speech.saw_unopened_thought
+        self._thinks_untagged = self._thinks_untagged or speech.saw_unopened_thought
 
     async def _connect(self) -> tuple[str, Transport]:
         base = _base_url(self._url, self._key)

@@ -97,9 +97,22 @@ async def test_a_reply_with_nothing_usable_is_an_error(server, model):
         await ask(model)
 
 
-async def test_thoughts_with_no_opening_tag_are_learnt_at_the_start(server, model):
-    server.reply("They want OK.", "</think>", "OK.")
+async def test_starting_asks_the_model_nothing(server, model):
     await model.start(prompt())
+    assert server.requests == []
+
+
+async def test_a_thinkers_first_reply_is_held_until_its_habit_shows(server):
+    server.models = ["deepseek-r1:8b"]
+    server.reply(*"A greeting. </think> Hello!")
+    model = ServerModel(server.url, None)
+    assert await ask(model) == ("Hello!", [])
+    await model.close()
+
+
+async def test_thoughts_with_no_opening_tag_are_learnt_from_a_reply(server, model):
+    server.reply("They want OK.", "</think>", "OK.")
+    await ask(model)
     server.reply(*"A greeting. </think> Hello!")
     assert await ask(model) == ("Hello!", [])
     server.reply(*"No thought here.")
@@ -189,7 +202,7 @@ async def test_text_streams_and_closing_the_reply_hangs_up(server, model):
 async def test_the_first_chat_model_is_found_at_any_form_of_the_address(server, path):
     server.models = ["nomic-embed-text", "first", "second"]
     model = ServerModel(server.url + path, None)
-    await model.start(prompt())
+    await ask(model)
     await model.close()
     assert server.requests[0]["model"] == "first"
 
@@ -200,7 +213,7 @@ async def test_the_first_chat_model_is_found_at_any_form_of_the_address(server, 
 async def test_a_missing_model_is_named(server, name, models, advice):
     server.models = models
     with pytest.raises(MeanwhileError, match=advice):
-        await ServerModel(server.url, name).start(prompt())
+        await ask(ServerModel(server.url, name))
 
 
 async def test_a_server_that_has_stopped():
