@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 
 from meanwhile_ui.models.marks import Mark
 from meanwhile_ui.widgets.icons import Button, Icon
-from meanwhile_ui.widgets.layout import row, set_tone
+from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.text import Paragraph
 
 
@@ -26,8 +26,11 @@ class Notice(QFrame):
         self.no_button = Button("Cancel", "close")
         self.yes_button.clicked.connect(self._agree)
         self.no_button.clicked.connect(self.dismiss)
-        parts = (self._icon, self.words, self.yes_button, self.no_button)
-        self.setLayout(row(*parts, grow=self.words, margins=(16, 8, 12, 8)))
+        centred = column(self.words, gap=0)
+        centred.insertStretch(0)
+        centred.addStretch()
+        parts = (self._icon, centred, self.yes_button, self.no_button)
+        self.setLayout(row(*parts, grow=centred, margins=(16, 8, 12, 8)))
         self.hide()
 
     def tell(self, text: str) -> None:
