@@ -9,8 +9,13 @@ from meanwhile.engines.base import Engine
 from meanwhile.engines.choice import create_engine
 from meanwhile.errors import MeanwhileError
 from meanwhile.folders import Folders
+from meanwhile.jobs.specs import job_tools
 from meanwhile.plugin_host.folder import PluginFolder
+from meanwhile.scripts.llm import AnthropicLlm, Llm, OpenAICompatibleLlm
 from meanwhile.session import Session
+from meanwhile.store.faults import StoreError
+from meanwhile.store.store import FILE_NAME, Store
+from meanwhile.tools.spec import ToolSpec
 from meanwhile.wording import DEFAULT_INSTRUCTIONS
 from meanwhile_app.options import Options
 from meanwhile_app.settings import Settings
@@ -55,6 +60,31 @@ class Assembly:
         chosen = self.settings.chosen
         return create_engine(self.settings.engine, chosen.model, chosen.url)
 
+    def script_writer(self) -> Llm | str | None:
+        """None for the conversation's own model."""
+        scripts, talking = self.settings.scripts, self.settings.chosen
+        if scripts.provider == "anthropic":
+            return AnthropicLlm(scripts.model or "", scripts.url)
+        if scripts.provider == "openai-compatible":
+            if not scripts.url:
+                raise MeanwhileError("Settings name no server to write scripts. Enter its address.")
+            return OpenAICompatibleLlm(scripts.url, scripts.model)
+        is_loaded = self.settings.engine == "local" and not talking.url
+        if scripts.provider == "local" and not (is_loaded and scripts.model == talking.model):
+            return f"local:{scripts.model or ''}"
+        return None
+
+    async def job_tools(self) -> list[ToolSpec]:
+        """Those that a session would begin with. Looking makes no store."""
+        path = self.folders.data / FILE_NAME
+        if not path.exists():
+            return job_tools()
+        try:
+            async with Store(path) as store:
+                return job_tools([script.name for script in await store.scripts.all()])
+        except StoreError:
+            return []
+
     def session(self, audio: Audio, bus: EventBus, *, watch: bool) -> Session:
         return Session(
             engine=self.engine(),
@@ -62,4 +92,7 @@ class Assembly:
             sources=[self.plugins(watch=watch)],
             instructions=self.instructions,
             bus=bus,
+            store=Store(self.folders.data / FILE_NAME),
+            script_writer=self.script_writer,
+            spare_engine=self.engine,
         )
