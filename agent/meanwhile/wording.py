@@ -359,8 +359,8 @@ def script_crashed(cause: str) -> str:
     return f"The script's sandbox stopped, perhaps for lack of memory ({cause})."
 
 
-def script_wrong_output(fault: str) -> str:
-    return f"The last line gives the wrong type of output. {fault}"
+def script_wrong_output(wanted: str, found: str) -> str:
+    return f"The last line gives the wrong type of output: {found}. Make it give {wanted}."
 
 
 def script_output_lacks(keys: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """Finds a script's faults before any of it runs, with the sandbox's type checker."""
 
+import ast
 import contextlib
 import re
 
@@ -7,7 +8,7 @@ import pydantic_monty as monty
 
 from meanwhile import wording
 from meanwhile.scripts.limits import ScriptError
-from meanwhile.scripts.program import LATER, NOW, OUTPUT, Program
+from meanwhile.scripts.program import LATER, NOW, OUTPUT, Program, endings, parse
 from meanwhile.scripts.sandbox import open_session
 from meanwhile.scripts.toolbox import Signatures, Toolbox, loose_type
 from meanwhile.tools.schema import Schema
@@ -15,12 +16,13 @@ from meanwhile.tools.schema import Schema
 MAX_FAULTS = 4
 
 _DIAGNOSTIC = re.compile(r"^main\.py:(\d+):\d+: error\[([\w-]+)\] (.*)$", re.MULTILINE)
+_FOUND = re.compile(r".*, found `|(\[.*)?`$")
 _ALWAYS_WRONG = {"unresolved-reference", "import-not-found", "unresolved-import"}
 _HARMLESS = {"invalid-assignment", "invalid-return-type", "invalid-type-form", "empty-body"}
 # A text that passes the check is run, so its first line calls out, and gets no answer.
 _OPENING = f"""\
 {OUTPUT} = checked()
-from typing import Any, Iterable, Literal, Mapping, TypedDict
+from typing import Any, Literal, Mapping, TypedDict
 def _field__(holder: Any, name: str) -> Any: ...
 def _gather_all__(*awaitables: Any) -> Any: ...
 """
@@ -34,12 +36,14 @@ def faults_of(code: str, toolbox: Toolbox, output: Schema | None) -> list[str]:
         return [str(error)]
     if output and output.get("type", "null") != "null" and OUTPUT not in program.body:
         return [wording.SCRIPT_NO_OUTPUT]
+    if missing := _missing_keys(code, (output or {}).get("required", [])):
+        return [wording.script_output_lacks(missing)]
     text, head_lines = program.text(_declarations(toolbox, output), f"_expect__({OUTPUT})")
     try:
         _type_check(text)
     except monty.MontyTypingError as error:
         faults = [
-            wording.script_wrong_output(message.rpartition(": ")[2])
+            wording.script_wrong_output(Signatures().shape(output), _FOUND.sub("", message))
             if int(line) > text.count("\n")
             else program.fault(int(line) - head_lines, message)
             for line, rule, message in _DIAGNOSTIC.findall(error.display())
@@ -48,6 +52,17 @@ def faults_of(code: str, toolbox: Toolbox, output: Schema | None) -> list[str]:
         return list(dict.fromkeys(faults))[:MAX_FAULTS]
     except monty.MontyError as error:
         return [str(error)]
+    return []
+
+
+def _missing_keys(code: str, required: list[str]) -> list[str]:
+    """Those that an output written as a plain dict lacks."""
+    for block in endings(parse(code).body):
+        match block[-1]:
+            case ast.Expr(ast.Dict(keys)) if all(isinstance(key, ast.Constant) for key in keys):
+                given = [key.value for key in keys if isinstance(key, ast.Constant)]
+                if missing := [name for name in required if name not in given]:
+                    return missing
     return []
 
 

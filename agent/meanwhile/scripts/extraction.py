@@ -11,6 +11,8 @@ from meanwhile.scripts.toolbox import Toolbox
 _BLOCK = re.compile(
     r"```[ \t]*(\w*)[ \t]*\r?\n(.*?)(?:^[ \t]*```|```\s*\Z|\Z)", re.DOTALL | re.MULTILINE
 )
+_COPIED = re.compile(r"^async def \w+\(.*\) -> [^:#\n]+(#.*)?$", re.MULTILINE)
+"""A signature as the prompt shows it, which is not valid Python."""
 _FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -19,7 +21,7 @@ def script_in(reply: str, toolbox: Toolbox) -> str:
     blocks = _BLOCK.findall(reply)
     python = [code for language, code in blocks if language.lower().startswith("py")]
     candidates = python or [code for _, code in blocks] or [reply.strip("`")]
-    code = textwrap.dedent(max(candidates, key=len)).strip()
+    code = textwrap.dedent(_COPIED.sub("", max(candidates, key=len))).strip()
     try:
         tree = parse(code)
         before = ast.dump(tree)

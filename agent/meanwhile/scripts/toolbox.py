@@ -47,7 +47,7 @@ def loose_type(schema: object) -> str:
     loose = {
         **_SCALARS,
         "integer": "float",
-        "array": "Iterable[Any]",
+        "array": "list[Any] | tuple[Any, ...] | set[Any]",
         "object": "Mapping[str, Any]",
     }
     return loose.get(kind, "Any") if isinstance(kind, str) else "Any"
@@ -81,6 +81,13 @@ class Signatures:
         if spec.parameters.get("additionalProperties") or not all(map(_is_name, fields)):
             parts.append("**others: Any")
         return f"({', '.join(parts)}) -> {self.type_of(spec.returns, f'{name}_result')}"
+
+    def shape(self, output: Schema | None) -> str:
+        """A dict is shown as one, so that the model does not try to call a class."""
+        if fields := (output or {}).get("properties"):
+            shown = (f'"{name}": {self.type_of(each, name)}' for name, each in fields.items())
+            return f"{{{', '.join(shown)}}}"
+        return self.type_of(output, "output")
 
     def type_of(self, schema: object, hint: str) -> str:
         if not isinstance(schema, dict):

@@ -34,7 +34,7 @@ async def write_script(
 ) -> str:
     output = output and simplified(output)
     opening = _opening(task, toolbox, output)
-    messages = opening
+    messages, tried = opening, set()
     for _ in range(repairs + 1):
         reply = await complete([dict(message) for message in messages])
         if not isinstance(reply, str):
@@ -43,8 +43,11 @@ async def write_script(
         faults = await in_thread(faults_of, code, toolbox, output)
         if not faults:
             return code
-        # Only the last attempt is shown: a weak model copies whatever it has said most often.
-        messages = [*opening, _script(code), _user(wording.script_repair(faults))]
+        if code in tried:  # a weak model copies what it has said, so it is not shown that again
+            messages = [*opening[:-1], _user(wording.script_afresh(opening[-1]["content"], faults))]
+        else:
+            messages = [*opening, _script(code), _user(wording.script_repair(faults))]
+        tried.add(code)
     raise ScriptError(wording.script_not_written(faults))
 
 
@@ -61,7 +64,7 @@ def _opening(task: str, toolbox: Toolbox, output: Schema | None) -> list[Message
         for name, spec in toolbox.items()
         if spec not in WAITS or re.search(_CUES[name], task, re.IGNORECASE)
     )
-    wanted = _shape(output, signatures) if output else None
+    wanted = signatures.shape(output) if output else None
     declarations = "\n".join([*signatures.classes.values(), functions])
     return [*messages, _user(wording.script_request(declarations, task, wanted))]
 
@@ -73,14 +76,6 @@ def _declared(name: str, spec: ToolSpec, signatures: Signatures) -> str:
         if isinstance(schema, dict) and "description" in schema
     ]
     return f"async def {name}{signatures.of(name, spec)}  # {' '.join('. '.join(notes).split())}"
-
-
-def _shape(output: Schema, signatures: Signatures) -> str:
-    """A dict is shown as one, so that the model does not try to call a class."""
-    if fields := output.get("properties"):
-        shown = (f'"{name}": {signatures.type_of(each, name)}' for name, each in fields.items())
-        return f"{{{', '.join(shown)}}}"
-    return signatures.type_of(output, "output")
 
 
 def _user(text: str) -> Message:

@@ -27,6 +27,7 @@ class Replies:
         "async def double(n):\n    ...\nasync def main():\n    return (await double(n=2)).value",
         "import asyncio\nasync def main():\n    return (await double(n=2)).value\n"
         "if __name__ == '__main__':\n    asyncio.run(main())",
+        "async def double(n: int) -> DoubleResult  # A tool: good\n(await double(n=2)).value",
         "best = None\nfor n in [2]:\n    best = await double(n=n)\nbest['value']",
         "r = await asyncio.gather(double(n=2), fail(n=1), return_exceptions=True)\n"
         "return r[0].value",
@@ -48,6 +49,8 @@ async def test_a_script_that_would_work_needs_no_repair(reply):
         ("import socket\nsocket.socket()", "socket"),
         ("await double(n=missing)", "`missing` used when not defined"),
         ("await double(n=1)\n'done'", "wrong type of output"),
+        ("{'worth': 1}", "needs these keys: value"),
+        ("[await double(n=1)]", 'output: list. Make it give {"value": int'),
         ("for n in [1]:\n    await double(n=n)", "no output"),
     ],
 )
