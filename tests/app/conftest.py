@@ -1,14 +1,14 @@
 import json
+import threading
 from dataclasses import dataclass
 
 import pytest
 
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile.keys import KEY_VARIABLES
 from meanwhile_app import assembly
 from meanwhile_app.main import run
+from tests.fakes.key_stores import MemoryKeyring, no_real_keys
 from tests.fakes.local_parts import FakeParts
-from tests.fakes.memory_keyring import MemoryKeyring
 from tests.fakes.scripted_model import ScriptedModel
 
 
@@ -23,6 +23,22 @@ class Outcome:
         return [json.loads(line) for line in self.out.splitlines()]
 
 
+class WatchedKeyring(MemoryKeyring):
+    priority = 1
+    used_on_main_thread = False
+
+    def get_password(self, *names):
+        self._note_thread()
+        return super().get_password(*names)
+
+    def set_password(self, *names):
+        self._note_thread()
+        super().set_password(*names)
+
+    def _note_thread(self):
+        self.used_on_main_thread |= threading.current_thread() is threading.main_thread()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MEANWHILE_HOME", str(tmp_path))
@@ -33,11 +49,10 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def keyring(monkeypatch):
     """No test meets the keys of whoever runs it."""
-    backend = MemoryKeyring()
-    monkeypatch.setattr("keyring.core._keyring_backend", backend)
-    for name in (*KEY_VARIABLES, "ANTHROPIC_API_KEY", "MEANWHILE_SERVE_TOKEN"):
+    for name in ("ANTHROPIC_API_KEY", "MEANWHILE_SERVE_TOKEN"):
         monkeypatch.delenv(name, raising=False)
-    return backend
+    with no_real_keys(WatchedKeyring()) as backend:
+        yield backend
 
 
 @pytest.fixture

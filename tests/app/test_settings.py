@@ -169,7 +169,7 @@ def test_the_users_server_gets_its_stored_key_and_its_model_is_named(
     with ChatServer(models=("first", "second"), key="SECRET") as server:
         file.path.write_text(f'[local]\nurl = "{server.url}"')
         assert "did not accept the key" in meanwhile("route", "Hello").err
-        keyring.keys[server.url.removeprefix("http://")] = "SECRET"
+        keyring.passwords["Meanwhile", server.url.removeprefix("http://")] = "SECRET"
         outcome = meanwhile("ask", "--json", "--no-builtins", "Stop")
     ready = [record["name"] for record in outcome.records if record.get("stage") == "ready"]
     assert (outcome.status, ready, keyring.used_on_main_thread) == (0, ["first"], False)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from meanwhile import MeanwhileError
 from meanwhile.audio.files import FileAudio
+from meanwhile.engines.choice import create_engine
 from meanwhile.engines.local.engine import LocalEngine
 from meanwhile_app import assembly
 from meanwhile_app.commands import window as command
@@ -19,7 +20,9 @@ from meanwhile_app.settings import EngineSettings, ScriptSettings
 from meanwhile_app.settings_file import SettingsFile
 from meanwhile_ui.widgets.text import shown_text
 from tests.fakes.chat_server import ChatServer
+from tests.fakes.key_stores import no_real_keys
 from tests.fakes.local_parts import FakeParts
+from tests.fakes.openai_server import OpenAIServer
 from tests.fakes.scripted_model import Reply, ScriptedModel
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -27,6 +30,15 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 
 PATIENCE = 20
+MAIL = """
+from meanwhile import Tools
+
+tools = Tools()
+
+@tools.action("Send a mail", confirm=True)
+def send(to: str) -> str:
+    return f"Sent to {to}."
+"""
 
 
 async def until(condition):
@@ -43,16 +55,18 @@ async def shows(widget, text):
 
 
 class App:
-    """Every engine is a scripted one, so nothing connects anywhere."""
+    """An engine is a scripted one, unless its address is that of the test's own server."""
 
     def __init__(self):
         self.window = None
         self.engines = []
+        self.server_url = None
         self.parts = FakeParts(ScriptedModel())
 
-    def create_engine(self, *choice):
-        self.engines.append(choice)
-        return LocalEngine(self.parts)
+    def create_engine(self, name, model, url):
+        self.engines.append((name, model, url))
+        is_real = url and url == self.server_url
+        return create_engine(name, model, url) if is_real else LocalEngine(self.parts)
 
     async def open_settings(self, button=None):
         (button or self.window.header.settings_button).click()
@@ -140,8 +154,36 @@ def test_saving_changes_the_engine_and_keeps_the_conversation(run, app, file, ke
     assert app.engines == [("local", None, None), ("openai", "large", "speech.example:443")]
     assert file.load().chosen == EngineSettings("large", "speech.example:443")
     assert file.load().scripts == ScriptSettings("anthropic", "writer")
-    assert (keyring.keys, keyring.used_on_main_thread) == ({"speech.example": "SECRET"}, False)
+    assert keyring.passwords == {("Meanwhile", "speech.example"): "SECRET"}
+    assert not keyring.used_on_main_thread
     assert "SECRET" not in file.path.read_text()
+
+
+def test_a_call_waits_through_a_change_to_the_cloud_and_a_click_approves_it(run, app, home):
+    (home / "plugins").mkdir()
+    (home / "plugins" / "mail.py").write_text(MAIL)
+
+    async def story():
+        window = app.window
+        app.parts.script.answers.append(Reply(calls=(("send", '{"to": "Ada"}'),)))
+        window.composer.entry.setText("Mail Ada")
+        window.composer.send_button.click()
+        await shows(window.panel, "Approval request · completed")
+        async with OpenAIServer(app.parts.script) as server:
+            app.server_url = server.url
+            choose((await app.open_settings()).engine, "OpenAI, Azure or compatible", server.url)
+            await app.save()
+            button = window.panel.cards()[0].approval.approve_button
+            await until(lambda: button.is_settled)
+            QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+            await shows(window.conversation, "Sent to Ada.")
+            await shows(window.footer, f"Connected, sending no audio: {server.url.split('/')[2]}")
+            await shows(window.footer, "tokens")
+            choose((await app.open_settings()).engine, "On this computer")
+            await app.save()
+            await app.answers("Back here.")
+
+    run(story)
 
 
 def test_a_servers_models_are_listed_or_it_is_said_why_not(run, app):
@@ -164,7 +206,8 @@ def test_a_servers_models_are_listed_or_it_is_said_why_not(run, app):
 
 def test_a_key_is_removed_only_on_saving(run, app, file, keyring, monkeypatch):
     file.path.write_text('engine = "gemini"\n[gemini]\nurl = "wss://speech.example"')
-    keyring.keys |= {"speech.example": "SECRET", "other.example": "OTHER"}
+    other = {("Meanwhile", "other.example"): "OTHER"}
+    keyring.passwords = {("Meanwhile", "speech.example"): "SECRET"} | other
     monkeypatch.setenv("GEMINI_API_KEY", "SECRET")
 
     async def story():
@@ -177,7 +220,7 @@ def test_a_key_is_removed_only_on_saving(run, app, file, keyring, monkeypatch):
         await shows(await app.open_settings(), "The key in GEMINI_API_KEY is used.")
 
     run(story)
-    assert (keyring.keys, len(app.engines)) == ({"other.example": "OTHER"}, 2)
+    assert (keyring.passwords, len(app.engines)) == (other, 2)
 
 
 @pytest.mark.parametrize(
@@ -204,12 +247,10 @@ def test_a_bad_choice_is_explained_and_changes_nothing(
         assert (dialog.isVisible(), form.key.text()) == (True, key)
 
     run(story)
-    assert (file.path.exists(), keyring.keys, len(app.engines)) == (False, {}, 1)
+    assert (file.path.exists(), keyring.passwords, len(app.engines)) == (False, {}, 1)
 
 
-def test_with_no_keyring_it_says_what_to_do(run, app, file, monkeypatch):
-    monkeypatch.setattr("keyring.core._keyring_backend", NoKeyring())
-
+def test_with_no_keyring_it_says_what_to_do(run, app, file):
     async def story():
         dialog = await app.open_settings()
         form = choose(dialog.engine, "Gemini", "wss://speech.example")
@@ -218,7 +259,8 @@ def test_with_no_keyring_it_says_what_to_do(run, app, file, monkeypatch):
         dialog.save_button.click()
         await shows(dialog.note, "could not be stored")
 
-    run(story)
+    with no_real_keys(NoKeyring()):
+        run(story)
     assert not file.path.exists()
 
 

@@ -29,5 +29,7 @@ def test_nothing_of_the_last_engine_lingers(window, play):
     play(LOCAL, ModelUpdated(role="voice", name="amy", stage="downloading"))
     play(ProblemSolved(source="engine"))
     assert (shown_text(window.footer), window.downloads.isVisible()) == ("", False)
-    play(link(connected=True), ProblemSolved(source="engine"), link(connected=False), LOCAL)
+    play(link(connected=True), ProblemSolved(source="engine"), link(connected=False))
+    assert shown_text(window.footer) == ""
+    play(LOCAL)
     assert shown_text(window.footer) == "Model: Small"

@@ -102,11 +102,10 @@ class SessionModel:
             case ProblemSolved():
                 self.problems.solve(event.source)
                 if event.source == ENGINE:  # an engine starts afresh, and it may be another
-                    self.models = {}
+                    self.models, self.connection = {}, None
             case ModelUpdated():
                 self.models[event.role] = event
-                self.connection = None
-            case ConnectionUpdated():
+            case ConnectionUpdated() if event.connected or self.connection:
                 self.connection = event
             case TokensUsed():
                 self.input_tokens += event.input_tokens

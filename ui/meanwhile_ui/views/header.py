@@ -17,6 +17,7 @@ from meanwhile_ui.widgets.text import Label
 OPEN_FOLDER_KEYS = "Ctrl+O"
 SETTINGS_KEYS = "Ctrl+,"
 HISTORY_KEYS = "Ctrl+Y" if sys.platform == "darwin" else "Ctrl+H"  # Cmd+H hides on macOS
+_ICON_BUTTON = 32
 _BARS = 10
 _BAR_PITCH = 6
 _POLL_MS = 80
@@ -79,10 +80,10 @@ class Header(QFrame):
         self.setLayout(row(*parts, grow=words, gap=12, margins=(16, 10, 12, 10)))
 
     def set_narrow(self, narrow: bool) -> None:
-        self.problems_button.set_icon_only(narrow)
-        self.folder_button.set_icon_only(narrow)
-        self.history_button.set_icon_only(narrow)
-        self.settings_button.set_icon_only(narrow)
+        self.buttons.setSpacing(4 if narrow else 8)
+        for button in self.findChildren(Button):
+            button.set_icon_only(narrow)
+            button.setMaximumWidth(_ICON_BUTTON if narrow else self.maximumWidth())
 
     def refresh(self) -> None:
         mark, hint = self._session.status

@@ -74,8 +74,9 @@ class Button(QPushButton):
             self._draw()
 
     def set_icon_only(self, icon_only: bool) -> None:
-        self._icon_only = icon_only
-        self._draw()
+        if icon_only != self._icon_only:
+            self._icon_only = icon_only
+            self._draw()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

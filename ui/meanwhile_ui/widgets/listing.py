@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QTextOption
 from PySide6.QtWidgets import QTextEdit
 
-_MOST_LINES = 12
+_MOST_LINES = 10
 _LONG = 2000
 """Qt takes minutes over one huge line, but lays out many of this length a few at a time."""
 
