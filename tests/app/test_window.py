@@ -186,6 +186,38 @@ def test_a_call_waits_through_a_change_to_the_cloud_and_a_click_approves_it(run,
     run(story)
 
 
+def test_a_real_job_is_paused_stepped_approved_and_cancelled_by_its_card(run, app, home, file):
+    (home / "plugins").mkdir()
+    (home / "plugins" / "mail.py").write_text(MAIL)
+    code = 'for name in ["Ada", "Bob"]:\n    await send(to=name)\nawait wait(minutes=10)'
+
+    async def story():
+        panel = app.window.panel
+        app.parts.script.answers.append(Reply(calls=(("script_run", '{"task": "Mail both"}'),)))
+        app.window.composer.entry.setText("Mail both, and wait")
+        app.window.composer.send_button.click()
+        await shows(panel, 'to: "Ada"\nDeny')
+        (job,) = panel.cards()
+        assert job.code.toPlainText() == code
+        job.steering.pause_button.click()
+        job.step_cards()[0].approval.approve_button.click()
+        await shows(job, "Paused ·")
+        await shows(job, "Sent to Ada.")
+        job.steering.step_button.click()
+        await shows(job, 'to: "Bob"\nDeny')
+        job.step_cards()[0].approval.approve_button.click()
+        await shows(job, "Sent to Bob.")
+        job.steering.resume_button.click()
+        await shows(job, "Waiting for its time")
+        job.cancel_button.click()
+        await shows(job, "Cancelled ·")
+
+    with ChatServer() as server:
+        file.path.write_text(f'[scripts]\nprovider = "openai-compatible"\nurl = "{server.url}"')
+        server.reply(code)
+        run(story)
+
+
 def test_a_servers_models_are_listed_or_it_is_said_why_not(run, app):
     async def story():
         dialog = await app.open_settings()
