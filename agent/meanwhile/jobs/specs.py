@@ -15,7 +15,7 @@ def job_tools(saved: Sequence[str] = (), *, can_save: bool = False) -> list[Tool
     if saved:
         names = _one("name", enum=list(saved))
         tools.append(_job(RUN_SAVED, wording.RUN_SAVED_SCRIPT, names))
-        tools.append(ToolSpec(FORGET, wording.FORGET_SCRIPT, names))
+        tools.append(ToolSpec(FORGET, wording.FORGET_SCRIPT, names, confirm=True))
     if can_save:
         tools.append(ToolSpec(SAVE, wording.SAVE_SCRIPT, _one("name"), sends_out=True))
     return tools

@@ -158,7 +158,8 @@ async def test_a_saved_script_runs_with_no_planning_until_it_is_forgotten(start)
         assert await rig.job_end() == ("done", "The sum is 7.")
         assert rig.writer.asked == 0
         rig.types("Remove my script", calling(("script_forget", '{"name": "Morning sums"}')))
-        await rig.settles()
+        rig.session.approve((await rig.waiting("approval")).call_id, True)
+        await rig.sees("result script_forget completed")
         await rig.model_knows()
         assert "saved_script_run" not in rig.model.tool_names
 

@@ -42,6 +42,9 @@ _NUMBER = re.compile(
     r"\d|\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|half|quarter)\b"
 )
+_SEVERAL_STEPS = re.compile(
+    r"\b(?:script|then|each|every|all|times|twice|after|until|if)\b|\w\W+wait\b", re.IGNORECASE
+)
 _PATH_START = re.compile(r'="([A-Z]:[\\/]|/\w+/)')
 _FORBIDS = re.compile(
     r"(?:(?:no|please|actually|wait|oh|okay|ok)\W+)*"
@@ -157,3 +160,13 @@ def _plain(text: str) -> str:
 def _stems(text: str) -> set[str]:
     words = re.findall(r"[^\W\d_]{3,}", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
     return {word.removesuffix("s")[:4] for word in words if word not in _FILLERS}
+
+
+def takes_a_task(tool: ToolSpec) -> bool:
+    """Whether it has a script written for a task in words."""
+    return tool.is_job and "task" in tool.parameters.get("properties", {})
+
+
+def may_need_a_script(words: str) -> bool:
+    """A tool that can do anything would otherwise draw requests that no tool is for."""
+    return bool(_SEVERAL_STEPS.search(words))

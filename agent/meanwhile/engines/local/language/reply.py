@@ -9,7 +9,7 @@ from meanwhile.engines.local.language import guards
 from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR, call_grammar
 from meanwhile.engines.local.language.leaks import SpeechFilter
 from meanwhile.engines.local.language.llama import Llama
-from meanwhile.engines.local.language.syntax import read_calls
+from meanwhile.engines.local.language.syntax import as_json, read_calls
 from meanwhile.engines.local.language.transcript import correctable
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.tools.spec import ToolSpec
@@ -24,6 +24,8 @@ async def reply(llama: Llama, prompt: Prompt) -> AsyncGenerator[str | RequestedC
         tools = [tool for tool in prompt.tools if tool.name in correctable(prompt)]
     else:
         tools = [] if guards.forbids_action(words) else list(prompt.tools)
+        if not guards.may_need_a_script(words):
+            tools = [tool for tool in tools if not guards.takes_a_task(tool)]
     if tools and (calls := await _calls(llama, tokens, prompt, tools)):
         for call in calls:
             yield call
@@ -62,6 +64,9 @@ async def _calls(
     calls = list(dict.fromkeys(read_calls(written)))
     if not any(doubt.allows(by_name[c.name], name_log_probability, c.arguments) for c in calls):
         return []
+    if script := next((c for c in calls if guards.takes_a_task(by_name[c.name])), None):
+        # It would shorten the request to its first step.
+        calls = [RequestedCall(script.name, as_json({"task": guards.latest_words(prompt.history)}))]
     return [c for c in calls if not guards.echoes_running_call(c, by_name[c.name], prompt.history)]
 
 

@@ -4,6 +4,7 @@ from meanwhile import wording
 from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR
 from meanwhile.engines.local.language.llama import Piece
 from meanwhile.engines.local.language.reply import reply
+from meanwhile.jobs.specs import job_tools
 from tests.support.prompts import collect, prompt, report_of
 
 BACKS_UP = [("back_up", '{"folder": "a"}')]
@@ -12,8 +13,8 @@ BACKS_UP = [("back_up", '{"folder": "a"}')]
 class ScriptedLlama:
     """Writes `text` or the same call twice, whichever the grammar asks for."""
 
-    def __init__(self, odds, text="Fine."):
-        self.odds, self.text = odds, text
+    def __init__(self, odds, text="Fine.", calls='[back_up(folder="a"), back_up(folder="a")]'):
+        self.odds, self.text, self.calls = odds, text, calls
 
     async def prepare(self, _):
         return []
@@ -22,8 +23,7 @@ class ScriptedLlama:
         return self.odds
 
     async def complete(self, _, grammar):
-        calls = '[back_up(folder="a"), back_up(folder="a")]'
-        for character in self.text if grammar == TEXT_GRAMMAR else calls:
+        for character in self.text if grammar == TEXT_GRAMMAR else self.calls:
             yield Piece(character, 0.0)
 
 
@@ -55,3 +55,10 @@ async def test_a_report_may_only_correct_a_misuse_and_only_if_allowed():
     assert await calls(misuse=True, allow_calls=True) == BACKS_UP
     assert await calls(misuse=True, allow_calls=False) == []
     assert await calls(misuse=False, allow_calls=True) == []
+
+
+async def test_a_script_gets_the_whole_request_and_only_one_with_several_steps():
+    llama, words = ScriptedLlama(9, calls='[script_run(task="Back up")]'), "Back up, then rest."
+    _, calls = await ask(llama, words, tools=job_tools())
+    assert calls == [("script_run", f'{{"task": "{words}"}}')]
+    assert await ask(llama, "Run me through Macbeth.", tools=job_tools()) == ("Fine.", [])
