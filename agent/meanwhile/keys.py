@@ -12,7 +12,7 @@ from meanwhile.errors import MeanwhileError
 
 log = logging.getLogger(__name__)
 
-KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY")
+KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY")
 """No child process may inherit these."""
 
 _SERVICE = "Meanwhile"

@@ -118,7 +118,11 @@ class App(Program):
 
     def __init__(self, home, env, *arguments):
         command = [sys.executable, "-m", "tests.end_to_end.watched_app", *arguments]
-        super().__init__(command, os.environ | env | {"MEANWHILE_HOME": str(home)})
+        own = {
+            "MEANWHILE_HOME": str(home),
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
+        }
+        super().__init__(command, os.environ | env | own)
 
     def do(self, action, argument=""):
         self._views.clear()

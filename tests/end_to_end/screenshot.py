@@ -1,6 +1,7 @@
 """Takes the README's picture from the real app: python -m tests.end_to_end.screenshot"""
 
 import tempfile
+import time
 from pathlib import Path
 
 from tests.end_to_end import story
@@ -19,6 +20,7 @@ def main():
         card.speak(recording_of("What is eighteen times twenty four?", Path(folder)))
         app.sees("result calculator_evaluate completed")
         app.reaches("listening")
+        time.sleep(1)  # for the layout to settle
         app.do("screenshot", ROOT / "docs" / "screenshot.png")
 
 

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable
 from typing import IO
 
+from meanwhile.keys import KEY_VARIABLES
 from meanwhile.plugin_host.leash import APART, Leash
 from meanwhile.plugin_host.messages import Message, decode, encode
 from meanwhile.threads import in_thread
@@ -20,7 +21,7 @@ EXIT_GRACE = 0.3
 MAX_UNHANDLED = 32
 """A worker that writes faster than the loop reads is made to wait."""
 
-_SECRET = re.compile(r"(OPENAI|AZURE_OPENAI|GEMINI|ANTHROPIC)_API_KEY|MEANWHILE_.*(KEY|TOKEN)")
+_SECRET = re.compile("|".join([*KEY_VARIABLES, "MEANWHILE_.*(KEY|TOKEN)"]))
 
 
 class WorkerProcess:

@@ -30,7 +30,9 @@ class Footer(QFrame):
 
     def refresh(self) -> None:
         model = self._session.models.get("language")
-        parts = (f"Model: {model.name}", model.note) if model and model.stage == "ready" else ()
+        parts = [f"Model: {model.name}", model.note] if model and model.stage == "ready" else []
+        if model and model.note and model.name in model.note:
+            parts = parts[1:]  # the note names the model already
         link = self._session.link
         self._model.set_text(link.words if link else " · ".join(filter(None, parts)))
         set_tone(self._model, link.tone if link else "quiet")

@@ -26,7 +26,11 @@ _SHORTEST_WINDOW_SECONDS = 10
 _LONGEST_WINDOW_SECONDS = 30
 _CLOSING_SILENCE_SECONDS = 2
 # Whisper takes this for the text before the speech, which steers it towards short requests.
-_PROMPT = "Spoken commands and questions for a voice assistant:"
+# It names the one-word orders, which are the hardest to hear. "Yes" is left out on purpose:
+# a doubtful sound must not be steered into an approval.
+_PROMPT = (
+    "Spoken commands and questions for a voice assistant, such as stop, cancel, pause or resume:"
+)
 _CONTEXT_TOKENS = 448
 # A second gate behind voice detection. Very short phrases can score as silence, hence both.
 _NO_SPEECH_PROBABILITY = 0.5

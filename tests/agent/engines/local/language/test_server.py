@@ -97,6 +97,12 @@ async def test_a_reply_with_nothing_usable_is_an_error(server, model):
         await ask(model)
 
 
+async def test_a_tool_result_that_the_model_makes_up_is_not_spoken(server, model):
+    server.reply(*"<tool_response>It is 2 degrees.</tool_response>")
+    with pytest.raises(MeanwhileError, match="no answer"):
+        await ask(model)
+
+
 async def test_starting_asks_the_model_nothing(server, model):
     await model.start(prompt())
     assert server.requests == []
