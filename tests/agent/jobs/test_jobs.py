@@ -156,7 +156,9 @@ async def test_a_saved_script_runs_with_no_planning_until_it_is_forgotten(start)
     async with start() as rig:
         rig.types("Run it", calling(("saved_script_run", '{"name": "morning sums"}')))
         assert await rig.job_end() == ("done", "The sum is 7.")
-        assert rig.writer.asked == 0
+        rig.starts("Run my morning sums script.")
+        await rig.sees("result script_run completed")
+        assert (rig.runs, rig.writer.asked) == ({"add": 2}, 0)
         rig.types("Remove my script", calling(("script_forget", '{"name": "Morning sums"}')))
         rig.session.approve((await rig.waiting("approval")).call_id, True)
         await rig.sees("result script_forget completed")

@@ -64,7 +64,8 @@ async def _calls(
     calls = list(dict.fromkeys(read_calls(written)))
     if not any(doubt.allows(by_name[c.name], name_log_probability, c.arguments) for c in calls):
         return []
-    if script := next((c for c in calls if guards.takes_a_task(by_name[c.name])), None):
+    script = next((c for c in calls if guards.takes_a_task(by_name[c.name])), None)
+    if script and not prompt.report:
         # It would shorten the request to its first step.
         calls = [RequestedCall(script.name, as_json({"task": guards.latest_words(prompt.history)}))]
     return [c for c in calls if not guards.echoes_running_call(c, by_name[c.name], prompt.history)]
