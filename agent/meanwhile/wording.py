@@ -282,6 +282,7 @@ SCRIPT_EXAMPLES = (
 SCRIPT_WAIT = "Wait"
 SCRIPT_WAIT_UNTIL = 'Wait until a time such as "18:30" or "2030-05-01 09:00"'
 
+SCRIPT_CUT_OFF = "The model did not finish its script, so nothing was run. Try a simpler task."
 SCRIPT_EMPTY = "The script is empty."
 SCRIPT_TOO_DEEP = "The script is nested too deeply. Write it as simple statements."
 SCRIPT_NO_OUTPUT = "The script has no output. End it with a line that is only the output's value."

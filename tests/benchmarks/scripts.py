@@ -7,7 +7,7 @@ import argparse
 import asyncio
 import time
 
-from meanwhile import ScriptError, execute_agent, infer_agent
+from meanwhile import MeanwhileError, execute_agent, infer_agent
 from meanwhile.scripts.llm import opened
 from tests.benchmarks.script_cases import SETS, World
 
@@ -28,7 +28,7 @@ async def fault_in(case, llm):
         agent = await infer_agent(tools=tools, output=case.kind, llm=llm, prompt=case.task)
         async with asyncio.timeout(10):
             output = (await execute_agent(agent)).output
-    except (ScriptError, TimeoutError) as error:
+    except (MeanwhileError, TimeoutError) as error:
         return repr(error)
     if world.actions != case.actions:
         return f"it did {world.actions}"

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from meanwhile import keys
+from meanwhile import keys, wording
 from meanwhile.errors import MeanwhileError
 from meanwhile.threads import in_thread
 
@@ -109,6 +109,8 @@ class AnthropicLlm:
             )
             cause = str(error).replace(key, "…")
             raise MeanwhileError(f"{host} refused the request ({cause}). {advice}") from None
+        if reply.get("stop_reason") == "max_tokens":
+            raise MeanwhileError(wording.SCRIPT_CUT_OFF)
         return "".join(part["text"] for part in reply.get("content", ()) if part["type"] == "text")
 
 

@@ -52,6 +52,13 @@ async def test_a_url_names_an_openai_compatible_server():
     assert "nope" in server.requests[-1]["messages"][-1]["content"]
 
 
+async def test_half_a_script_is_never_taken_for_a_whole_one():
+    with ChatServer() as server:
+        server.reply("1 + 1", {"choices": [{"delta": {}, "finish_reason": "length"}]})
+        with pytest.raises(MeanwhileError, match="did not finish"):
+            await infer_agent(llm=server.url, prompt="Add")
+
+
 async def test_openais_key_goes_to_no_other_server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "right")
     with ChatServer(key="right") as server:

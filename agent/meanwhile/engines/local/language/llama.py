@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from meanwhile import wording
 from meanwhile.engines.local.language import transcript
 from meanwhile.engines.local.language.process import CONTEXT_TOKENS, ModelProcess
 from meanwhile.engines.local.language.saved_prefix import SavedPrefix, usable_folder
@@ -98,6 +99,8 @@ class Llama:
         run = self._run(tokens, n_predict=SCRIPT_TOKENS, stop=["```"], n_cache_reuse=0)
         async with contextlib.aclosing(run) as events:
             async for event in events:
+                if event.get("stop_type") == "limit":
+                    raise MeanwhileError(wording.SCRIPT_CUT_OFF)
                 yield event.get("content", "")
 
     async def _run(self, tokens: list[int], **options: object) -> AsyncGenerator[Json, None]:

@@ -106,7 +106,10 @@ class ServerModel:
                     if not self._stop_asking_for_no_thought(error):
                         raise
                 else:
-                    return "".join(_delta(event).get("content") or "" for event in events)
+                    break
+        if any(c.get("finish_reason") == "length" for e in events for c in e.get("choices") or []):
+            raise MeanwhileError(wording.SCRIPT_CUT_OFF)
+        return "".join(_delta(event).get("content") or "" for event in events)
 
     async def close(self) -> None:
         server, self._server = self._server, None
