@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 
 import httpx
 
-from meanwhile import keys
+from meanwhile import keys, wording
 from meanwhile.engines.local.language.chat_calls import CallCollector, calls_in_text
 from meanwhile.engines.local.language.chat_messages import chat_messages, chat_tool
 from meanwhile.engines.local.language.leaks import SpeechFilter
