@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar, Unpack
 
 from meanwhile.tools.signature import FunctionSignature, ModelSignature, Signature
 from meanwhile.tools.spec import ToolSpec
@@ -124,6 +124,17 @@ def as_tools(tools: Iterable[ToolLike] | None) -> Tools:
     return Tools(tools or ())
 
 
+class Options(TypedDict, total=False):
+    result_instruction: str | None
+    is_long_running: bool
+    holding_instruction: str | None
+    timeout: float | None
+    confirm: bool
+    idempotent: bool
+    reads_outside: bool
+    sends_out: bool
+
+
 def define_tool(
     *,
     name: str,
@@ -131,14 +142,7 @@ def define_tool(
     handler: Callable[..., Any],
     input: Any = None,  # noqa: A002
     output: Any = None,
-    result_instruction: str | None = None,
-    is_long_running: bool = False,
-    holding_instruction: str | None = None,
-    timeout: float | None = None,
-    confirm: bool = False,
-    idempotent: bool = False,
-    reads_outside: bool = False,
-    sends_out: bool = False,
+    **options: Unpack[Options],
 ) -> Tool:
     """Make a tool from pydantic types. The options mean what they do in `Tools.action`.
 
@@ -147,19 +151,10 @@ def define_tool(
         input: A pydantic model, whose fields are the tool's arguments. None for no arguments.
         output: Any type that pydantic knows. The result is checked against it.
     """
-    spec = ToolSpec(
-        name=name,
-        description=description,
-        parameters={},
-        result_instruction=result_instruction,
-        is_long_running=bool(is_long_running),
-        holding_instruction=holding_instruction,
-        timeout=timeout,
-        confirm=bool(confirm),
-        idempotent=bool(idempotent),
-        reads_outside=bool(reads_outside),
-        sends_out=bool(sends_out),
-    )
+    if unknown := options.keys() - Options.__annotations__:
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"define_tool has no option {min(unknown)}. Its options are: {known}.")
+    spec = ToolSpec(name, description, {}, **options)
     _check_options(spec)
     return _build(spec, handler, lambda: ModelSignature(handler, input, output))
 

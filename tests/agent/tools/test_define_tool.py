@@ -50,6 +50,7 @@ async def test_a_result_of_the_wrong_type_fails_the_call():
         (lambda size: 1, {"input": int}, "pydantic model"),
         (lambda: 1, {}, "first parameter"),
         (lambda a, b: 1, {}, "parameter b"),
+        (lambda size: 1, {"confrim": True}, "no option confrim"),
         ("text", {}, "takes a function"),
         (lambda size: 1, {"output": RunContext}, "no schema"),
     ],

@@ -5,6 +5,7 @@ import secrets
 import threading
 from collections.abc import Coroutine
 from contextlib import aclosing
+from typing import Any, TypeVar
 
 from meanwhile.conductor.commands import EndSpeech, SpeechRequest
 from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested, Transcribed
@@ -18,6 +19,8 @@ from meanwhile.sound import MICROPHONE_RATE, Sound
 from meanwhile.threads import in_model_thread
 from meanwhile.tools.spec import ToolSpec
 
+T = TypeVar("T")
+
 
 class LocalEngine(Engine):
     _host: EngineHost
@@ -28,7 +31,7 @@ class LocalEngine(Engine):
         self._tools: tuple[ToolSpec, ...] = ()
         self._heard = bytearray()
         self._speaking: asyncio.Task[None] | None = None
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
         self._transcripts_in_order = asyncio.Lock()
         # The thread of a cancelled sentence runs on, and the voice takes one caller at a time.
         self._voice_lock = threading.Lock()
@@ -81,12 +84,19 @@ class LocalEngine(Engine):
         """Makes the engine an `Llm`, so that writing a script loads no second model."""
         if self._parts is None:
             raise MeanwhileError("The language model is not running, so it cannot write a script.")
-        return await self._parts.model.write(messages)
+        writing = self._spawn(self._parts.model.write(messages))
+        try:
+            await asyncio.wait([writing])
+        finally:
+            writing.cancel()
+        if writing.cancelled():
+            raise MeanwhileError("The engine was changed while it wrote the script. Ask again.")
+        return writing.result()
 
     def _prompt(self) -> Prompt:
         return Prompt(self._host.instructions, self._tools, self._host.history.entries)
 
-    def _spawn(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+    def _spawn(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
