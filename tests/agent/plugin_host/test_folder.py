@@ -209,3 +209,15 @@ async def test_a_call_that_ignores_a_cancel_is_killed_after_its_neighbour_ends(f
         go.touch()
         assert (await bench.end(neighbour)).message == "safe"
         await eventually(lambda: all(map(gone, bench.progress(stuck)[0].message.split())))
+
+
+async def test_a_blocked_worker_is_killed_at_once_and_its_other_call_is_told_why(folder):
+    folder.save(
+        "a.py",
+        tool("neighbour", "await ctx.update(''); await asyncio.sleep(600)", kind="async def")
+        + tool("block", "ctx.update(''); time.sleep(600)", kind="async def"),
+    )
+    async with folder.open() as bench:
+        neighbour = await bench.underway("neighbour")
+        bench.runner.cancel(await bench.underway("block"))
+        assert "killed to stop block" in (await bench.end(neighbour)).message
