@@ -8,7 +8,7 @@ UNKNOWN_MODEL = "does not offer this model. Check the model's name and the addre
 
 _FINAL_CLUES = {
     r"api[ _-]?key|unauthenticated|unauthorized|unregistered caller": BAD_KEY,
-    r"insufficient_quota|credit_balance|billing|current quota|account_deactivated": NO_QUOTA,
+    r"quota|resource.*exhausted|credit_balance|billing|account_deactivated": NO_QUOTA,
     r"model_not_found|invalid_model|deployment_?not_?found"
     r"|model.*(not (found|exist|supported))|unknown model": UNKNOWN_MODEL,
 }
@@ -28,7 +28,7 @@ class RefusedError(LinkError):
 
 def refusal_in(clues: str) -> RefusedError | None:
     """The server's words are not passed on, as they may quote part of the key."""
-    if "rate_limit" in clues:  # its advice mentions billing and keys
+    if re.search("rate[_ ]limit", clues, re.IGNORECASE):  # its advice mentions quotas and keys
         return None
     for pattern, message in _FINAL_CLUES.items():
         if re.search(pattern, clues, re.IGNORECASE):

@@ -131,6 +131,8 @@ async def test_err_3_a_wrong_argument_gets_one_error_output(rig):
         (1007, "API key not valid. Please pass a valid API key.", "did not accept the key"),
         (1011, "You exceeded your current quota, please check your plan", "no quota"),
         (1008, "models/x is not found for API version v1beta", "does not offer this model"),
+        (1011, "Resource has been exhausted (e.g. check quota).", "no quota"),
+        (1011, "RESOURCE_EXHAUSTED", "no quota"),
         (1008, "", "does not offer this model"),
         (1007, "Something new", "Something new"),
     ],
