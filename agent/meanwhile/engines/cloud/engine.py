@@ -22,7 +22,7 @@ from meanwhile.engines.cloud.faults import DroppedError, RefusedError
 from meanwhile.engines.cloud.link import Link
 from meanwhile.engines.cloud.pace import Alarm, Pace
 from meanwhile.engines.cloud.utterances import Utterance, Utterances
-from meanwhile.engines.cloud.wire import ClosedError, open_wire
+from meanwhile.engines.cloud.wire import MALFORMED, ClosedError, open_wire
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import ConnectionUpdated
 from meanwhile.history import Entry, UserWords
@@ -179,7 +179,7 @@ class CloudEngine(Engine):
                     message = await wire.receive()
                     try:
                         dialogue.receive(message)
-                    except (AttributeError, KeyError, TypeError, ValueError) as error:
+                    except MALFORMED as error:
                         log.warning("Skipped a malformed message (%s)", type(error).__name__)
                     if dialogue.outdated:
                         asyncio.get_running_loop().call_soon(self._renew_if_due)

@@ -18,6 +18,8 @@ Json = dict[str, Any]
 
 LARGEST_MESSAGE = 16 * 2**20
 CLOSE_PATIENCE = 0.5
+MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
+"""What reading a message of the wrong shape raises."""
 
 # At debug level the library logs every header, and so the key.
 _NO_LOG = logging.Logger("websockets")

@@ -35,7 +35,12 @@ class ServerError:
     def read(cls, error: Json | None) -> "ServerError":
         error = error or {}
         names = " ".join(filter(None, [error.get("code"), error.get("type")]))
-        return cls(names, error.get("message") or names or "no reason given", error.get("event_id"))
+        message = error.get("message") or names or "no reason given"
+        return cls(names, message, error.get("event_id") or None)
+
+    @property
+    def clues(self) -> str:
+        return f"{self.names} {self.message}"
 
     @property
     def is_rate_limit(self) -> bool:

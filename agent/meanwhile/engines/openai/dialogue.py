@@ -38,9 +38,11 @@ class OpenAIDialogue(Dialogue):
         self._responses = Responses(
             line, self._channel, self._items, may_ask=lambda: not self._hearing.busy
         )
-        self._hearing: Hearing = Hearing(line, self._channel, habits, self._responses.advance)
+        self._hearing: Hearing = Hearing(line, self._channel, habits, self._responses.go_on)
         self._updates: set[str] = set()
         self._own_speech: set[str] = set()
+        self._last_words = ""
+        """Of an error that nothing has followed. If the server now closes, they say why."""
 
     async def greet(self, tools: tuple[ToolSpec, ...]) -> None:
         first = await self._line.wire.receive()
@@ -62,7 +64,9 @@ class OpenAIDialogue(Dialogue):
             self._items.add(entry)
 
     def receive(self, message: Json) -> None:
-        kind = message["type"]
+        kind, self._last_words = message["type"], ""
+        if kind == "input_audio_buffer.speech_started":
+            self._responses.drop_unasked()
         if kind == "error":
             self._take_error(ServerError.read(message.get("error")))
         elif kind.startswith("response."):
@@ -71,7 +75,7 @@ class OpenAIDialogue(Dialogue):
             self._hearing.receive(kind, message)
 
     def judge(self, close: ClosedError) -> faults.LinkError:
-        if refusal := faults.refusal_in(close.reason):
+        if refusal := faults.refusal_in(f"{self._last_words} {close.reason}"):
             return refusal
         final = close.code in _FINAL_CLOSES and "rate_limit" not in close.reason
         return faults.RefusedError(_FINAL_CLOSES[close.code]) if final else close
@@ -80,6 +84,7 @@ class OpenAIDialogue(Dialogue):
         self._update(tools=_declared(tools))
 
     def begin_turn(self, turn: int) -> None:
+        self._responses.drop_unasked()
         self._hearing.begin_turn(turn)
 
     def hear(self, sound: Sound) -> None:
@@ -95,6 +100,8 @@ class OpenAIDialogue(Dialogue):
             case AssistantWords(speech_id, _, text) if not text or speech_id in self._own_speech:
                 pass
             case _:
+                if isinstance(entry, UserWords):
+                    self._responses.drop_unasked()
                 self._items.add(entry)
 
     def speak(self, request: SpeechRequest) -> None:
@@ -124,12 +131,13 @@ class OpenAIDialogue(Dialogue):
         if "session_expired" in error.names:
             raise faults.DroppedError("the session expired")
         log.debug("The server reported %s", error.names)
+        self._last_words = error.clues
         self._items.check(error)
         self._responses.refused(error)
 
 
 def _refusal(error: ServerError) -> faults.RefusedError:
-    return faults.refusal_in(error.names) or faults.RefusedError(
+    return faults.refusal_in(error.clues) or faults.RefusedError(
         f"refused the session ({error.message}). Check the model and the plugins."
     )
 

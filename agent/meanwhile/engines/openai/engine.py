@@ -33,7 +33,9 @@ class OpenAIEngine(CloudEngine):
     def _headers(self, key: str) -> dict[str, str]:
         if is_azure(self._endpoint.url):
             return {"api-key": key}
-        return {"Authorization": f"Bearer {key}"}
+        # Azure's path under another name may be a gateway or a tunnel to it, or may not.
+        like_azure = urlsplit(self._endpoint.url).path.startswith("/openai/")
+        return {"Authorization": f"Bearer {key}"} | ({"api-key": key} if like_azure else {})
 
     def _new_dialogue(self, line: Line) -> Dialogue:
         return OpenAIDialogue(line, self._habits)

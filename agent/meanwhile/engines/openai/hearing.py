@@ -22,6 +22,8 @@ from meanwhile.sound import MICROPHONE_RATE, Sound
 SILENCE_MS = 500
 """The server ends a turn after this much. The local detector waits a little longer."""
 NEAR_THE_END_MS = 800
+_UNNAMED = ""
+"""Stands for the turn's item until the server names it, which some do only with the transcript."""
 
 
 class Hearing:
@@ -63,7 +65,7 @@ class Hearing:
         self._review()
 
     def receive(self, kind: str, event: Json) -> None:
-        item_id = event.get("item_id") or ""
+        item_id = event.get("item_id") or _UNNAMED
         match kind.rpartition(".")[2]:
             case "speech_started":
                 self._server_hears = True
@@ -89,7 +91,10 @@ class Hearing:
             self._channel.send("input_audio_buffer.append", audio=encoded(pcm))
 
     def _expect(self, item_id: str) -> None:
-        if item_id and item_id not in self._texts and item_id not in self._finished:
+        if item_id not in self._texts and item_id not in self._finished:
+            if _UNNAMED in self._awaited:
+                self._awaited.remove(_UNNAMED)
+                del self._texts[_UNNAMED]
             self._texts[item_id] = None
             self._awaited.add(item_id)
 
@@ -98,6 +103,7 @@ class Hearing:
             self._untranscribed.remove(item_id)
             self._line.emit(UserSaid(text=text))
         elif item_id not in self._finished:
+            self._expect(item_id)
             self._texts[item_id] = text
             self._awaited.discard(item_id)
         self._habits.transcribes = True
@@ -134,13 +140,13 @@ class Hearing:
     def _settle(self) -> None:
         self._alarm.clear()
         texts, self._texts, self._awaited = self._texts, {}, set()
-        self._finished.update(texts)
+        self._finished |= texts.keys() - {_UNNAMED}
         for item_id, text in texts.items():
-            if text == "":
+            if text == "" and item_id != _UNNAMED:
                 self._channel.send("conversation.item.delete", item_id=item_id)
         words = " ".join(filter(None, texts.values()))
         missing = {item_id for item_id, text in texts.items() if text is None}
-        self._untranscribed |= missing
+        self._untranscribed |= missing - {_UNNAMED}
         self.busy = False
         self._line.emit(Transcribed(self._turn, words or (None if missing else "")))
         self._settled()

@@ -1,6 +1,7 @@
 """Puts history entries into the server's conversation."""
 
 import json
+import re
 import secrets
 from dataclasses import dataclass
 
@@ -59,7 +60,8 @@ class Items:
 
     def check(self, error: ServerError) -> None:
         """A result that was refused must not count as passed on: start afresh, in another form."""
-        if error.event_id in self._made_up:
+        about_a_call = not error.event_id and re.search(r"call[ _]id", error.clues, re.IGNORECASE)
+        if error.event_id in self._made_up or (about_a_call and self._made_up):
             self._habits.takes_made_up_calls = False
         elif error.event_id not in self._outputs:
             return

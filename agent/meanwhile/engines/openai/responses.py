@@ -2,7 +2,8 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from meanwhile import wording
 from meanwhile.conductor.commands import EndSpeech
@@ -10,7 +11,7 @@ from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequest
 from meanwhile.engines.base import SpeechChunk
 from meanwhile.engines.cloud.dialogue import CutOff, Line, decoded
 from meanwhile.engines.cloud.faults import DroppedError, refusal_in
-from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.cloud.wire import MALFORMED, Json
 from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel, ServerError
 from meanwhile.engines.openai.items import Items
 from meanwhile.events import TokensUsed
@@ -18,6 +19,7 @@ from meanwhile.sound import Sound
 
 MAX_RETRIES = 3
 LONGEST_WAIT = 30.0
+GRACES_AFTER_AN_ERROR = 3
 
 
 @dataclass
@@ -33,6 +35,8 @@ class _Response:
     leftovers: set[str] = field(default_factory=set)
     """Items to delete: speech of which nothing was played, and half-made calls."""
     transcribed: set[str] = field(default_factory=set)
+    complaint: ServerError | None = None
+    """An error that named no request, and came while this one awaited its response."""
 
 
 class Responses:
@@ -45,20 +49,51 @@ class Responses:
         self._waiting: _Response | None = None
         self._asked: _Response | None = None
         self._active: dict[str, _Response] = {}
+        self._unasked: _Response | None = None
+        """The server's own reply to the turn being heard, though it was told to make none."""
+        self._held: list[tuple[str, Json]] = []
         self._echoes_metadata = self._resting = False
         self._rest, self._watchdog = line.new_alarm(), line.new_alarm()
 
     def request(self, speech_id: str, options: Json) -> None:
-        self._current = self._waiting = _Response(speech_id, options)
-        self.advance()
+        """With no `options`, it asks for an answer to the conversation."""
+        if self._unasked and not options:
+            self._current, self._unasked.speech_id = self._unasked, speech_id
+            self._release_held()
+        else:
+            self.drop_unasked()
+            self._current = self._waiting = _Response(speech_id, options)
+        self._advance()
 
-    def advance(self) -> None:
+    def go_on(self) -> None:
+        """The user's turn is settled, and any answer to it has been requested."""
+        self.drop_unasked()
+        self._advance()
+
+    def drop_unasked(self) -> None:
+        if response := self._unasked:
+            response.wanted = False
+            self._release_held()
+            if response.id in self._active:
+                self._channel.send("response.cancel", response_id=response.id)
+
+    def _release_held(self) -> None:
+        held, self._held, self._unasked = self._held, [], None
+        for kind, event in held:
+            with suppress(*MALFORMED):
+                self.receive(kind, event)
+
+    def _advance(self) -> None:
         blocked = self._asked or self._active or self._resting
         if (response := self._waiting) and not blocked and self._may_ask():
-            self._waiting, self._asked = None, response
+            self._waiting, self._asked, response.complaint = None, response, None
             options = {**response.options, "metadata": {"speech_id": response.speech_id}}
             response.event_id = self._channel.send("response.create", response=options)
-        if self._asked or any(not each.wanted for each in self._active.values()):
+        if self._asked and (complaint := self._asked.complaint):
+            named = replace(complaint, event_id=self._asked.event_id)
+            wait = self._line.pace.grace * GRACES_AFTER_AN_ERROR
+            self._watchdog.set(wait, lambda: self.refused(named))
+        elif self._asked or any(not each.wanted for each in self._active.values()):
             stuck = DroppedError("it did not act on a request")
             self._watchdog.set(self._line.pace.reaction, lambda: self._line.wire.abandon(stuck))
         else:
@@ -78,40 +113,57 @@ class Responses:
             self._truncate(response, end.heard_seconds, unfinished)
         if not unfinished:
             self._delete_leftovers(response)
-        self.advance()
+        self._advance()
 
     def refused(self, error: ServerError) -> None:
         response, busy = self._asked, "active_response" in error.names
-        anonymous = not error.event_id and (busy or error.is_rate_limit)
-        if not response or not (anonymous or error.event_id == response.event_id):
+        if not response or error.event_id not in (None, response.event_id):
+            return
+        if not (error.event_id or busy or error.is_rate_limit):
+            response.complaint = error  # it is about this request only if no response follows
+            self._advance()
             return
         self._asked = None
         if busy and self._active:
             self._waiting = response if response.wanted else self._waiting
         elif response.wanted:
             self._retry_or_fail(response, error, may_retry=busy or error.is_rate_limit)
-        self.advance()
+        self._advance()
 
     def receive(self, kind: str, event: Json) -> None:
         if kind == "response.created":
             self._created(event["response"])
-        elif kind == "response.done":
-            self._done(event["response"])
-        elif response := self._active.get(event.get("response_id") or next(iter(self._active), "")):
+            return
+        done = event["response"] if kind == "response.done" else None
+        response_id = done["id"] if done else event.get("response_id")
+        response = self._active.get(response_id or next(iter(self._active), ""))
+        if response and response is self._unasked:
+            self._held.append((kind, event))
+            if done and done.get("status") in ("failed", "cancelled"):
+                self.drop_unasked()
+        elif response and done:
+            self._done(response, done)
+        elif response:
             self._take_output(response, kind, event)
 
     def _created(self, created: Json) -> None:
         tag = (created.get("metadata") or {}).get("speech_id")
         self._echoes_metadata |= bool(tag)
-        if self._asked and (tag or not self._echoes_metadata):
-            response, self._asked = self._asked, None
+        self.drop_unasked()
+        asked = self._asked
+        # One of the server's own may cross a request for an answer, and serves as well.
+        untagged_will_do = not (self._echoes_metadata and asked and asked.options)
+        if asked and (tag == asked.speech_id if tag else untagged_will_do):
+            response, self._asked = asked, None
+        elif tag or self._may_ask():
+            response = _Response(wanted=False)
         else:
-            response = _Response(wanted=False)  # the server's own, though it was told to make none
+            response = self._unasked = _Response()
         response.id = created["id"]
         self._active[response.id] = response
         if not response.wanted:
             self._channel.send("response.cancel", response_id=response.id)
-        self.advance()
+        self._advance()
 
     def _take_output(self, response: _Response, kind: str, event: Json) -> None:
         item_id, speech_id = event.get("item_id") or "", response.speech_id
@@ -119,7 +171,7 @@ class Responses:
             case "item.added" if (item := event["item"]).get("id") not in response.audio:
                 response.leftovers.add(item["id"])
             case "item.done":
-                self._take_call(response, event["item"])
+                self._take_item(response, event["item"])
             case "audio.delta" if response.wanted:
                 pcm = decoded(event["delta"])
                 response.audio[item_id] = response.audio.get(item_id, 0) + len(pcm)
@@ -134,9 +186,16 @@ class Responses:
         response.transcribed.add(item_id)
         self._line.emit(SpeechChunk(response.speech_id, gap + text))
 
+    def _take_item(self, response: _Response, item: Json) -> None:
+        item_id = item.get("id") or ""
+        if item.get("type") == "function_call":
+            self._take_call(response, item)
+        elif response.wanted and not {item_id, ""} & response.transcribed:
+            parts = item.get("content") or []
+            if text := "".join(part.get("transcript") or part.get("text") or "" for part in parts):
+                self._take_text(response, item_id, text)
+
     def _take_call(self, response: _Response, item: Json) -> None:
-        if item.get("type") != "function_call":
-            return
         if (item.get("status") or "completed") != "completed":
             response.leftovers.add(item["id"])
             return
@@ -150,17 +209,17 @@ class Responses:
         else:
             self._items.answer(server_id, wording.NOT_RUN)
 
-    def _done(self, done: Json) -> None:
-        if done["id"] not in self._active:
-            return
-        response, status = self._active[done["id"]], done.get("status")
+    def _done(self, response: _Response, done: Json) -> None:
+        status = done.get("status")
         if usage := done.get("usage"):
             read, written = usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
             self._line.emit(TokensUsed(input_tokens=read, output_tokens=written))
         for item in done.get("output") or []:
             if item.get("call_id") and (item.get("status") or status == "completed"):
                 self._take_call(response, item)
-        del self._active[done["id"]]
+            elif item.get("type") == "message" and not response.transcribed:
+                self._take_item(response, item)
+        del self._active[response.id]
         if not response.wanted:
             self._delete_leftovers(response)
         elif status == "cancelled":
@@ -172,7 +231,7 @@ class Responses:
             self._retry_or_fail(response, error, may_retry=error.is_rate_limit)
         else:
             self._line.emit(SpeechGenerated(response.speech_id))
-        self.advance()
+        self._advance()
 
     def _retry_or_fail(self, response: _Response, error: ServerError, *, may_retry: bool) -> None:
         wait = error.wait or self._line.pace.grace * 2**response.retries
@@ -189,7 +248,7 @@ class Responses:
 
     def _wake(self) -> None:
         self._resting = False
-        self.advance()
+        self._advance()
 
     def _truncate(self, response: _Response, heard_seconds: float, unfinished: bool) -> None:
         heard_ms = int(heard_seconds * 1000)

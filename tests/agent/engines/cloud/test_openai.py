@@ -2,13 +2,15 @@
 
 import pytest
 
-from meanwhile import AssistantSaid, UserSaid
+from meanwhile import AssistantSaid, StateChanged, UserSaid
+from meanwhile.engines.cloud.faults import DroppedError, handshake_fault
 from meanwhile.engines.openai.channel import ServerError
 from meanwhile.engines.openai.engine import realtime_url
 from meanwhile.errors import MeanwhileError
 from tests.conformance.rig import call, calling
 from tests.conformance.test_calls import ADD, told, tool_texts
 from tests.conformance.test_speech import HELD, interrupt, start_backup
+from tests.fakes.openai_server import OpenAIServer
 from tests.fakes.scripted_model import Reply
 from tests.fakes.stepped_audio import LOUD, QUIET
 from tests.support.cloud import chat, cloud_rig, problems
@@ -148,18 +150,119 @@ async def test_a_transcript_that_comes_after_the_reply_is_shown_and_not_answered
         assert len(rig.said) == 1
 
 
-async def test_a_response_that_the_server_makes_unasked_is_dropped_with_its_calls(rig):
+async def answered_unasked(rig, words, reply):
+    """The server makes a whole response of its own before it sends the transcript."""
     await chat(rig, "cats")
-    rig.server.answers_unasked = True
-    rig.model.answers.append(calling(ADD, text="Unasked."))
-    await rig.says("Add", calling(ADD))
+    session = rig.server.session
+    rig.server.answers_unasked, rig.server.transcribes = True, False
+    rig.model.transcripts.append(words)
+    rig.model.answers.append(reply)
+    rig.audio.begin_speaking()
+    rig.audio.stop_speaking()
+    await rig.server.until(lambda: session.items[-1]["type"] == "function_call")
+    session.transcribe(session.items[2]["id"], words)
+
+
+async def test_a_response_that_the_server_makes_unasked_serves_as_the_answer(rig):
+    await answered_unasked(rig, "Add", calling(ADD))
+    await rig.until(lambda: rig.trace)
     await rig.settles()
     assert (rig.trace, rig.said[1:], problems(rig)) == (
         ["started add", *told("add")],
         ["The sum is 5."],
         [],
     )
+    assert len(sent(rig, "response.create")) == 2  # for the cats and for the result
+
+
+@pytest.mark.parametrize("words", ["", "Stop."])
+async def test_an_unasked_response_that_is_not_wanted_is_dropped_with_its_calls(rig, words):
+    await answered_unasked(rig, words, calling(ADD, text="Unasked."))
+    await rig.server.until(lambda: len(sent(rig, "conversation.item.create")) == 2)
+    await chat(rig, "dogs")
+    assert (rig.trace, rig.said, problems(rig)) == ([], ["About cats.", "About dogs."], [])
     assert ("assistant", "Unasked.") not in await rig.model_knows()
+
+
+async def test_an_unasked_response_that_crosses_the_request_serves_as_the_answer(rig):
+    await chat(rig, "cats")
+    session = rig.server.session
+
+    def cross(event):
+        del session._on_response_create
+        session._respond({})
+        session.error("conversation_already_has_active_response", event=event)
+
+    session._on_response_create = cross
+    await rig.says("Hello", Reply("Hello."))
+    await rig.settles()
+    assert (rig.said[1:], problems(rig), sent(rig, "response.cancel")) == (["Hello."], [], [])
+
+
+def send_less(session, change):
+    """Pass each event through `change`, which may spoil it for the SDK or return None."""
+    send, session.check_outgoing = session.send, lambda event: None
+    session.send = lambda event: (changed := change(event)) and send(changed)
+
+
+@pytest.mark.parametrize(
+    "kinds", [("stopped",), ("stopped", "committed"), ("stopped", "committed", "completed")]
+)
+async def test_a_turn_is_heard_though_the_server_is_late_to_name_its_item(rig, kinds):
+    await chat(rig, "cats")
+    send_less(
+        rig.server.session, lambda e: e | {"item_id": None} if e["type"].endswith(kinds) else e
+    )
+    for word in ("One", "Two"):
+        await rig.says(word, Reply(f"{word}."))
+        await rig.settles()
+    assert [event.text for event in of_type(rig.events, UserSaid)] == ["cats", "One", "Two"]
+    assert rig.said[1:] == ["One.", "Two."]
+    # A turn taken as over too early shows as a return to listening, and there `ask` would end.
+    states = [event.state for event in of_type(rig.events, StateChanged)]
+    assert states[states.index("hearing") :].count("listening") == 2
+
+
+@pytest.mark.parametrize("unsent", [("transcript",), ("transcript", "output_item")])
+async def test_words_that_come_only_with_the_finished_item_are_shown(rig, unsent):
+    await chat(rig, "cats")
+    send_less(rig.server.session, lambda e: None if any(k in e["type"] for k in unsent) else e)
+    await chat(rig, "dogs")
+
+
+async def test_an_error_in_place_of_a_response_gives_one_message_and_no_reconnection():
+    async with cloud_rig("openai", grace=0.01) as rig:
+        await chat(rig, "cats")
+        session = rig.server.session
+        session._on_response_create = lambda event: session.error("server_error", "Broken.")
+        rig.types("Hello")
+        await rig.settles()
+        [message] = problems(rig)
+        assert ("Broken." in message, len(rig.server.sessions)) == (True, 1)
+
+
+async def test_an_error_that_a_response_follows_is_harmless(rig):
+    await chat(rig, "cats")
+    session = rig.server.session
+    respond = session._on_response_create
+    session._on_response_create = lambda event: (session.error("other"), respond(event))
+    await chat(rig, "dogs")
+    assert problems(rig) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("Incorrect API key", "did not accept"), ("The model `x` does not exist", "does not offer")],
+)
+async def test_a_refusal_that_only_the_last_error_explains_is_final(rig, text, words):
+    async def refuse(session):
+        session.handle = lambda event: (session.error(None, text), session.close(1000))
+
+    rig.server.on_connect = refuse
+    rig.types("Hello")
+    await rig.settles()
+    [message] = problems(rig)
+    assert (words in message, len(rig.server.sessions)) == (True, 1)
 
 
 async def test_a_refusal_that_names_no_request_is_survived():
@@ -188,14 +291,35 @@ async def test_a_reply_that_the_server_cancels_for_a_cough_is_made_again(rig):
     assert rig.said == ["Hello."]
 
 
-async def test_net_2_a_server_that_refuses_made_up_calls_gets_the_result_as_quoted_text(rig):
+@pytest.mark.parametrize("names_the_event", [True, False])
+async def test_net_2_a_server_that_refuses_made_up_calls_gets_the_result_as_quoted_text(
+    rig, names_the_event
+):
     rig.server.takes_made_up_calls = False
     await start_backup(rig)
+    if not names_the_event:
+        error = rig.server.session.error
+        rig.server.session.error = lambda code, event: error(code)
     rig.server.session._on_response_create = lambda event: None
     rig.release("back_up")
     await rig.settles()
     assert (rig.trace[:3], rig.trace[-1]) == (HELD, "result back_up completed")
     assert sum("Copied 42" in text for text in tool_texts(await rig.model_knows())) == 1
+
+
+def test_a_rate_limit_at_the_handshake_is_no_empty_quota():
+    assert isinstance(handshake_fault(429, "Rate limit hit. Ask for more quota."), DroppedError)
+
+
+@pytest.mark.parametrize(
+    ("path", "sent_key"), [("/openai/v1/realtime", "k"), ("/v1/realtime", None)]
+)
+async def test_a_gateway_with_azures_path_gets_azures_header_too(path, sent_key, monkeypatch):
+    monkeypatch.setattr(OpenAIServer, "path", path)
+    async with cloud_rig("openai", key="k") as rig:
+        await chat(rig, "cats")
+        headers = rig.server.requests[0].headers
+        assert (headers.get("api-key"), headers["Authorization"]) == (sent_key, "Bearer k")
 
 
 async def test_a_rate_limit_is_waited_out(rig):
