@@ -81,7 +81,7 @@ class Session:
         self._facts: deque[facts.Fact] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = math.inf
-        self._idle = asyncio.Event()
+        self._idle, self._finished = asyncio.Event(), asyncio.Event()
         self._engine_ready = False
         self._retiring: list[asyncio.Task[None]] = []
         self._speech_id: str | None = None
@@ -126,6 +126,10 @@ class Session:
     async def idle(self) -> None:
         """Wait until every call and every reply has ended."""
         await self._idle.wait()
+
+    async def finished(self) -> None:
+        """As `idle`, but it also sits through the first minute's waits of an earlier run's job."""
+        await self._finished.wait()
 
     def say(self, text: str, *, remote: bool = False) -> None:
         # Text that the system could not decode arrives as surrogates, which JSON cannot carry.
@@ -249,10 +253,8 @@ class Session:
             finally:
                 self._facts.popleft()
         self._wake_at(self._conductor.deadline)
-        if self._conductor.is_idle:
-            self._idle.set()
-        else:
-            self._idle.clear()
+        (self._idle.set if self._conductor.is_idle else self._idle.clear)()
+        (self._finished.set if self._conductor.is_finished else self._finished.clear)()
 
     def _wake_at(self, deadline: float | None) -> None:
         """A timer that fires too early does no harm, so it is replaced only by a sooner one."""
@@ -287,7 +289,9 @@ class Session:
         elif isinstance(event, AssistantSaid) and event.text:
             self._conversation.add(Turn("assistant", event.text))
         # The conductor runs on the monotonic clock, and listeners want the wall's.
-        self.bus.dispatch(event.model_copy(update={"at": time.time()}))
+        event = event.model_copy(update={"at": time.time()})
+        if not (self._jobs and self._jobs.holds_back(event)):
+            self.bus.dispatch(event)
 
     def _carry_out(self, command: commands.Command) -> None:
         match command:
@@ -303,7 +307,8 @@ class Session:
                 self._audio.discard(speech_id)
                 self._engine.end_speech(command)
             case commands.StartCall(call_id, name, arguments, job_id, parent_id):
-                self._runner.call(call_id, name, arguments, job_id, parent_id)
+                prelude = self._jobs.prelude_of(command) if self._jobs else None
+                self._runner.call(call_id, name, arguments, job_id, parent_id, prelude)
             case commands.StepEnded() | commands.SteerJob() if self._jobs:
                 self._jobs.carry_out(command)
             case commands.CancelCall(call_id):

@@ -29,6 +29,7 @@ from meanwhile.tools.spec import ToolSpec
 
 BACKGROUND_AFTER = 1.0
 REPLAYABLE_CALLS = 10_000
+SHORT_WAITS = 60.0
 
 Wait = Literal["approval", "paused", "time"]
 
@@ -60,6 +61,7 @@ class Call:
     answered: bool = True
     cancelling: bool = False
     waiting: Wait | None = None
+    wakes_at: float = 0
     progress: float | None = None
     latest_update: ToolCallUpdated | None = None
     result: Result | None = None
@@ -95,6 +97,15 @@ class Calls:
             return False
         return call.waiting != "time" or call.from_earlier_run
 
+    @property
+    def one_wakes_soon(self) -> bool:
+        """Counted from a job's start, as one that loops over short waits may never end."""
+        waiting = (call for call in self.running.values() if call.waiting == "time")
+        return any(call.wakes_at <= call.started_at + SHORT_WAITS for call in waiting)
+
+    def note_outside_text(self) -> None:
+        self._has_outside_text = True
+
     def is_new(self, call_id: str) -> bool:
         """True the first time that this id is seen."""
         new = call_id not in self._seen_ids
@@ -125,7 +136,7 @@ class Calls:
             self._outbox.send(StepEnded(step.call_id, "cancelled", lines.JOB_ENDED))
         else:
             call = self._announce(step.call_id, step.name, step.arguments, job.job_id, job.id)
-            self._launch_or_ask(call, step.may_have_run)
+            self._launch_or_ask(call, step.may_have_run, step.was_waiting)
 
     def adopt(self, job: facts.JobAdopted) -> None:
         self._has_outside_text |= job.read_outside
@@ -152,6 +163,7 @@ class Calls:
 
     def wait(self, fact: facts.CallWaiting) -> Call | None:
         if call := self.running.get(fact.call_id):
+            call.wakes_at = self._outbox.now + fact.seconds
             self._update(call, "waiting", fact.message, reason=fact.reason)
         return call
 
@@ -160,7 +172,7 @@ class Calls:
             call.cancelling = True
             self._outbox.send(CancelCall(call.id))
 
-    def end(self, fact: CallEnded) -> Call | None:
+    def end(self, fact: CallEnded, *, unanswered: bool = False) -> Call | None:
         call = self.running.pop(fact.call_id, None)
         if call is None:
             return None
@@ -179,7 +191,7 @@ class Calls:
         )
         text = wording.outcome(fact.status, fact.message, instruction)
         if call.parent_id:
-            self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value))
+            self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value, unanswered))
         elif call.answered:
             late = wording.late_outcome(name, as_json(call.arguments), text)
             self._outbox.remember(LateResult(call.id, name, late))
@@ -215,13 +227,15 @@ class Calls:
         )
         return call
 
-    def _launch_or_ask(self, call: Call, may_have_run: bool = False) -> bool:
+    def _launch_or_ask(
+        self, call: Call, may_have_run: bool = False, was_waiting: bool = False
+    ) -> bool:
         """True if it is running."""
         if may_have_run and not call.spec.idempotent:
             why = lines.MAY_HAVE_RUN
         elif call.spec.sends_out and self._has_outside_text:
             why = lines.AFTER_OUTSIDE_TEXT
-        elif call.spec.confirm:
+        elif call.spec.confirm or (was_waiting and call.spec.sends_out):
             why = lines.NEEDS_APPROVAL
         else:
             self._launch(call)

@@ -112,6 +112,8 @@ class StepEnded:
     status: Literal["done", "error", "cancelled"]
     message: str
     value: object = None
+    unanswered: bool = False
+    """It needed approval, and the user said neither yes nor no."""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,11 @@ class Conductor:
         settled = all(map(self._calls.is_parked, self._calls.steps_of(None)))
         return settled and self._floor.is_free and not self._has_speech_coming
 
+    @property
+    def is_finished(self) -> bool:
+        """It is idle, and no job is about to go on by itself."""
+        return self.is_idle and not self._calls.one_wakes_soon
+
     def _take(self, fact: facts.Fact) -> None:
         match fact:
             case _ if isinstance(fact, facts.UserFact):
@@ -155,7 +160,7 @@ class Conductor:
         if speech := self._replies.current:
             self._review(speech, now)
         if self._approvals.call and self._approvals.is_overdue(now) and self._floor.is_free:
-            self._stage.settle_approval(self._approvals.call.id, approved=False)
+            self._stage.settle_approval(self._approvals.call.id, approved=False, unanswered=True)
         self._approvals.move_on()
         self._calls.background(older_than=BACKGROUND_AFTER)
         if self._replies.current is None and self._floor.is_free and self._link == "ready":

@@ -1,6 +1,6 @@
 """What happens in the world, as the conductor is told it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from meanwhile.controls import JobAction
@@ -176,6 +176,13 @@ class StepRequested:
     arguments: dict[str, Any]
     may_have_run: bool = False
     """A crash cut it off. Unless its tool is idempotent, the user is asked first."""
+    was_waiting: bool = False
+    """It awaited approval before, perhaps for outside text that is now forgotten."""
+
+
+@dataclass(frozen=True)
+class OutsideTextCame:
+    """A saved script runs that was written with outside text in the conversation."""
 
 
 @dataclass(frozen=True)
@@ -185,6 +192,8 @@ class CallWaiting:
     call_id: str
     reason: Literal["paused", "time"]
     message: str = ""
+    seconds: float = field(default=0, compare=False)
+    """What is left of a wait for a time."""
 
 
 @dataclass(frozen=True)
@@ -244,7 +253,7 @@ UserFact = (
 )
 SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
 RunnerFact = ToolsChanged | CallProgressed | CallEnded
-JobFact = StepRequested | CallWaiting | JobAdopted | ResultRecovered
+JobFact = StepRequested | OutsideTextCame | CallWaiting | JobAdopted | ResultRecovered
 Fact = (
     UserFact
     | SpeechFact

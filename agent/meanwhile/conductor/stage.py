@@ -46,6 +46,8 @@ class Stage:
             case facts.CallWaiting():
                 if call := self.calls.wait(fact):
                     self.agenda.remove("progress", call)
+            case facts.OutsideTextCame():
+                self.calls.note_outside_text()
             case _ if not self.calls.is_new(fact.call_id):
                 pass
             case facts.StepRequested():
@@ -60,7 +62,7 @@ class Stage:
         if (call := self.calls.progress(fact)) and not call.parent_id:
             self.agenda.add_progress(call)
 
-    def settle_approval(self, call_id: str, *, approved: bool) -> None:
+    def settle_approval(self, call_id: str, *, approved: bool, unanswered: bool = False) -> None:
         call = self.calls.running.get(call_id)
         if call is None or call.waiting != "approval":
             return
@@ -68,7 +70,9 @@ class Stage:
             self.calls.approve(call)
             self._hold_for(call)
         else:
-            self.end_call(CallEnded(call_id, "cancelled", wording.NOT_APPROVED))
+            self.end_call(
+                CallEnded(call_id, "cancelled", wording.NOT_APPROVED), unanswered=unanswered
+            )
         speech = self.replies.current
         if speech and speech.kind == "approval" and speech.items[0].call is call:
             self.end_speech(Ending.SETTLED)
@@ -85,8 +89,8 @@ class Stage:
         if (call := self.calls.running.get(call_id)) and call.job_id and not call.parent_id:
             self.outbox.send(SteerJob(call_id, action))
 
-    def end_call(self, fact: CallEnded) -> None:
-        if (call := self.calls.end(fact)) and not call.parent_id:
+    def end_call(self, fact: CallEnded, *, unanswered: bool = False) -> None:
+        if (call := self.calls.end(fact, unanswered=unanswered)) and not call.parent_id:
             self._queue_result(call)
             self._cancel_steps(call.id)
 

@@ -79,8 +79,9 @@ class Turns:
         if approvals.call is None or (approvals.phase == "asking" and not is_sounding):
             return False
         if intent != "yes":
-            self._stage.settle_approval(approvals.call.id, approved=False)
-            return intent in ("no", "cancel")
+            is_no = intent in ("no", "cancel")
+            self._stage.settle_approval(approvals.call.id, approved=False, unanswered=not is_no)
+            return is_no
         if source == "remote":
             self._agenda.remarks.append(lines.APPROVE_HERE)
         elif approvals.phase == "lapsed":

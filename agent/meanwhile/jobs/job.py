@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from meanwhile import wording
 from meanwhile.bus import EventBus
-from meanwhile.conductor.commands import StepEnded
-from meanwhile.conductor.facts import Fact, StepRequested
+from meanwhile.conductor.facts import Fact
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import ScriptWritten
 from meanwhile.jobs import notes, specs
 from meanwhile.jobs.pace import Pace
-from meanwhile.scripts.journal import Began, Entry, read_entries
+from meanwhile.jobs.steps import Steps
+from meanwhile.scripts.journal import Ended, Entry, read_entries
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
 from meanwhile.scripts.llm import Message
 from meanwhile.scripts.program import Program
@@ -45,8 +45,8 @@ class Job:
     def __init__(self, host: JobHost, call: Call, job_id: str, state: notes.JobState) -> None:
         self.state = state
         self.pace = Pace(call.call_id, state.paused, host.feed)
+        self.steps = Steps(call, self.pace, host.feed, host.bus.dispatch)
         self._host, self._call, self._id = host, call, job_id
-        self._steps: dict[str, asyncio.Future[Outcome]] = {}
         self._suspended = False
 
     async def run(self, first_notes: Sequence[notes.Note]) -> Outcome:
@@ -60,18 +60,13 @@ class Job:
             return Outcome("cancelled") if self.state.cancelled else await self._until_stopped()
         except MeanwhileError as error:
             return Outcome("error", result_text(str(error)))
-
-    def step_ended(self, end: StepEnded) -> None:
-        # A step that ends because its job is stopping has no outcome for the script to act on.
-        stopping = self._call.stop.is_set() or end.message == wording.SHUT_DOWN
-        if not (stopping and end.status == "cancelled") and (step := self._steps.get(end.call_id)):
-            step.set_result(Outcome(end.status, end.message, value=end.value))
+        finally:
+            self.steps.release_all()
 
     async def suspend(self, patience: float) -> None:
         """Begin no more steps, and leave the job open. Those that are running may yet end."""
         self._suspended = True
-        if self._steps:
-            await asyncio.wait(self._steps.values(), timeout=patience)
+        await self.steps.wait(patience)
 
     async def _until_stopped(self) -> Outcome:
         work = asyncio.create_task(self._work())
@@ -100,7 +95,7 @@ class Job:
         )
         journal = read_entries(self.state.entries)
         script = Script(await self._program(code), self.state.seed, ScriptLimits())
-        async with Run(script, journal, self._record, self._perform) as run:
+        async with Run(script, journal, self._record, self.steps.perform) as run:
             while True:
                 self.pace.changed.clear()
                 await run.advance()
@@ -139,19 +134,11 @@ class Job:
                 self.pace.show(obstacle=f"{error} Restore its plugin, or cancel the script.")
             await self.pace.changed.wait()
 
-    async def _perform(self, step: Began, may_have_run: bool) -> Outcome:
-        call_id = f"{self._call.call_id}_step_{step.step}"
-        self._steps[call_id] = ended = asyncio.Future[Outcome]()
-        try:
-            self._host.feed(
-                StepRequested(self._call.call_id, call_id, step.name, step.arguments, may_have_run)
-            )
-            return await asyncio.shield(ended)
-        finally:
-            del self._steps[call_id]
-
     async def _record(self, entries: Sequence[Entry]) -> None:
         await self._note(*(entry.model_dump() for entry in entries))
+        for entry in entries:
+            if isinstance(entry, Ended):
+                self.steps.release(entry.step)
 
     async def _note(self, *entries: notes.Note) -> None:
         await self._host.store.jobs.append(self._id, *entries)

@@ -1,6 +1,7 @@
 """Whether a job may take its next step, and what its call shows while it does not."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
@@ -25,6 +26,10 @@ class Pace:
         self._shown: CallWaiting | None = None
         self._steered = asyncio.Event()
         self.changed = asyncio.Event()
+
+    @property
+    def paused(self) -> bool:
+        return self._paused
 
     def steer(self, action: JobAction) -> None:
         self._paused = action != "resume"
@@ -59,7 +64,9 @@ class Pace:
             waiting = CallWaiting(self._call_id, "paused", obstacle)
         elif running and all(step.is_wait for step in running):
             with suppress(ValueError):  # that wait is about to fail
-                waiting = CallWaiting(self._call_id, "time", _until(min(map(deadline_of, running))))
+                deadline = min(map(deadline_of, running))
+                if (left := deadline - time.time()) > 0:
+                    waiting = CallWaiting(self._call_id, "time", _until(deadline), left)
         if waiting != self._shown:
             self._shown = waiting
             self._tell(waiting or CallProgressed(self._call_id, ""))

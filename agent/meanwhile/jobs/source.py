@@ -6,13 +6,14 @@ import secrets
 from collections.abc import Callable, Sequence
 
 from meanwhile import wording
-from meanwhile.conductor.commands import SteerJob, StepEnded
-from meanwhile.conductor.facts import JobAdopted
-from meanwhile.events import Problem, ToolCallStarted, ToolExecutionUpdated
+from meanwhile.conductor.commands import StartCall, SteerJob, StepEnded
+from meanwhile.conductor.facts import JobAdopted, OutsideTextCame
+from meanwhile.events import Event, ToolCallStarted, ToolExecutionUpdated
 from meanwhile.jobs import notes, specs
 from meanwhile.jobs.job import Job, JobHost
 from meanwhile.store.faults import StoreError
-from meanwhile.store.recorder import SOURCE, Recorder
+from meanwhile.store.recorder import Recorder
+from meanwhile.tools.runner import Prelude
 from meanwhile.tools.source import Call, Offer, Outcome, Services
 
 QUIT_PATIENCE = 0.3
@@ -53,7 +54,7 @@ class Jobs:
             await self._list_saved()
             self._usable = True
         except StoreError as error:
-            self._host.bus.dispatch(Problem(source=SOURCE, message=str(error)))
+            self._recorder.report(error)
 
     async def close(self) -> None:
         self._host.bus.unsubscribe(self._watch)
@@ -66,7 +67,7 @@ class Jobs:
         try:
             orphans = await self._host.store.jobs.claim() if self._usable else []
         except StoreError as error:
-            self._host.bus.dispatch(Problem(source=SOURCE, message=str(error)))
+            self._recorder.report(error)
             return
         for job in orphans:
             state = self._adopted[job.id] = notes.JobState.read(job.journal)
@@ -81,9 +82,18 @@ class Jobs:
     def carry_out(self, command: StepEnded | SteerJob) -> None:
         if isinstance(command, StepEnded):
             for each in self._running.values():
-                each.step_ended(command)
+                each.steps.take(command)
         elif job := self._running.get(command.call_id):
             job.pace.steer(command.action)
+
+    def prelude_of(self, start: StartCall) -> Prelude | None:
+        """What must be on the disk before this call's tool starts."""
+        job = self._running.get(start.parent_id or "")
+        return job.steps.prelude_of(start.call_id) if job else None
+
+    def holds_back(self, event: Event) -> bool:
+        """True if a job will publish this event itself, once its journal has caught up."""
+        return any(job.steps.holds_back(event) for job in self._running.values())
 
     def tools_changed(self) -> None:
         for job in self._running.values():
@@ -129,6 +139,9 @@ class Jobs:
             await self._host.store.scripts.delete(text)
             await self._list_saved()
             return Outcome("done", wording.script_forgotten(saved.name))
+        if saved.details.get("read_outside", True):
+            self._has_outside_text = True
+            self._host.feed(OutsideTextCame())
         script = notes.script_note(saved.code, secrets.randbits(48))
         return await self._begin(call, saved.details.get("task", saved.name), script)
 
@@ -155,7 +168,8 @@ class Jobs:
         assert good is not None
         assert good.code is not None
         replaced = await self._host.store.scripts.get(name)
-        await self._host.store.scripts.save(name, good.code, {"task": good.task})
+        details = {"task": good.task, "read_outside": good.read_outside}
+        await self._host.store.scripts.save(name, good.code, details)
         await self._list_saved()
         return Outcome("done", wording.script_saved(name.strip(), replaced=replaced is not None))
 
@@ -166,5 +180,9 @@ class Jobs:
 
 def _only_names(task: str, name: str) -> bool:
     """A weak model gives "run my morning script" as a task, though that needs no planning."""
-    asked, named = (set(re.findall(r"\w+", text.casefold())) for text in (task, name))
-    return bool(named) and named <= asked <= named | _ASKS_TO_RUN
+    asked, named = (re.findall(r"\w+", text.casefold()) for text in (task, name))
+    return bool(named) and any(
+        asked[at : at + len(named)] == named
+        and {*asked[:at], *asked[at + len(named) :]} <= _ASKS_TO_RUN
+        for at in range(len(asked))
+    )

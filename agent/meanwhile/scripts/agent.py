@@ -19,7 +19,7 @@ from meanwhile.scripts.limits import ScriptError, ScriptLimits
 from meanwhile.scripts.llm import LlmLike, opened
 from meanwhile.scripts.output import Output, restored
 from meanwhile.scripts.program import Program
-from meanwhile.scripts.run import Run, Script
+from meanwhile.scripts.run import Attempt, Run, Script
 from meanwhile.scripts.toolbox import toolbox_of
 from meanwhile.scripts.writing import REPAIRS, write_script
 from meanwhile.tools.registry import ToolLike, as_tools
@@ -141,7 +141,8 @@ async def execute_agent(
     """Run `agent` on from where it paused, for `ticks` tool calls and waits, or to its end.
 
     `approve(name, arguments)` is asked before each call that needs the user's yes. Without it,
-    the answer is no. `context` goes to each tool that has a parameter of that name.
+    such a call raises `ScriptError`, and the agent stays paused before it. `context` goes to each
+    tool that has a parameter of that name.
     Raises `ScriptError` if the script fails.
     """
     if not isinstance(agent, ScriptAgent):
@@ -169,6 +170,7 @@ class _Execution:
         self._agent = agent
         self._approve = approve
         self._services = Services(EventBus(), ConversationHistory(), context)
+        self._unasked: ScriptError | None = None
 
     async def run(self, budget: float) -> ScriptResult:
         agent = self._agent
@@ -188,22 +190,28 @@ class _Execution:
                     await run.begin()
                 if spent < budget:
                     await run.settle()
-                    continue
+                    if not self._unasked:
+                        continue
                 while run.running:
                     await run.settle()
+                if self._unasked:
+                    raise self._unasked
                 return ScriptResult(False, spent)
 
     async def _record(self, entries: Sequence[Entry]) -> None:
         self._agent._journal += entries
 
-    async def _perform(self, step: Began, may_have_run: bool) -> Outcome:
+    async def _perform(self, attempt: Attempt) -> Outcome | None:
+        step = attempt.step
         tool = self._agent._tools[step.name]
-        if reason := self._reason_to_ask(tool, may_have_run):
+        if reason := self._reason_to_ask(tool, attempt):
             if self._approve is None:
-                return Outcome("cancelled", wording.step_needs_approval(step.name, reason))
+                self._unasked = ScriptError(wording.step_needs_approval(step.name, reason))
+                return None
             answer = self._approve(step.name, copy.deepcopy(step.arguments))
             if (await answer if inspect.isawaitable(answer) else answer) is not True:
                 return Outcome("cancelled", wording.step_refused(step.name))
+        await attempt.launch()
         call = Call(
             f"step_{step.step}", step.name, step.arguments, lambda *_: None, wants_value=True
         )
@@ -217,10 +225,10 @@ class _Execution:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(work, CANCEL_GRACE)
 
-    def _reason_to_ask(self, tool: Tool, may_have_run: bool) -> str | None:
+    def _reason_to_ask(self, tool: Tool, attempt: Attempt) -> str | None:
         if tool.spec.confirm:
             return wording.BECAUSE_CONFIRM
-        if may_have_run and not tool.spec.idempotent:
+        if attempt.past == "launched" and not tool.spec.idempotent:
             return wording.BECAUSE_CUT_OFF
         return wording.BECAUSE_OUTSIDE_TEXT if tool.spec.sends_out and self._tainted() else None
 

@@ -13,7 +13,7 @@ from meanwhile.tools.results import describe_faults
 
 
 class Began(BaseModel, frozen=True):
-    """Written before the step starts. Steps are numbered from 1."""
+    """Written before the step starts, or asks for approval. Steps are numbered from 1."""
 
     kind: Literal["began"] = "began"
     step: int
@@ -21,6 +21,13 @@ class Began(BaseModel, frozen=True):
     arguments: dict[str, Any]
     at: float
     is_wait: bool = False
+
+
+class Launched(BaseModel, frozen=True):
+    """Written before the tool starts. A step without it got no further than awaiting approval."""
+
+    kind: Literal["launched"] = "launched"
+    step: int
 
 
 class Ended(BaseModel, frozen=True):
@@ -39,7 +46,7 @@ class ClockRead(BaseModel, frozen=True):
     utc_offset: float
 
 
-Entry = Began | Ended | ClockRead
+Entry = Began | Launched | Ended | ClockRead
 
 _ENTRIES = TypeAdapter(list[Annotated[Entry, Field(discriminator="kind")]])
 

@@ -5,11 +5,11 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from meanwhile import wording
 from meanwhile.scripts.data import answer_from
-from meanwhile.scripts.journal import Began, ClockRead, Ended, Entry
+from meanwhile.scripts.journal import Began, ClockRead, Ended, Entry, Launched
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
 from meanwhile.scripts.program import Program
 from meanwhile.scripts.sandbox import Request, Sandbox
@@ -20,8 +20,19 @@ from meanwhile.tools.source import Outcome
 
 Record = Callable[[Sequence[Entry]], Awaitable[None]]
 """Adds to the journal in the order of its calls, and returns once the entries are safe."""
-Perform = Callable[[Began, bool], Awaitable[Outcome]]
-"""Runs a tool. The flag says that this step was cut off before, so it may have run."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    step: Began
+    past: Literal["new", "waited", "launched"]
+    """How far earlier attempts at this step got. One that was launched may have run."""
+    launch: Callable[[], Awaitable[None]]
+    """To be awaited just before the tool starts."""
+
+
+Perform = Callable[[Attempt], Awaitable[Outcome | None]]
+"""Runs a tool. None puts the step off: it did not run, and is the next to `begin`."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,8 @@ class Run:
         self._old_readings = deque(each for each in journal if isinstance(each, ClockRead))
         self._new_readings: list[Entry] = []
         self._request_ids: dict[int, int] = {}
-        self._cut_off: dict[int, Began] = {}
+        self._unfinished: dict[int, Began] = {}
+        self._launched = {each.step for each in journal if isinstance(each, Launched)}
         self._running: dict[asyncio.Task[None], Began] = {}
         self._ends: list[Ended] = []
         self._untold: list[Ended] = []
@@ -66,7 +78,7 @@ class Run:
 
     @property
     def can_begin(self) -> bool:
-        return bool(self._cut_off or self._sandbox.requests)
+        return bool(self._unfinished or self._sandbox.requests)
 
     @property
     def running(self) -> list[Began]:
@@ -95,8 +107,8 @@ class Run:
 
     async def begin(self) -> None:
         """Start the next step."""
-        if again := bool(self._cut_off):
-            step = self._cut_off.pop(min(self._cut_off))
+        if again := bool(self._unfinished):
+            step = self._unfinished.pop(min(self._unfinished))
         else:
             request = self._sandbox.requests.pop(0)
             step = Began(
@@ -118,7 +130,16 @@ class Run:
             task.result()
 
     async def _carry_out(self, step: Began, again: bool) -> None:
-        outcome = await (_wait(step) if step.is_wait else self._perform(step, again))
+        async def launch() -> None:
+            self._launched.add(step.step)
+            await self._record([Launched(step=step.step)])
+
+        launched = step.step in self._launched
+        attempt = Attempt(step, "launched" if launched else "waited" if again else "new", launch)
+        outcome = await (_wait(step) if step.is_wait else self._perform(attempt))
+        if outcome is None:
+            self._unfinished[step.step] = step
+            return
         message = "" if outcome.status == "done" else outcome.message
         end = Ended(step=step.step, status=outcome.status, message=message, value=outcome.value)
         self._ends.append(end)
@@ -130,9 +151,9 @@ class Run:
             if isinstance(entry, Began):
                 self._tell([])
                 self._request_ids[entry.step] = self._take_request(entry).id
-                self._cut_off[entry.step] = entry
+                self._unfinished[entry.step] = entry
             elif isinstance(entry, Ended):
-                if self._cut_off.pop(entry.step, None) is None:
+                if self._unfinished.pop(entry.step, None) is None:
                     raise ScriptError(f"The script's journal is damaged at step {entry.step}.")
                 self._untold.append(entry)
 

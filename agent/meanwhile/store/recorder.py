@@ -71,7 +71,7 @@ class Recorder:
         try:
             return await self._database.write(partial(recovery.recover, self._database))
         except Exception as error:
-            self._report(error)
+            self.report(error)
             return []
 
     async def flush(self) -> None:
@@ -122,7 +122,7 @@ class Recorder:
                 try:
                     self.conversation_id = await self._database.write(partial(self._save, batch))
                 except Exception as error:
-                    self._report(error)
+                    self.report(error)
                     return False
                 del self._backlog[: len(batch)]
                 if self._problem:
@@ -147,7 +147,8 @@ class Recorder:
                     close_job(db, entry.ends_job, update.status, owner)
         return conversation_id
 
-    def _report(self, error: Exception) -> None:
+    def report(self, error: Exception) -> None:
+        """Show a fault of the store, unless it is the one on show."""
         if isinstance(error, UnusableStoreError):
             self._given_up = True
             self._backlog.clear()

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import difflib
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from meanwhile import wording
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 CANCEL_GRACE = 1.0
 """Seconds that a tool gets to stop by itself."""
 CLOSE_GRACE = 0.2
+
+Prelude = Callable[[], Awaitable[None]]
 
 
 class _RunningCall:
@@ -47,15 +49,22 @@ class _RunningCall:
         self._timers: list[asyncio.TimerHandle] = []
         self._ended = False
 
-    def begin(self, offer: Offer) -> asyncio.Task[Outcome]:
+    def begin(self, offer: Offer, prelude: Prelude | None) -> asyncio.Task[Outcome]:
         self._timeout = offer.spec.timeout
-        self.task = self._loop.create_task(offer.run(self._call))
+        self.task = self._loop.create_task(self._run(offer, prelude))
         self.task.add_done_callback(self._finish)
         return self.task
 
     def stop(self, grace: float) -> None:
         self._call.stop.set()
         self._timers.append(self._loop.call_later(grace, self.task.cancel))
+
+    async def _run(self, offer: Offer, prelude: Prelude | None) -> Outcome:
+        if prelude:
+            await prelude()
+            if self._call.stop.is_set():
+                return Outcome("cancelled")
+        return await offer.run(self._call)
 
     def _start_clock(self) -> None:
         if self._timeout is not None:
@@ -134,13 +143,14 @@ class Runner:
         arguments: dict[str, Any],
         job_id: str | None = None,
         parent_id: str | None = None,
+        prelude: Prelude | None = None,
     ) -> None:
-        """Begin a call. An id that is still running is not begun again."""
+        """Begin a call, once `prelude` is done. An id that is still running is not begun again."""
         if call_id not in self._calls:
             request = StartCall(call_id, name, arguments, job_id, parent_id)
             running = self._calls[call_id] = _RunningCall(request, self._emit)
             offer = self._offers.get(name) or Offer(ToolSpec(name, "", {}), "", self._refuse)
-            running.begin(offer).add_done_callback(lambda _: self._calls.pop(call_id))
+            running.begin(offer, prelude).add_done_callback(lambda _: self._calls.pop(call_id))
 
     def cancel(self, call_id: str) -> None:
         """Ask a call to stop. One whose tool finishes unaware of this still ends as done."""

@@ -225,3 +225,11 @@ def test_an_adopted_job_is_a_new_call_whose_result_is_told(world):
 def test_a_result_from_an_earlier_run_is_told_and_nothing_runs(world, status, message, spoken):
     world.feed(facts.ResultRecovered("old", "back_up", {}, status, message))
     assert (world.running, world.speech.request.text) == ({}, spoken)
+
+
+def test_only_the_waits_of_an_adopted_jobs_first_minute_are_sat_through(world):
+    world.feed(facts.JobAdopted("new", "job_7", "job", {}))
+    for finished in (False, True):
+        world.feed(facts.CallWaiting("new", "time", seconds=40))
+        assert (world.conductor.is_idle, world.conductor.is_finished) == (True, finished)
+        world.wait(40)

@@ -3,37 +3,17 @@ from functools import partial
 
 import pytest
 
-from meanwhile import Problem, ScriptLimits, ToolCallStarted
-from meanwhile.events import ScriptWritten
-from meanwhile.jobs import job
+from meanwhile import Problem, ScriptLimits, ScriptWritten, ToolCallStarted
+from meanwhile.jobs import job, source
 from tests.agent.scripts.test_limits import computing
 from tests.conformance.rig import call, calling
 from tests.fakes.scripted_model import Reply
-from tests.support.job_rig import JobRig
-from tests.support.promises import check_ends_once
 from tests.support.runaways import RUNAWAYS
 from tests.support.tool_bench import eventually
 from tests.support.trace import of_type
 
 BOOK_THEN_ADD = "await book()\nawait add(a=1, b=1)\nawait add(a=2, b=2)"
 GUARDED_BOOK = "try:\n    await book()\nexcept PermissionError:\n    await add(a=0, b=0)"
-
-
-@pytest.fixture
-def start(tmp_path, caplog):
-    """Each use is another run of the app on the same store."""
-    rigs = []
-
-    def start(*tools):
-        rigs.append(JobRig.local(tmp_path / "store"))
-        for tool in tools:
-            rigs[-1].tools.action("A tool", **getattr(tool, "options", {}))(tool)
-        return rigs[-1].running()
-
-    yield start
-    for rig in rigs:
-        check_ends_once(rig.events)
-    assert not [record for record in caplog.get_records("call") if record.levelname == "ERROR"]
 
 
 async def pause_after_booking(rig, code=BOOK_THEN_ADD):
@@ -68,7 +48,7 @@ async def test_a_paused_job_comes_back_paused_and_goes_on_by_voice(start):
 async def test_a_step_that_was_cut_off_runs_again_only_on_a_yes(start, allowed):
     async with start() as rig:
         rig.starts(GUARDED_BOOK)
-        await rig.sees("started book")
+        await eventually(lambda: rig.runs)
     async with start() as rig:
         rig.release("book")
         question = await rig.waiting("approval")
@@ -189,7 +169,7 @@ async def test_with_a_damaged_store_it_talks_on_and_offers_no_scripts(start, tmp
     (tmp_path / "store").write_bytes(b"not a database" * 100)
     async with start() as rig:
         await rig.model_knows()
-    assert {problem.source for problem in of_type(rig.events, Problem)} == {"store"}
+    assert [problem.source for problem in of_type(rig.events, Problem)] == ["store"]
     assert "script_run" not in rig.model.tool_names
     assert (tmp_path / "store").read_bytes() == b"not a database" * 100
 
@@ -221,3 +201,29 @@ async def test_a_runaway_is_an_error_and_the_talk_goes_on(start, monkeypatch, na
         assert (status, error in message, error in rig.said[-1]) == ("error", True, True)
         await rig.model_knows()
     assert len(of_type(rig.events, ToolCallStarted)) == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "matches"),
+    [
+        ("Copy a to b", True),
+        ("Run my copy a to b script again, please.", True),
+        ("copy b to a", False),
+        ("copy a to b to a", False),
+        ("copy the a to b", False),
+        ("copy a to b and c", False),
+    ],
+)
+def test_a_task_is_a_saved_script_only_if_it_is_no_more_than_its_name(task, matches):
+    assert source._only_names(task, "copy a to b") == matches
+
+
+async def test_the_job_tools_keep_their_names(start):
+    def script_run():
+        raise AssertionError
+
+    async with start(script_run) as rig:
+        rig.starts("await add(a=3, b=4)")
+        assert await rig.job_end() == ("done", "The sum is 7.")
+    (problem,) = of_type(rig.events, Problem)
+    assert "named script_run. The one from Meanwhile's scripts is used" in problem.message

@@ -57,6 +57,8 @@ def test_no_kill_repeats_a_step_or_loses_a_job(tmp_path, processes):
     jobs = {effect.split()[0] for effect in effects}
     assert effects == {f"{job} {n}": 1 for job in jobs for n in range(victim.STEPS)}
     assert statuses == ["done"] * len(jobs)
+    assert len(victim.lines(tmp_path / "ends")) > len(effects) / 2
+    assert victim.lines(tmp_path / "revived") == [], "a step that was seen to end is over"
     kinds = Counter(entry["kind"] for entry in journal)
     assert kinds["began"] == kinds["ended"] == len(effects)
     questions = Counter(victim.lines(tmp_path / "questions"))

@@ -47,6 +47,10 @@ async def _live(folder, life, signs, last):
         match event.update:
             case ToolCallStarted(call_id=call_id, arguments=given):
                 arguments[call_id] = given
+                if "n" in given and "{job} {n}".format(**given) in lines(folder / "ends"):
+                    _append(folder / "revived", given)
+            case ToolCallUpdated(call_id=call_id, is_terminal=True) if "n" in arguments[call_id]:
+                _append(folder / "ends", "{job} {n}".format(**arguments[call_id]))
             case ToolCallUpdated(call_id=call_id, reason="approval"):
                 effect = "{job} {n}".format(**arguments[call_id])
                 _append(folder / "questions", life)

@@ -231,9 +231,25 @@ async def test_a_step_that_was_cut_off_runs_again_only_if_that_is_harmless(idemp
     running.cancel()
     await asyncio.wait([running])
     kit.gate(1).set()
-    output = (await execute_agent(agent)).output
-    assert kit.calls == ([1, 1] if idempotent else [1])
-    assert output == 1 if idempotent else "may have run" in output
+    if not idempotent:
+        with pytest.raises(ScriptError, match=r"may have run.*Pass approve="):
+            await execute_agent(agent)
+        assert kit.calls == [1]
+    result = await execute_agent(agent, approve=lambda *_: not idempotent)
+    assert (result.output, kit.calls) == (1, [1, 1])
+
+
+async def test_the_advice_to_pass_approve_works_and_cuts_off_no_other_step():
+    kit = Kit(double={"confirm": True})
+    agent = kit.agent("(await asyncio.gather(slow(n=1), double(n=2)))[1].value")
+    running = asyncio.create_task(execute_agent(agent))
+    await eventually(lambda: kit.calls)
+    kit.gate(1).set()
+    with pytest.raises(ScriptError, match="Pass approve="):
+        await running
+    for each in (ScriptAgent.load(agent.dump(), tools=kit.tools), agent):
+        assert (await execute_agent(each, approve=lambda *_: True)).output == 4
+    assert kit.calls == [1, 2, 2]
 
 
 async def test_a_confirm_tool_runs_only_on_a_yes():
