@@ -357,6 +357,17 @@ def script_value_too_large(limit: int) -> str:
     return f"The script gave a value that passes the limit of {limit:,} characters."
 
 
+SCRIPT_NUMBER_TOO_LONG = "The script gave a number that passes the limit of 4,000 digits."
+
+
+def script_too_much_data(limit: int) -> str:
+    return f"The script's arguments and results pass the limit of {limit:,} characters in all."
+
+
+def script_unsupported(keyword: str) -> str:
+    return f"A script cannot use `{keyword}`. Build a new list or dict instead."
+
+
 def script_crashed(cause: str) -> str:
     return f"The script's sandbox stopped, perhaps for lack of memory ({cause})."
 

@@ -13,7 +13,7 @@ from meanwhile.events import ScriptWritten
 from meanwhile.jobs import notes, specs
 from meanwhile.jobs.pace import Pace
 from meanwhile.jobs.steps import Steps
-from meanwhile.scripts.journal import Ended, Entry, read_entries
+from meanwhile.scripts.journal import Ended, Entry, check_tools, read_entries
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
 from meanwhile.scripts.llm import Message
 from meanwhile.scripts.program import Program
@@ -94,7 +94,7 @@ class Job:
             ScriptWritten(call_id=self._call.call_id, job_id=self._id, code=code)
         )
         journal = read_entries(self.state.entries)
-        script = Script(await self._program(code), self.state.seed, ScriptLimits())
+        script = Script(await self._program(code, journal), self.state.seed, ScriptLimits())
         async with Run(script, journal, self._record, self.steps.perform) as run:
             while True:
                 self.pace.changed.clear()
@@ -122,14 +122,16 @@ class Job:
         await self._note(notes.script_note(code, self.state.seed))
         return code
 
-    async def _program(self, code: str) -> Program:
+    async def _program(self, code: str, journal: Sequence[Entry]) -> Program:
         """A job that is under way waits for a missing tool: its plugin may only be late."""
         while True:
             self.pace.changed.clear()
             try:
-                return Program(code, self._host.toolbox())
+                toolbox = self._host.toolbox()
+                check_tools(journal, toolbox)
+                return Program(code, toolbox)
             except ScriptError as error:
-                if not self.state.entries:
+                if not journal:
                     raise
                 self.pace.show(obstacle=f"{error} Restore its plugin, or cancel the script.")
             await self.pace.changed.wait()

@@ -14,7 +14,7 @@ from typing import Any
 from meanwhile import wording
 from meanwhile.bus import EventBus
 from meanwhile.conversation import ConversationHistory
-from meanwhile.scripts.journal import Began, Ended, Entry, read_entries
+from meanwhile.scripts.journal import Began, Ended, Entry, check_tools, read_entries
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
 from meanwhile.scripts.llm import LlmLike, opened
 from meanwhile.scripts.output import Output, restored
@@ -104,6 +104,7 @@ class ScriptAgent:
         agent = cls(code, tools=tools, output=output, limits=limits)
         agent._script = replace(agent._script, seed=seed)
         agent._journal, agent._failure = read_entries(journal), failure
+        check_tools(agent._journal, agent._script.program.toolbox)
         return agent
 
 

@@ -6,11 +6,16 @@ _TAKE_AWAITABLES = {"gather", "create_task", "ensure_future", "run", "wait_for",
 
 
 def awaited_calls(tree: ast.AST) -> set[ast.Call]:
-    """Follows each awaited expression back through names, lists and plain functions."""
+    """Follows each awaited expression back through names, lists, parameters and plain functions."""
     sources: dict[str, list[ast.expr]] = {}
     pending: list[ast.expr] = []
+    takes = {
+        node.name: node.args
+        for node in ast.walk(tree)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    }
     for node in ast.walk(tree):
-        for name, value in _flows(node):
+        for name, value in _flows(node) + _passed(node, takes):
             sources.setdefault(name, []).append(value)
         if isinstance(node, ast.Await):
             pending.append(node.value)
@@ -72,6 +77,19 @@ def _flows(node: ast.AST) -> list[tuple[str, ast.expr]]:
             returns = (each for each in ast.walk(node) if isinstance(each, ast.Return))
             return [(name, each.value) for each in returns if each.value]
     return []
+
+
+def _passed(node: ast.AST, takes: dict[str, ast.arguments]) -> list[tuple[str, ast.expr]]:
+    """The parameters that a call of the script's own function puts a value into."""
+    if not isinstance(node, ast.Call) or not (signature := takes.get(called_name(node))):
+        return []
+    names = [each.arg for each in signature.posonlyargs + signature.args]
+    if isinstance(node.func, ast.Attribute):
+        del names[:1]  # a method's `self`
+    if signature.vararg:
+        names += [signature.vararg.arg] * len(node.args)
+    named = [(each.arg, each.value) for each in node.keywords if each.arg]
+    return [*zip(names, node.args, strict=False), *named]
 
 
 def _names(target: ast.expr) -> list[str]:

@@ -34,6 +34,10 @@ def faults_of(code: str, toolbox: Toolbox, output: Schema | None) -> list[str]:
         program = Program(code, toolbox)
     except ScriptError as error:
         return [str(error)]
+    for node in ast.walk(parse(code)):
+        if isinstance(node, ast.Yield | ast.YieldFrom | ast.Delete):
+            keyword = "del" if isinstance(node, ast.Delete) else "yield"
+            return [program.at(node.lineno, wording.script_unsupported(keyword))]
     if output and output.get("type", "null") != "null" and OUTPUT not in program.body:
         return [wording.SCRIPT_NO_OUTPUT]
     if missing := _missing_keys(code, (output or {}).get("required", [])):
@@ -81,6 +85,8 @@ def _type_check(text: str) -> None:
 
 def _is_sure(rule: str, message: str) -> bool:
     """Of a union, the script may well know which member it has."""
+    if "`asyncio` has no member `create_task`" in message:  # the sandbox has it; its stubs don't
+        return False
     if rule in _ALWAYS_WRONG:
         return True
     if rule in _HARMLESS or "`return` statement outside" in message:

@@ -7,13 +7,35 @@ from pydantic_monty import ExcType, ExternalSettledResult, MontyClassProxy
 
 from meanwhile import wording
 from meanwhile.scripts.journal import Ended
-from meanwhile.scripts.limits import ScriptError
+from meanwhile.scripts.limits import MAX_DATA_CHARACTERS, ScriptError
 from meanwhile.tools.results import MAX_VALUE_CHARACTERS, as_json
 from meanwhile.tools.spec import ToolSpec
 
 _RAISABLE = {
     name for name in get_args(ExcType) if name.endswith("Error") and name.isidentifier()
 } - {"MemoryError", "RecursionError", "UnicodeDecodeError", "UnicodeEncodeError"}
+_LARGEST_NUMBER = 10**4_000
+"""Python refuses to turn much longer ones into text."""
+
+
+class DataBudget:
+    """One for a script's arguments and results, which are held and stored outside its sandbox."""
+
+    def __init__(self) -> None:
+        self._sizes: list[int] = []  # appending is safe from any thread
+
+    def spend(self, value: object) -> bool:
+        """False once it is used up."""
+        self._sizes.append(len(as_json(value)))
+        return not self.is_overdrawn
+
+    @property
+    def is_overdrawn(self) -> bool:
+        return sum(self._sizes) > MAX_DATA_CHARACTERS
+
+    def check(self) -> None:
+        if self.is_overdrawn:
+            raise ScriptError(wording.script_too_much_data(MAX_DATA_CHARACTERS))
 
 
 def plain(value: object) -> Any:
@@ -25,6 +47,10 @@ def plain(value: object) -> Any:
 
     def copy(item: object) -> object:
         nonlocal room
+        if isinstance(item, int):
+            if abs(item) >= _LARGEST_NUMBER:
+                raise ScriptError(wording.SCRIPT_NUMBER_TOO_LONG)
+            room -= item.bit_length() // 4
         room -= 1 + (len(item) if isinstance(item, str | bytes) else 0)
         if room < 0:
             raise ScriptError(wording.script_value_too_large(MAX_VALUE_CHARACTERS))

@@ -14,6 +14,12 @@ _BLOCK = re.compile(
 _COPIED = re.compile(r"^async def \w+\(.*\) -> [^:#\n]+(#.*)?$", re.MULTILINE)
 """A signature as the prompt shows it, which is not valid Python."""
 _FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
+_HARMLESS = {
+    *("__future__", "typing", "typing_extensions", "pydantic", "dataclasses", "enum", "abc"),
+    *("collections", "itertools", "functools", "operator", "copy", "string", "statistics"),
+    *("decimal", "calendar", "asyncio", "datetime", "json", "math", "random", "re", "time"),
+}
+"""Any other import stays, used or not, so that the check can refuse it."""
 
 
 def script_in(reply: str, toolbox: Toolbox) -> str:
@@ -55,7 +61,10 @@ def _is_surplus(statement: ast.stmt, toolbox: Toolbox, used: set[str]) -> bool:
         names = {each.asname or each.name.partition(".")[0] for each in statement.names}
         if isinstance(statement, ast.ImportFrom) and names <= toolbox.keys():
             return True
-        return not names & used
+        modules = [each.name for each in statement.names]
+        if isinstance(statement, ast.ImportFrom):
+            modules = [statement.module or ""]
+        return not names & used and all(each.partition(".")[0] in _HARMLESS for each in modules)
     if isinstance(statement, ast.ClassDef):
         return statement.name not in used
     return isinstance(statement, _FUNCTION) and statement.name in toolbox

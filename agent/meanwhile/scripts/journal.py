@@ -3,13 +3,15 @@
 Stored jobs and dumps hold these entries as JSON, so their fields must stay readable for ever.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from meanwhile import wording
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.tools.results import describe_faults
+from meanwhile.tools.spec import ToolSpec
 
 
 class Began(BaseModel, frozen=True):
@@ -49,6 +51,14 @@ class ClockRead(BaseModel, frozen=True):
 Entry = Began | Launched | Ended | ClockRead
 
 _ENTRIES = TypeAdapter(list[Annotated[Entry, Field(discriminator="kind")]])
+
+
+def check_tools(journal: Iterable[Entry], toolbox: Mapping[str, ToolSpec]) -> None:
+    """Raises `ScriptError` if a tool that the script has used is gone."""
+    names = {spec.name for spec in toolbox.values()}
+    for entry in journal:
+        if isinstance(entry, Began) and entry.name not in names:
+            raise ScriptError(wording.script_no_tool(entry.name, []))
 
 
 def read_entries(stored: Iterable[object]) -> list[Entry]:

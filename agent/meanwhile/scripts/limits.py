@@ -7,6 +7,7 @@ from meanwhile.errors import MeanwhileError
 
 MAX_CODE_CHARACTERS = 50_000
 MAX_CLOCK_READINGS = 10_000
+MAX_DATA_CHARACTERS = 16_000_000
 
 
 class ScriptError(MeanwhileError):

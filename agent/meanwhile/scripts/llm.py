@@ -133,7 +133,7 @@ class _Function:
 async def opened(llm: LlmLike) -> AsyncIterator[Llm]:
     """A model that is loaded for a name is unloaded afterwards."""
     if isinstance(llm, Llm):
-        yield llm
+        yield llm if inspect.iscoroutinefunction(llm.complete) else _Function(llm.complete)
     elif callable(llm):
         yield _Function(llm)
     elif isinstance(llm, str) and llm.partition(":")[0] == "local":

@@ -16,6 +16,7 @@ LATER, NOW = "_later__", "_now__"
 OUTPUT = "_output__"
 
 _IMPLIED_IMPORTS = {"asyncio", "datetime", "json", "math", "random", "re", "time"}
+_MAKE_AWAITABLES = {"asyncio.gather", "asyncio.sleep"}
 HELPERS = """\
 import asyncio as _asyncio__
 def _field__(holder, name):
@@ -44,6 +45,7 @@ class Program:
         try:
             _Rewriter(tree, toolbox, bound).visit(tree)
             _keep_output(tree.body)
+            _blame_attempts(tree)
             self.body = ast.unparse(ast.fix_missing_locations(tree))
             pairs = zip(_statements(ast.parse(self.body)), _statements(tree), strict=True)
             self._line_of = {new.lineno: old.lineno for new, old in pairs}
@@ -59,18 +61,18 @@ class Program:
         """`message`, with the place in the script as it was written."""
         message = message.replace(LATER, "").replace(NOW, "")
         line = self._line_of.get(body_line)
-        return self._at(line, message) if line else message
+        return self.at(line, message) if line else message
 
-    def _at(self, line: int, message: str) -> str:
+    def at(self, line: int, message: str) -> str:
         return wording.script_fault(line, "".join(self._lines[line - 1 : line]), message)
 
     def _check_calls(self, tree: ast.Module, bound: set[str]) -> None:
-        known = bound | self.toolbox.keys() | vars(builtins).keys()
+        known = bound - _bound_only_by_own_call(tree) | self.toolbox.keys() | vars(builtins).keys()
         for node in ast.walk(tree):
             match node:
                 case ast.Call(ast.Name(name)) if name not in known and "*" not in bound:
                     closest = difflib.get_close_matches(name, self.toolbox, n=5, cutoff=0.3)
-                    raise ScriptError(self._at(node.lineno, wording.script_no_tool(name, closest)))
+                    raise ScriptError(self.at(node.lineno, wording.script_no_tool(name, closest)))
 
 
 def parse(code: str) -> ast.Module:
@@ -94,21 +96,40 @@ def parse(code: str) -> ast.Module:
 
 
 def bound_names(tree: ast.AST) -> set[str]:
-    names = set()
+    return {name for node in ast.walk(tree) for name in _binds(node)}
+
+
+def _binds(node: ast.AST) -> list[str]:
+    match node:
+        case (
+            ast.Name(name, ast.Store())
+            | ast.arg(name)
+            | ast.FunctionDef(name)
+            | ast.AsyncFunctionDef(name)
+            | ast.ClassDef(name)
+            | ast.ExceptHandler(name=str(name))
+        ):
+            return [name]
+        case ast.alias(name, alias):
+            return [alias or name.partition(".")[0]]
+    return []
+
+
+def _bound_only_by_own_call(tree: ast.AST) -> set[str]:
+    """`weather = await weather()` needs a tool of that name, though it binds the name."""
+    own, others = set(), set()
     for node in ast.walk(tree):
         match node:
-            case (
-                ast.Name(name, ast.Store())
-                | ast.arg(name)
-                | ast.FunctionDef(name)
-                | ast.AsyncFunctionDef(name)
-                | ast.ClassDef(name)
-                | ast.ExceptHandler(name=str(name))
-            ):
-                names.add(name)
-            case ast.alias(name, alias):
-                names.add(alias or name.partition(".")[0])
-    return names
+            case ast.Assign(
+                [ast.Name(name) as target],
+                ast.Call(ast.Name(called)) | ast.Await(ast.Call(ast.Name(called))),
+            ) if name == called:
+                own.add(target)
+            case ast.Name() if node in own:
+                pass
+            case _:
+                others.update(_binds(node))
+    return {target.id for target in own} - others
 
 
 def endings(body: list[ast.stmt]) -> list[list[ast.stmt]]:
@@ -130,6 +151,22 @@ def _keep_output(body: list[ast.stmt]) -> None:
             block[-1] = ast.copy_location(keep, last)
 
 
+def _blame_attempts(tree: ast.Module) -> None:
+    """The sandbox blames an error that passes through a `try` on that statement's last line.
+
+    So each gets a last line that does nothing, and stands for the place of the attempt.
+    """
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try):
+            place = node.body[0] if len(node.body) == 1 else node
+            mark = ast.copy_location(ast.Expr(ast.Constant(0)), place)
+            if node.finalbody:
+                node.finalbody.append(mark)
+            elif node.handlers[-1].type:
+                last = ast.ExceptHandler(None, None, [mark, ast.copy_location(ast.Raise(), place)])
+                node.handlers.append(last)
+
+
 def _statements(tree: ast.AST) -> list[ast.stmt]:
     return [node for node in ast.walk(tree) if isinstance(node, ast.stmt)]
 
@@ -146,6 +183,10 @@ class _Rewriter(ast.NodeTransformer):
         self._coroutines = {f.name for f in functions if isinstance(f, ast.AsyncFunctionDef)}
         self._awaited = awaited_calls(tree)
         self._fields = result_fields(toolbox)
+        plain = (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)
+        self._cannot_await = {
+            inner for node in ast.walk(tree) if isinstance(node, plain) for inner in ast.walk(node)
+        }
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
         match node.value:
@@ -154,6 +195,11 @@ class _Rewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
+        forgotten = (
+            ast.unparse(node.func) in _MAKE_AWAITABLES
+            and node not in self._awaited
+            and node not in self._cannot_await
+        )
         match node:
             # Even where a variable has the tool's name, as in `weather = await weather()`.
             case ast.Call(ast.Name(name)) if name in self._tools:
@@ -168,7 +214,7 @@ class _Rewriter(ast.NodeTransformer):
         match node.func:
             case ast.Call(ast.Name("_field__"), [holder, _]) if method:
                 node.func = ast.Attribute(holder, method, ast.Load())
-        return node
+        return ast.Await(node) if forgotten else node
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id in self._tools and node.id not in self._bound:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from meanwhile import wording
 from meanwhile.scripts.data import answer_from
 from meanwhile.scripts.journal import Began, ClockRead, Ended, Entry, Launched
-from meanwhile.scripts.limits import ScriptError, ScriptLimits
+from meanwhile.scripts.limits import MAX_DATA_CHARACTERS, ScriptError, ScriptLimits
 from meanwhile.scripts.program import Program
 from meanwhile.scripts.sandbox import Request, Sandbox
 from meanwhile.scripts.waits import deadline_of, sleep_until
@@ -95,6 +95,7 @@ class Run:
 
     async def advance(self) -> None:
         """Let the script compute as far as it can. Raises `ScriptError` if it fails."""
+        self._sandbox.budget.check()
         ends, self._ends = self._ends, []
         await in_thread(self._tell, ends)
         if readings := self._new_readings:
@@ -140,6 +141,8 @@ class Run:
         if outcome is None:
             self._unfinished[step.step] = step
             return
+        if not self._sandbox.budget.spend(outcome.value):
+            outcome = Outcome("error", wording.script_too_much_data(MAX_DATA_CHARACTERS))
         message = "" if outcome.status == "done" else outcome.message
         end = Ended(step=step.step, status=outcome.status, message=message, value=outcome.value)
         self._ends.append(end)
@@ -155,6 +158,7 @@ class Run:
             elif isinstance(entry, Ended):
                 if self._unfinished.pop(entry.step, None) is None:
                     raise ScriptError(f"The script's journal is damaged at step {entry.step}.")
+                self._sandbox.budget.spend(entry.value)
                 self._untold.append(entry)
 
     def _take_request(self, step: Began) -> Request:

@@ -14,7 +14,7 @@ import pydantic_monty as monty
 
 from meanwhile import wording
 from meanwhile.plugin_host.leash import Leash
-from meanwhile.scripts.data import arguments_for, plain
+from meanwhile.scripts.data import DataBudget, arguments_for, plain
 from meanwhile.scripts.journal import ClockRead
 from meanwhile.scripts.limits import MAX_CLOCK_READINGS, ScriptError, ScriptLimits
 from meanwhile.scripts.program import HELPERS, LATER, NOW, OUTPUT, Program
@@ -46,6 +46,7 @@ class Sandbox:
         self.finished = False
         self.output: Any = None
         self.failure: ScriptError | None = None
+        self.budget = DataBudget()
         self._program, self._seed, self._limits, self._clock = program, seed, limits, clock
         self._text, self._head_lines = program.text(f"{HELPERS}{OUTPUT} = None\n", OUTPUT)
         self._calls = self._readings = 0
@@ -155,6 +156,8 @@ class Sandbox:
         self._calls += 1
         if self._calls > self._limits.calls:
             raise ScriptError(wording.script_too_many_calls(self._limits.calls))
+        self.budget.spend(request.arguments)
+        self.budget.check()
         self.requests.append(request)
         if form == LATER:
             return stop.resume({"future": ...})

@@ -25,6 +25,10 @@ class Tool:
     function: Callable[..., Any]
     signature: Signature
 
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
     async def run(self, services: Services, call: Call) -> Outcome:
         """Return once the function has really ended."""
         if call.stop.is_set():

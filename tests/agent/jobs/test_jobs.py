@@ -113,12 +113,20 @@ async def test_outside_text_is_remembered_across_a_restart(start):
         await rig.waiting("approval")
 
 
-async def test_a_job_waits_for_a_tool_that_has_gone(start):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "await book()\nawait extra()",
+        "await book()\nextra = await extra()\nextra",
+        "extra = 0\nextra = await extra()\nawait book()\nawait add(a=1, b=1)\nextra",
+    ],
+)
+async def test_a_job_waits_for_a_tool_that_has_gone(start, code):
     def extra():
         return "Extra."
 
     async with start(extra) as rig:
-        await pause_after_booking(rig, "await book()\nawait extra()")
+        await pause_after_booking(rig, code)
     async with start() as rig:
         assert "extra" in (await rig.waiting("paused", times=2)).message
         rig.tools.action("Back again")(extra)

@@ -5,7 +5,8 @@ import sys
 import psutil
 import pytest
 
-from meanwhile import ScriptError, ScriptLimits, execute_agent
+from meanwhile import ScriptAgent, ScriptError, ScriptLimits, Tools, execute_agent
+from meanwhile.scripts.limits import MAX_DATA_CHARACTERS
 from tests.agent.scripts.kit import Kit
 from tests.support.runaways import RUNAWAYS
 from tests.support.tool_bench import eventually
@@ -71,3 +72,31 @@ async def test_a_sandbox_dies_with_its_parent():
         finally:
             parent.kill()
     await eventually(lambda: not alive(sandbox))
+
+
+@pytest.mark.parametrize("ticks", [None, 9])
+@pytest.mark.parametrize("call", ["big(text=text)", "big(size=999_000)"])
+async def test_arguments_and_results_share_one_budget(call, ticks):
+    tools = Tools()
+
+    @tools.action("Big")
+    def big(text: str = "", size: int = 0) -> str:
+        return "a" * size
+
+    calls = f"[{call} for _ in range(40)]"
+    code = f"text = 'a' * 999_000\nlen(await asyncio.gather(*{calls}, return_exceptions=True))"
+    agent = ScriptAgent(code, tools=tools)
+
+    async def to_the_end():
+        while not (await execute_agent(agent, ticks)).done:
+            pass
+
+    with pytest.raises(ScriptError, match="16,000,000 characters in all"):
+        await to_the_end()
+    assert len(agent.dump()) < 1.01 * MAX_DATA_CHARACTERS
+
+
+@pytest.mark.parametrize("code", ["await double(n=10**5000)", "[-(10**5000)]"])
+async def test_a_huge_number_is_a_clear_error(code):
+    with pytest.raises(ScriptError, match="4,000 digits"):
+        await Kit().output(code)

@@ -95,6 +95,14 @@ async def test_gather_runs_together_as_many_calls_as_there_are_ticks(kit):
         ("len(await asyncio.gather(fail(n=1), double(n=1), return_exceptions=True))", 2),
         ("\n    x = 1\n    print(x)\n    return x\n", 1),
         ("x = 1", None),
+        ("async def f(c):\n    return await c\n(await f(double(n=2))).value", 4),
+        ("async def f(c):\n    return await c\n(await f(c=double(n=2))).value", 4),
+        ("async def f(*c):\n    return await c[1]\n(await f(0, double(n=2))).value", 4),
+        ("def f(r):\n    return r.value\nf(double(n=2))", 4),
+        ("asyncio.gather(double(n=2))", [{"value": 4, "items": []}]),
+        ("both = asyncio.gather(double(n=1), double(n=2))\nboth[1].value", 4),
+        ("both = asyncio.gather(double(n=1), double(n=2))\n(await both)[1].value", 4),
+        ("asyncio.sleep(0)", None),
     ],
 )
 async def test_a_script_means_what_it_seems_to(kit, code, output):
@@ -135,10 +143,11 @@ async def test_a_failure_names_its_line_and_nothing_runs_again(kit):
     [
         ("def (", "SyntaxError"),
         ("double(n=1)\ndoubel(n=1)", "Line 2.*closest are: double"),
+        ("gone = await gone()", "no tool or function named gone"),
         (" ", "empty"),
         ("1" + "+1" * 9_000, "deeply"),
     ],
-    ids=["syntax", "unknown tool", "empty", "deep"],
+    ids=["syntax", "unknown tool", "its own result", "empty", "deep"],
 )
 def test_a_broken_script_is_refused_at_once(kit, code, error):
     with pytest.raises(ScriptError, match=error):
@@ -314,3 +323,28 @@ def test_importing_meanwhile_loads_no_sandbox():
         "import meanwhile, sys; print([m for m in sys.modules if 'monty' in m or 'scripts' in m])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("try:\n    1 / 0\nexcept KeyError:\n    3", 2),
+        ("try:\n    1 / 0\nfinally:\n    x = 3", 2),
+        ("x = 0\ntry:\n    y = 1\n    y / x\nexcept KeyError:\n    3\nx", 2),
+        ("try:\n    {}[1]\nexcept KeyError:\n    1 / 0", 4),
+    ],
+)
+async def test_an_error_that_passes_through_a_try_is_not_blamed_on_its_last_line(kit, code, line):
+    with pytest.raises(ScriptError, match=f"Line {line}, .*ZeroDivisionError"):
+        await kit.output(code)
+
+
+async def test_a_load_names_a_missing_tool_that_the_journal_has(kit):
+    agent = kit.agent("double = 0\ndouble = await double(n=1)")
+    await execute_agent(agent, ticks=1)
+    with pytest.raises(ScriptError, match="no tool or function named double"):
+        ScriptAgent.load(agent.dump())
+
+
+def test_a_tool_has_its_name(kit):
+    assert [tool.name for tool in kit.tools] == ["double", "slow", "fail"]

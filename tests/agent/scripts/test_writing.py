@@ -23,11 +23,12 @@ class Replies:
         "Sure!\n```python\nr = await double(n=2)\nr.value\n```\n"
         "It prints:\n```\n4 and so on and on and on and on\n```",
         "<think>```python\nno\n```</think>```py\nx = double(n=2)['value']",
-        "from tools import double\nimport requests\nprint((await double(n=2)).value)",
+        "from tools import double\nfrom pydantic import Field\nprint((await double(n=2)).value)",
         "async def double(n):\n    ...\nasync def main():\n    return (await double(n=2)).value",
         "import asyncio\nasync def main():\n    return (await double(n=2)).value\n"
         "if __name__ == '__main__':\n    asyncio.run(main())",
         "async def double(n: int) -> DoubleResult  # A tool: good\n(await double(n=2)).value",
+        "task = asyncio.create_task(double(n=2))\n(await task).value",
         "best = None\nfor n in [2]:\n    best = await double(n=n)\nbest['value']",
         "r = await asyncio.gather(double(n=2), fail(n=1), return_exceptions=True)\n"
         "return r[0].value",
@@ -47,6 +48,10 @@ async def test_a_script_that_would_work_needs_no_repair(reply):
         ("await double(n='one')", "function `double` is incorrect"),
         ("(await double(n=1))['worth']", 'Unknown key "worth"'),
         ("import socket\nsocket.socket()", "socket"),
+        ("import socket\nawait double(n=1)", "socket"),
+        ("from requests import get\nawait double(n=1)", "requests"),
+        ("def f():\n    yield 1\nawait double(n=1)", "Line 2, `yield 1`: A script cannot use"),
+        ("x = [1]\ndel x[0]\nawait double(n=1)", "cannot use `del`"),
         ("await double(n=missing)", "`missing` used when not defined"),
         ("await double(n=1)\n'done'", "wrong type of output"),
         ("{'worth': 1}", "needs these keys: value"),
@@ -84,3 +89,11 @@ async def test_the_model_reads_typed_signatures():
     await infer_agent(tools=tools, llm=llm, prompt="Go")
     assert "class FindResultItem(TypedDict):\n    name: str\n    size: float | None" in llm.asked[0]
     assert 'find(kind: Literal["a", "b"], limit: int = 5) -> list[FindResultItem]' in llm.asked[0]
+
+
+async def test_an_llm_may_have_a_plain_complete():
+    class Plain:
+        def complete(self, messages):
+            return "1 + 1"
+
+    assert (await infer_agent(llm=Plain(), prompt="Go")).code == "1 + 1"
