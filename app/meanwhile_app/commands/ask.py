@@ -24,12 +24,14 @@ def run(options: Options) -> int:
         async with serving(assembly, session), session:
             if await session.started():
                 return
+            await session.idle()  # an input may be the answer to what an earlier run left
             for turn in options.inputs:
                 if isinstance(turn, str):
                     session.say(turn)
                 elif not await audio.speak(sounds[turn]):
                     warn(f"meanwhile: there is no speech in {turn}.")
                 await session.idle()
+            await session.finished()
 
     run_printing(printer, converse)
     return int(printer.failed)
