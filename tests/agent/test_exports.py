@@ -1,0 +1,10 @@
+from typing import get_args
+
+import meanwhile
+from meanwhile.events import AnyEvent
+
+
+def test_every_event_can_be_imported_from_the_package():
+    for kind in get_args(AnyEvent):
+        assert kind.__name__ in meanwhile.__all__
+        assert getattr(meanwhile, kind.__name__) is kind
