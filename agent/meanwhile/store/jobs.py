@@ -78,12 +78,6 @@ class Jobs:
     async def get(self, job_id: str) -> Job | None:
         return await self._database.read(lambda db: self._load(db, job_id))
 
-    async def close(self, job_id: str, status: JobEnd) -> None:
-        """End a job of this run that has no call. The recorder closes those that have one."""
-        await self._database.write(
-            lambda db: close_job(db, job_id, status, self._database.runs.mine())
-        )
-
     def _load(self, db: sqlite3.Connection, job_id: str) -> Job | None:
         row = db.execute(
             "SELECT name, arguments, created_at, status FROM jobs WHERE id = ?", (job_id,)

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from meanwhile import wording
+from meanwhile.conductor.lines import MAY_HAVE_RUN
 from meanwhile.store.schema import current_version
 from meanwhile.store.store import Store
+from tests.support.job_rig import JobRig
 from tests.support.stores import run_on, sql
 from tests.support.trace import trace
 
@@ -67,6 +69,22 @@ async def test_what_was_left_unfinished_goes_on(kept):
         ("back_up", {"folder": "photos"}, "cancelled", wording.CUT_OFF),
     ]
     assert (jobs["plain"].arguments, jobs["plain"].journal) == ({"to": 2}, ({"counted": 1},))
+
+
+async def test_its_paused_job_goes_on_and_repeats_no_finished_step(kept):
+    # The other open job has no script.
+    sql(kept, "DELETE FROM journal WHERE job_id = 'plain'")
+    sql(kept, "DELETE FROM jobs WHERE id = 'plain'")
+    async with JobRig.local(kept).running() as rig:
+        await rig.waiting("paused")
+        await rig.settles()
+        rig.release("book")
+        rig.types("resume")
+        question = await rig.waiting("approval")
+        assert (question.message, rig.runs) == (MAY_HAVE_RUN, {})
+        rig.session.approve(question.call_id, True)
+        assert await rig.job_end() == ("done", "The sum is 3. The sum is 7.")
+    assert rig.runs == {"book": 1, "add": 1}
 
 
 async def test_scripts_and_plugin_data_are_there(kept):

@@ -6,6 +6,7 @@ import pytest
 
 from meanwhile.store import plugin_data
 from meanwhile.store.faults import StoreError
+from meanwhile.store.jobs import close_job
 from meanwhile.store.store import Store
 
 
@@ -32,7 +33,8 @@ async def test_appends_keep_their_order_and_outlive_a_cancelled_caller(store):
 
 async def test_a_closed_job_takes_no_entries_and_is_never_claimed(path, store):
     await store.jobs.create("job", "run_script", {})
-    await store.jobs.close("job", "error")
+    database = store.database
+    await database.write(lambda db: close_job(db, "job", "error", database.runs.mine()))
     with pytest.raises(StoreError, match="has ended"):
         await store.jobs.append("job", {})
     await store.close()

@@ -10,10 +10,18 @@ from pathlib import Path
 
 from meanwhile import events, wording
 from meanwhile.store.schema import current_version
+from tests.support.job_rig import JobRig
 from tests.support.stores import job_started, record, run_on
+from tests.support.tool_bench import eventually
 from tests.ui.stream import replied, started, updated
 
 AT = 1_790_000_000.0
+SCRIPT = """\
+first = await add(a=1, b=2)
+await wait(seconds=0)
+await add(a=int(time.time()) % 1000, b=random.randint(0, 1000))
+await book()
+first + ' ' + await add(a=3, b=4)"""
 
 
 async def a_crash(path):
@@ -58,10 +66,20 @@ async def a_quit(path):
         )
 
 
+async def a_paused_job(path):
+    """A real session's, with every kind of journal entry. Its fourth step was cut off."""
+    rig = JobRig.local(path)
+    async with rig.running():
+        rig.starts(SCRIPT)
+        await eventually(lambda: rig.runs["book"])
+        rig.session.steer(rig.job, "pause")
+        await rig.waiting("paused")
+
+
 async def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "store"
-        for chapter in (a_crash, a_quit):
+        for chapter in (a_paused_job, a_crash, a_quit):
             await chapter(path)
         shutil.copyfile(path, Path(__file__).with_name(f"format-{current_version()}.sqlite3"))
 
