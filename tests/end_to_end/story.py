@@ -4,8 +4,9 @@ from meanwhile import PluginUpdated
 from tests.end_to_end.driver import recording_of
 from tests.support.trace import of_type
 
+RESULT = "The backup is finished. I copied 42 files."
 # It runs until the file `finish` appears, so the story holds on a computer of any speed.
-PLUGIN = """
+PLUGIN = f"""
 import asyncio
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +23,7 @@ async def back_up(folder: Annotated[str, "The folder to copy"], ctx: RunContext)
     await ctx.update("Copying the holiday pictures.", progress=0.6)
     while not (Path(__file__).parents[1] / "finish").exists():
         await asyncio.sleep(0.05)
-    return "The backup is finished. I copied 42 files."
+    return "{RESULT}"
 """
 
 

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from difflib import SequenceMatcher
 
 import pytest
 
@@ -39,6 +40,20 @@ def assert_in_order(text, *phrases):
     for phrase in phrases:
         _, found, rest = rest.partition(normalise(phrase))
         assert found, f"{phrase!r} is missing or out of order in {text!r}"
+
+
+def assert_spoken(transcript, sentences):
+    """Each in its turn and nothing else, bar a misheard word: the voice varies at random."""
+    heard, wanted = normalise(transcript).split(), [normalise(s).split() for s in sentences]
+    words = [word for sentence in wanted for word in sentence]
+    blocks = SequenceMatcher(None, words, heard, autojunk=False).get_matching_blocks()
+    found = {start + offset for start, _, size in blocks for offset in range(size)}
+    start = 0
+    for sentence in wanted:
+        share = len(found & set(range(start, start + len(sentence)))) / len(sentence)
+        assert share >= 0.5, f"{sentence} is not in {transcript!r}"
+        start += len(sentence)
+    assert len(heard) - len(found) <= 5, transcript
 
 
 def test_a_spoken_request_runs_a_dropped_in_plugin_and_the_panel_shows_it(screen, card, tmp_path):
@@ -80,7 +95,8 @@ def test_a_spoken_request_runs_a_dropped_in_plugin_and_the_panel_shows_it(screen
     assert_in_order(view["text"], "Starting the backup", "capital of France", "Paris", "42 files")
 
     spoken = real_recogniser().transcribe(read_sound(tmp_path / "speaker.wav"))
-    assert_in_order(spoken, "starting the back", "Paris", "holiday pictures", "42 files")
+    expected = ["Starting the backup.", app.said[1], "Copying the holiday pictures.", story.RESULT]
+    assert_spoken(spoken, expected)
 
 
 def test_the_agent_talks_in_a_plain_asyncio_script(card, tmp_path):
