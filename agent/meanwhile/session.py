@@ -73,9 +73,8 @@ class Session:
             writer = Writer(script_writer, self._started_engine, spare_engine, self.bus)
             host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer.complete)
             self._jobs = Jobs(host)
-            sources = [self._jobs, *sources]
         self._runner: Runner = Runner(
-            sources, Services(self.bus, self._conversation, context), self._feed
+            sources, Services(self.bus, self._conversation, context), self._feed, self._jobs
         )
         self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
         self._facts: deque[facts.Fact] = deque()

@@ -81,7 +81,8 @@ class Assembly:
             return job_tools()
         try:
             async with Store(path) as store:
-                return job_tools([script.name for script in await store.scripts.all()])
+                saved = [script.name for script in await store.scripts.all()]
+                return job_tools(saved, can_save=await store.jobs.last_done() is not None)
         except StoreError:
             return []
 

@@ -52,6 +52,8 @@ class Jobs:
         self._host.bus.subscribe(ToolExecutionUpdated, self._watch)
         try:
             await self._list_saved()
+            if good := await self._host.store.jobs.last_done():
+                self._last_good = notes.JobState.read(good.journal)
             self._usable = True
         except StoreError as error:
             self._recorder.report(error)

@@ -78,6 +78,18 @@ class Jobs:
     async def get(self, job_id: str) -> Job | None:
         return await self._database.read(lambda db: self._load(db, job_id))
 
+    async def last_done(self) -> Job | None:
+        """Of the jobs that ran to their end, the one that was last written to."""
+
+        def select(db: sqlite3.Connection) -> Job | None:
+            row = db.execute(
+                "SELECT job_id FROM journal JOIN jobs ON jobs.id = job_id WHERE status = 'done' "
+                "ORDER BY journal.id DESC LIMIT 1"
+            ).fetchone()
+            return self._load(db, row[0]) if row else None
+
+        return await self._database.read(select)
+
     def _load(self, db: sqlite3.Connection, job_id: str) -> Job | None:
         row = db.execute(
             "SELECT name, arguments, created_at, status FROM jobs WHERE id = ?", (job_id,)

@@ -116,9 +116,14 @@ class Runner:
         sources: Sequence[ToolSource],
         services: Services,
         emit: Callable[[RunnerFact], None],
+        reserved: ToolSource | None = None,
     ) -> None:
-        """Of two tools with one name, that of the earlier source wins."""
-        self._sources = sources
+        """Of two tools with one name, that of the earlier source wins.
+
+        The tools of `reserved` are listed last, yet win.
+        """
+        self._reserved = reserved
+        self._sources = [reserved, *sources] if reserved else sources
         self._services = services
         self._emit = emit
         self._offers: dict[str, Offer] = {}
@@ -189,6 +194,8 @@ class Runner:
                     f"Two tools are named {name}. The one from {winner.origin} is used, "
                     f"and the one from {offer.origin} is not. Rename one to use both.",
                 )
+        for offer in self._reserved.offers if self._reserved else ():
+            self._offers[offer.spec.name] = self._offers.pop(offer.spec.name)
         for source in self._clashes.keys() - clashes.keys():
             self._services.bus.dispatch(ProblemSolved(source=source))
         for source, message in clashes.items() - self._clashes.items():

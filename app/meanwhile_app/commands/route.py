@@ -22,7 +22,7 @@ def run(options: Options) -> int:
     async def route_each(bus: EventBus) -> None:
         router = Router(assembly.engine(), assembly.instructions, bus.dispatch)
         async with loaded(assembly.plugins(watch=False), bus) as tools, aclosing(router):
-            await router.start((*await assembly.job_tools(), *tools))
+            await router.start((*tools, *await assembly.job_tools()))
             for each in options.inputs:
                 try:
                     route = await router.route(each if isinstance(each, str) else sounds[each])

@@ -226,12 +226,14 @@ def test_a_task_is_a_saved_script_only_if_it_is_no_more_than_its_name(task, matc
     assert source._only_names(task, "copy a to b") == matches
 
 
-async def test_the_job_tools_keep_their_names(start):
+async def test_the_job_tools_come_last_and_keep_their_names(start):
     def script_run():
         raise AssertionError
 
     async with start(script_run) as rig:
         rig.starts("await add(a=3, b=4)")
         assert await rig.job_end() == ("done", "The sum is 7.")
+        await rig.model_knows()
+        assert list(rig.model.tool_names)[-2:] == ["script_run", "script_save"]
     (problem,) = of_type(rig.events, Problem)
     assert "named script_run. The one from Meanwhile's scripts is used" in problem.message
