@@ -118,7 +118,10 @@ class Stage:
     def shut_down(self) -> None:
         self.end_speech(Ending.SHUTDOWN)
         for call_id in reversed(list(self.calls.running)):  # a job's steps before the job
-            self.end_call(CallEnded(call_id, "cancelled", wording.SHUT_DOWN))
+            call = self.calls.running.get(call_id)
+            never_ran = call and call.waiting == "approval" and not call.parent_id
+            message = wording.NOT_APPROVED if never_ran else wording.SHUT_DOWN
+            self.end_call(CallEnded(call_id, "cancelled", message))
         self.replies.skip(self.agenda.waiting("result"), Ending.SHUTDOWN)
 
     def _start_call(self, request: ToolRequested, speech: Speech) -> None:

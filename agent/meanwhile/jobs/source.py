@@ -1,7 +1,6 @@
 """`Jobs`: the tool source that starts scripts, saves them, and takes over those of ended runs."""
 
 import asyncio
-import re
 import secrets
 from collections.abc import Callable, Sequence
 
@@ -18,7 +17,6 @@ from meanwhile.tools.source import Call, Offer, Outcome, Services
 
 QUIT_PATIENCE = 0.3
 """A step that ends within this needs no question at the next start."""
-_ASKS_TO_RUN = {"run", "start", "please", "again", "now", "my", "the", "saved", "script", "called"}
 
 
 class Jobs:
@@ -128,10 +126,10 @@ class Jobs:
             faults = [wording.argument_missing(argument)]
             return Outcome("error", wording.bad_arguments(call.name, faults), misuse=True)
         if call.name == specs.RUN:
-            named = [name for name in self._saved if _only_names(text, name)]
-            if not named:
+            # A weak model gives "run my morning script" as a task, though that needs no planning.
+            if not (named := specs.script_named(text, self._saved)):
                 return await self._begin(call, text)
-            text = max(named, key=len)
+            text = named
         if call.name == specs.SAVE:
             return await self._save(text)
         saved = await self._host.store.scripts.get(text)
@@ -178,13 +176,3 @@ class Jobs:
     async def _list_saved(self) -> None:
         self._saved = [script.name for script in await self._host.store.scripts.all()]
         self._changed()
-
-
-def _only_names(task: str, name: str) -> bool:
-    """A weak model gives "run my morning script" as a task, though that needs no planning."""
-    asked, named = (re.findall(r"\w+", text.casefold()) for text in (task, name))
-    return bool(named) and any(
-        asked[at : at + len(named)] == named
-        and {*asked[:at], *asked[at + len(named) :]} <= _ASKS_TO_RUN
-        for at in range(len(asked))
-    )

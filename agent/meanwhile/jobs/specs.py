@@ -1,5 +1,6 @@
 """The tools by which the model reaches scripts. Each is offered only while it is of use."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from meanwhile.tools.spec import ToolSpec
 
 NAMES = ("script_run", "saved_script_run", "script_save", "script_forget")
 RUN, RUN_SAVED, SAVE, FORGET = NAMES
+_ASKS_TO_RUN = {"run", "start", "please", "again", "now", "my", "the", "saved", "script", "called"}
 
 
 def job_tools(saved: Sequence[str] = (), *, can_save: bool = False) -> list[ToolSpec]:
@@ -19,6 +21,20 @@ def job_tools(saved: Sequence[str] = (), *, can_save: bool = False) -> list[Tool
     if can_save:
         tools.append(ToolSpec(SAVE, wording.SAVE_SCRIPT, _one("name"), sends_out=True))
     return tools
+
+
+def script_named(request: str, saved: Sequence[str]) -> str | None:
+    """The saved script that `request` asks to run, if it asks for nothing else."""
+    return max((name for name in saved if _only_names(request, name)), key=len, default=None)
+
+
+def _only_names(task: str, name: str) -> bool:
+    asked, named = (re.findall(r"\w+", text.casefold()) for text in (task, name))
+    return bool(named) and any(
+        asked[at : at + len(named)] == named
+        and {*asked[:at], *asked[at + len(named) :]} <= _ASKS_TO_RUN
+        for at in range(len(asked))
+    )
 
 
 def _job(name: str, description: str, parameters: dict[str, Any]) -> ToolSpec:

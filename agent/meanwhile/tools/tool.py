@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from meanwhile import wording
+from meanwhile.errors import MeanwhileError
 from meanwhile.threads import in_thread
 from meanwhile.tools.context import Cancellation, RunContext
 from meanwhile.tools.results import cut, error_text, result_text, result_value
@@ -77,7 +78,8 @@ class _Run:
         except BaseException as error:
             if self._cancellation.asked and isinstance(error, asyncio.CancelledError):
                 return Outcome("cancelled")
-            log.warning("The tool %s failed", self._call.name, exc_info=error)
+            if not isinstance(error, MeanwhileError):  # that one is an answer, not a fault
+                log.warning("The tool %s failed", self._call.name, exc_info=error)
             return Outcome(
                 "cancelled" if self._cancellation.noticed else "error", error_text(error)
             )

@@ -66,6 +66,11 @@ def test_no_answer_is_a_no(world, payment):
     assert world.speech.request.text == "I did not run pay."
 
 
+def test_a_call_that_waits_at_shutdown_is_not_called_cut_off(world, payment):
+    world.feed(facts.ShuttingDown())
+    assert of_type(world.events, ToolCallUpdated)[-1].message == wording.NOT_APPROVED
+
+
 def test_a_click_ends_the_question(world):
     call_id = world.start("pay")
     world.speak_through(0.3)

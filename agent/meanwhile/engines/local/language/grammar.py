@@ -26,11 +26,12 @@ _PLAIN_TYPES = ("string", "integer", "number", "boolean", "null", "object")
 _WRITABLE_KEY = re.compile(r"[^=()]+")
 
 
-def call_grammar(tools: Sequence[ToolSpec], quoting: str = "") -> str:
-    """A list of calls to `tools`. With `quoting`, each string is a run of its words."""
+def call_grammar(tools: Sequence[ToolSpec], quoting: str = "", most: int = MAX_CALLS) -> str:
+    """Up to `most` calls to `tools`. With `quoting`, each string is a run of its words."""
     rules = _Rules()
     call = rules.add(" | ".join(rules.call(tool) for tool in tools))
-    root = f'root ::= "[" {call} (", " {call}){{0,{MAX_CALLS - 1}}} "]"'
+    others = f'(", " {call}){{0,{min(most, MAX_CALLS) - 1}}}' if most > 1 else ""
+    root = f'root ::= "[" {call} {others} "]"'
     string = rules.quotation(quoting) if quoting else _ANY_STRING
     return "\n".join([root, f"string ::= {string}", *rules.lines]) + _SHARED_RULES
 

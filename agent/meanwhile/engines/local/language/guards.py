@@ -114,6 +114,13 @@ def mentions(words: str, tool: ToolSpec) -> bool:
     return bool(_stems(words) & _tool_stems(tool))
 
 
+def most_calls(words: str) -> int:
+    """One for each thing that `words` can have asked for. A lost model lists every tool."""
+    return 1 + len(
+        re.findall(r"(?:[,;.?!]\s+|\b(?:and|then|also|both)\b\s+)+(?=\w)", _plain(words))
+    )
+
+
 def may_ask_for_action(words: str) -> bool:
     return not (_ASKS_FOR_WORDS.match(_plain(words)) or forbids_action(words))
 

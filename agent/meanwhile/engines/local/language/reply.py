@@ -12,14 +12,18 @@ from meanwhile.engines.local.language.llama import Llama
 from meanwhile.engines.local.language.syntax import as_json, read_calls
 from meanwhile.engines.local.language.transcript import correctable
 from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.jobs.specs import RUN_SAVED, script_named
 from meanwhile.tools.spec import ToolSpec
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 
 async def reply(llama: Llama, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
-    tokens = await llama.prepare(prompt)
     words = guards.latest_words(prompt.history)
+    if not prompt.report and (saved := _saved_script(words, prompt.tools)):
+        yield saved
+        return
+    tokens = await llama.prepare(prompt)
     if prompt.report:
         tools = [tool for tool in prompt.tools if tool.name in correctable(prompt)]
     else:
@@ -38,6 +42,15 @@ async def reply(llama: Llama, prompt: Prompt) -> AsyncGenerator[str | RequestedC
             yield piece
 
 
+def _saved_script(words: str, tools: Sequence[ToolSpec]) -> RequestedCall | None:
+    """Matched by code: asked to run a script, the model would sooner make up its steps."""
+    for tool in tools:
+        if tool.name == RUN_SAVED and re.search(r"\b(run|start|script)\b", words.lower()):
+            name = script_named(words, tool.parameters["properties"]["name"]["enum"])
+            return RequestedCall(tool.name, as_json({"name": name})) if name else None
+    return None
+
+
 async def _calls(
     llama: Llama, tokens: list[int], prompt: Prompt, tools: Sequence[ToolSpec]
 ) -> list[RequestedCall]:
@@ -47,8 +60,12 @@ async def _calls(
     if not any(doubt.allows(tool) for tool in tools):
         return []
     by_name = {tool.name: tool for tool in tools}
+    words = guards.latest_words(prompt.history)
+    most = guards.most_calls(words)
     written, name_log_probability, invented = "", 0.0, False
-    async with contextlib.aclosing(llama.complete(tokens, call_grammar(tools))) as pieces:
+    async with contextlib.aclosing(
+        llama.complete(tokens, call_grammar(tools, most=most))
+    ) as pieces:
         async for piece in pieces:
             if "(" not in written and piece.text.strip("[")[:1] not in ("", "("):
                 name_log_probability += piece.log_probability
@@ -59,7 +76,7 @@ async def _calls(
             if invented := guards.invents_path(written, prompt):
                 break
     if invented:
-        grammar = call_grammar(tools, quoting=guards.latest_words(prompt.history))
+        grammar = call_grammar(tools, quoting=words, most=most)
         written = "".join([piece.text async for piece in llama.complete(tokens, grammar)])
     calls = list(dict.fromkeys(read_calls(written)))
     if not any(doubt.allows(by_name[c.name], name_log_probability, c.arguments) for c in calls):
@@ -67,7 +84,7 @@ async def _calls(
     script = next((c for c in calls if guards.takes_a_task(by_name[c.name])), None)
     if script and not prompt.report:
         # It would shorten the request to its first step.
-        calls = [RequestedCall(script.name, as_json({"task": guards.latest_words(prompt.history)}))]
+        calls = [RequestedCall(script.name, as_json({"task": words}))]
     return [c for c in calls if not guards.echoes_running_call(c, by_name[c.name], prompt.history)]
 
 

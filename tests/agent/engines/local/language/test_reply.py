@@ -1,6 +1,9 @@
 """How replies are steered, with the model's choices scripted."""
 
+import pytest
+
 from meanwhile import wording
+from meanwhile.engines.local.language import guards
 from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR
 from meanwhile.engines.local.language.llama import Piece
 from meanwhile.engines.local.language.reply import reply
@@ -62,3 +65,25 @@ async def test_a_script_gets_the_whole_request_and_only_one_with_several_steps()
     _, calls = await ask(llama, words, tools=job_tools())
     assert calls == [("script_run", f'{{"task": "{words}"}}')]
     assert await ask(llama, "Run me through Macbeth.", tools=job_tools()) == ("Fine.", [])
+
+
+@pytest.mark.parametrize(
+    ("words", "runs"),
+    [("Run my tea time script.", True), ("Run tea time", True), ("Tea time.", False)],
+)
+async def test_a_saved_script_is_run_by_its_name_whatever_the_model_thinks(words, runs):
+    _, calls = await ask(ScriptedLlama(-20), words, tools=job_tools(["tea time", "other"]))
+    assert calls == ([("saved_script_run", '{"name": "tea time"}')] if runs else [])
+
+
+@pytest.mark.parametrize(
+    ("words", "most"),
+    [
+        ("Run my checks.", 1),
+        ("What is 1,250 times 2.5?", 1),
+        ("Back up my photos, and then tell me the time.", 2),
+        ("Get the weather in Rome, Oslo and Cork.", 3),
+    ],
+)
+def test_a_reply_holds_no_more_calls_than_the_request_has_parts(words, most):
+    assert guards.most_calls(words) == most
