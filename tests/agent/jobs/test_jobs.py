@@ -4,7 +4,8 @@ from functools import partial
 import pytest
 
 from meanwhile import Problem, ScriptLimits, ScriptWritten, ToolCallStarted
-from meanwhile.jobs import job, source
+from meanwhile.jobs import job
+from meanwhile.jobs.specs import script_named
 from tests.agent.scripts.test_limits import computing
 from tests.conformance.rig import call, calling
 from tests.fakes.scripted_model import Reply
@@ -223,7 +224,7 @@ async def test_a_runaway_is_an_error_and_the_talk_goes_on(start, monkeypatch, na
     ],
 )
 def test_a_task_is_a_saved_script_only_if_it_is_no_more_than_its_name(task, matches):
-    assert source._only_names(task, "copy a to b") == matches
+    assert bool(script_named(task, ["copy a to b"])) == matches
 
 
 async def test_the_job_tools_come_last_and_keep_their_names(start):
