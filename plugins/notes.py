@@ -40,7 +40,7 @@ def note_list() -> str:
     return f"You have {count}.{some} {' '.join(map(sentence, notes[-MAX_READ_ALOUD:]))}"
 
 
-@tools.action("Delete one saved note")
+@tools.action("Delete one saved note", confirm=True)
 def note_delete(text: Annotated[str, "Words from the note"]) -> str:
     wanted = words(text)
     with editing:

@@ -23,7 +23,9 @@ class _Bar(NamedTuple):
     """Low when the model wanted a tool that it does not have, and the grammar chose for it."""
 
 
-_ONLY_THE_TOOL = _Bar(odds=-10.0, odds_after_calls=-10.0, name_probability=0.02)
+# The odds do not count here: after a few refusals in a row the model would refuse anything.
+_ONLY_THE_TOOL = _Bar(odds=-math.inf, odds_after_calls=-math.inf, name_probability=0.02)
+_NEVER = _Bar(odds=math.inf, odds_after_calls=math.inf, name_probability=1.0)
 _MENTIONED = _Bar(odds=-7.0, odds_after_calls=-4.0, name_probability=0.02)
 _ARGUMENTS_SAID = _Bar(odds=-5.0, odds_after_calls=-1.5, name_probability=0.5)
 _NOTHING_SHARED = _Bar(odds=-5.0, odds_after_calls=2.0, name_probability=0.5)
@@ -45,6 +47,7 @@ _NUMBER = re.compile(
 _SEVERAL_STEPS = re.compile(
     r"\b(?:script|then|each|every|all|times|twice|after|until|if)\b|\w\W+wait\b", re.IGNORECASE
 )
+_FOLLOWS_ON = re.compile(r"(?:and|also|another|plus)\b|.*\b(?:too|as well)\W*$")
 _PATH_START = re.compile(r'="([A-Z]:[\\/]|/\w+/)')
 _FORBIDS = re.compile(
     r"(?:(?:no|please|actually|wait|oh|okay|ok)\W+)*"
@@ -74,6 +77,7 @@ class Doubt:
         self._correcting = prompt.report is not None
         self._words = latest_words(prompt.history)
         self._after_calls = any(isinstance(e, ModelCall) for e in prompt.history[-RECENT_ENTRIES:])
+        self._called = {entry.name for entry in prompt.history if isinstance(entry, ModelCall)}
 
     def allows(
         self, tool: ToolSpec, name_log_probability: float = 0.0, arguments: str | None = None
@@ -81,13 +85,19 @@ class Doubt:
         """What is not known yet counts in the call's favour."""
         bar = self._bar(tool, arguments)
         odds = bar.odds_after_calls if self._after_calls else bar.odds
-        return self._odds > odds and math.exp(name_log_probability) > bar.name_probability
+        return self._odds >= odds and math.exp(name_log_probability) > bar.name_probability
 
     def _bar(self, tool: ToolSpec, arguments: str | None) -> _Bar:
         if self._correcting:
             return _MENTIONED
         if mentions(self._words, tool):
             return _MENTIONED if _stems(self._words) - _tool_stems(tool) else _ONLY_THE_TOOL
+        if (
+            tool.sends_out
+            and tool.name in self._called
+            and not _FOLLOWS_ON.match(_plain(self._words))
+        ):
+            return _NEVER  # having saved one note, it would save every request that it cannot meet
         if fields(tool.parameters) and (arguments is None or _said(arguments, self._words)):
             return _ARGUMENTS_SAID
         return _NOTHING_SHARED

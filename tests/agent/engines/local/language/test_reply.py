@@ -1,5 +1,7 @@
 """How replies are steered, with the model's choices scripted."""
 
+from dataclasses import replace
+
 import pytest
 
 from meanwhile import wording
@@ -7,8 +9,9 @@ from meanwhile.engines.local.language import guards
 from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR
 from meanwhile.engines.local.language.llama import Piece
 from meanwhile.engines.local.language.reply import reply
+from meanwhile.history import CallAnswer, ModelCall
 from meanwhile.jobs.specs import job_tools
-from tests.support.prompts import collect, prompt, report_of
+from tests.support.prompts import collect, prompt, report_of, tool
 
 BACKS_UP = [("back_up", '{"folder": "a"}')]
 
@@ -87,3 +90,20 @@ async def test_a_saved_script_is_run_by_its_name_whatever_the_model_thinks(words
 )
 def test_a_reply_holds_no_more_calls_than_the_request_has_parts(words, most):
     assert guards.most_calls(words) == most
+
+
+@pytest.mark.parametrize(
+    ("words", "saves"),
+    [("Make me a mocha.", False), ("Make a note of mocha.", True), ("And mocha.", True)],
+)
+async def test_one_saved_note_does_not_turn_every_request_into_a_note(words, saves):
+    note = replace(tool("note_add", "Save a note", text=str), sends_out=True)
+    earlier = ["Note tea.", ModelCall("1", "note_add", "{}"), CallAnswer("1", "note_add", "Noted.")]
+    llama = ScriptedLlama(9, calls='[note_add(text="mocha")]')
+    _, calls = await collect(reply(llama, prompt(*earlier, words, tools=[note])))
+    assert bool(calls) == saves
+
+
+async def test_words_that_only_name_a_tool_call_it_however_used_to_refusing_the_model_is():
+    llama = ScriptedLlama(float("-inf"), calls="[get_time()]")
+    assert await ask(llama, "What time is it?") == ("", [("get_time", "{}")])
