@@ -56,6 +56,7 @@ def _serve(settings: dict[str, Any]) -> Any:
     params.ui = params.endpoint_slots = params.warmup = params.fit_params = False
     params.n_parallel, params.cache_ram_mib, params.verbosity = 1, SET_ASIDE_MEGABYTES, 1
     params.n_batch = params.n_ubatch = BATCH_TOKENS
+    params.sampling.temp = 0  # the same reply every time, also to a request that names none
     params.n_cache_reuse = REUSED_RUN_TOKENS
     # Half the memory for the context, which for SmolLM2 1.7B saves nearly 400 MB.
     params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
