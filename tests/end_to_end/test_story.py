@@ -43,17 +43,16 @@ def assert_in_order(text, *phrases):
 
 
 def assert_spoken(transcript, sentences):
-    """Each in its turn and nothing else, bar a misheard word: the voice varies at random."""
-    heard, wanted = normalise(transcript).split(), [normalise(s).split() for s in sentences]
-    words = [word for sentence in wanted for word in sentence]
-    blocks = SequenceMatcher(None, words, heard, autojunk=False).get_matching_blocks()
+    """Each in its turn and nothing else. By letters, as "Paris" may be misheard as "Harris"."""
+    heard, wanted = normalise(transcript), [normalise(sentence) + " " for sentence in sentences]
+    blocks = SequenceMatcher(None, "".join(wanted), heard, autojunk=False).get_matching_blocks()
     found = {start + offset for start, _, size in blocks for offset in range(size)}
     start = 0
     for sentence in wanted:
         share = len(found & set(range(start, start + len(sentence)))) / len(sentence)
-        assert share >= 0.5, f"{sentence} is not in {transcript!r}"
+        assert share >= 0.5, f"{sentence!r} is not in {transcript!r}"
         start += len(sentence)
-    assert len(heard) - len(found) <= 5, transcript
+    assert len(heard) - len(found) <= 20, transcript
 
 
 def test_a_spoken_request_runs_a_dropped_in_plugin_and_the_panel_shows_it(screen, card, tmp_path):
