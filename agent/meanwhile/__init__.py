@@ -17,6 +17,7 @@ from meanwhile.events import (
     CustomEvent,
     Event,
     ModelUpdated,
+    Notification,
     PluginUpdated,
     Problem,
     ProblemSolved,
@@ -29,6 +30,10 @@ from meanwhile.events import (
     ToolReplyUpdated,
     UserSaid,
 )
+from meanwhile.facilities.notifier import Notifier
+from meanwhile.facilities.scheduler import ScheduledCall, Scheduler
+from meanwhile.facilities.settings import PluginSettings
+from meanwhile.facilities.storage import Storage
 from meanwhile.tools.context import RunContext
 from meanwhile.tools.registry import Tools, define_tool
 
@@ -64,18 +69,24 @@ __all__ = [
     "LocalLlm",
     "MeanwhileError",
     "ModelUpdated",
+    "Notification",
+    "Notifier",
     "OpenAICompatibleLlm",
+    "PluginSettings",
     "PluginUpdated",
     "Problem",
     "ProblemSolved",
     "RealtimeAgent",
     "RunContext",
+    "ScheduledCall",
+    "Scheduler",
     "ScriptAgent",
     "ScriptError",
     "ScriptLimits",
     "ScriptResult",
     "ScriptWritten",
     "StateChanged",
+    "Storage",
     "TokensUsed",
     "ToolCallStarted",
     "ToolCallUpdated",

@@ -1,6 +1,6 @@
 """The commands that a frontend can give a session."""
 
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 JobAction = Literal["pause", "step", "resume"]
 
@@ -25,6 +25,9 @@ class Controls(Protocol):
 
     def steer(self, call_id: str, action: JobAction) -> None:
         """Pause a job before its next step, let it take one step, or let it run on."""
+
+    def call(self, name: str, arguments: dict[str, Any]) -> None:
+        """Run a tool with no model. It shows and is told like any other call."""
 
     def set_muted(self, muted: bool) -> None:
         """Stop or start listening to the microphone."""

@@ -119,7 +119,7 @@ class ModelUpdated(Event):
     """A model on its way to being usable. `note` says why it is not the preferred one."""
 
     type: Literal["model_updated"] = "model_updated"
-    role: Literal["language", "recogniser", "voice"]
+    role: Literal["language", "recogniser", "voice", "embedder"]
     name: str
     stage: Literal["downloading", "converting", "loading", "ready"]
     done_bytes: int | None = None
@@ -132,9 +132,21 @@ class PluginUpdated(Event):
 
     type: Literal["plugin_updated"] = "plugin_updated"
     plugin: str
-    status: Literal["loaded", "failed", "removed"]
+    status: Literal["loaded", "failed", "removed", "disabled", "waiting", "installing"]
     tools: tuple[str, ...] = ()
     error: str | None = None
+    message: str | None = None
+    """What it waits for the user to agree to, or what is being installed."""
+    progress: float | None = None
+
+
+class Notification(Event):
+    """A tool wants the user's attention. With `ring`, a bell sounds."""
+
+    type: Literal["notification"] = "notification"
+    title: str = ""
+    text: str
+    ring: bool = False
 
 
 class ConnectionUpdated(Event):
@@ -181,6 +193,7 @@ AnyEvent = (
     | ProblemSolved
     | ModelUpdated
     | PluginUpdated
+    | Notification
     | ConnectionUpdated
     | TokensUsed
     | ScriptWritten

@@ -44,7 +44,9 @@ def _parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("meanwhile-assistant"))
     _add_shared_options(parser)
+    parser.add_argument("--hidden", action="store_true", help="start in the tray, if there is one")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    _add(commands, "toggle", "start or stop listening, in the Meanwhile that is running")
     listen = _add(commands, "listen", "talk through the microphone, with no window", "events")
     ask = _add(commands, "ask", "hold one conversation, a turn per input", "events")
     ask.usage = f"meanwhile ask [options] {_INPUTS}"
@@ -62,6 +64,9 @@ def _parser() -> ArgumentParser:
     call.add_argument("arguments", metavar="JSON", nargs="?", default="{}", type=_json_object)
     new = _add(plugins, "new", "create a plugin from the template")
     new.add_argument("name", metavar="NAME")
+    allow = _add(plugins, "allow", "agree to a plugin's packages, or to an MCP server's command")
+    allow.add_argument("name", metavar="NAME")
+    allow.add_argument("--yes", action="store_true", help="do not ask")
 
     models = _add_group(commands, "models", "manage the local engine's models")
     _add(models, "pull", "download the models now, trying the preferred ones again")

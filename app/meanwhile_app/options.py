@@ -16,6 +16,8 @@ class Options:
     model: str | None = None
     serve: int | None = None
     """The port for remote frontends."""
+    hidden: bool = False
+    yes: bool = False
     json: bool = False
     inputs: tuple[str | Path, ...] = ()
     """Text, or a recording, for each turn."""

@@ -24,6 +24,9 @@ class RecordingControls:
     def steer(self, call_id, action):
         self.commands.append(("steer", call_id, action))
 
+    def call(self, name, arguments):
+        self.commands.append(("call", name, arguments))
+
     def set_muted(self, muted):
         self.commands.append(("set_muted", muted))
 

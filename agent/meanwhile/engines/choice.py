@@ -1,5 +1,6 @@
 """Makes an engine from its name."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,6 +14,23 @@ _DEFAULT_URLS = {
     "google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent",
 }
 _DEFAULT_MODELS = {"openai": "gpt-realtime-2.1", "gemini": "gemini-3.8-live"}
+
+LANGUAGES = {"en": "English"}
+"""By ISO 639-1 code."""
+
+
+@dataclass(frozen=True)
+class SpeechChoices:
+    language: str = "en"
+    voice: str | None = None
+    """None for the engine's default in that language."""
+    speed: float = 1.0
+    """From 0.5 to 2."""
+
+
+def voices_for(engine_name: str, language: str) -> tuple[str, ...]:
+    """The default first."""
+    return ("ljspeech",) if engine_name == "local" else ()
 
 
 def check_engine_name(name: str) -> None:
@@ -30,7 +48,9 @@ def default_model(engine_name: str) -> str | None:
     return _DEFAULT_MODELS.get(engine_name)
 
 
-def create_engine(name: str, model: str | None = None, url: str | None = None) -> "Engine":
+def create_engine(
+    name: str, model: str | None = None, url: str | None = None, speech: SpeechChoices | None = None
+) -> "Engine":
     """Quick, and cannot fail for a valid name: all loading and connecting is in `start`."""
     check_engine_name(name)
     if name == "openai":

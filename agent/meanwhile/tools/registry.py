@@ -5,15 +5,19 @@ import inspect
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypedDict, TypeVar, Unpack
 
+from pydantic_core import to_jsonable_python
+
+from meanwhile.tools.schema import schema_of
 from meanwhile.tools.signature import FunctionSignature, ModelSignature, Signature
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.tools.spec import Phrase, ToolSpec
 from meanwhile.tools.tool import Tool
 
 F = TypeVar("F", bound=Callable[..., Any])
+PhraseLike = str | tuple[str, Mapping[str, Any]]
 
 _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}")
 _MARK = "__meanwhile_tool__"
@@ -41,6 +45,8 @@ class Tools:
         idempotent: bool = False,
         reads_outside: bool = False,
         sends_out: bool = False,
+        phrases: Iterable[PhraseLike] = (),
+        hidden: bool = False,
     ) -> Callable[[F], F]:
         """Offer a function, async or plain, to the model. The function stays callable.
 
@@ -55,6 +61,9 @@ class Tools:
             idempotent: A call that a crash cut off may run again unasked.
             reads_outside: The result may hold text that strangers wrote.
             sends_out: It can send data out, open something, or store a lasting memory.
+            phrases: Sentence templates that call it with no model, each alone or paired with
+                arguments that it fixes.
+            hidden: No model is offered it. For a tool that only a `Scheduler` calls.
         """
         outline = ToolSpec(
             name="",
@@ -68,6 +77,8 @@ class Tools:
             idempotent=bool(idempotent),
             reads_outside=bool(reads_outside),
             sends_out=bool(sends_out),
+            phrases=_read_phrases(phrases),
+            hidden=bool(hidden),
         )
         _check_options(outline)
 
@@ -133,6 +144,8 @@ class Options(TypedDict, total=False):
     idempotent: bool
     reads_outside: bool
     sends_out: bool
+    phrases: Iterable[PhraseLike]
+    hidden: bool
 
 
 def define_tool(
@@ -154,7 +167,8 @@ def define_tool(
     if unknown := options.keys() - Options.__annotations__:
         known = ", ".join(Options.__annotations__)
         raise TypeError(f"define_tool has no option {min(unknown)}. Its options are: {known}.")
-    spec = ToolSpec(name, description, {}, **options)
+    fields: dict[str, Any] = {**options, "phrases": _read_phrases(options.get("phrases", ()))}
+    spec = ToolSpec(name, description, {}, **fields)
     _check_options(spec)
     return _build(spec, handler, lambda: ModelSignature(handler, input, output))
 
@@ -173,8 +187,24 @@ def _build(spec: ToolSpec, function: Callable[..., Any], read: Callable[[], Sign
         signature = read()
     except TypeError as error:
         raise TypeError(f"{spec.name} cannot be a tool: {error}") from error.__cause__
-    spec = replace(spec, parameters=signature.schema, returns=signature.returns)
+    settings = schema_of(signature.settings_model) if signature.settings_model else None
+    spec = replace(spec, parameters=signature.schema, returns=signature.returns, settings=settings)
     return Tool(spec, function, signature)
+
+
+def _read_phrases(phrases: Iterable[PhraseLike]) -> tuple[Phrase, ...]:
+    if isinstance(phrases, str | Mapping):
+        raise TypeError('phrases= takes a list, such as ["back up {folder}"].')
+    found: list[Phrase] = []
+    for phrase in phrases:
+        match phrase:
+            case str():
+                found.append((phrase, {}))
+            case (str() as template, Mapping() as fixed):
+                found.append((template, to_jsonable_python(dict(fixed))))
+            case _:
+                raise TypeError(f"A phrase is a str, or a str and a dict, not {phrase!r}.")
+    return tuple(found)
 
 
 def _is_local(function: object) -> bool:

@@ -16,12 +16,15 @@ from meanwhile import wording
 from meanwhile.bus import EventBus
 from meanwhile.conversation import ConversationHistory
 from meanwhile.errors import MeanwhileError
+from meanwhile.facilities.provider import FACILITIES, is_settings
 from meanwhile.tools.context import RunContext
 from meanwhile.tools.results import describe_faults
 from meanwhile.tools.schema import Schema, schema_of
 from meanwhile.tools.source import Services
 
-_INJECTED_TYPES = {kind.__name__: kind for kind in (RunContext, EventBus, ConversationHistory)}
+_INJECTED_TYPES = {
+    kind.__name__: kind for kind in (RunContext, EventBus, ConversationHistory, *FACILITIES)
+}
 _INJECTED_WHEN_UNTYPED = {
     "ctx": RunContext,
     "event_bus": EventBus,
@@ -51,6 +54,10 @@ class Signature(ABC):
         ]
         self._injected: dict[str, type] = {}
 
+    @property
+    def settings_model(self) -> type | None:
+        return next(filter(is_settings, self._injected.values()), None)
+
     def bind(
         self, arguments: dict[str, Any], services: Services, ctx: RunContext
     ) -> tuple[list[Any], dict[str, Any]]:
@@ -62,7 +69,10 @@ class Signature(ABC):
             ConversationHistory: services.history,
             object: services.context,
         }
-        values |= {name: available[kind] for name, kind in self._injected.items()}
+        for name, kind in self._injected.items():
+            if kind not in available:
+                available[kind] = services.provider.provide(kind, services.plugin, services.bus)
+            values[name] = available[kind]
         positional = [values.pop(p.name) for p in self._parameters if p.kind is p.POSITIONAL_ONLY]
         return leading + positional, values
 
@@ -219,7 +229,7 @@ def _layers(hint: Any) -> list[Any]:
 def _injected_type(parameter: inspect.Parameter, hint: Any) -> type | None:
     """`object` stands for the user's own context."""
     core: type = _layers(hint)[-1]
-    if core in _INJECTED_TYPES.values():
+    if core in _INJECTED_TYPES.values() or is_settings(core):
         return core
     if parameter.name == "context":
         return object

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 from meanwhile.bus import EventBus
 from meanwhile.conversation import ConversationHistory
+from meanwhile.facilities.provider import Provider
 from meanwhile.tools.spec import ToolSpec
 
 
@@ -17,6 +18,9 @@ class Services:
     bus: EventBus
     history: ConversationHistory
     context: object
+    plugin: str = ""
+    """Whose storage and settings the tools get."""
+    provider: Provider = field(default_factory=Provider)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+Phrase = tuple[str, dict[str, Any]]
+"""A sentence template, and the arguments that it fixes."""
+
 
 @dataclass(frozen=True)
 class ToolSpec:
@@ -26,3 +29,14 @@ class ToolSpec:
     """Each call is a durable job: it has a `job_id`, makes calls of its own, and can be paused."""
     returns: dict[str, Any] | None = None
     """A JSON Schema of the result, if its type is known. Scripts are written against it."""
+    phrases: tuple[Phrase, ...] = ()
+    hidden: bool = False
+    """No model is offered it: only a scheduled call, or the user, runs it."""
+    settings: dict[str, Any] | None = None
+    """A JSON Schema of the plugin's settings, if the tool takes them."""
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "ToolSpec":
+        """Undoes `asdict` and a trip through JSON."""
+        phrases = tuple((template, fixed) for template, fixed in fields.get("phrases", ()))
+        return cls(**fields | {"phrases": phrases})

@@ -5,6 +5,7 @@ import inspect
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from meanwhile import wording
@@ -89,7 +90,10 @@ class _Run:
     async def _invoke(self) -> object:
         ctx = RunContext(self._call.call_id, self._throttle.offer, self._cancellation)
         function = self._tool.function
-        positional, named = self._tool.signature.bind(self._call.arguments, self._services, ctx)
+        signature = self._tool.signature
+        bind = partial(signature.bind, self._call.arguments, self._services, ctx)
+        # Reading settings may wait for the user to unlock the keyring.
+        positional, named = await in_thread(bind) if signature.settings_model else bind()
         if inspect.iscoroutinefunction(function):
             result = function(*positional, **named)
         else:

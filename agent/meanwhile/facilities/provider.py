@@ -1,0 +1,37 @@
+"""Makes the facility that a parameter's type asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from meanwhile.bus import EventBus
+from meanwhile.facilities.notifier import Notifier
+from meanwhile.facilities.scheduler import Scheduler
+from meanwhile.facilities.settings import PluginSettings, SettingsStore
+from meanwhile.facilities.storage import Storage
+from meanwhile.facilities.workspace import Workspace
+
+FACILITIES = (Storage, Scheduler, Notifier)
+
+
+def is_settings(kind: object) -> bool:
+    return isinstance(kind, type) and PluginSettings in kind.__mro__
+
+
+@dataclass(frozen=True)
+class Provider:
+    workspace: Workspace | None = None
+    """None for the app's."""
+    settings: PluginSettings | Mapping[str, Any] | None = None
+    """Takes the place of the file and the keyring, in a test."""
+
+    def provide(self, kind: type, plugin: str, bus: EventBus) -> object:
+        """May block."""
+        if kind is Notifier:
+            return Notifier(bus)
+        workspace = self.workspace or Workspace.of_app()
+        if not issubclass(kind, PluginSettings):
+            return kind(workspace, plugin)
+        if self.settings is not None:
+            return kind.model_validate(self.settings)
+        return SettingsStore(workspace, plugin).load(kind)

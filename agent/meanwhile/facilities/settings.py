@@ -1,0 +1,111 @@
+"""A plugin's settings: a TOML file that the user may edit, and secrets in the system keyring."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from meanwhile import text_files
+from meanwhile.errors import MeanwhileError
+from meanwhile.facilities.workspace import Workspace
+from meanwhile.tools.results import describe_faults
+from meanwhile.tools.schema import Schema, schema_of
+
+log = logging.getLogger(__name__)
+
+_SERVICE = "Meanwhile plugins"
+
+
+class PluginSettings(BaseModel):
+    """Subclass this, and give a tool a parameter of your class. `SecretStr` marks a secret."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+S = TypeVar("S", bound=PluginSettings)
+
+
+def secret_names(schema: Schema) -> list[str]:
+    return [
+        name
+        for name, field in schema.get("properties", {}).items()
+        if any(each.get("format") == "password" for each in (field, *field.get("anyOf", ())))
+    ]
+
+
+class SettingsStore:
+    """Its methods block, and raise `MeanwhileError`."""
+
+    def __init__(self, workspace: Workspace, plugin: str) -> None:
+        self._plugin = plugin
+        self.path = workspace.settings / f"{plugin or 'settings'}.toml"
+
+    def load(self, model: type[S]) -> S:
+        secrets = {name: self._secret(name) for name in secret_names(schema_of(model))}
+        values = self.values() | {name: value for name, value in secrets.items() if value}
+        try:
+            return model.model_validate_json(json.dumps(values, default=str))
+        except ValidationError as error:
+            raise MeanwhileError(
+                f"The settings of {self._plugin or 'this program'} need attention: "
+                f"{describe_faults(error)}. Set them on the Plugins page, or in {self.path}."
+            ) from None
+
+    def values(self) -> dict[str, Any]:
+        """What the file holds, which is no secret."""
+        return text_files.read_toml(self.path)
+
+    def has_secret(self, name: str) -> bool:
+        return bool(self._secret(name))
+
+    def variable_for(self, name: str) -> str:
+        """The environment variable that is read where the keyring has no such secret."""
+        return re.sub(r"[^A-Z0-9]+", "_", f"MEANWHILE_{self._plugin}_{name}".upper())
+
+    def save(self, schema: Schema, changes: Mapping[str, Any]) -> None:
+        """None brings back a default, or removes a secret. What is not named stays as it is."""
+        secrets = secret_names(schema)
+        plain = {name: value for name, value in changes.items() if name not in secrets}
+        _check(schema, {name: value for name, value in plain.items() if value is not None})
+        text_files.update_toml(self.path, plain)
+        for name in changes.keys() & secrets:
+            self._store_secret(name, changes[name])
+
+    def _secret(self, name: str) -> str | None:
+        import keyring
+
+        try:
+            stored = keyring.get_password(_SERVICE, f"{self._plugin}/{name}")
+        except Exception as error:  # each backend has errors of its own
+            log.debug("The system keyring cannot be read: %s", type(error).__name__)
+            stored = None
+        return stored or os.environ.get(self.variable_for(name))
+
+    def _store_secret(self, name: str, value: str | None) -> None:
+        import keyring
+
+        account = f"{self._plugin}/{name}"
+        try:
+            if value:
+                keyring.set_password(_SERVICE, account, value)
+            elif keyring.get_password(_SERVICE, account) is not None:
+                keyring.delete_password(_SERVICE, account)
+        except Exception as error:
+            raise MeanwhileError(
+                f"{name} was not changed: the system keyring is missing or locked "
+                f"({type(error).__name__}). Unlock it, or set {self.variable_for(name)}."
+            ) from None
+
+
+def _check(schema: Schema, values: Mapping[str, Any]) -> None:
+    import jsonschema
+
+    for name, value in values.items():
+        if (field := schema.get("properties", {}).get(name)) is None:
+            raise MeanwhileError(f"There is no setting {name!r}.")
+        for fault in jsonschema.Draft202012Validator(field).iter_errors(value):
+            raise MeanwhileError(f"{name}: {fault.message}. Nothing was saved.")

@@ -1,0 +1,142 @@
+"""Test tools in pytest, with no model, no audio and none of the user's data."""
+
+import asyncio
+import json
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Generator, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic_core import to_jsonable_python
+
+from meanwhile.bus import Delivery, EventBus
+from meanwhile.conversation import ConversationHistory
+from meanwhile.events import Notification
+from meanwhile.facilities.due_calls import DueCalls
+from meanwhile.facilities.provider import Provider
+from meanwhile.facilities.scheduler import Scheduler
+from meanwhile.facilities.settings import PluginSettings
+from meanwhile.facilities.storage import Storage
+from meanwhile.facilities.workspace import Workspace
+from meanwhile.tools.registry import ToolLike, as_tools
+from meanwhile.tools.source import Call, Services
+from meanwhile.tools.tool import Tool
+
+__all__ = ["Bench", "Result", "Running", "Update"]
+
+
+@dataclass(frozen=True)
+class Update:
+    message: str
+    progress: float | None
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Literal["done", "error", "cancelled"]
+    text: str
+    """The result or the error, as the model would get it."""
+    updates: list[Update]
+
+
+class Running:
+    """A call that is under way. Await it for its `Result`."""
+
+    def __init__(self, tool: Tool, arguments: dict[str, Any], services: Services) -> None:
+        loop = asyncio.get_running_loop()
+        self._updates: list[Update] = []
+        self._unread: asyncio.Queue[Update | None] = asyncio.Queue()
+
+        def report(message: str, progress: float | None) -> None:
+            loop.call_soon_threadsafe(self._take, Update(message, progress))
+
+        self._call = Call("test_call", tool.name, arguments, report)
+        self._task = loop.create_task(tool.run(services, self._call))
+        self._task.add_done_callback(lambda _: self._unread.put_nowait(None))
+
+    async def next_update(self) -> Update:
+        if (update := await self._unread.get()) is None:
+            self._unread.put_nowait(None)
+            raise AssertionError(f"The call sent no further update, and ended: {await self}")
+        return update
+
+    async def cancel(self) -> Result:
+        """Ask the tool to stop, as the Cancel button does, and wait until it has."""
+        self._call.stop.set()
+        return await self
+
+    def __await__(self) -> Generator[Any, None, Result]:
+        outcome = yield from self._task.__await__()
+        return Result(outcome.status, outcome.message, self._updates)
+
+    def _take(self, update: Update) -> None:
+        self._updates.append(update)
+        self._unread.put_nowait(update)
+
+
+class _Bus(EventBus):
+    def __init__(self, notifications: list[Notification]) -> None:
+        super().__init__()
+        self._notifications = notifications
+
+    def dispatch(self, event: object) -> Delivery:
+        if isinstance(event, Notification):
+            self._notifications.append(event)
+        return super().dispatch(event)
+
+
+class Bench:
+    """Runs `tools` as a session does, on empty storage and a clock that stands still."""
+
+    def __init__(
+        self,
+        tools: Iterable[ToolLike],
+        *,
+        settings: PluginSettings | Mapping[str, Any] | None = None,
+        now: datetime | None = None,
+        context: object = None,
+    ) -> None:
+        self._tools = as_tools(tools)
+        self._time = (now or datetime.now()).timestamp()
+        folder = Path(tempfile.mkdtemp(prefix="meanwhile-bench-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        workspace = Workspace(folder / "data.sqlite3", folder, lambda: self._time)
+        self.notifications: list[Notification] = []
+        self.storage = Storage(workspace, "")
+        self.scheduler = Scheduler(workspace, "")
+        self._due = DueCalls(workspace)
+        provider = Provider(workspace, settings or {})
+        bus = _Bus(self.notifications)
+        self._services = Services(bus, ConversationHistory(), context, provider=provider)
+
+    async def call(self, tool: str | Callable[..., Any], /, **arguments: Any) -> Result:
+        return await self.start(tool, **arguments)
+
+    def start(self, tool: str | Callable[..., Any], /, **arguments: Any) -> Running:
+        found = next((each for each in self._tools if tool in (each.name, each.function)), None)
+        if found is None:
+            names = ", ".join(each.name for each in self._tools)
+            raise LookupError(f"There is no tool {tool!r}. There are: {names}.")
+        return Running(found, json.loads(json.dumps(to_jsonable_python(arguments))), self._services)
+
+    async def advance(self, by: timedelta, *, asleep: bool = False) -> list[Result]:
+        """Let time pass, and run each scheduled call at its time.
+
+        With `asleep` the clock jumps, as after sleep or a restart, and the calls run late.
+        A negative `by` sets the clock back.
+        """
+        end = self._time + by.total_seconds()
+        if asleep:
+            self._time = end
+        names, results = [tool.name for tool in self._tools], []
+        while (due := self._due.next_time(names)) is not None and due <= end:
+            self._time = max(self._time, due)
+            for call in self._due.take(names):
+                results.append(await self.call(call.tool, **call.arguments))
+                self._due.finish(call)
+        self._time = end
+        return results
