@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 
-from meanwhile.audio.base import VoiceBegan, VoiceEnded
+from meanwhile.audio.base import VoiceBegan, VoiceEnded, VoicePaused, VoiceResumed
 from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
 from meanwhile.sound import MICROPHONE_RATE, Sound
 
@@ -21,6 +21,9 @@ class SteppedAudio:
         self.limit = 1.0
         """The share of a speech that gets played."""
         self.gate = None
+        self.chimes = []
+        self.patience = None
+        """What `end_after` was last told in this pause."""
         self._seconds = defaultdict(float)
         self._played = {}
         self._finished = set()
@@ -36,6 +39,15 @@ class SteppedAudio:
         for output in (VoiceBegan(), *[QUIET] * 10, *[LOUD] * 25):
             self.emit(output)
 
+    def pause_speaking(self):
+        self.patience = None
+        for output in (*[QUIET] * 6, VoicePaused()):
+            self.emit(output)
+
+    def resume_speaking(self):
+        for output in (VoiceResumed(), *[LOUD] * 25):
+            self.emit(output)
+
     def stop_speaking(self):
         for output in (*[QUIET] * 18, VoiceEnded()):
             self.emit(output)
@@ -46,6 +58,12 @@ class SteppedAudio:
 
     def set_muted(self, muted):
         asyncio.get_running_loop().call_soon(self.emit, MicrophoneChanged(not muted))
+
+    def end_after(self, seconds):
+        self.patience = seconds
+
+    def chime(self, kind):
+        self.chimes.append(kind)
 
     def add(self, speech_id, sound):
         self._seconds[speech_id] += sound.seconds

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
 from meanwhile.events import Event
@@ -15,13 +15,23 @@ class VoiceBegan:
 
 
 @dataclass(frozen=True)
+class VoicePaused:
+    """The utterance has been silent for 0.2 s. `Sound`s go on until it resumes or ends."""
+
+
+@dataclass(frozen=True)
+class VoiceResumed:
+    """The voice is back after `VoicePaused`. This comes before the `Sound` that holds it."""
+
+
+@dataclass(frozen=True)
 class VoiceEnded:
     pass
 
 
-AudioOutput = (
-    VoiceBegan | Sound | VoiceEnded | MicrophoneChanged | PlaybackMoved | PlaybackEnded | Event
-)
+Heard = VoiceBegan | Sound | VoicePaused | VoiceResumed | VoiceEnded
+AudioOutput = Heard | MicrophoneChanged | PlaybackMoved | PlaybackEnded | Event
+Chime = Literal["turn", "wake", "alert", "test"]
 
 
 class Audio(Protocol):
@@ -38,6 +48,15 @@ class Audio(Protocol):
     @property
     def level(self) -> float:
         """How loud the microphone is, from 0 to 1."""
+
+    def end_after(self, seconds: float) -> None:
+        """End the utterance once the silence of the last `VoicePaused` has lasted so long in all.
+
+        The latest call counts. It is ignored once the voice has resumed, or while a key is held.
+        """
+
+    def chime(self, kind: Chime) -> None:
+        """Play a short sound over any speech, whatever the gate, and also while muted."""
 
     def add(self, speech_id: str, sound: Sound) -> None:
         """Queue more of a piece of speech. Nothing plays until the gate opens for it."""

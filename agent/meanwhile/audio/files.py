@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from meanwhile.audio.base import AudioOutput, VoiceBegan, VoiceEnded
+from meanwhile.audio.base import AudioOutput, Chime, VoiceBegan, VoiceEnded
 from meanwhile.audio.detector import FRAME, VoiceDetector
 from meanwhile.audio.player import Player
 from meanwhile.audio.samples import Format, Samples, from_pcm, silence, to_sound
@@ -98,6 +98,12 @@ class FileAudio:
         self._muted = muted
         if self._emit:
             asyncio.get_running_loop().call_soon(self._emit_now, MicrophoneChanged(not muted))
+
+    def end_after(self, seconds: float) -> None:
+        """A recording is one utterance, whatever its pauses."""
+
+    def chime(self, kind: Chime) -> None:
+        """Only speech is saved."""
 
     def add(self, speech_id: str, sound: Sound) -> None:
         self._player.add(speech_id, sound)
