@@ -1,7 +1,6 @@
 """Each plugin's last good code and its schemas, so that a start needs no worker."""
 
 import contextlib
-import hashlib
 import json
 import logging
 import os
@@ -10,10 +9,13 @@ from dataclasses import asdict, dataclass
 from importlib import metadata
 from pathlib import Path
 
-from meanwhile.plugin_host.files import PluginCode
+from meanwhile.plugin_host.files import PluginCode, digest
 from meanwhile.tools.spec import ToolSpec
 
 log = logging.getLogger(__name__)
+
+FORMAT = 2
+"""Raise it when a worker would describe the same code differently."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,14 @@ class PluginCache:
 
     def __init__(self, folder: Path, *, trust: bool = True) -> None:
         self._folder, self._trust = folder, trust
-        self._maker = sys.executable
+        self._maker = f"{FORMAT} {sys.executable} {sys.version} "
         with contextlib.suppress(metadata.PackageNotFoundError):
             self._maker += metadata.version("meanwhile-assistant")
 
     def read(self, plugin: Path) -> Cached | None:
         try:
             entry = json.loads(self._file(str(plugin)).read_bytes())
-            specs = tuple(ToolSpec(**spec) for spec in entry["tools"])
+            specs = tuple(map(ToolSpec.from_json, entry["tools"]))
             trusted = self._trust and entry["maker"] == self._maker
             return Cached(PluginCode(**entry["code"]), specs, trusted)
         except (OSError, ValueError, KeyError, TypeError):
@@ -59,7 +61,7 @@ class PluginCache:
         _remove(self._file(str(plugin)))
 
     def _file(self, plugin: str) -> Path:
-        return self._folder / f"{hashlib.sha256(os.fsencode(plugin)).hexdigest()[:24]}.json"
+        return self._folder / f"{digest(plugin)}.json"
 
 
 def _remove(file: Path) -> None:

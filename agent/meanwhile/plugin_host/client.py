@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from meanwhile import wording
 from meanwhile.plugin_host.files import PluginCode, PluginError
 from meanwhile.plugin_host.messages import Message, pack_event, unpack_event
-from meanwhile.plugin_host.process import WorkerProcess
+from meanwhile.plugin_host.output import Output
+from meanwhile.plugin_host.process import Child, WorkerProcess
 from meanwhile.tools.source import Call, Outcome, Services
 from meanwhile.tools.spec import ToolSpec
 
@@ -26,7 +28,7 @@ class _Pending:
 
 
 class Worker:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, launch: Callable[[], Child]) -> None:
         loop = asyncio.get_running_loop()
         self._services = services
         self._plugin = ""
@@ -40,16 +42,24 @@ class Worker:
         self.takes_calls = True
         self.started = asyncio.Event()
         """Set once Python is up, or has failed to come up."""
-        self._process = WorkerProcess(self._receive)
+        self.libraries: set[str] = set()
+        """The modules from outside the standard library that it had loaded by then."""
+        self._process = WorkerProcess(launch, self._receive)
         self.exited = self._process.exited
         self.exited.add_done_callback(self._bury)
 
+    def print_to(self, output: Output) -> None:
+        self._process.output = output
+
     async def load(
-        self, code: PluginCode, on_tools: Callable[[tuple[ToolSpec, ...]], None]
+        self,
+        code: PluginCode,
+        packages: Path | None,
+        on_tools: Callable[[tuple[ToolSpec, ...]], None],
     ) -> None:
         """Import the plugin. `on_tools` gets its tools now, and again if it adds some."""
         self._plugin, self._on_tools = code.name, on_tools
-        self._process.send("load", code=asdict(code))
+        self._process.send("load", code=asdict(code), packages=packages and str(packages))
         ends: list[asyncio.Future[Any]] = [self._load_error, self.exited]
         await asyncio.wait(ends, timeout=IMPORT_LIMIT, return_when=asyncio.FIRST_COMPLETED)
         if self._load_error.done():
@@ -105,10 +115,11 @@ class Worker:
         pending = self._pending.get(message.get("id", ""))
         match message["kind"]:
             case "ready":
+                self.libraries = set(message["libraries"])
                 self.started.set()
             case "tools" | "failed":
                 if "tools" in message:
-                    self._on_tools(tuple(ToolSpec(**spec) for spec in message["tools"]))
+                    self._on_tools(tuple(map(ToolSpec.from_json, message["tools"])))
                 if not self._load_error.done():
                     self._load_error.set_result(message.get("error"))
             case "progress" if pending:
@@ -148,6 +159,4 @@ class Worker:
         return Outcome("error", wording.plugin_stopped(self._plugin, self._cause_of_death()))
 
     def _cause_of_death(self) -> str:
-        status = self.exited.result()
-        how = f"signal {-status}" if status < 0 else f"exit status {status}"
-        return self._kill_reason or f"its process ended with {how}"
+        return self._kill_reason or self.exited.result()

@@ -1,27 +1,36 @@
 """Finding plugins on disk, and taking a copy of their code."""
 
-import codecs
+import hashlib
+import json
 import os
+import re
 import tokenize
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
 from meanwhile.errors import MeanwhileError
 
-Stamp = tuple[tuple[Path, tuple[int, ...]], ...]
-"""A plugin's Python files, each with figures that change when it is saved."""
+FileStamp = tuple[str, int, int, int, int]
+"""A Python file, with figures that change when it is saved."""
+
+_IGNORED = re.compile(
+    r"^([_.#~]|flycheck_)|(~|\.(bak|orig|old|tmp)|_flymake)(\.py)?$"
+    r"|\.sync-conflict-|conflicted copy",
+    re.IGNORECASE,
+)
 
 
 class PluginError(MeanwhileError):
     """A plugin cannot be loaded. The message names the file, and the line if there is one."""
 
 
-@dataclass(frozen=True)
-class Found:
-    path: Path
-    stamp: Stamp
+class Found(NamedTuple):
+    path: str
+    stamp: tuple[FileStamp, ...]
 
 
 @dataclass(frozen=True)
@@ -33,77 +42,103 @@ class PluginCode:
     files: dict[str, str]
     """The text of each Python file, by its absolute path."""
 
+    @property
+    def main_file(self) -> str:
+        return self.path if self.path in self.files else str(Path(self.path, "__init__.py"))
+
 
 def find_plugins(folders: Sequence[Path]) -> dict[str, Found]:
-    """By name. A plugin hides one of the same name in a later folder."""
+    """By name. A plugin hides one of the same name in a later folder.
+
+    This runs a few times a second, so it keeps to strings and `scandir`.
+    """
     found: dict[str, Found] = {}
     for folder in folders:
         here: dict[str, Found] = {}
-        for path in _entries(folder):
-            if not path.name.startswith("_") and (stamp := _stamp(path)):
-                name = path.stem if stamp[0][0] == path else path.name
-                here[path.name if name in here else name] = Found(path, stamp)
+        for file, entry in _entries(folder):
+            if not is_ignored(file) and (stamp := tuple(_stamps(entry, ()))):
+                name = file[:-3] if stamp[0][0] == entry.path else file
+                name = unicodedata.normalize("NFC", file if name in here else name)
+                here[name] = Found(entry.path, stamp)
         found |= {name: each for name, each in here.items() if name not in found}
     return found
 
 
+def is_ignored(name: str) -> bool:
+    """Hidden files, and the locks, backups and copies that editors and sync programs leave."""
+    return _IGNORED.search(name) is not None
+
+
 def read_code(name: str, found: Found) -> PluginCode:
-    files = {str(path): _read(path) for path, _ in found.stamp}
-    if str(found.path) not in files and str(found.path / "__init__.py") not in files:
+    code = PluginCode(name, found.path, {path: _read(Path(path)) for path, *_ in found.stamp})
+    if code.main_file not in code.files:
         raise PluginError(
             f"{found.path}: a folder is a plugin only if it has an __init__.py. "
             "Add one, or move the plugin's file out of this folder."
         )
-    return PluginCode(name, str(found.path), files)
+    return code
 
 
-def _entries(folder: Path) -> list[Path]:
-    """Without hidden files, and without the locks and backups that editors leave."""
+def digest(*texts: str) -> str:
+    """A file name that stands for these texts."""
+    return hashlib.sha256(os.fsencode("\n".join(texts))).hexdigest()[:16]
+
+
+def _entries(folder: Path | str) -> list[tuple[str, os.DirEntry[str]]]:
     try:
-        return sorted(p for p in folder.iterdir() if not p.name.startswith((".", "#", "~")))
+        with os.scandir(folder) as entries:
+            return sorted((entry.name, entry) for entry in entries)
     except OSError:
         return []
 
 
-def _stamp(path: Path) -> Stamp:
-    stamps = []
-    for file in _python_files(path):
-        try:
-            status = file.stat()
-        except OSError:
-            continue
-        stamps.append((file, (status.st_mtime_ns, status.st_ctime_ns, status.st_size)))
-    return tuple(stamps)
+def _stamps(entry: os.DirEntry[str], above: tuple[str, ...]) -> Iterator[FileStamp]:
+    """`above` has an item for each folder that led here: where it points, if it is a link."""
+    try:
+        if entry.is_dir():
+            yield from _package_stamps(entry, above)
+        elif entry.name[-3:].lower() == ".py":
+            if entry.is_file():
+                # On Windows, `entry.stat` gives the folder's record, which may be out of date.
+                s = os.stat(entry.path)  # noqa: PTH116
+                yield entry.path, s.st_mtime_ns, s.st_ctime_ns, s.st_size, s.st_ino
+            elif entry.is_symlink() and not above and not os.path.exists(entry):  # noqa: PTH110
+                yield entry.path, 0, 0, 0, 0  # reading it will say what is wrong
+    except OSError:
+        return
 
 
-def _python_files(path: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(path):
-        if "pyvenv.cfg" in files:
-            folders.clear()
-            continue
-        folders[:] = sorted(f for f in folders if f.isidentifier() and f != "node_modules")
-        modules = (f for f in sorted(files) if f.endswith(".py") and f[:-3].isidentifier())
-        yield from (Path(parent, module) for module in modules)
-    if path.suffix.lower() == ".py" and os.path.isfile(path):  # noqa: PTH113 (this never raises)
-        yield path
+def _package_stamps(folder: os.DirEntry[str], above: tuple[str, ...]) -> Iterator[FileStamp]:
+    place = os.path.realpath(folder) if folder.is_symlink() else ""
+    if place and place in above:
+        return
+    entries = _entries(folder.path)
+    if any(name == "pyvenv.cfg" for name, _ in entries):
+        return
+    for name, entry in entries:
+        if name.removesuffix(".py").isidentifier() and name not in ("node_modules", "__pycache__"):
+            yield from _stamps(entry, (*above, place))
 
 
 def _read(path: Path) -> str:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise PluginError(f"{path}: it cannot be read ({error.strerror}).") from error
+        link = f" It is a link to {path.readlink()}." if os.path.islink(path) else ""  # noqa: PTH114
+        raise PluginError(f"{path}: it cannot be read ({error.strerror}).{link}") from error
     try:
         text = data.decode(_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+    except (UnicodeError, LookupError) as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise PluginError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
+    if "\0" in text:
+        raise PluginError(f"{path}: this is not UTF-8 text. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # PowerShell's `>` writes this
-        return "utf-16"
+    if (encoding := json.detect_encoding(data)) != "utf-8":  # PowerShell's `>` writes UTF-16
+        return encoding
     try:
         return tokenize.detect_encoding(BytesIO(data).readline)[0]
     except SyntaxError:

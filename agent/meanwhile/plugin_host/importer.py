@@ -3,7 +3,9 @@
 import importlib
 import importlib.util
 import linecache
+import os
 import re
+import site
 import sys
 import traceback
 from collections.abc import Sequence
@@ -59,6 +61,15 @@ class _CopyFinder:
         return None
 
 
+def use_packages(folder: str) -> None:
+    """They come before the app's libraries, but not for a Python that the plugin starts."""
+    first, _, rest = os.environ.get("PYTHONPATH", "").partition(os.pathsep)
+    if first == folder:
+        os.environ["PYTHONPATH"] = rest
+    sys.path.insert(0, folder)
+    site.addsitedir(folder)  # for .pth files
+
+
 def import_plugin(code: PluginCode) -> ModuleType:
     importlib.invalidate_caches()  # a library may have been installed since this worker started
     name = _module_name(code)
@@ -68,7 +79,7 @@ def import_plugin(code: PluginCode) -> ModuleType:
 
 def _module_name(code: PluginCode) -> str:
     """A package keeps its name, so that it can import itself, unless that would hide a library."""
-    is_package = code.path not in code.files
+    is_package = code.main_file != code.path
     if is_package and code.name.isidentifier() and importlib.util.find_spec(code.name) is None:
         return code.name
     return "meanwhile_plugin_" + re.sub(r"\W", "_", code.name)
@@ -89,5 +100,8 @@ def describe_failure(error: BaseException, code: PluginCode) -> str:
         if Path(code.path).with_name(f"{error.name}.py").exists():
             advice = ". To use several files, put them in a folder with an __init__.py."
         else:
-            advice = f". Install it for {sys.executable}, then save the plugin again."
+            advice = (
+                ". Name its package at the top of the plugin, in three lines: "
+                '`# /// script`, `# dependencies = ["NAME"]` and `# ///`.'
+            )
     return f"{place}: {error_text(error)}{advice}"

@@ -1,42 +1,67 @@
 """One plugin through its saves: the last good version, and what is wrong with the newest."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from meanwhile.bus import EventBus
 from meanwhile.events import PluginUpdated, Problem, ProblemSolved
 from meanwhile.plugin_host.cache import PluginCache
-from meanwhile.plugin_host.files import Found, PluginError, Stamp, read_code
+from meanwhile.plugin_host.choices import Choices
+from meanwhile.plugin_host.environments import Environments
+from meanwhile.plugin_host.files import Found, PluginCode, PluginError, read_code
+from meanwhile.plugin_host.installer import Installation
+from meanwhile.plugin_host.output import Output
 from meanwhile.plugin_host.pool import WorkerPool
+from meanwhile.plugin_host.requirements import declared_packages
 from meanwhile.plugin_host.version import Version
 from meanwhile.threads import in_thread
 from meanwhile.tools.source import Offer
 from meanwhile.tools.spec import ToolSpec
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """What the plugins of a folder share."""
+
+    pool: WorkerPool
+    cache: PluginCache
+    choices: Choices
+    environments: Environments
+    bus: EventBus
+    changed: Callable[[], None]
+
+
 class Plugin:
-    def __init__(
-        self,
-        name: str,
-        path: Path,
-        pool: WorkerPool,
-        cache: PluginCache,
-        bus: EventBus,
-        changed: Callable[[], None],
-    ) -> None:
+    def __init__(self, name: str, path: Path, around: Surroundings, *, builtin: bool) -> None:
         self.name = name
         self.path = path
+        self.builtin = builtin
+        self.enabled = True
         self.error: str | None = None
+        self.packages: tuple[str, ...] = ()
+        """Those that its newest save declares."""
+        self.message = ""
+        """What it is waiting for, or installing."""
+        self.progress: float | None = None
         self.refreshing: asyncio.Task[None] | None = None
-        self._pool = pool
-        self._cache = cache
-        self._bus = bus
-        self._changed = changed
-        self._stamp: Stamp | None = None
+        self._around = around
+        self._found: Found | None = None
+        self._output = Output()
         self._good: Version | None = None
+        self._hold_up: Literal["waiting", "installing"] | None = None
         self._save_error: str | None = None
         self._announced_tools: tuple[ToolSpec, ...] = ()
+        self._has_problem = False
+
+    @property
+    def status(self) -> Literal["loaded", "failed", "disabled", "waiting", "installing"]:
+        if not self.enabled:
+            return "disabled"
+        return self._hold_up or ("loaded" if self.error is None else "failed")
 
     @property
     def tools(self) -> tuple[ToolSpec, ...]:
@@ -47,13 +72,56 @@ class Plugin:
         good = self._good
         return [Offer(spec, str(self.path), good.run) for spec in good.specs] if good else []
 
+    @property
+    def output(self) -> str:
+        return self._output.text
+
+    @property
+    def wanted_packages(self) -> tuple[str, ...]:
+        """Those that await the user's consent."""
+        return self.packages if self.status == "waiting" else ()
+
+    @property
+    def settings_schema(self) -> dict[str, Any] | None:
+        return next((spec.settings for spec in self.tools if spec.settings), None)
+
+    @property
+    def is_settled(self) -> bool:
+        return self.refreshing is None or self.refreshing.done()
+
+    @property
+    def environments(self) -> list[Path | None]:
+        """Those of its newest save and of its last good version."""
+        return [self._place(self.packages), self._good.environment if self._good else None]
+
     def refresh(self, found: Found, *, keep_worker: bool) -> None:
-        """Load the files if they were saved. That supersedes a load which is under way."""
-        if found.stamp != self._stamp:
-            self._stamp = found.stamp
-            if self.refreshing is not None:
-                self.refreshing.cancel()
-            self.refreshing = asyncio.create_task(self._load(found, keep_worker))
+        """Load it again if the files were saved, or the user has made a choice about it."""
+        choices = self._around.choices
+        is_due = (
+            found != self._found
+            or choices.is_enabled(self.name) != self.enabled
+            or (self.status == "waiting" and choices.allows(self.name, self.packages))
+        )
+        if is_due:
+            self.reload(found, keep_worker=keep_worker)
+
+    def reload(self, found: Found, *, keep_worker: bool = True, force: bool = False) -> None:
+        """This supersedes a load that is under way. `force` imports even unchanged code."""
+        if self.refreshing is not None:
+            self.refreshing.cancel()
+        self._found = found
+        self.enabled = self._around.choices.is_enabled(self.name)
+        if self.enabled:
+            self.refreshing = asyncio.create_task(self._load(found, keep_worker, force))
+        else:
+            self._replace(None)
+            self._save_error = None
+            self._announce(None)
+
+    async def settled(self) -> None:
+        """Wait until no load is under way."""
+        while self.refreshing is not None and not self.is_settled:
+            await asyncio.wait([self.refreshing])
 
     def close(self) -> None:
         if self.refreshing is not None:
@@ -62,26 +130,66 @@ class Plugin:
 
     def remove(self) -> None:
         self.close()
-        self._cache.forget(self.path)
-        self._changed()
-        self._bus.dispatch(PluginUpdated(plugin=self.name, status="removed"))
-        if self.error is not None:
-            self._bus.dispatch(ProblemSolved(source=f"plugin:{self.name}"))
+        self._around.cache.forget(self.path)
+        self._around.changed()
+        self._around.bus.dispatch(PluginUpdated(plugin=self.name, status="removed"))
+        self._report(None)
 
-    async def _load(self, found: Found, keep_worker: bool) -> None:
-        trusted = True
-        if self._good is None and (cached := await in_thread(self._cache.read, self.path)):
-            self._good = Version(cached.code, cached.specs, self._pool, self._version_changed)
-            trusted = cached.trusted
+    async def _load(self, found: Found, keep_worker: bool, force: bool) -> None:
+        self._save_error = None
         try:
-            code = await in_thread(read_code, self.name, found)
+            if self._good is None and not await self._restore():
+                force = True
+            candidate = self._version(await in_thread(read_code, self.name, found))
+            self.packages = candidate.packages
             good = self._good
-            if good is None or good.code != code or good.error or not trusted:
-                await self._try(Version(code, (), self._pool, self._version_changed), keep_worker)
-            self._save_error = None
+            if force or good is None or good.code != candidate.code or good.error:
+                if not await self._provide_packages(candidate):
+                    return
+                await self._try(candidate, keep_worker)
         except PluginError as error:
             self._save_error = str(error)
-        self._announce()
+        self._announce(None)
+
+    async def _restore(self) -> bool:
+        """Take the last good version from the cache. True if its schemas can be trusted."""
+        cached = await in_thread(self._around.cache.read, self.path)
+        if cached is None:
+            return False
+        with contextlib.suppress(PluginError):  # it may have been good on another Python
+            if (version := self._version(cached.code, cached.specs)).is_installed:
+                self._good = version
+        return cached.trusted
+
+    def _version(self, code: PluginCode, specs: tuple[ToolSpec, ...] = ()) -> Version:
+        packages = declared_packages(code)
+        return Version(
+            code,
+            specs,
+            packages,
+            self._place(packages),
+            self._around.pool,
+            self._output,
+            self._version_changed,
+        )
+
+    def _place(self, packages: tuple[str, ...]) -> Path | None:
+        return self._around.environments.place(self.path, packages)
+
+    async def _provide_packages(self, candidate: Version) -> bool:
+        """False if the user has yet to agree."""
+        good, names = self._good, ", ".join(self.packages)
+        is_in_use = good is not None and good.packages == self.packages and good.is_installed
+        if candidate.environment is None or is_in_use:
+            return True
+        if not self._around.choices.allows(self.name, self.packages):
+            self._announce("waiting", f"It needs these packages: {names}.")
+            return False
+        if not candidate.is_installed:
+            self._announce("installing", f"Installing {names}")
+            job = Installation(self.path, self.packages, self._around.environments, self._output)
+            await job.run(candidate.environment, self._publish)
+        return True
 
     async def _try(self, candidate: Version, keep_worker: bool) -> None:
         try:
@@ -91,7 +199,7 @@ class Plugin:
             candidate.retire()
             raise
         self._replace(candidate)
-        self._cache.write(candidate.code, candidate.specs)
+        self._around.cache.write(candidate.code, candidate.specs)
         if not keep_worker:
             candidate.rest()
 
@@ -105,29 +213,47 @@ class Plugin:
         if version is not self._good:
             return
         if version.specs != self._announced_tools:
-            self._cache.write(version.code, version.specs)
-            self._announce()
-        elif (self._save_error or version.error) != self.error:
-            self._announce()
+            self._around.cache.write(version.code, version.specs)
+        elif (self._save_error or version.error) == self.error:
+            return
+        self._announce(self._hold_up, self.message)
 
-    def _announce(self) -> None:
-        was_broken = self.error is not None
+    def _announce(
+        self, hold_up: Literal["waiting", "installing"] | None, message: str = ""
+    ) -> None:
+        self._hold_up = hold_up
         self.error = self._save_error or (self._good.error if self._good else None)
         self._announced_tools = self.tools
-        self._changed()
-        self._bus.dispatch(
+        self._around.changed()
+        self._publish(message, None)
+        problem = self.error
+        if hold_up == "waiting":
+            name = self.name if self.name.isidentifier() else f'"{self.name}"'
+            problem = (
+                f"The plugin {self.name} needs these packages: {', '.join(self.packages)}. "
+                f"Allow them on the Plugins page, or run `meanwhile plugins allow {name}`."
+            )
+        if problem and self.tools and (self._save_error or hold_up == "waiting"):
+            problem += "\nIts last good version stays in use."
+        self._report(problem)
+
+    def _publish(self, message: str, progress: float | None) -> None:
+        self.message, self.progress = message, progress
+        self._around.bus.dispatch(
             PluginUpdated(
                 plugin=self.name,
-                status="loaded" if self.error is None else "failed",
+                status=self.status,
                 tools=tuple(spec.name for spec in self.tools),
                 error=self.error,
+                message=message or None,
+                progress=progress,
             )
         )
+
+    def _report(self, problem: str | None) -> None:
         source = f"plugin:{self.name}"
-        if self.error is not None:
-            kept = (
-                "\nIts last good version stays in use." if self.tools and self._save_error else ""
-            )
-            self._bus.dispatch(Problem(source=source, message=self.error + kept))
-        elif was_broken:
-            self._bus.dispatch(ProblemSolved(source=source))
+        if problem is not None:
+            self._around.bus.dispatch(Problem(source=source, message=problem))
+        elif self._has_problem:
+            self._around.bus.dispatch(ProblemSolved(source=source))
+        self._has_problem = problem is not None

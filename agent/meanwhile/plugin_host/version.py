@@ -1,11 +1,14 @@
 """One version of a plugin's code, and the worker that runs it."""
 
 import asyncio
+import os
 from collections.abc import Callable
+from pathlib import Path
 
 from meanwhile import wording
 from meanwhile.plugin_host.client import Worker
 from meanwhile.plugin_host.files import PluginCode, PluginError
+from meanwhile.plugin_host.output import Output
 from meanwhile.plugin_host.pool import WorkerPool
 from meanwhile.tools.source import Call, Outcome
 from meanwhile.tools.spec import ToolSpec
@@ -16,18 +19,28 @@ class Version:
         self,
         code: PluginCode,
         specs: tuple[ToolSpec, ...],
+        packages: tuple[str, ...],
+        environment: Path | None,
         pool: WorkerPool,
+        output: Output,
         changed: Callable[["Version"], None],
     ) -> None:
         """`changed` is called when a worker has reported its `specs`, or an `error`."""
         self.code = code
         self.specs = specs
+        self.packages = packages
+        self.environment = environment
         self.error: str | None = None
+        self._output = output
         self._pool = pool
         self._changed = changed
         self._loading: asyncio.Task[Worker | None] | None = None
         self._calls = 0
         self._retired = False
+
+    @property
+    def is_installed(self) -> bool:
+        return self.environment is None or os.path.isdir(self.environment)  # noqa: PTH112
 
     def load(self) -> asyncio.Task[Worker | None]:
         """Its worker, which is started if need be. None means that `error` says why not."""
@@ -69,8 +82,8 @@ class Version:
     async def _start_worker(self) -> Worker | None:
         worker = None
         try:
-            worker = await self._pool.take()
-            await worker.load(self.code, self._take_specs)
+            worker = await self._pool.take(self.code.path, self.environment, self._output)
+            await worker.load(self.code, self.environment, self._take_specs)
         except (PluginError, OSError, asyncio.CancelledError) as error:
             if worker is not None:
                 worker.retire()

@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import io
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from typing import Any
@@ -13,7 +15,7 @@ from meanwhile import wording
 from meanwhile.bus import Delivery, EventBus
 from meanwhile.conversation import ConversationHistory, Turn
 from meanwhile.plugin_host.files import PluginCode
-from meanwhile.plugin_host.importer import describe_failure, import_plugin
+from meanwhile.plugin_host.importer import describe_failure, import_plugin, use_packages
 from meanwhile.plugin_host.messages import Message, decode, encode, pack_event, unpack_event
 from meanwhile.tools.local_source import LocalSource
 from meanwhile.tools.registry import Tools
@@ -37,7 +39,10 @@ class _Host:
         os.dup2(nothing, 0)
         os.close(nothing)
         os.dup2(2, 1)
-        sys.stdout = sys.stderr
+        unbuffered = io.FileIO(2, "w", closefd=False)
+        sys.stdout = sys.stderr = io.TextIOWrapper(
+            unbuffered, "utf-8", "backslashreplace", write_through=True
+        )
 
     def send(self, kind: str, **fields: object) -> None:
         """Writes at once, from any thread: the tool may block the loop on its very next line."""
@@ -67,11 +72,11 @@ class _SessionBus(EventBus):
 
 
 class _Server:
-    def __init__(self, host: _Host, toolsets: list[Tools], context: object) -> None:
+    def __init__(self, host: _Host, plugin: str, toolsets: list[Tools], context: object) -> None:
         self._host = host
         self._sources = [LocalSource(tools) for tools in toolsets]
         self._bus = _SessionBus(host)
-        self._services = Services(self._bus, ConversationHistory(), context)
+        self._services = Services(self._bus, ConversationHistory(), context, plugin=plugin)
         self._calls: dict[str, tuple[Call, asyncio.Task[None]]] = {}
 
     async def serve(self) -> None:
@@ -124,12 +129,13 @@ class _Server:
         self._host.send("ended", id=call.call_id, outcome=asdict(outcome))
 
 
-def _warm_up() -> None:
-    """pydantic loads much of itself on first use. A spare does that before it is needed."""
+def warm_up() -> list[str]:
+    """Load what pydantic loads on first use. Returns the libraries that are now in memory."""
 
     def sample(text: str) -> None: ...
 
     Tools().action("A sample")(sample)
+    return list({name.partition(".")[0] for name in sys.modules} - sys.stdlib_module_names)
 
 
 def _toolsets(values: Collection[object]) -> list[Tools]:
@@ -140,18 +146,20 @@ def _toolsets(values: Collection[object]) -> list[Tools]:
     return sets + [Tools([tool]) for tool in loose.values()]
 
 
-def main() -> None:
+def work(libraries: list[str]) -> None:
     host = _Host()
-    _warm_up()
-    host.send("ready")
+    host.send("ready", libraries=libraries)
     request = next(host.messages, None)
     if request is None:
         return
     code = PluginCode(**request["code"])
     os.environ["MEANWHILE_PLUGIN"] = code.name
     try:
+        if request["packages"]:
+            use_packages(request["packages"])
         names = vars(import_plugin(code))
     except BaseException as error:
+        traceback.print_exception(error)
         host.send("failed", error=describe_failure(error, code))
         return
     toolsets = _toolsets(names.values())
@@ -160,10 +168,10 @@ def main() -> None:
         return
 
     async def serve() -> None:
-        await _Server(host, toolsets, names.get("context")).serve()
+        await _Server(host, code.name, toolsets, names.get("context")).serve()
 
     asyncio.run(serve())
 
 
 if __name__ == "__main__":
-    main()
+    work(warm_up())
