@@ -10,6 +10,7 @@ _HERE = Path(__file__).parent
 _BUNDLE = _HERE if (_HERE / "resources").is_dir() else _HERE.parents[1]
 RESOURCES = _BUNDLE / "resources"
 BUILTIN_PLUGINS = _BUNDLE / "plugins"
+SETTINGS_FILE = "settings.toml"
 
 
 def plugin_folder(options: Options, folders: Folders) -> Path:

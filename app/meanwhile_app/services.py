@@ -7,7 +7,7 @@ from meanwhile.engines.choice import default_url
 from meanwhile.engines.cloud.endpoint import socket_url
 from meanwhile.errors import MeanwhileError
 from meanwhile.scripts.llm import ANTHROPIC_URL, OPENAI_URL
-from meanwhile_app.settings_file import address_fault
+from meanwhile_app.settings_rules import address_fault
 from meanwhile_ui.settings.backend import Choice
 
 TABLES = {

@@ -1,9 +1,11 @@
 """What the user has chosen. settings_file.py stores it, and docs/settings.md describes it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
-from meanwhile.engines.choice import ENGINE_NAMES, default_url
+from meanwhile.audio.choices import AudioChoices
+from meanwhile.engines.choice import ENGINE_NAMES, SpeechChoices, default_url
 from meanwhile.errors import MeanwhileError
 from meanwhile.keys import host_of
 from meanwhile_app.options import Options
@@ -27,12 +29,53 @@ class ScriptSettings:
 
 
 @dataclass(frozen=True)
+class HistorySettings:
+    keep_days: int = 0
+    """0 keeps everything."""
+
+
+@dataclass(frozen=True)
+class DesktopSettings:
+    hotkey: str = "Ctrl+Alt+Space"
+    """For push-to-talk."""
+    start_at_login: bool = False
+    keep_in_tray: bool = False
+
+
+@dataclass(frozen=True)
 class Settings:
     engine: str = "local"
     engines: Mapping[str, EngineSettings] = field(
         default_factory=lambda: dict.fromkeys(ENGINE_NAMES, EngineSettings())
     )
     scripts: ScriptSettings = ScriptSettings()
+    speech: SpeechChoices = field(default_factory=SpeechChoices)
+    audio: AudioChoices = field(default_factory=AudioChoices)
+    history: HistorySettings = HistorySettings()
+    desktop: DesktopSettings = DesktopSettings()
+    instructions: str = ""
+    """The user's own, which follow Meanwhile's."""
+    quiet: bool = False
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every setting by its name in the file, such as "speech.speed"."""
+        tree = asdict(self)
+        return flattened(tree.pop("engines") | tree)
+
+    def with_values(self, values: Mapping[str, Any]) -> "Settings":
+        """The names are those of `values`. Empty text brings back the default."""
+        defaults, settings = Settings().values, self
+        for name, given in values.items():
+            value = defaults[name] if given == "" else given
+            table, _, key = name.rpartition(".")
+            if table in self.engines:
+                engine = replace(settings.engines[table], **{key: value})
+                key, value = "engines", {**settings.engines, table: engine}
+            elif table:
+                key, value = table, replace(getattr(settings, table), **{key: value})
+            settings = replace(settings, **{key: value})
+        return settings
 
     @property
     def chosen(self) -> EngineSettings:
@@ -51,7 +94,17 @@ class Settings:
                 model = None  # a model's name means nothing to another server
         if options.model is not None:
             model = options.model or None
-        return self.with_engine(name, EngineSettings(model, url))
+        # Nor does a voice's to another engine.
+        speech = self.speech if name == self.engine else replace(self.speech, voice=None)
+        return replace(self, speech=speech).with_engine(name, EngineSettings(model, url))
+
+
+def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {name: value for name, value in tree.items() if not isinstance(value, dict)}
+    for name in tree:
+        if name not in flat:
+            flat |= {f"{name}.{key}": value for key, value in tree[name].items()}
+    return flat
 
 
 def _host(url: str | None) -> str | None:
