@@ -1,0 +1,52 @@
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meanwhile.spoken import in_words, read_duration
+
+
+@pytest.mark.parametrize(
+    ("seconds", "texts"),
+    [
+        (
+            600,
+            ["ten minutes", "10-minute", "a ten minute", "PT10M", "10m", "for 10 mins.", "10:00"],
+        ),
+        (600, ["another ten minutes", "10 more minutes", "00:10:00"]),
+        (90, ["90s", "1:30", "a minute and a half", "one minute thirty", "1.5 min", "1m30s"]),
+        (5400, ["an hour and a half", "one and a half hours", "1 1/2 hours", "1h30", "PT1H30M"]),
+        (5400, ["1:30:00", "1:30 hours", "1 hour, 30 minutes", "hour and a half"]),
+        (1800, ["half an hour", "a half hour", "half-hour", "1/2 hour", "½ an hour"]),
+        (900, ["a quarter of an hour", "quarter of an hour", "quarter hour"]),
+        (2700, ["three quarters of an hour", "forty-five minutes"]),
+        (22, ["twenty two seconds", "twenty-two second"]),
+        (120, ["a couple of minutes"]),
+        (14 * 86400, ["a fortnight", "two weeks", "P14D"]),
+    ],
+)
+def test_a_length_is_read(seconds, texts):
+    assert {text: read_duration(text).total_seconds() for text in texts} == dict.fromkeys(
+        texts, seconds
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "10", "pasta", "10 minutes of jazz", "-5 minutes", "P1M", "PT", "5 miles", "8 pm", "1:75"],
+)
+def test_anything_else_is_refused(text):
+    with pytest.raises(ValueError, match="not a length of time"):
+        read_duration(text)
+
+
+def test_an_absurd_length_is_refused():
+    with pytest.raises(ValueError, match="hundred years"):
+        read_duration("99999999999999 days")
+
+
+@given(st.integers(0, 10**7))
+def test_what_is_said_can_be_read_back(seconds):
+    length = timedelta(seconds=seconds)
+    assert read_duration(in_words(length)) == length
