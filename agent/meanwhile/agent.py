@@ -3,12 +3,15 @@
 import asyncio
 import logging
 import os
+import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from meanwhile.bus import EventBus
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Event, ModelUpdated, Problem
+from meanwhile.facilities.workspace import Workspace
 from meanwhile.tools.registry import ToolLike, as_tools
 from meanwhile.wording import DEFAULT_INSTRUCTIONS
 
@@ -71,6 +74,7 @@ class RealtimeAgent:
             instructions=self._instructions,
             context=self._context,
             bus=self.event_bus,
+            workspace=Workspace.of_program(Path(sys.argv[0]).stem or "python"),
         ) as session:
             await session.ready()
             await asyncio.Event().wait()

@@ -7,24 +7,27 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
+from typing import Any
 
-from meanwhile.audio.base import Audio, AudioOutput, VoiceBegan, VoiceEnded
+from meanwhile.audio.base import (
+    Audio,
+    AudioOutput,
+    VoiceBegan,
+    VoiceEnded,
+    VoicePaused,
+    VoiceResumed,
+)
 from meanwhile.bus import EventBus
 from meanwhile.conductor import commands, facts
 from meanwhile.conductor.conductor import Conductor
 from meanwhile.controls import JobAction
 from meanwhile.conversation import ConversationHistory, Turn
-from meanwhile.engines.base import Engine, EngineHost, EngineOutput, SpeechChunk
+from meanwhile.engine_seat import EngineSeat
+from meanwhile.engines.base import Engine, EngineOutput, PauseJudged, SpeechChunk
 from meanwhile.errors import MeanwhileError
-from meanwhile.events import (
-    AssistantSaid,
-    ConnectionUpdated,
-    Event,
-    Problem,
-    ProblemSolved,
-    UserSaid,
-)
+from meanwhile.events import AssistantSaid, Event, Notification, ToolExecutionUpdated, UserSaid
+from meanwhile.facilities.provider import Provider
+from meanwhile.facilities.workspace import Workspace
 from meanwhile.history import ModelHistory
 from meanwhile.jobs.job import JobHost
 from meanwhile.jobs.source import Jobs
@@ -32,7 +35,9 @@ from meanwhile.jobs.writer import Writer
 from meanwhile.scripts.llm import Llm
 from meanwhile.sound import Sound
 from meanwhile.store.store import Store
+from meanwhile.timekeeper import Timekeeper
 from meanwhile.tools.runner import Runner, Services, ToolSource
+from meanwhile.tools.spec import ToolSpec
 
 log = logging.getLogger(__name__)
 
@@ -55,34 +60,39 @@ class Session:
         store: Store | None = None,
         script_writer: Llm | Callable[[], Llm | str | None] = lambda: None,
         spare_engine: Callable[[], Engine] | None = None,
+        workspace: Workspace | None = None,
     ) -> None:
         """With a `store`, which it closes at its end, the session is recorded and has jobs.
 
         Scripts come from `script_writer`, or what it chooses each time, or else from the engine's
         model. A speech-to-speech one needs `spare_engine`, to make an engine like the one in use.
+        With a `workspace`, it makes the calls that are scheduled there.
         """
         self.bus = bus or EventBus()
         self.history = ModelHistory()
         self._conversation = ConversationHistory()
-        self._engine = engine
+        self._seat = EngineSeat(
+            engine, instructions, self.history, self.bus, self._loaded_tools, self._take_from_engine
+        )
+        self.engine_may_start = self._seat.may_start
+        """Clear this to hold back the engine, and so its downloads, while all else runs."""
         self._audio = audio
         self._clock = clock
-        self._instructions = instructions
         self._jobs: Jobs | None = None
         if store:
-            writer = Writer(script_writer, self._started_engine, spare_engine, self.bus)
+            writer = Writer(script_writer, self._seat.started_engine, spare_engine, self.bus)
             host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer.complete)
             self._jobs = Jobs(host)
-        self._runner: Runner = Runner(
-            sources, Services(self.bus, self._conversation, context), self._feed, self._jobs
+        services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
+        self._runner: Runner = Runner(sources, services, self._feed, self._jobs)
+        self._timekeeper = workspace and Timekeeper(
+            workspace, self.bus, lambda: [each.name for each in self._runner.all_specs], self._feed
         )
         self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
         self._facts: deque[facts.Fact] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = math.inf
         self._idle, self._finished = asyncio.Event(), asyncio.Event()
-        self._engine_ready = False
-        self._retiring: list[asyncio.Task[None]] = []
         self._speech_id: str | None = None
         self._turn = 0
         self._in_turn = False
@@ -90,25 +100,31 @@ class Session:
     async def __aenter__(self) -> "Session":
         if self._jobs:
             self._jobs.record()
-        self._feed(facts.EngineChanged(self._engine.truncates))
+        self.bus.subscribe(Notification, self._ring)
         self._audio_start = asyncio.create_task(self._audio.start(self._take_from_audio))
         self._runner_start = asyncio.create_task(self._start_tools())
-        self._engine_start = asyncio.create_task(self._start_engine(again=False))
+        self._seat.start()
+        self._keeping_time = (
+            [asyncio.create_task(self._timekeeper.run())] if self._timekeeper else []
+        )
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         if self._jobs:
             await self._jobs.suspend()
+        if self._timekeeper:
+            self._timekeeper.stop()
         self._feed(facts.ShuttingDown())
-        starts = (self._audio_start, self._runner_start, self._engine_start)
+        starts = (self._audio_start, self._runner_start, self._seat.starting)
         for task in starts:
             task.cancel()
         await asyncio.wait(starts)
-        closing = (self._audio.close(), self._runner.close(), self._engine.close())
-        outcomes = await asyncio.gather(*closing, *self._retiring, return_exceptions=True)
+        closing = (self._audio.close(), self._runner.close(), self._seat.close())
+        outcomes = await asyncio.gather(*closing, *self._keeping_time, return_exceptions=True)
         if self._jobs:
             await self._jobs.close_store()
         await self.bus.drain(LISTENER_PATIENCE)
+        self.bus.unsubscribe(self._ring)
         for outcome in outcomes:
             if isinstance(outcome, BaseException):
                 raise outcome
@@ -116,7 +132,7 @@ class Session:
     async def started(self) -> MeanwhileError | None:
         """Wait until it can talk, or return what kept it from starting. That was a `Problem`."""
         await asyncio.shield(self._audio_start)
-        return await asyncio.shield(self._engine_start)
+        return await asyncio.shield(self._seat.starting)
 
     async def ready(self) -> None:
         if failure := await self.started():
@@ -149,68 +165,63 @@ class Session:
     def steer(self, call_id: str, action: JobAction) -> None:
         self._feed(facts.SteerPressed(call_id, action))
 
+    def call(self, name: str, arguments: dict[str, Any]) -> None:
+        self._feed(facts.CallOrdered(f"user_{secrets.token_hex(6)}", name, arguments, by="user"))
+
+    def say_aloud(self, text: str) -> None:
+        self._feed(facts.RemarkWanted(text))
+
+    def set_quiet(self, quiet: bool) -> None:
+        self._feed(facts.QuietChanged(quiet))
+
     def set_muted(self, muted: bool) -> None:
         self._audio.set_muted(muted)
 
     def retry(self) -> None:
-        if self._engine_start.done() and not self._engine_ready:
-            self._engine_start = asyncio.create_task(self._start_engine(again=True))
+        self._seat.retry()
 
-    def use_engine(self, engine: Engine) -> None:
+    def use_engine(self, engine: Engine, instructions: str | None = None) -> None:
         """Carry on the conversation, and its running calls, with another engine."""
-        self._engine_ready = self._in_turn = False
-        self._feed(facts.EngineChanged(engine.truncates))
-        self._engine_start.cancel()
-        self._retiring.append(asyncio.create_task(self._retire(self._engine, self._engine_start)))
-        self._engine = engine
-        self._engine_start = asyncio.create_task(self._start_engine(again=True))
+        self._in_turn = False
+        self._seat.swap(engine, instructions)
 
     @property
     def level(self) -> float:
         return self._audio.level
 
-    async def _retire(self, engine: Engine, start: asyncio.Task[MeanwhileError | None]) -> None:
-        await asyncio.wait([start])
-        await engine.close()
+    @property
+    def _engine(self) -> Engine:
+        return self._seat.engine
 
     async def _start_tools(self) -> None:
         await self._runner.start()
         if self._jobs:
             await self._jobs.adopt()
 
-    async def _started_engine(self) -> Engine:
-        while not self._engine_start.done():  # a job may be adopted before the engine is up
-            await asyncio.wait([self._engine_start])
-        return self._engine
+    async def _loaded_tools(self) -> tuple[ToolSpec, ...]:
+        await asyncio.shield(self._runner_start)
+        return self._runner.specs
 
-    async def _start_engine(self, *, again: bool) -> MeanwhileError | None:
-        if again:
-            self.bus.dispatch(ProblemSolved(source="engine"))
-        engine = self._engine
-        try:
-            # The last engine must be gone first: two language models may not fit in memory.
-            await asyncio.shield(asyncio.gather(self._runner_start, *self._retiring))
-            engine.set_tools(self._runner.specs)
-            emit = partial(self._take_from_engine, engine)
-            await engine.start(EngineHost(self._instructions, self.history, emit))
-        except Exception as error:
-            failure = MeanwhileError.wrap(error, "Meanwhile could not start")
-            self.bus.dispatch(Problem(source="engine", message=str(failure)))
-            return failure
-        self._engine_ready = True
-        self._feed(facts.LinkChanged("ready"))
-        return None
+    async def _ring(self, notification: Notification) -> None:
+        if notification.ring:
+            self._audio.chime("alert")
 
     def _take_from_audio(self, output: AudioOutput) -> None:
         match output:
             case VoiceBegan():
-                if self._engine_ready:
+                if self._seat.is_ready:
                     self._turn, self._in_turn = self._turn + 1, True
                     self._feed(facts.UserStarted(self._turn))
                     self._engine.begin_turn(self._turn)
             case Sound():
                 if self._in_turn:
                     self._engine.hear(output)
+            case VoicePaused():
+                if self._in_turn:
+                    self._engine.pause_turn()
+            case VoiceResumed():
+                if self._in_turn:
+                    self._engine.resume_turn()
             case VoiceEnded():
                 if self._in_turn:
                     self._in_turn = False
@@ -221,15 +232,15 @@ class Session:
             case _:
                 self._feed(output)
 
-    def _take_from_engine(self, engine: Engine, output: EngineOutput) -> None:
-        if engine is not self._engine and not isinstance(output, ConnectionUpdated):
-            return
+    def _take_from_engine(self, output: EngineOutput | facts.EngineChanged) -> None:
         match output:
             case SpeechChunk(speech_id, text, sound):
                 if speech_id == self._speech_id:
                     if sound:
                         self._audio.add(speech_id, sound)
                     self._feed(facts.SpeechGrew(speech_id, text, sound.seconds if sound else 0))
+            case PauseJudged(seconds):
+                self._audio.end_after(seconds)
             case facts.SpeechGenerated(speech_id):
                 if speech_id == self._speech_id:
                     self._audio.finish(speech_id)
@@ -269,11 +280,13 @@ class Session:
 
     def _conduct(self, fact: facts.Fact) -> None:
         if isinstance(fact, facts.ToolsChanged):
-            self._engine.set_tools(fact.tools)
+            self._engine.set_tools(self._runner.specs)
             if self._jobs:
                 self._jobs.tools_changed()
         for output in self._conductor.handle(fact, self._clock()):
             try:
+                if isinstance(output, UserSaid) and isinstance(fact, facts.Transcribed):
+                    self._audio.chime("turn")
                 if isinstance(output, Event):
                     self._publish(output)
                 else:
@@ -287,6 +300,8 @@ class Session:
             self._conversation.add(Turn("user", event.text))
         elif isinstance(event, AssistantSaid) and event.text:
             self._conversation.add(Turn("assistant", event.text))
+        elif isinstance(event, ToolExecutionUpdated) and self._timekeeper:
+            self._timekeeper.take(event.update)
         # The conductor runs on the monotonic clock, and listeners want the wall's.
         event = event.model_copy(update={"at": time.time()})
         if not (self._jobs and self._jobs.holds_back(event)):

@@ -1,13 +1,13 @@
 """Puts the library's parts together as the settings and options ask."""
 
 import os
-from pathlib import Path
 
 from meanwhile.audio.base import Audio
 from meanwhile.bus import EventBus
 from meanwhile.engines.base import Engine
 from meanwhile.engines.choice import create_engine
 from meanwhile.errors import MeanwhileError
+from meanwhile.facilities.workspace import Workspace
 from meanwhile.folders import Folders
 from meanwhile.jobs.specs import job_tools
 from meanwhile.plugin_host.folder import PluginFolder
@@ -18,14 +18,9 @@ from meanwhile.store.store import FILE_NAME, Store
 from meanwhile.tools.spec import ToolSpec
 from meanwhile.wording import DEFAULT_INSTRUCTIONS
 from meanwhile_app.options import Options
+from meanwhile_app.places import BUILTIN_PLUGINS, RESOURCES, plugin_folder  # noqa: F401
 from meanwhile_app.settings import Settings
 from meanwhile_app.settings_file import SettingsFile
-
-_HERE = Path(__file__).parent
-# A wheel has these inside the package, and a clone has them at its top.
-_BUNDLE = _HERE if (_HERE / "resources").is_dir() else _HERE.parents[1]
-RESOURCES = _BUNDLE / "resources"
-BUILTIN_PLUGINS = _BUNDLE / "plugins"
 
 
 class Assembly:
@@ -36,7 +31,7 @@ class Assembly:
         self.settings_file = SettingsFile(self.folders.settings)
         self.settings = (stored or self.settings_file.load()).overridden_by(options)
         """What is in force. Saving in the window replaces it."""
-        self.plugin_folder = (options.plugins or self.folders.plugins).expanduser().absolute()
+        self.plugin_folder = plugin_folder(options, self.folders)
         self.instructions = DEFAULT_INSTRUCTIONS
         os.environ["MEANWHILE_DATA_DIR"] = str(self.folders.data)
 
@@ -96,4 +91,5 @@ class Assembly:
             store=Store(self.folders.data / FILE_NAME),
             script_writer=self.script_writer,
             spare_engine=self.engine,
+            workspace=Workspace.of_app(),
         )

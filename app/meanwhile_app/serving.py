@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 
 from meanwhile.session import Session
 from meanwhile.threads import in_thread
-from meanwhile_app.assembly import RESOURCES, Assembly
+from meanwhile_app.assembly import Assembly
+from meanwhile_app.places import RESOURCES
 from meanwhile_app.terminal import warn
 
 

@@ -26,7 +26,7 @@ def calling(*calls, text=""):
 class Rig:
     """The conductor's clock stands still until `advance`, so load cannot reorder events."""
 
-    def __init__(self, engine, model):
+    def __init__(self, engine, model, workspace=None):
         self.model = model
         self.audio = SteppedAudio()
         self.events = []
@@ -42,6 +42,7 @@ class Rig:
             sources=[LocalSource(self.tools)],
             instructions="Be brief.",
             clock=lambda: self._now,
+            workspace=workspace,
         )
         self.session.bus.subscribe(self._record)
 

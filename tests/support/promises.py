@@ -24,7 +24,7 @@ def check_ends_once(events):
         else:
             replies[update.speech_id].append(update.status)
             assert update.status != "skipped" or update.reason
-            if update.kind == "result":
+            if update.kind in ("result", "alert"):
                 assert set(update.update_ids) <= results
                 voiced.update(update.update_ids)
     for life in calls.values():

@@ -5,6 +5,7 @@ from typing import Literal
 
 from meanwhile.conductor import lines
 from meanwhile.conductor.calls import Call, Chain
+from meanwhile.events import ReplyKind
 
 Kind = Literal["approval", "result", "holding", "progress"]
 BY_URGENCY: tuple[Kind, ...] = ("result", "approval", "holding", "progress")
@@ -28,6 +29,11 @@ class Item:
     verbatim: bool = False
     """The model failed to say it, so code will."""
 
+    @property
+    def reply_kind(self) -> ReplyKind:
+        """An alert is a result that the user did not just ask for."""
+        return "alert" if (self.kind, self.call.ordered_by) == ("result", "schedule") else self.kind
+
     @classmethod
     def result_of(cls, call: Call, tries: int = 0) -> "Item":
         assert call.result is not None
@@ -35,6 +41,7 @@ class Item:
         chain = Chain(call.chain.calls, call.chain.failures + (call.result.status == "error"))
         # The model knows nothing of a step, nor of why an earlier run made its calls.
         unknown = bool(call.parent_id) or (call.from_earlier_run and not call.job_id)
+        unknown |= call.ordered_by != "model"
         verbatim = unknown or call.result.status == "cancelled"
         return cls(
             "result", call, call.result.spoken, call.latest_update.id, chain, tries, verbatim
@@ -101,6 +108,7 @@ class Agenda:
         """All that is due of the most urgent kind, to be merged into one reply."""
         for kind in BY_URGENCY:
             due = [item for item in self.waiting(kind) if self.due_at(item) <= now]
+            due = [item for item in due if item.reply_kind == "alert"] or due
             for item in due:
                 self.remove(kind, item.call)
                 if kind == "progress":

@@ -58,6 +58,7 @@ class Call:
     asked_with: str = ""
     """The user's words that led to it."""
     from_earlier_run: bool = False
+    ordered_by: Literal["model", "user", "schedule"] = "model"
     answered: bool = True
     cancelling: bool = False
     waiting: Wait | None = None
@@ -65,6 +66,13 @@ class Call:
     progress: float | None = None
     latest_update: ToolCallUpdated | None = None
     result: Result | None = None
+
+    @property
+    def has_nothing_to_tell(self) -> bool:
+        """A scheduled call that returns nothing, such as a check that found no news."""
+        if self.ordered_by != "schedule" or self.result is None:
+            return False
+        return self.result.status == "done" and not self.result.message
 
     def is_same_as(self, request: ToolRequested) -> bool:
         arguments, fault = read_arguments(request.arguments)
@@ -124,10 +132,19 @@ class Calls:
         call.chain, call.answered = chain, False
         if fault:
             self.end(CallEnded(call.id, "error", wording.arguments_unreadable(fault), misuse=True))
+        elif call.spec.hidden:
+            self.end(CallEnded(call.id, "error", wording.unknown_tool(request.name, []), True))
         elif not self._launch_or_ask(call):
             self._send_to_background(call, wording.AWAITING_APPROVAL)
         elif call.spec.is_long_running:
             self._send_to_background(call)
+        return call
+
+    def order(self, order: facts.CallOrdered) -> Call:
+        job_id = self._outbox.new_id("job") if self._spec(order.name).is_job else None
+        call = self._announce(order.call_id, order.name, order.arguments, job_id)
+        call.ordered_by = order.by
+        self._launch_or_ask(call)
         return call
 
     def start_step(self, step: facts.StepRequested) -> None:
@@ -190,7 +207,9 @@ class Calls:
             spoken=lines.from_earlier(name, spoken) if _is_old_news(call, fact) else spoken,
         )
         text = wording.outcome(fact.status, fact.message, instruction)
-        if call.parent_id:
+        if call.has_nothing_to_tell:
+            pass
+        elif call.parent_id:
             self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value, unanswered))
         elif call.answered:
             late = wording.late_outcome(name, as_json(call.arguments), text)

@@ -27,6 +27,7 @@ class Conductor:
         self._replies, self._approvals = self._stage.replies, self._stage.approvals
         self._link = "starting"
         self._microphone_on = False
+        self._quiet = False
         self._gate_open_for: str | None = None
         self._state: State | None = None
         self._failure: str | None = None
@@ -83,6 +84,8 @@ class Conductor:
                 )
             case facts.ToolRequested():
                 self._stage.request_call(fact, floor_is_free=self._floor.is_free)
+            case facts.CallOrdered():
+                self._stage.order_call(fact)
             case facts.CallProgressed():
                 self._stage.progress(fact)
             case facts.CallEnded():
@@ -118,6 +121,10 @@ class Conductor:
                 self._stage.steer(call_id, action)
             case facts.ReplayPressed(call_id):
                 self._stage.replay(call_id)
+            case facts.QuietChanged(quiet):
+                self._quiet = quiet
+            case facts.RemarkWanted(text):
+                self._agenda.remarks.append(text)
             case facts.MicrophoneChanged(listening):
                 self._microphone_on = listening
 
@@ -163,6 +170,8 @@ class Conductor:
             self._stage.settle_approval(self._approvals.call.id, approved=False, unanswered=True)
         self._approvals.move_on()
         self._calls.background(older_than=BACKGROUND_AFTER)
+        if self._quiet:
+            self._stage.keep_quiet()
         if self._replies.current is None and self._floor.is_free and self._link == "ready":
             self._speak_next(now)
             if self._replies.current:

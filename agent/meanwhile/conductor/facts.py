@@ -56,6 +56,20 @@ class SteerPressed:
 
 
 @dataclass(frozen=True)
+class QuietChanged:
+    """In quiet mode, news of calls is shown and not spoken."""
+
+    quiet: bool
+
+
+@dataclass(frozen=True)
+class RemarkWanted:
+    """Say this as written, as when the user tests the speaker."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class MicrophoneChanged:
     """`listening` is false while the microphone is muted or missing."""
 
@@ -231,6 +245,16 @@ class EngineChanged:
 
 
 @dataclass(frozen=True)
+class CallOrdered:
+    """A call that no model asked for. `call_id` must be new."""
+
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    by: Literal["user", "schedule"]
+
+
+@dataclass(frozen=True)
 class TimePassed:
     pass
 
@@ -249,6 +273,8 @@ UserFact = (
     | ReplayPressed
     | ApprovalPressed
     | SteerPressed
+    | QuietChanged
+    | RemarkWanted
     | MicrophoneChanged
 )
 SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
@@ -263,6 +289,7 @@ Fact = (
     | Transcribed
     | ToolRequested
     | EngineChanged
+    | CallOrdered
     | TimePassed
     | ShuttingDown
 )

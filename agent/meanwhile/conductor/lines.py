@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 from meanwhile import wording
 from meanwhile.conductor.facts import CallEnded
+from meanwhile.tools.spec import ToolSpec
 
 HOLDING = "One moment, I'm working on it."
 NOTHING_RUNNING = "Nothing is running."
+NOTHING_SAID = "I have not said anything yet."
 NOT_STARTED = "Okay, I won't."
 COULD_NOT_ANSWER = "Sorry, something went wrong, and I could not answer."
 STILL_RUNNING = "That is still running. I'll tell you when it's done."
@@ -21,6 +24,7 @@ MAY_HAVE_RUN = "This step was cut off, and may already have run."
 STILL_TALKING = "Sorry, I was still talking. Do you allow that?"
 APPROVE_HERE = "Approval has to be given at this computer."
 
+MOST_TOPICS = 16
 LONGEST = 400
 """Characters of a result that are read aloud: about 25 seconds."""
 
@@ -82,6 +86,18 @@ def progress(name: str, message: str, share: float | None) -> str:
 
 def running(descriptions: Sequence[str]) -> str:
     return f"Still running: {'; '.join(descriptions)}." if descriptions else NOTHING_RUNNING
+
+
+def abilities(tools: Iterable[ToolSpec]) -> str:
+    """Tools whose names start with the same word are named once, by that word."""
+    names = [label(tool.name) for tool in tools if not tool.hidden and label(tool.name)]
+    families = Counter(name.split()[0] for name in names)
+    topics = list(dict.fromkeys(n.split()[0] if families[n.split()[0]] > 1 else n for n in names))
+    if not topics:
+        return "I can talk with you. Add a plugin to give me tools."
+    named, more = topics[:MOST_TOPICS], len(topics) - MOST_TOPICS
+    rest = f", and {more} more" if more > 0 else ""
+    return f"I have tools for: {', '.join(named)}{rest}. The Plugins page lists them all."
 
 
 def which_to_cancel(descriptions: Sequence[str]) -> str:

@@ -15,6 +15,8 @@ Intent = Literal[
     "stop",
     "thanks",
     "status",
+    "repeat",
+    "abilities",
     "cancel",
     "cancel_all",
     "pause",
@@ -22,7 +24,7 @@ Intent = Literal[
     "resume",
 ]
 
-_POLITE_START = r"(?:(?:ok|okay|oh|no|hey|wait|actually|please|just|(?:can|could) you) )*"
+_POLITE_START = r"(?:(?:ok|okay|oh|no|hey|wait|actually|sorry|please|just|(?:can|could) you) )*"
 _POLITE_END = r"(?: (?:please|now|then|thanks|thank you))*"
 _CANCEL = r"(?:cancel(?:led|ed)?|abort)"
 _JOB = r"(?: it| that| this| (?P<target>.+?))?"
@@ -35,6 +37,12 @@ _PATTERNS: dict[Intent, str] = {
     r"|(?:i )?got it|i know|i heard(?: you| that)?",
     "status": r"(?:whats|what is|is anything) (?:still )?running(?: right)?|status"
     r"|what are you (?:working on|doing)|(?:are you|is it) (?:done|finished)(?: yet)?",
+    "repeat": r"(?:repeat(?: it| that| this| yourself| what you said)?(?: again)?"
+    r"|say (?:it |that |this )?again|come again|pardon(?: me)?|what did you (?:just )?say"
+    r"|what was that|i didnt (?:hear|catch|get) (?:that|it|you))",
+    "abilities": r"what (?:else )?(?:can|do) you do(?: for me)?|what can you help(?: me)? with"
+    r"|what (?:can|should) i (?:say|ask)(?: you)?|what are you (?:able to do|capable of)"
+    r"|(?:tell|show) me what you can do|help",
     "cancel_all": rf"(?:{_CANCEL}|stop) (?:everything|all|it all|them all|all of them|both)",
     "cancel": rf"{_CANCEL}(?: it| that| this)?(?: one)?|(?:{_CANCEL}|stop) (?P<target>.+?)",
     "pause": rf"pause{_JOB}",
@@ -60,7 +68,7 @@ class Phrase:
 def is_always_an_order(text: str) -> bool:
     """Whether code takes these words for itself even when nothing is under way."""
     phrase = recognise(text)
-    orders = ("filler", "stop", "status", "cancel", "cancel_all")
+    orders = ("filler", "stop", "status", "repeat", "abilities", "cancel", "cancel_all")
     return phrase is not None and phrase.intent in orders and not phrase.target
 
 

@@ -40,6 +40,8 @@ class Ending(StrEnum):
     FAILED = "the engine failed"
     LINK_DROPPED = "the connection dropped"
     NO_SPEAKER = "no speaker"
+    QUIET = "quiet mode"
+    NOTHING_TO_TELL = "nothing to tell"
     SHUTDOWN = "shutting down"
 
 
@@ -47,6 +49,8 @@ class Replies:
     def __init__(self, outbox: Outbox, agenda: Agenda) -> None:
         self.current: Speech | None = None
         self.engine_truncates = True
+        self.last_text = ""
+        """All of the latest speech that the user heard any of."""
         self._outbox = outbox
         self._agenda = agenda
 
@@ -89,6 +93,8 @@ class Replies:
         assert speech is not None
         if why is Ending.PLAYED:
             speech.played = speech.seconds
+        if speech.started:
+            self.last_text = speech.text.strip() or self.last_text
         self._record_what_was_heard(speech, why)
         if speech.items:
             self._close_reply(speech, why)
@@ -155,7 +161,7 @@ class Replies:
         self._outbox.publish(
             ToolReplyUpdated(
                 speech_id=speech_id,
-                kind=items[0].kind,
+                kind=items[0].reply_kind,
                 call_ids=tuple(item.call.id for item in items),
                 update_ids=tuple(item.update_id for item in items if item.update_id),
                 status=status,

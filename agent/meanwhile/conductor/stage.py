@@ -58,8 +58,12 @@ class Stage:
                 if call := self.calls.recover(fact):
                     self._queue_result(call)
 
+    def order_call(self, order: facts.CallOrdered) -> None:
+        if self.calls.is_new(order.call_id) and not (call := self.calls.order(order)).waiting:
+            self._hold_for(call)
+
     def progress(self, fact: facts.CallProgressed) -> None:
-        if (call := self.calls.progress(fact)) and not call.parent_id:
+        if (call := self.calls.progress(fact)) and _is_awaited(call):
             self.agenda.add_progress(call)
 
     def settle_approval(self, call_id: str, *, approved: bool, unanswered: bool = False) -> None:
@@ -115,6 +119,15 @@ class Stage:
         if not (speech and speech.kind == "result" and any(i.call is call for i in speech.items)):
             self.agenda.add(Item.result_of(call, tries=MAX_TRIES - 1))
 
+    def keep_quiet(self) -> None:
+        """Drop the news that waits. What the user asked to hear again is still said."""
+        for kind in ("holding", "progress", "result"):
+            for item in self.agenda.waiting(kind):
+                if not item.tries:
+                    self.agenda.remove(kind, item.call)
+                    if kind == "result":
+                        self.replies.skip([item], Ending.QUIET)
+
     def shut_down(self) -> None:
         self.end_speech(Ending.SHUTDOWN)
         for call_id in reversed(list(self.calls.running)):  # a job's steps before the job
@@ -141,7 +154,7 @@ class Stage:
                 self._hold_for(call)
 
     def _hold_for(self, call: Call) -> None:
-        if call.spec.is_long_running and not call.parent_id:
+        if call.spec.is_long_running and _is_awaited(call):
             self.agenda.add(Item.holding_for(call))
 
     def _cancel_steps(self, job_call_id: str) -> None:
@@ -160,3 +173,10 @@ class Stage:
     def _queue_result(self, call: Call) -> None:
         if unsaid_holding := self.agenda.call_ended(call):
             self.replies.skip([unsaid_holding], Ending.CALL_ENDED)
+        if call.has_nothing_to_tell and (result := self.agenda.remove("result", call)):
+            self.replies.skip([result], Ending.NOTHING_TO_TELL)
+
+
+def _is_awaited(call: Call) -> bool:
+    """The user asked for it, and so would like to hear how it is going."""
+    return not call.parent_id and call.ordered_by != "schedule"

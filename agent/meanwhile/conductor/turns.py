@@ -65,6 +65,8 @@ class Turns:
 
     def _is_about_other_calls(self, phrase: phrases.Phrase | None) -> bool:
         """Such an order leaves a request for approval open."""
+        if phrase and phrase.intent == "repeat":
+            return True
         if phrase is None or phrase.intent not in ("status", "cancel", "pause"):
             return False
         named = [c for c in self._stage.calls.steps_of(None) if phrases.names(phrase.target, c)]
@@ -110,6 +112,10 @@ class Turns:
                 self._stage.end_speech(Ending.DISMISSED)
             case "status":
                 self._cut_in(lines.running([_with_progress(call) for call in running]))
+            case "repeat":
+                self._repeat()
+            case "abilities":
+                self._cut_in(lines.abilities(self._stage.calls.tools.values()))
             case "cancel" if phrase.target:
                 named = [call for call in running if phrases.names(phrase.target, call)]
                 if not named:
@@ -122,6 +128,14 @@ class Turns:
             case _:
                 return False
         return True
+
+    def _repeat(self) -> None:
+        """A question, or a result that was cut off, comes again by its own road."""
+        self._cut_in()
+        if self._stage.approvals.call:
+            self._stage.approvals.ask()
+        elif not any(item.tries for item in self._agenda.waiting("result")):
+            self._agenda.remarks.append(self._stage.replies.last_text or lines.NOTHING_SAID)
 
     def _steer(self, running: list[Call], action: JobAction, target: str) -> bool:
         jobs = [call for call in running if call.job_id and phrases.names(target, call)]

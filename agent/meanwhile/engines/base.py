@@ -27,8 +27,22 @@ class SpeechChunk:
     sound: Sound | None = None
 
 
+@dataclass(frozen=True)
+class PauseJudged:
+    """How long the user's present pause must last, in all, to end the turn."""
+
+    seconds: float
+
+
 EngineOutput = (
-    Transcribed | SpeechChunk | ToolRequested | SpeechGenerated | SpeechFailed | LinkChanged | Event
+    Transcribed
+    | PauseJudged
+    | SpeechChunk
+    | ToolRequested
+    | SpeechGenerated
+    | SpeechFailed
+    | LinkChanged
+    | Event
 )
 
 
@@ -73,6 +87,12 @@ class Engine(ABC):
     @abstractmethod
     def hear(self, sound: Sound) -> None:
         """The turn's next audio, at `MICROPHONE_RATE`, with a little silence at both ends."""
+
+    def pause_turn(self) -> None:  # noqa: B027
+        """The user has paused. Until they resume or stop, the engine may emit `PauseJudged`."""
+
+    def resume_turn(self) -> None:  # noqa: B027
+        """The pause was not the end of the turn."""
 
     @abstractmethod
     def end_turn(self, turn: int) -> None:

@@ -45,15 +45,16 @@ class SettingsStore:
         self.path = workspace.settings / f"{plugin or 'settings'}.toml"
 
     def load(self, model: type[S]) -> S:
-        secrets = {name: self._secret(name) for name in secret_names(schema_of(model))}
-        values = self.values() | {name: value for name, value in secrets.items() if value}
+        schema, values = schema_of(model), self.values()
+        # A misspelt name would otherwise mean the default, without a word.
+        for name in _unknown(values, schema):
+            known = ", ".join(schema["properties"])
+            raise self._fault(f"there is no setting {name!r}, only {known}")
+        values |= {name: found for name in secret_names(schema) if (found := self._secret(name))}
         try:
             return model.model_validate_json(json.dumps(values, default=str))
         except ValidationError as error:
-            raise MeanwhileError(
-                f"The settings of {self._plugin or 'this program'} need attention: "
-                f"{describe_faults(error)}. Set them on the Plugins page, or in {self.path}."
-            ) from None
+            raise self._fault(describe_faults(error)) from None
 
     def values(self) -> dict[str, Any]:
         """What the file holds, which is no secret."""
@@ -67,13 +68,19 @@ class SettingsStore:
         return re.sub(r"[^A-Z0-9]+", "_", f"MEANWHILE_{self._plugin}_{name}".upper())
 
     def save(self, schema: Schema, changes: Mapping[str, Any]) -> None:
-        """None brings back a default, or removes a secret. What is not named stays as it is."""
+        """None brings back a default, or removes a secret. Other settings stay as they are."""
         secrets = secret_names(schema)
         plain = {name: value for name, value in changes.items() if name not in secrets}
         _check(schema, {name: value for name, value in plain.items() if value is not None})
-        text_files.update_toml(self.path, plain)
+        text_files.update_toml(self.path, dict.fromkeys(_unknown(self.values(), schema)) | plain)
         for name in changes.keys() & secrets:
             self._store_secret(name, changes[name])
+
+    def _fault(self, fault: str) -> MeanwhileError:
+        return MeanwhileError(
+            f"The settings of {self._plugin or 'this program'} need attention: {fault}. "
+            f"Save them on the Plugins page, or edit {self.path}."
+        )
 
     def _secret(self, name: str) -> str | None:
         import keyring
@@ -99,6 +106,11 @@ class SettingsStore:
                 f"{name} was not changed: the system keyring is missing or locked "
                 f"({type(error).__name__}). Unlock it, or set {self.variable_for(name)}."
             ) from None
+
+
+def _unknown(values: Mapping[str, Any], schema: Schema) -> list[str]:
+    is_open = schema.get("additionalProperties")
+    return [] if is_open else [name for name in values if name not in schema["properties"]]
 
 
 def _check(schema: Schema, values: Mapping[str, Any]) -> None:

@@ -15,7 +15,7 @@ from meanwhile.events import (
 from meanwhile.store.event_rows import update_of
 
 CUT_OFF_REPLY = "cut off"
-_LETS_GO = (Ending.DISMISSED, Ending.CALLED_INSTEAD)
+_LETS_GO = (Ending.DISMISSED, Ending.CALLED_INSTEAD, Ending.QUIET, Ending.NOTHING_TO_TELL)
 
 
 class LooseEnds:
@@ -83,7 +83,7 @@ class LooseEnds:
             self._open_replies[reply.speech_id] = reply
         else:
             self._open_replies.pop(reply.speech_id, None)
-        if reply.kind == "result":
+        if reply.kind in ("result", "alert"):
             self._take_result_reply(reply)
 
     def _take_result_reply(self, reply: ToolReplyUpdated) -> None:

@@ -133,13 +133,18 @@ class Runner:
 
     @property
     def specs(self) -> tuple[ToolSpec, ...]:
+        """Those that a model or a script may call."""
+        return tuple(spec for spec in self.all_specs if not spec.hidden)
+
+    @property
+    def all_specs(self) -> tuple[ToolSpec, ...]:
         return tuple(offer.spec for offer in self._offers.values())
 
     async def start(self) -> None:
         await asyncio.gather(*(each.start(self._services, self._changed) for each in self._sources))
         self._open = True
         self._collect_offers()
-        self._emit(ToolsChanged(self.specs))
+        self._emit(ToolsChanged(self.all_specs))
 
     def call(
         self,
@@ -172,15 +177,16 @@ class Runner:
         await asyncio.gather(*(each.close() for each in self._sources))
 
     async def _refuse(self, call: Call) -> Outcome:
-        closest = difflib.get_close_matches(call.name, self._offers, n=5, cutoff=0.4)
+        names = [spec.name for spec in self.specs]
+        closest = difflib.get_close_matches(call.name, names, n=5, cutoff=0.4)
         return Outcome("error", cut(wording.unknown_tool(call.name, closest)), misuse=True)
 
     def _changed(self) -> None:
         if self._open:
-            before = self.specs
+            before = self.all_specs
             self._collect_offers()
-            if self.specs != before:
-                self._emit(ToolsChanged(self.specs))
+            if self.all_specs != before:
+                self._emit(ToolsChanged(self.all_specs))
 
     def _collect_offers(self) -> None:
         self._offers = {}

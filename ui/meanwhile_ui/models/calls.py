@@ -153,7 +153,7 @@ class Call:
             self._add_progress(key, step)
         else:
             self.steps[key] = step
-        if reply.kind == "result":
+        if reply.kind in ("result", "alert"):
             self._track_delivery(reply)
 
     def _track_delivery(self, reply: ToolReplyUpdated) -> None:

@@ -1,0 +1,92 @@
+"""Starts a session's scheduled calls when they are due."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Collection
+
+from meanwhile.bus import EventBus
+from meanwhile.conductor.facts import CallOrdered
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import Problem, ProblemSolved, ToolCallUpdated, ToolUpdate
+from meanwhile.facilities.due_calls import DueCall, DueCalls
+from meanwhile.facilities.workspace import Workspace
+from meanwhile.threads import in_thread
+
+LOOK_EVERY = 1.0
+"""No timer can be trusted for longer: the computer sleeps, clocks are set, others schedule."""
+_SOURCE = "scheduled calls"
+
+
+class Timekeeper:
+    def __init__(
+        self,
+        workspace: Workspace,
+        bus: EventBus,
+        tools: Callable[[], Collection[str]],
+        order: Callable[[CallOrdered], None],
+    ) -> None:
+        self._clock, self._due = workspace.clock, DueCalls(workspace)
+        self._bus, self._tools, self._order = bus, tools, order
+        self._running: dict[str, DueCall] = {}
+        self._ended: list[DueCall] = []
+        self._wake = asyncio.Event()
+        self._closing = False
+        self._fault: str | None = None
+
+    async def run(self) -> None:
+        """Returns after `stop`, having put back the calls that had not ended."""
+        while not self._closing:
+            self._wake.clear()
+            pause = await self._look()
+            alarm = asyncio.get_running_loop().call_later(pause, self._wake.set)
+            await self._wake.wait()
+            alarm.cancel()
+        try:
+            await self._forget_ended()
+            for call in self._running.values():
+                await in_thread(self._due.put_back, call)
+        except MeanwhileError as error:
+            self._report(str(error))
+
+    def stop(self) -> None:
+        self._closing = True
+        self._wake.set()
+
+    def take(self, update: ToolUpdate) -> None:
+        if isinstance(update, ToolCallUpdated) and update.is_terminal:
+            cut_off = self._closing and update.status == "cancelled"
+            if update.call_id in self._running and not cut_off:
+                self._ended.append(self._running.pop(update.call_id))
+            self._wake.set()  # any call may have scheduled another
+
+    async def _look(self) -> float:
+        """Returns how long to wait."""
+        try:
+            await self._forget_ended()
+            due = await in_thread(self._due.next_time, self._tools())
+            if due is not None and due <= self._clock():
+                self._start(await in_thread(self._due.take, self._tools()))
+        except MeanwhileError as error:
+            self._report(str(error))
+            return LOOK_EVERY
+        self._report(None)
+        return LOOK_EVERY if due is None else min(LOOK_EVERY, max(0.02, due - self._clock()))
+
+    def _start(self, calls: list[DueCall]) -> None:
+        for call in calls:
+            call_id = f"due_{secrets.token_hex(6)}"
+            self._running[call_id] = call
+            if not self._closing:
+                self._order(CallOrdered(call_id, call.tool, call.arguments, by="schedule"))
+
+    async def _forget_ended(self) -> None:
+        while self._ended:
+            await in_thread(self._due.finish, self._ended[0])
+            del self._ended[0]
+
+    def _report(self, fault: str | None) -> None:
+        if fault != self._fault:
+            self._fault = fault
+            self._bus.dispatch(
+                Problem(source=_SOURCE, message=fault) if fault else ProblemSolved(source=_SOURCE)
+            )
