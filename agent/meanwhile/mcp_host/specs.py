@@ -1,0 +1,94 @@
+"""A server's tools, with names and schemas that every engine accepts."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import unquote
+
+from meanwhile.tools.schema import Schema, simplified
+
+MAX_NAME = 64
+MAX_SCHEMA_NODES = 2_000
+_DEEPEST = 6
+_DEFINITIONS = {"$defs", "definitions", "$schema", "$id", "$dynamicRef"}
+
+
+def tool_names(server: str, tools: Iterable[str]) -> dict[str, str]:
+    """By the server's name for each. Ours begin with the server's, as many have a `search`."""
+    prefix, names = _ascii(server) or "mcp", dict[str, str]()
+    # Names that need no change come first, so that they keep theirs in a clash.
+    for tool in sorted(tools, key=lambda each: (_ascii(each) != each, each)):
+        plain = _ascii(tool)
+        name = plain if plain.lower().startswith(f"{prefix.lower()}_") else f"{prefix}_{plain}"
+        name = f"_{name}" if name[0].isdigit() else name
+        if len(name) > MAX_NAME or name in names.values() or not plain:
+            digest = hashlib.sha256(f"{server}/{tool}".encode()).hexdigest()[:6]
+            name = f"{name[: MAX_NAME - 7]}_{digest}"
+        names[tool] = name
+    return names
+
+
+def parameters_of(schema: Schema) -> Schema:
+    return {"properties": {}} | plain_schema(schema) | {"type": "object"}
+
+
+def plain_schema(schema: Schema) -> Schema:
+    """With references spelled out as deeply as the size allows."""
+    for depth in range(_DEEPEST, -1, -1):
+        try:
+            return simplified(_Inliner(schema, depth).inline(schema, ()))
+        except (OverflowError, RecursionError):
+            continue
+        except (AttributeError, KeyError, TypeError):  # it is no schema
+            break
+    return {}
+
+
+class _Inliner:
+    def __init__(self, root: Schema, depth: int) -> None:
+        self._root = root
+        self._depth = depth
+        self._nodes = 0
+
+    def inline(self, node: Any, inside: tuple[str, ...], names: bool = False) -> Any:
+        """With `names`, the keys of `node` are the names of properties, and not keywords."""
+        if isinstance(node, list):
+            return [self.inline(each, inside) for each in node]
+        if not isinstance(node, dict):
+            return node
+        self._nodes += 1
+        if self._depth and self._nodes > MAX_SCHEMA_NODES:
+            raise OverflowError
+        if names:
+            return {name: self.inline(each, inside) for name, each in node.items()}
+        if "$ref" in node:
+            reference = str(node["$ref"])
+            target = self._target(reference)
+            if reference in inside or len(inside) >= self._depth:
+                target = {key: target[key] for key in ("type", "description") if key in target}
+            beside = {key: value for key, value in node.items() if key != "$ref"}
+            return self.inline(target | beside, (*inside, reference))
+        return {
+            key: self.inline(value, inside, names=key == "properties")
+            for key, value in node.items()
+            if key not in _DEFINITIONS
+        }
+
+    def _target(self, reference: str) -> Schema:
+        """Anything will do for one that points nowhere, or outside the schema."""
+        start, *steps = unquote(reference).split("/")
+        node: Any = self._root if start == "#" else None
+        try:
+            for step in steps:
+                key = step.replace("~1", "/").replace("~0", "~")
+                node = node[int(key) if isinstance(node, list) else key]
+        except (LookupError, TypeError, ValueError):
+            return {}
+        return node if isinstance(node, dict) else {}
+
+
+def _ascii(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"\W+", "_", letters).strip("_")

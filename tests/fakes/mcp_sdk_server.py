@@ -1,0 +1,71 @@
+"""An MCP server on the official SDK. With `http`, it prints its port and serves there."""
+
+import asyncio
+import socket
+import sys
+
+from mcp.server.mcpserver import Context, Image, MCPServer
+from pydantic import BaseModel
+
+server = MCPServer("kitchen", log_level="ERROR")
+cancelled = asyncio.Event()
+
+
+class Pan(BaseModel):
+    inches: int
+
+
+@server.tool()
+async def simmer(ctx: Context) -> str:
+    """Simmer until told to stop."""
+    try:
+        await ctx.report_progress(1, 4, "Bubbling")
+        await asyncio.Event().wait()
+    finally:
+        cancelled.set()
+
+
+@server.tool()
+async def await_cancel() -> str:
+    await cancelled.wait()
+    return "The heat is off."
+
+
+@server.tool()
+async def fry(pan: Pan) -> Pan:
+    return Pan(inches=pan.inches + 1)
+
+
+@server.tool()
+async def photograph() -> list:
+    return ["Here it is.", Image(data=b"x" * 3000, format="png")]
+
+
+@server.tool()
+async def burn() -> str:
+    raise ValueError("smoke")
+
+
+@server.tool()
+async def learn(ctx: Context) -> str:
+    server.add_tool(lambda: "Baked.", name="bake")
+    await ctx.notify_tools_changed()
+    return "Learnt."
+
+
+@server.tool()
+async def token(ctx: Context) -> str:
+    return (ctx.headers or {}).get("authorization", "none")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["http"]:
+        import uvicorn
+
+        listener = socket.create_server(("127.0.0.1", 0))
+        print(listener.getsockname()[1], flush=True)
+        uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="error")).run(
+            [listener]
+        )
+    else:
+        server.run()
