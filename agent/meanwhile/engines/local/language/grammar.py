@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from meanwhile.engines.local.language.syntax import alternatives, as_json, fields
+from meanwhile.engines.local.language.syntax import as_json
+from meanwhile.routing.schemas import alternatives, fields
 from meanwhile.tools.spec import ToolSpec
 
 MAX_CALLS = 8

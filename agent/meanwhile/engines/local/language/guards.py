@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from meanwhile.engines.local.language.syntax import fields
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.history import CallAnswer, Entry, LateResult, ModelCall, UserWords
+from meanwhile.routing.schemas import fields
 from meanwhile.tools.spec import ToolSpec
 
 

@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import pytest
+
+from meanwhile.routing.phrases import PhraseBook, check_phrases
+from tests.agent.routing.tools import LIST_ADD, TOOLS
+
+BOOK = PhraseBook(TOOLS)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "arguments"),
+    [
+        ("Hey, can you set a timer for ten minutes, please?", "timer", {"length": "ten minutes"}),
+        ("Set a 5-minute timer.", "timer", {"length": "5-minute"}),
+        ("set a 2 minute Egg timer", "timer", {"length": "2 minute", "name": "Egg"}),
+        ("Set a timer.", "timer", {}),
+        ("What's the time?", "clock", {}),
+        ("What is the time in São Paulo right now", "clock", {"place": "São Paulo"}),
+        ("volume to forty-five percent", "volume", {"level": 45}),
+        ("Volume to 45%.", "volume", {"level": 45}),
+        ("Mute!", "volume", {"level": 0}),
+        ("turn the living room light off", "light", {"room": "living_room", "on": False}),
+        ("add go to town to my to-do list", "list_add", {"items": ["go to town"], "to": "to-do"}),
+        ("Add ham, eggs and tea to the list", "list_add", {"items": ["ham", "eggs", "tea"]}),
+        ("add that to my list", "list_add", {}),
+        ("Note that Tom has a parcel for me", "note", {"text": "Tom has a parcel for me"}),
+        ("Note that it's -5 (or less), thanks.", "note", {"text": "it's -5 (or less)"}),
+        ("note ~/my_files/a.txt", "note", {"text": "~/my_files/a.txt"}),
+        ("Note that I don't like fish", "note", {"text": "I don't like fish"}),
+        ("Do not let me forget to vote", "remind", {"text": "vote"}),
+        (
+            "remind me to vote tomorrow at 5 pm",
+            "remind",
+            {"text": "vote", "when": "tomorrow at 5 pm"},
+        ),
+    ],
+)
+def test_a_match(text, name, arguments):
+    assert BOOK.match(text) == (name, arguments)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "please",
+        "set a timer for ten bananas",
+        "volume to 101",
+        "volume to 4.5",
+        "turn the attic light off",
+        "muted",
+        "I never know what's the time",
+        "Don't mute",
+        "Please don't put tea on the list",
+        "I don't want tea on the list",
+        "Note that I left. No, never mind.",
+        "note " + "word " * 500,
+    ],
+)
+def test_no_match(text):
+    assert BOOK.match(text) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Mute and set a timer for one minute.", ["volume", "timer"]),
+        ("What's the time in Rome, and then mute. Note that I left", ["clock", "volume", "note"]),
+        ("Note that I must call and add milk to the list", ["note"]),
+        ("Mute and sing a song", []),
+        ("Don't mute and set a timer for one minute", []),
+    ],
+)
+def test_several_phrases_in_one_request(text, names):
+    assert [match.name for match in BOOK.match_all(text)] == names
+
+
+def test_a_complete_phrase_lacks_nothing_and_ends_in_no_free_text():
+    texts = ["what's the time", "set a timer", "note that I", "volume to ten", "hello"]
+    assert [text for text in texts if BOOK.is_complete(text)] == [texts[0], texts[3]]
+
+
+def test_a_hidden_tool_has_no_phrases():
+    assert PhraseBook([replace(LIST_ADD, hidden=True)]).match("add tea to the list") is None
+
+
+@pytest.mark.parametrize(
+    ("phrase", "fault"),
+    [
+        (("add (a|b {items}", {}), r"its \( has no partner"),
+        (("add {item}", {}), "no parameter 'item'. Its parameters are: items, to"),
+        (("add it", {"too": 1}), "no parameter 'too'"),
+        (("<add> {items}", {}), "rules"),
+        (("[add] {items}", {}), "every sentence"),
+        (("add {}", {}), "not a sentence template"),
+        (("", {}), "no words"),
+    ],
+)
+def test_a_bad_phrase_is_named_and_spoils_no_other(phrase, fault):
+    spec = replace(LIST_ADD, phrases=(phrase, *LIST_ADD.phrases))
+    with pytest.raises(ValueError, match=f"of list_add cannot be used: .*{fault}"):
+        check_phrases(spec)
+    assert PhraseBook([spec]).match("add tea to the list")
