@@ -1,0 +1,87 @@
+"""Which lists there are, and which one the user means."""
+
+import re
+from pathlib import Path
+
+from meanwhile import MeanwhileError, Storage
+
+from .document import Document, Item
+from .shelf import Settings, folder, same, series
+
+FIRST_LIST = "to-do"
+SHOPPING = ("shopping", "grocery")
+MAX_NAME = 60
+NOT_A_FILE_NAME = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")  # on Windows
+
+
+def bare(name: str) -> str:
+    """Of "my shopping list" this leaves "shopping", and of "my list" nothing."""
+    name = " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", name).split()).strip(" .#~")
+    return re.sub(r"(?i)^(my|the|our|an?|this|that)( |$)|(^|[ _-])list$", "", name).strip(" .#~")
+
+
+def title(path: Path) -> str:
+    return bare(path.stem) or path.stem
+
+
+def is_shopping(name: str) -> bool:
+    return any(same(name, each) for each in SHOPPING)
+
+
+def entries(document: Document, path: Path) -> list[Item]:
+    """A line with no bullet is an item too, unless it is the title or reads as prose."""
+    return [
+        item
+        for item in document.items()
+        if item.marked
+        or not (re.search(r"^[>|]|[.:!?]$", item.text) or same(bare(item.text), title(path)))
+    ]
+
+
+class Catalogue:
+    def __init__(self, settings: Settings, storage: Storage) -> None:
+        self._folder = folder(settings) / "lists"
+        self._storage = storage
+        self.paths = [
+            path
+            for path in sorted(self._folder.glob("*"))
+            if path.suffix.lower() == ".md" and path.name[0] not in ".#~" and path.is_file()
+        ]
+
+    def find(self, name: str) -> Path | None:
+        """With no name: the list that was last spoken of, or else last changed."""
+        if not (name := bare(name)):
+            last = self._storage.get("last_list")
+            return max(self.paths, key=lambda p: (p.name == last, p.stat().st_mtime), default=None)
+        found = (
+            [path for path in self.paths if title(path).casefold() == name.casefold()]
+            or [path for path in self.paths if same(title(path), name)]
+            or [path for path in self.paths if is_shopping(name) and is_shopping(title(path))]
+        )
+        return found[0] if found else None
+
+    def existing(self, name: str) -> Path:
+        if path := self.find(name):
+            return path
+        if not self.paths:
+            raise MeanwhileError("You have no lists yet.")
+        raise MeanwhileError(f"There is no {bare(name)} list. You have: {self.titles()}.")
+
+    def named(self, name: str) -> Path:
+        """For what cannot be undone, so it never guesses."""
+        if not bare(name) and len(self.paths) > 1:
+            raise MeanwhileError(f"Say which list: {self.titles('or')}.")
+        return self.existing(name)
+
+    def new(self, name: str) -> Path:
+        name = bare(name) or FIRST_LIST
+        if len(name) > MAX_NAME or NOT_A_FILE_NAME.fullmatch(name):
+            raise MeanwhileError("That name does not suit a file. Give the list another.")
+        return self._folder / f"{name}.md"
+
+    def choose(self, path: Path) -> None:
+        """From now on, "my list" means this one."""
+        self._storage["last_list"] = path.name
+
+    def titles(self, joiner: str = "and") -> str:
+        return series([title(path) for path in self.paths], joiner)

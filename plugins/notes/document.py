@@ -1,0 +1,145 @@
+"""A Markdown file as items. An edit changes their lines and leaves every other byte as it was."""
+
+import codecs
+import os
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from meanwhile import MeanwhileError
+
+MAX_BYTES = 1_000_000
+BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+    b"": "utf-8",
+}
+LINE = re.compile(
+    r"(?P<indent>\s*)(?P<bullet>(?:[-*+\u2022\u2013\u2014]|\d{1,4}[.)])(?:\s+|$))?"
+    r"(?P<box>\[[ xX]?\](?:\s+|$))?(?P<text>.*)",
+    re.DOTALL,
+)
+NO_ITEMS = re.compile(
+    r"""\A---[ ]*\n[\w-]+:(?s:.*?)\n---[ ]*$            # front matter
+      | ^[ ]*(?P<fence>```|~~~)(?s:.*?)\n[ ]*(?P=fence)  # code
+      | ^[ ]*<!--(?s:.*?)-->                             # a comment
+      | ^[ ]*\#+(?:[ ].*)?$                              # a heading
+      | (?:\A|(?<=\n\n))[^\W\d].*\n(?:===+|---+)[ ]*$    # an underlined heading
+      | ^[-=*_ ]{3,}$                                    # a rule""",
+    re.MULTILINE | re.VERBOSE,
+)
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x1a\u200b\ufeff]")  # left by pasting, or joining files
+
+
+@dataclass
+class Item:
+    lines: range
+    text: str
+    marked: bool
+    """It has a bullet, a number or a checkbox."""
+    done: bool
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()  # so that saving keeps a symlink
+        data = self._bytes()
+        self._mark = next(mark for mark in BYTE_ORDER_MARKS if data.startswith(mark))
+        try:
+            text = data.removeprefix(self._mark).decode(BYTE_ORDER_MARKS[self._mark])
+        except UnicodeDecodeError:
+            text = None
+        if text is None or "\0" in text:
+            raise MeanwhileError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        self._lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
+        line_end = re.search(r"\r\n|\r|\n", text)
+        self._line_end = line_end[0] if line_end else os.linesep
+
+    def items(self) -> list[Item]:
+        plain = "\n".join(re.sub(r"\s", " ", INVISIBLE.sub("", x.rstrip())) for x in self._lines)
+        plain = NO_ITEMS.sub(lambda block: "\n" * block[0].count("\n"), plain)
+        items: list[Item] = []
+        depth = 0
+        for at, line in enumerate(map(_parts, plain.split("\n"))):
+            text = " ".join(re.sub("<!--.*?-->", "", line["text"]).split())
+            marked = bool(line["bullet"] or line["box"])
+            if not text:
+                continue
+            last = items[-1] if items and items[-1].lines.stop == at else None
+            if last and last.marked and not marked and len(line["indent"]) > depth:
+                last.lines, last.text = range(last.lines.start, at + 1), f"{last.text} {text}"
+            else:
+                done = "x" in line["box"].lower() or bool(re.fullmatch("~~[^~]+~~", text))
+                items.append(
+                    Item(range(at, at + 1), text.strip("~") if done else text, marked, done)
+                )
+                depth = len(line["indent"])
+        return items
+
+    def add(self, text: str, after: list[Item] | None = None) -> None:
+        """Below the last of `after`, or else at the end, and marked as the items before it."""
+        marked = [self._parts_of(item) for item in after or self.items() if item.marked]
+        outermost = min(reversed(marked), key=lambda line: len(line["indent"]), default=None)
+        like = outermost or _parts("- ")
+        bullet = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), like["bullet"])
+        at = after[-1].lines.stop if after else len(self._lines)
+        if at and not self._lines[at - 1].endswith(("\r", "\n")):
+            self._lines[at - 1] += self._line_end
+        box = "[ ] " if like["box"] else ""
+        self._lines.insert(at, f"{like['indent']}{bullet}{box}{text}{self._line_end}")
+
+    def remove(self, items: list[Item]) -> None:
+        gone = {at for item in items for at in item.lines}
+        self._lines = [line for at, line in enumerate(self._lines) if at not in gone]
+
+    def tick(self, item: Item, done: bool = True) -> None:
+        line = self._parts_of(item)
+        bullet, box = line["bullet"] if item.marked else "- ", "[x]" if done else "[ ]"
+        text = line["text"] if done else line["text"].replace("~~", "")
+        self._lines[item.lines.start] = f"{line['indent']}{bullet}{box} {text}"
+
+    def save(self) -> None:
+        """Replaces the file in one step, so that a crash or a full disk loses nothing."""
+        data = self._mark + "".join(self._lines).encode(BYTE_ORDER_MARKS[self._mark])
+        if len(data) > MAX_BYTES:
+            raise MeanwhileError(f"{self.path} would be over 1 MB. Move some of it elsewhere.")
+        if self.path.exists() and not os.access(self.path, os.W_OK):
+            raise MeanwhileError(f"{self.path} is read-only, so I changed nothing.")
+        draft = self.path.with_name(f".draft-{os.getpid()}")
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as stream:
+                    stream.write(data)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                if self.path.exists():
+                    shutil.copymode(self.path, draft)
+                draft.replace(self.path)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise MeanwhileError(f"I could not save {self.path}: {error.strerror}.") from None
+
+    def _parts_of(self, item: Item) -> dict[str, str]:
+        return _parts(INVISIBLE.sub("", self._lines[item.lines.start]))
+
+    def _bytes(self) -> bytes:
+        try:
+            if self.path.stat().st_size > MAX_BYTES:
+                raise MeanwhileError(f"{self.path} is over 1 MB. Move some of it elsewhere.")
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise MeanwhileError(f"I could not read {self.path}: {error.strerror}.") from None
+
+
+def _parts(line: str) -> dict[str, str]:
+    match = LINE.match(line)
+    assert match, "every part is optional"
+    return match.groupdict("")

@@ -1,0 +1,97 @@
+"""Fetches a page within limits, and only from an address that was checked."""
+
+import asyncio
+import re
+import zlib
+from dataclasses import dataclass
+
+import httpx
+
+from meanwhile import MeanwhileError
+
+from .addresses import public_addresses
+
+MAX_BYTES = 2_000_000
+MAX_REDIRECTS = 5
+SECONDS = 20
+CONNECT_SECONDS = 5
+HEADERS = {"User-Agent": "Meanwhile", "Accept": "text/html, text/*", "Accept-Encoding": "gzip"}
+TEXT_TYPES = re.compile(r"text/|application/([\w.-]+\+)?(xml|json)\b")
+
+
+@dataclass(frozen=True)
+class Page:
+    body: bytes
+    is_html: bool
+    charset: str | None
+
+
+async def fetch(address: str) -> Page:
+    address = re.sub(r"(?i) slash ", "/", re.sub(r"(?i) dot ", ".", address.strip()))
+    has_scheme = re.match(r"(?i)[a-z][a-z+-]*:(?!\d)", address)
+    try:
+        url = httpx.URL(address if has_scheme else f"https://{address}")
+        async with asyncio.timeout(SECONDS):
+            for _ in range(MAX_REDIRECTS + 1):
+                answer = await _visit(url)
+                if isinstance(answer, Page):
+                    return answer
+                url = url.join(answer)
+    except (httpx.InvalidURL, UnicodeError):
+        raise MeanwhileError("That is not a web address. Give one like example.com.") from None
+    except TimeoutError:
+        raise MeanwhileError(f"The page took more than {SECONDS} seconds to load.") from None
+    except (httpx.HTTPError, zlib.error) as error:
+        raise MeanwhileError(f"I could not load the page: {str(error) or 'no answer'}.") from None
+    raise MeanwhileError(f"The page redirects more than {MAX_REDIRECTS} times.")
+
+
+async def _visit(url: httpx.URL) -> Page | str:
+    """The page, or where it redirects to."""
+    if url.scheme not in ("http", "https"):
+        raise MeanwhileError("I read only http and https pages.")
+    host = url.raw_host.decode("ascii")
+    if not re.fullmatch(r"[\w.:-]+", host) or not 0 < (url.port or 80) < 2**16:
+        raise httpx.InvalidURL(host)
+    *others, last = await public_addresses(host)
+    for address in others:
+        try:
+            return await _get(url, str(address))
+        except (httpx.ConnectError, httpx.ConnectTimeout):
+            continue
+    return await _get(url, str(last))
+
+
+async def _get(url: httpx.URL, address: str) -> Page | str:
+    request = httpx.Request(
+        "GET",
+        url.copy_with(host=address, userinfo=b""),
+        headers=HEADERS | {"Host": url.netloc.decode("ascii")},
+        extensions={
+            "sni_hostname": url.raw_host.decode("ascii"),  # the certificate must be for the name
+            "timeout": {"connect": CONNECT_SECONDS},
+        },
+    )
+    # A bare transport uses no proxy, which would look the name up again, and follows no redirect.
+    async with httpx.AsyncHTTPTransport() as transport:
+        response = await transport.handle_async_request(request)
+        if response.has_redirect_location:
+            return response.headers["location"]
+        if not response.is_success:
+            raise MeanwhileError(f"The site answered with error {response.status_code}.")
+        kind = response.headers.get("content-type", "text/html").lower()
+        if not TEXT_TYPES.match(kind):
+            raise MeanwhileError("That address is a file, not a page of text. I can open the link.")
+        return Page(await _body(response), "html" in kind, response.charset_encoding)
+
+
+async def _body(response: httpx.Response) -> bytes:
+    """httpx would unpack without a limit, and a small download can unpack to gigabytes."""
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        body += chunk
+        if len(body) >= MAX_BYTES:
+            break
+    if response.headers.get("content-encoding", "identity").lower() == "identity":
+        return bytes(body[:MAX_BYTES])
+    return zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_BYTES)
