@@ -17,6 +17,7 @@ class FakeDevice:
     format: Format  # the only one that it accepts
     is_default: bool = True
     stalled: bool = False
+    runs_dry: bool = False
     on_open: object = None
     pcm: bytearray = field(default_factory=bytearray)
     """What a microphone has yet to give, or what a speaker has played."""
@@ -62,7 +63,8 @@ class FakeStream:
             self.settings.callback(data, self.settings.blocksize, times, None)
         else:
             data = bytearray(self.size)
-            self.settings.callback(memoryview(data), self.settings.blocksize, times, None)
+            status = SimpleNamespace(output_underflow=self.device.runs_dry)
+            self.settings.callback(memoryview(data), self.settings.blocksize, times, status)
             self.device.pcm += data
 
 
@@ -70,6 +72,7 @@ class FakeSoundDevice:
     """Like PortAudio, it lists devices only when it starts."""
 
     PortAudioError = PortAudioError
+    default = SimpleNamespace(hostapi=0)
 
     def __init__(self, *devices):
         self.devices = list(devices)
@@ -80,6 +83,10 @@ class FakeSoundDevice:
     def run_block(self):
         for stream in list(self.streams):
             stream.run_block()
+
+    def state(self):
+        """What the system itself knows of its devices."""
+        return [(device.name, device.is_default) for device in self.devices]
 
     def unplug(self, device, *, with_error=True):
         self.devices.remove(device)
@@ -115,6 +122,7 @@ class FakeSoundDevice:
 def _describe(index, device):
     return {
         "index": index,
+        "hostapi": 0,
         "name": device.name,
         "default_samplerate": float(device.format.rate),
         "max_input_channels": 0,

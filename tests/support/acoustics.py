@@ -10,7 +10,7 @@ import pytest
 import soundfile
 import soxr
 
-from meanwhile.audio.base import VoiceBegan, VoiceEnded
+from meanwhile.audio.base import VoiceBegan
 from meanwhile.audio.ear import Ear
 from meanwhile.audio.samples import Format, from_pcm, power, silence, to_pcm
 from meanwhile.sound import MICROPHONE_RATE as RATE
@@ -80,7 +80,7 @@ def utterances(heard, played=None):
         for output in ear.heard(to_pcm(heard[start : start + block]), form):
             if isinstance(output, VoiceBegan):
                 found.append(((start + block) / RATE, bytearray()))
-            elif not isinstance(output, VoiceEnded):
+            elif isinstance(output, Sound):
                 found[-1][1].extend(output.pcm)
     return [(at, from_pcm(pcm)) for at, pcm in found]
 

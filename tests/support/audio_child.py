@@ -7,6 +7,7 @@ import asyncio
 import sys
 from pathlib import Path
 
+from meanwhile.audio.base import VoicePaused, VoiceResumed
 from meanwhile.audio.files import read_sound
 from meanwhile.audio.live import LiveAudio
 from meanwhile.conductor.facts import PlaybackMoved
@@ -18,7 +19,7 @@ from meanwhile.threads import in_thread
 def show(output):
     if isinstance(output, Event):
         print(output.type, output.source, flush=True)
-    elif not isinstance(output, Sound | PlaybackMoved):
+    elif not isinstance(output, Sound | PlaybackMoved | VoicePaused | VoiceResumed):
         print(output, flush=True)
 
 

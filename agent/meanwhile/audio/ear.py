@@ -1,31 +1,23 @@
 """From the devices' raw blocks to utterances: resampling, echo cancellation, voice detection."""
 
 import math
-
-import soxr
+from typing import Literal
 
 from meanwhile.audio.aligner import Aligner
+from meanwhile.audio.base import Heard, VoicePaused
 from meanwhile.audio.detector import FRAME, VoiceDetector
 from meanwhile.audio.echo import EchoFilter
-from meanwhile.audio.samples import Fifo, Format, Samples, from_pcm, power, to_sound
-from meanwhile.audio.segmenter import KEEP_PROBABILITY, Heard, Segmenter
-from meanwhile.sound import MICROPHONE_RATE
+from meanwhile.audio.noise_floor import NoiseFloor
+from meanwhile.audio.resampler import Resampler
+from meanwhile.audio.samples import Fifo, Format, Samples, power, to_sound
+from meanwhile.audio.segmenter import KEEP_PROBABILITY, Segmenter
+from meanwhile.audio.wake_word import WakeWordDetector, Woke
+
+Heeding = Literal["voice", "held voice", "wake word", "nothing"]
+"""What may begin an utterance. One that is under way goes on regardless."""
 
 _METER_RANGE_DB = 60
-
-
-class _Converter:
-    """A device's blocks as 16 kHz mono."""
-
-    def __init__(self) -> None:
-        self._format: Format | None = None
-
-    def __call__(self, pcm: bytes, form: Format) -> Samples:
-        if form != self._format:
-            self._format = form
-            self._resampler = soxr.ResampleStream(form.rate, MICROPHONE_RATE, 1, quality="MQ")
-        samples: Samples = self._resampler.resample_chunk(from_pcm(pcm, form.channels))
-        return samples
+_SINCE_WAKE_WORD = 2  # frames, as the detector answers a little after the word
 
 
 class Ear:
@@ -34,36 +26,71 @@ class Ear:
     def __init__(self) -> None:
         self._detector = VoiceDetector()
         self._echo = EchoFilter()
+        self._wake_word: WakeWordDetector | None = None
+        self._heeding: Heeding = "voice"
         self.reset()
 
     def reset(self) -> None:
         """Forget all sound so far, but not what has been learnt about the room."""
         self.level = 0.0
-        self._from_microphone = _Converter()
-        self._from_speaker = _Converter()
+        self._from_microphone = Resampler()
+        self._from_speaker = Resampler()
         self._aligner = Aligner()
         self._cleaned = Fifo()
+        self._floor = NoiseFloor()
         self._segmenter = Segmenter()
         self._detector.reset()
+
+    @property
+    def suspects_voice(self) -> bool:
+        return self._segmenter.suspects_voice
+
+    def use_wake_word(self, wake_word: str | None) -> None:
+        self._wake_word = None  # also if the next fails to load
+        if wake_word:
+            self._wake_word = WakeWordDetector(wake_word)
+
+    def heed(self, heeding: Heeding) -> None:
+        self._heeding = heeding
+
+    def end_after(self, pause: VoicePaused, seconds: float) -> list[Heard]:
+        return self._segmenter.end_after(pause, seconds)
+
+    def finish(self) -> list[Heard]:
+        return self._segmenter.finish()
 
     def played(self, pcm: bytes, form: Format) -> None:
         self._aligner.played(self._from_speaker(pcm, form))
 
-    def heard(self, pcm: bytes, form: Format) -> list[Heard]:
-        heard: list[Heard] = []
+    def heard(self, pcm: bytes, form: Format) -> list[Heard | Woke]:
+        heard: list[Heard | Woke] = []
         for near, far in self._aligner.heard(self._from_microphone(pcm, form)):
             self._cleaned.put(self._echo.clean(near, far, user_speaks=self._segmenter.in_utterance))
             if len(self._cleaned) >= FRAME:
                 heard += self._judge(self._cleaned.take(FRAME))
         return heard
 
-    def _judge(self, frame: Samples) -> list[Heard]:
-        decibels = 10 * math.log10(power(frame) + 1e-12)
-        self.level = min(1.0, max(0.0, 1 + decibels / _METER_RANGE_DB))
+    def _judge(self, frame: Samples) -> list[Heard] | list[Woke]:
+        sound, segmenter = to_sound(frame), self._segmenter
+        stirs = self._floor.is_stirred_by(frame)
+        if segmenter.in_utterance or self._heeding in ("voice", "held voice"):
+            decibels = 10 * math.log10(power(frame) + 1e-12)
+            self.level = min(1.0, max(0.0, 1 + decibels / _METER_RANGE_DB))
+            segmenter.held = self._heeding == "held voice"
+            worth_a_look = stirs or segmenter.in_utterance
+            return segmenter.push(sound, self._voice_in(frame) if worth_a_look else 0)
+        self.level = 0.0
+        segmenter.push(sound, 0)
+        if self._heeding == "wake word" and self._wake_word and self._wake_word.hears(sound.pcm):
+            self._heeding = "voice"  # at once, for the words that follow in the same breath
+            self._detector.reset()
+            segmenter.forget(keep=_SINCE_WAKE_WORD)
+            return [Woke()]
+        return []
+
+    def _voice_in(self, frame: Samples) -> float:
         probability = self._detector.probability(frame)
-        if probability >= KEEP_PROBABILITY and self._is_echo():
-            probability = 0.0
-        return self._segmenter.push(to_sound(frame), probability)
+        return 0.0 if probability >= KEEP_PROBABILITY and self._is_echo() else probability
 
     def _is_echo(self) -> bool:
         beginning = not self._segmenter.in_utterance

@@ -5,38 +5,65 @@ import atexit
 import contextlib
 import queue
 import threading
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 
+from meanwhile.audio.base import Heard, VoiceBegan
 from meanwhile.audio.ear import Ear
-from meanwhile.audio.portaudio import Role
 from meanwhile.audio.samples import Format
-from meanwhile.audio.segmenter import Heard
+from meanwhile.audio.wake_word import Woke
+from meanwhile.errors import MeanwhileError
 from meanwhile.threads import in_thread
+
+Noticed = Heard | Woke | MeanwhileError
+Order = Callable[[Ear], Sequence[Noticed] | None]
+_MOST_PLAYED = 200  # blocks, which pile up while the microphone gives none
 
 
 class EarThread:
-    def __init__(self, deliver: Callable[[Heard], None]) -> None:
+    def __init__(self, deliver: Callable[[Noticed], None]) -> None:
         self._deliver = deliver
-        self._blocks: queue.SimpleQueue[tuple[int, Role, bytes, Format] | None]
-        self._blocks = queue.SimpleQueue()
+        self._orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
+        self._played: deque[tuple[bytes, Format]] = deque(maxlen=_MOST_PLAYED)
         self._listening = False
         self._stretch = 0  # of listening: what belongs to an earlier one is dropped
+        self._ears_stretch = 0
         self._level = 0.0
+        self._suspects_voice = False
+        self._untold_beginning: VoiceBegan | None = None
         self._stopped = threading.Event()
 
     @property
     def level(self) -> float:
         return self._level if self._listening else 0.0
 
-    def set_listening(self, listening: bool) -> None:
-        self._listening = listening
-        self._stretch += 1
-        self._level = 0.0
+    @property
+    def is_ahead(self) -> bool:
+        """It hears what may be a voice, and the event loop has not yet had its say on that."""
+        return self._listening and (self._suspects_voice or self._untold_beginning is not None)
 
-    def put(self, role: Role, pcm: bytes, form: Format) -> None:
-        """For the audio callbacks."""
+    def set_listening(self, listening: bool) -> None:
+        if listening == self._listening:
+            return
+        self._stretch = stretch = self._stretch + 1
+        self._level = 0.0
+        self._played.clear()
+        self.order(lambda ear: self._begin_stretch(ear, stretch))
+        self._listening = listening
+
+    def order(self, order: Order) -> None:
+        """Run this in its turn among the microphone's blocks, and deliver what it gives."""
+        self._orders.put(order)
+
+    def heard(self, pcm: bytes, form: Format) -> None:
+        """For the microphone's thread."""
         if self._listening:
-            self._blocks.put((self._stretch, role, pcm, form))
+            self.order(lambda ear: self._hear(ear, pcm, form))
+
+    def played(self, pcm: bytes, form: Format) -> None:
+        """For the speaker's thread. It wakes nobody: the microphone's next block will."""
+        if self._listening:
+            self._played.append((pcm, form))
 
     async def run(self) -> None:
         """Calls `deliver` on the event loop, until cancelled."""
@@ -48,7 +75,7 @@ class EarThread:
 
     def _stop(self) -> None:
         self.set_listening(False)
-        self._blocks.put(None)
+        self._orders.put(None)
 
     def _stop_before_exit(self) -> None:
         """A thread that is still inside a C++ library when Python ends aborts the process."""
@@ -57,30 +84,45 @@ class EarThread:
 
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
         try:
-            self._listen(loop)
+            ear = Ear()
+            while order := self._orders.get():
+                self._carry_out(order, ear, loop)
         finally:
             self._stopped.set()
             atexit.unregister(self._stop_before_exit)
 
-    def _listen(self, loop: asyncio.AbstractEventLoop) -> None:
-        ear = Ear()
-        current = 0
-        while block := self._blocks.get():
-            stretch, role, pcm, form = block
-            if stretch != self._stretch:
-                continue
-            if stretch != current:
-                current = stretch
-                ear.reset()
-            if role == "speaker":
-                ear.played(pcm, form)
-                continue
-            if heard := ear.heard(pcm, form):
-                with contextlib.suppress(RuntimeError):  # the loop has closed
-                    loop.call_soon_threadsafe(self._hand_over, stretch, heard)
-            self._level = ear.level
+    def _carry_out(self, order: Order, ear: Ear, loop: asyncio.AbstractEventLoop) -> None:
+        try:
+            noticed = order(ear) or ()
+        except MeanwhileError as error:
+            noticed = [error]
+        for item in noticed:
+            if isinstance(item, VoiceBegan):
+                self._untold_beginning = item
+        self._level, self._suspects_voice = ear.level, ear.suspects_voice
+        if noticed:
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(self._hand_over, self._ears_stretch, noticed)
 
-    def _hand_over(self, stretch: int, heard: list[Heard]) -> None:
-        for item in heard:
-            if stretch == self._stretch:
+    def _begin_stretch(self, ear: Ear, stretch: int) -> None:
+        self._ears_stretch = stretch
+        ear.reset()
+
+    def _hear(self, ear: Ear, pcm: bytes, form: Format) -> Sequence[Noticed]:
+        if self._ears_stretch != self._stretch:
+            return ()
+        with contextlib.suppress(IndexError):
+            while True:
+                ear.played(*self._played.popleft())
+        return ear.heard(pcm, form)
+
+    def _hand_over(self, stretch: int, noticed: Sequence[Noticed]) -> None:
+        for item in noticed:
+            if stretch == self._stretch or isinstance(item, MeanwhileError):
                 self._deliver(item)
+            if isinstance(item, VoiceBegan):  # after whatever `deliver` has scheduled
+                asyncio.get_running_loop().call_soon(self._told, item)
+
+    def _told(self, beginning: VoiceBegan) -> None:
+        if beginning is self._untold_beginning:
+            self._untold_beginning = None

@@ -1,18 +1,21 @@
-"""`Audio` on the default microphone and speaker."""
+"""`Audio` on a real microphone and speaker."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from meanwhile.audio.base import AudioOutput, VoiceEnded
-from meanwhile.audio.ear_thread import EarThread
-from meanwhile.audio.keeper import DeviceKeeper
+from meanwhile.audio.base import AudioOutput, Chime, VoicePaused
+from meanwhile.audio.chimes import Chimes
+from meanwhile.audio.choices import AudioChoices, Devices
+from meanwhile.audio.dead_microphone import DeadMicrophone
+from meanwhile.audio.keeper import LOOK_EVERY, DeviceKeeper
+from meanwhile.audio.listener import Listener
 from meanwhile.audio.player import Player
 from meanwhile.audio.portaudio import Role, SoundCard, Stream
 from meanwhile.audio.samples import Format
-from meanwhile.audio.segmenter import Heard
-from meanwhile.conductor.facts import MicrophoneChanged
+from meanwhile.conductor.facts import PlaybackEnded
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Problem, ProblemSolved
 from meanwhile.sound import Sound
@@ -25,24 +28,26 @@ _CLOSE_SECONDS = 0.3
 class LiveAudio:
     """`card` and `look_every`, the pace of the watch on the devices, are for tests."""
 
-    def __init__(self, card: SoundCard | None = None, look_every: float = 0.05) -> None:
+    def __init__(self, card: SoundCard | None = None, look_every: float = LOOK_EVERY) -> None:
         self._card = card or SoundCard()
         self._keeper = DeviceKeeper(self._card, self._on_device, self._in_use, look_every)
+        self._choices = AudioChoices()
         self._player = Player()
-        self._ear = EarThread(self._on_heard)
+        self._chimes = Chimes()
+        self._listener = Listener(self._tell, lambda: self.chime("wake"), lambda: self._player.busy)
         self._emit: Callable[[AudioOutput], None] | None = None
         self._tasks: list[asyncio.Task[None]] = []
         self._tick: asyncio.Handle | None = None
+        self._states: dict[Role, Stream | MeanwhileError] = {}
         self._problems: dict[Role, str] = {}
-        self._has_microphone = False
+        self._zeros: DeadMicrophone | None = None
         self._deaf = False
-        self._muted = False
-        self._listening: bool | None = None
-        self._hearing = False
+        self._pause: VoicePaused | None = None
+        self._early_chime: Chime | None = None
 
     async def start(self, emit: Callable[[AudioOutput], None]) -> None:
         """Returns at once. `MicrophoneChanged` follows when the microphone runs, or has failed."""
-        self._emit = emit
+        self._emit, self._loop = emit, asyncio.get_running_loop()
         self._tasks = [
             asyncio.create_task(self._keeper.run(self._capture, self._render)),
             asyncio.create_task(self._listen()),
@@ -52,19 +57,51 @@ class LiveAudio:
     async def close(self) -> None:
         self._emit = None
         self._player.close_gate()
+        self._listener.doze()
         if self._tick:
             self._tick.cancel()
         for task in self._tasks:
             task.cancel()
         await asyncio.wait([in_thread(self._card.close), *self._tasks], timeout=_CLOSE_SECONDS)
 
+    def configure(self, choices: AudioChoices) -> None:
+        self._choices = choices
+        self._listener.configure(choices)
+        if self._card.choose(choices):
+            self._states.pop("speaker", None)  # a chime should sound on the new one
+            self._keeper.reopen()
+
+    async def devices(self) -> Devices:
+        return await in_thread(self._card.devices)
+
     def set_muted(self, muted: bool) -> None:
-        self._muted = muted
-        self._update_listening(always_tell=True)
+        """Where it waits for a key or the wake word, unmuting also starts a turn."""
+        self._listener.set_muted(muted)
+
+    def set_talking(self, down: bool) -> None:
+        """The push-to-talk key. Speech is held back while it is down."""
+        self._listener.set_talking(down)
+
+    def toggle(self) -> None:
+        """Mute or unmute an open microphone. Otherwise start a turn, or end it."""
+        self._listener.toggle()
 
     @property
     def level(self) -> float:
-        return self._ear.level
+        return self._listener.ear.level
+
+    def end_after(self, seconds: float) -> None:
+        if self._pause:
+            self._listener.end_after(self._pause, seconds)
+
+    def chime(self, kind: Chime) -> None:
+        if kind == "turn" and not self._choices.turn_sound:
+            return
+        speaker = self._states.get("speaker")
+        if isinstance(speaker, Stream):
+            self._chimes.play(kind, speaker.format)
+        elif speaker is None:  # it is still being opened
+            self._early_chime = kind
 
     def add(self, speech_id: str, sound: Sound) -> None:
         self._player.add(speech_id, sound)
@@ -88,65 +125,84 @@ class LiveAudio:
     # On the devices' threads
 
     def _capture(self, pcm: bytes, form: Format) -> None:
-        self._ear.put("microphone", pcm, form)
+        self._listener.ear.heard(pcm, form)
+        if self._zeros and not self._listener.muted and self._zeros.changes_with(pcm, form):
+            with contextlib.suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._update_problem, "microphone")
 
     def _render(self, size: int, form: Format, audible_at: float) -> bytes:
-        pcm = self._player.pull(size, form, audible_at)
-        self._ear.put("speaker", pcm, form)
+        # Speech yields at the first sign of a voice, with no wait for the event loop.
+        held = self._listener.ear.is_ahead or self._listener.key_down
+        pcm = self._chimes.over(self._player.pull(size, form, audible_at, held=held), form)
+        self._listener.ear.played(pcm, form)
         return pcm
 
     # On the event loop
 
     async def _listen(self) -> None:
         try:
-            await self._ear.run()
+            await self._listener.ear.run()
         except Exception as error:
             if not isinstance(error, MeanwhileError):
                 error = MeanwhileError(f"Listening failed: {error!r}. Restart Meanwhile.")
             self._on_device("microphone", error)
             self._deaf = True
 
-    def _on_heard(self, heard: Heard) -> None:
-        self._hearing = not isinstance(heard, VoiceEnded)
-        self._tell(heard)
-
     def _in_use(self, role: Role) -> bool:
-        return self._hearing if role == "microphone" else self._player.busy
+        if role == "microphone":
+            return self._listener.hearing or self._listener.key_down or self._listener.ear.is_ahead
+        return self._player.busy or self._chimes.busy
 
     def _on_device(self, role: Role, state: Stream | MeanwhileError) -> None:
         if role == "microphone" and self._deaf:
             return
-        if isinstance(state, Stream):
-            if self._problems.pop(role, None):
-                self._tell(ProblemSolved(source=role))
-        elif self._problems.get(role) != str(state):
-            self._problems[role] = str(state)
-            self._tell(Problem(source=role, message=str(state)))
+        self._states[role] = state
         if role == "microphone":
-            self._has_microphone = isinstance(state, Stream)
-            self._update_listening()
-        elif isinstance(state, Stream):
-            self._player.connect(state.format)
+            self._on_microphone(state)
         else:
-            self._player.disconnect()
+            self._on_speaker(state)
 
-    def _update_listening(self, *, always_tell: bool = False) -> None:
-        listening = self._has_microphone and not self._muted
-        changed, self._listening = listening != self._listening, listening
-        if changed:
-            self._ear.set_listening(listening)
-        if self._hearing and not listening:
-            self._on_heard(VoiceEnded())
-        if changed or always_tell:
-            self._tell(MicrophoneChanged(listening))
+    def _on_microphone(self, state: Stream | MeanwhileError) -> None:
+        if isinstance(state, Stream) and not (self._zeros and self._zeros.name == state.name):
+            self._zeros = DeadMicrophone(state.name)
+        self._update_problem("microphone")
+        self._listener.set_microphone(isinstance(state, Stream))
+
+    def _on_speaker(self, state: Stream | MeanwhileError) -> None:
+        self._update_problem("speaker")
+        chime, self._early_chime = self._early_chime, None
+        if isinstance(state, MeanwhileError):
+            self._player.disconnect()
+            return
+        self._player.connect(state.format)
+        if chime:
+            self.chime(chime)
+
+    def _update_problem(self, role: Role) -> None:
+        state = self._states[role]
+        if isinstance(state, MeanwhileError):
+            problem = str(state)
+        elif role == "microphone" and self._zeros and self._zeros.is_dead:
+            problem = self._zeros.advice
+        else:
+            problem = state.caveat
+        if problem != self._problems.get(role, ""):
+            self._problems[role] = problem
+            solved = ProblemSolved(source=role)
+            self._tell(Problem(source=role, message=problem) if problem else solved)
 
     def _tell(self, output: AudioOutput) -> None:
         if self._emit:
-            asyncio.get_running_loop().call_soon(self._emit_now, output)
+            self._loop.call_soon(self._emit_now, output)
 
     def _emit_now(self, output: AudioOutput) -> None:
-        if self._emit:
-            self._emit(output)
+        if not self._emit:
+            return
+        if isinstance(output, VoicePaused):
+            self._pause = output
+        elif isinstance(output, PlaybackEnded) and output.audible:
+            self._listener.expect_reply()
+        self._emit(output)
 
     def _wind_clock(self) -> None:
         if self._emit and not self._tick and self._player.busy:
@@ -168,15 +224,18 @@ class DeviceCheck:
     detail: str
 
 
-def check_devices(card: SoundCard | None = None) -> list[DeviceCheck]:
+def check_devices(
+    card: SoundCard | None = None, choices: AudioChoices | None = None
+) -> list[DeviceCheck]:
     """Open the microphone and the speaker for a moment. Blocks; not for use beside a session."""
     card = card or SoundCard()
+    card.choose(choices or AudioChoices())
     try:
         opened = card.open(lambda *_: None, lambda size, *_: bytes(size))
     finally:
         card.close()
     return [
-        DeviceCheck(role, True, f"{found.name}, {found.format.rate} Hz")
+        DeviceCheck(role, not found.caveat, found.caveat or f"{found.name}, {found.format.rate} Hz")
         if isinstance(found, Stream)
         else DeviceCheck(role, False, str(found))
         for role, found in opened.items()

@@ -118,13 +118,13 @@ class Player:
             if self._end_if_over(speech):
                 yield PlaybackEnded(speech_id, audible=not speech.missed)
 
-    def pull(self, size: int, form: Format, audible_at: float) -> bytes:
+    def pull(self, size: int, form: Format, audible_at: float, *, held: bool = False) -> bytes:
         """The speaker's next `size` bytes. Bar a fade, this only copies, so it keeps the GIL."""
         with self._lock:
             if form != self._format:
                 return bytes(size)
             speech, last = self._open, self._sounding
-            if speech and speech.missed:
+            if held or (speech and speech.missed):
                 speech = None
             if last and last is not speech:
                 self._sounding = None

@@ -1,10 +1,11 @@
-"""The default microphone and speaker, through sounddevice. Every call here may block."""
+"""The microphone and speaker, through sounddevice. Every call here may block."""
 
 import atexit
 import contextlib
 import ctypes
 import functools
 import platform
+import re
 import sys
 import threading
 import time
@@ -12,6 +13,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from meanwhile.audio.choices import AudioChoices, Devices
+from meanwhile.audio.device_changes import device_state
 from meanwhile.audio.samples import Format
 from meanwhile.errors import MeanwhileError
 
@@ -23,10 +26,13 @@ Render = Callable[[int, Format, float], bytes]
 """Gives that many bytes, which will be audible at that time of `time.monotonic`."""
 
 _KIND = {"microphone": "input", "speaker": "output"}
-_RATES = (48_000, 44_100, 32_000, 24_000, 16_000, 8_000)
+_RATES = (48_000, 44_100, 32_000, 24_000, 16_000, 96_000, 88_200, 22_050, 11_025, 8_000)
 _BLOCK_SECONDS = 0.02
-# Enough to ride out another thread's turn with the GIL, or a model that takes every core.
-_BUFFER_SECONDS = 0.08
+# Every moment in the speaker's buffer delays both speech and silence, so it begins small, and
+# grows on a computer that cannot keep it filled. The microphone's buffer delays nothing.
+_SPEAKER_BUFFERS = (0.04, 0.08)
+_MICROPHONE_BUFFER = 0.08
+_DROPOUTS_TOLERATED = 3
 
 # PortAudio is one per process, and not thread-safe.
 _lock = threading.RLock()
@@ -39,7 +45,11 @@ class Stream:
     blocks: int = 0
     """Counts callbacks, since a stream can stall and still claim to be active."""
     broken: bool = False
-    latency: float = _BUFFER_SECONDS
+    latency: float = 0.0
+    dropouts: int = 0
+    """How often the speaker ran dry while it had sound to play."""
+    caveat: str = ""
+    """What to tell the user if this is not the device that they chose."""
     raw: Any = None
 
 
@@ -64,19 +74,54 @@ def load_sounddevice() -> Any:
 
 
 class SoundCard:
-    def __init__(self, load: Callable[[], Any] = load_sounddevice) -> None:
+    def __init__(
+        self,
+        load: Callable[[], Any] = load_sounddevice,
+        look: Callable[[], object] = device_state,
+    ) -> None:
         self._load = load
+        self._look = look
+        self._seen: object = None
+        self._chosen: dict[Role, str | None] = dict.fromkeys(ROLES)
+        self._buffers = list(_SPEAKER_BUFFERS)
         self._streams: list[Stream] = []
         self._names: dict[Role, str] = {}
         self._scanned = False
         self._closed = False
 
+    def choose(self, choices: AudioChoices) -> bool:
+        """For the next `open`. True if the devices differ from those chosen before. No wait."""
+        before = self._chosen
+        self._chosen = {"microphone": choices.microphone, "speaker": choices.speaker}
+        return self._chosen != before
+
+    def is_out_of_date(self) -> bool:
+        """Whether the system's devices have changed since `open`. No wait."""
+        return self._look() != self._seen
+
+    def needs_more_buffer(self) -> bool:
+        """Whether `open` would now give the speaker a larger buffer. No wait."""
+        dropouts = sum(stream.dropouts for stream in self._streams)
+        return len(self._buffers) > 1 and dropouts > _DROPOUTS_TOLERATED
+
+    def devices(self) -> Devices:
+        """Empty where the sound system fails, which `open` reports."""
+        with _lock, _quiet():
+            try:
+                library = self._load()
+                return Devices(*([d["name"] for d in _listed(library, role)] for role in ROLES))
+            except Exception:
+                return Devices([], [])
+
     def open(self, capture: Capture, render: Render) -> dict[Role, Stream | MeanwhileError]:
         """Close what is open, look for devices anew, and open each or say what is wrong."""
         with _lock, _quiet():
+            if self.needs_more_buffer():
+                del self._buffers[0]
             self._close_streams()
             if self._closed:
                 return {}
+            self._seen = self._look()
             try:
                 library = self._load()
                 self._scan(library)
@@ -103,22 +148,36 @@ class SoundCard:
         if not library._initialized:
             library._initialize()
 
-    def _find(self, library: Any, role: Role) -> Any:
+    def _default(self, library: Any, role: Role) -> Any:
         """The default device, or else the one that was last in use."""
         with contextlib.suppress(library.PortAudioError, ValueError):
             return library.query_devices(kind=_KIND[role])
-        for device in library.query_devices():
-            if device["name"] == self._names.get(role) and device[f"max_{_KIND[role]}_channels"]:
-                return device
+        if device := _named(library, role, self._names.get(role, "")):
+            return device
         raise MeanwhileError(
             f"No {role} was found. Plug one in, or choose one in the system's sound settings."
         )
 
     def _open(self, library: Any, role: Role, capture: Capture, render: Render) -> Stream:
-        device = self._find(library, role)
+        """The chosen device, with the default standing in while it is away."""
+        chosen = self._chosen[role]
+        if chosen and (device := _named(library, role, chosen)):
+            return self._open_device(library, role, device, capture, render)
+        stream = self._open_device(library, role, self._default(library, role), capture, render)
+        if chosen:
+            stream.caveat = (
+                f"The {role} “{chosen}” was not found, so “{stream.name}” is in use. "
+                "Plug it in, or choose another in the settings."
+            )
+        return stream
+
+    def _open_device(
+        self, library: Any, role: Role, device: Any, capture: Capture, render: Render
+    ) -> Stream:
+        buffer = _MICROPHONE_BUFFER if role == "microphone" else self._buffers[0]
         errors = []
         for form in _formats(device, role):
-            stream = Stream(device["name"], form)
+            stream = Stream(device["name"], form, latency=buffer)
             try:
                 _start(library, role, device["index"], stream, capture, render)
             except library.PortAudioError as error:
@@ -144,6 +203,25 @@ def _explained(error: Exception) -> MeanwhileError:
     return MeanwhileError(f"The sound system failed: {error}. Check the system's sound settings.")
 
 
+def _listed(library: Any, role: Role) -> list[Any]:
+    """Windows lists each device once for every interface to it, so only the default's count."""
+    return [
+        device
+        for device in library.query_devices()
+        if device[f"max_{_KIND[role]}_channels"] and device["hostapi"] == library.default.hostapi
+    ]
+
+
+def _named(library: Any, role: Role, name: str) -> Any:
+    """Linux and Windows put a number in the name, which may change when it is plugged in again."""
+    alike = [d for d in _listed(library, role) if _unnumbered(d["name"]) == _unnumbered(name)]
+    return max(alike, key=lambda device: device["name"] == name, default=None)
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"(?<=\(hw:)\d+|(?<=\()\d+- ", "", name)
+
+
 def _formats(device: Any, role: Role) -> list[Format]:
     """What the device reports comes first, but a headset's report may be out of date."""
     rates = dict.fromkeys([round(device["default_samplerate"]), *_RATES])
@@ -156,16 +234,21 @@ def _formats(device: Any, role: Role) -> list[Format]:
 def _start(
     library: Any, role: Role, index: int, stream: Stream, capture: Capture, render: Render
 ) -> None:
+    sounding = False
+
     def on_input(data: Any, *_: object) -> None:
         stream.blocks += 1
         capture(bytes(data), stream.format)
 
-    def on_output(data: Any, _frames: int, times: Any, _status: object) -> None:
+    def on_output(data: Any, _frames: int, times: Any, status: Any) -> None:
+        nonlocal sounding
         stream.blocks += 1
+        stream.dropouts += sounding and status.output_underflow
         ahead = times.outputBufferDacTime - times.currentTime
         if not 0 < ahead < 1:  # some drivers give no times
             ahead = stream.latency
-        data[:] = render(len(data), stream.format, time.monotonic() + ahead)
+        data[:] = pcm = render(len(data), stream.format, time.monotonic() + ahead)
+        sounding = any(pcm[-8:])
 
     def on_finished() -> None:
         stream.broken = True
@@ -177,7 +260,7 @@ def _start(
         channels=stream.format.channels,
         dtype="int16",
         blocksize=round(_BLOCK_SECONDS * stream.format.rate),
-        latency=_BUFFER_SECONDS,
+        latency=stream.latency,
         callback=on_input if listens else on_output,
         finished_callback=on_finished,
     )

@@ -28,13 +28,16 @@ def silence(count: int) -> Samples:
 def from_pcm(pcm: bytes, channels: int = 1) -> Samples:
     """The mean of the channels. A last sample that is incomplete is left out."""
     whole = np.frombuffer(pcm, "<i2", len(pcm) // (2 * channels) * channels)
-    mono: Samples = whole.reshape(-1, channels).mean(axis=1, dtype=np.float32) / np.float32(32768)
-    return mono
+    total = whole[::channels].astype(np.float32)
+    for channel in range(1, channels):
+        total += whole[channel::channels]
+    total *= 1 / 32768 / channels
+    return total
 
 
 def to_pcm(samples: Samples, channels: int = 1) -> bytes:
-    whole = np.clip(np.rint(samples * 32768), -32768, 32767).astype("<i2")
-    return np.repeat(whole, channels).tobytes()
+    whole = np.minimum(np.maximum(np.rint(samples * 32768), -32768), 32767).astype("<i2")
+    return whole.repeat(channels).tobytes()
 
 
 def to_sound(samples: Samples) -> Sound:
@@ -42,7 +45,7 @@ def to_sound(samples: Samples) -> Sound:
 
 
 def power(samples: Samples) -> float:
-    return float(np.mean(np.square(samples))) if len(samples) else 0.0
+    return float(samples @ samples) / len(samples) if len(samples) else 0.0
 
 
 class Fifo:
@@ -60,4 +63,5 @@ class Fifo:
     def take(self, count: int) -> Samples:
         """Silence makes up for any that are lacking."""
         taken, self._samples = self._samples[:count], self._samples[count:]
-        return np.concatenate([taken, silence(count - len(taken))])
+        lacking = count - len(taken)
+        return np.concatenate([taken, silence(lacking)]) if lacking else taken

@@ -2,10 +2,9 @@
 
 from collections import deque
 
-from meanwhile.audio.base import VoiceBegan, VoiceEnded
+from meanwhile.audio.base import Heard, VoiceBegan, VoiceEnded, VoicePaused, VoiceResumed
+from meanwhile.audio.detector import FRAME_SECONDS
 from meanwhile.sound import Sound
-
-Heard = VoiceBegan | Sound | VoiceEnded
 
 # It takes more to begin an utterance than to keep one going.
 BEGIN_PROBABILITY = 0.5
@@ -14,45 +13,91 @@ KEEP_PROBABILITY = 0.3
 # In frames of 32 ms.
 ONSET = 3
 PRE_ROLL = 10
+PAUSE = 6
 CLOSING_SILENCE = 18
 LONGEST = 875  # 28 s, as Whisper takes 30 s at a time
 _BREATH = 4
 _LOOK_FOR_BREATH = LONGEST - 125
+_LONGEST_DOUBT = 8
+_STILL_IN_THE_DEVICE = 5
 
 
 class Segmenter:
     def __init__(self) -> None:
+        self.held = False
+        """While true, silence ends no utterance."""
         self._before: deque[Sound] = deque(maxlen=PRE_ROLL + ONSET)
         self._voiced = 0
+        self._doubtful = 0
         self._silent = 0
         self._length = 0
+        self._limit = LONGEST
+        self._pause: VoicePaused | None = None
+        self._patience: float = CLOSING_SILENCE
 
     @property
     def in_utterance(self) -> bool:
         return self._length > 0
+
+    @property
+    def suspects_voice(self) -> bool:
+        """An utterance may be about to begin."""
+        return self._voiced > 0
 
     def push(self, frame: Sound, probability: float) -> list[Heard]:
         if self.in_utterance:
             return self._continue(frame, probability)
         self._before.append(frame)
         if probability >= BEGIN_PROBABILITY:
-            self._voiced += 1
-        elif probability < KEEP_PROBABILITY:
-            self._voiced = 0
+            self._voiced, self._doubtful = self._voiced + 1, 0
+        else:
+            self._doubtful += 1
+            if probability < KEEP_PROBABILITY or self._doubtful > _LONGEST_DOUBT:
+                self._voiced = 0
         if self._voiced < ONSET:
             return []
         heard: list[Heard] = [VoiceBegan(), *self._before]
-        self._length = len(self._before)
+        self._length, self._limit = len(self._before), LONGEST
         self._before.clear()
         self._voiced = self._silent = 0
         return heard
 
+    def forget(self, keep: int) -> None:
+        """Leave all but the last `keep` frames out of the next utterance."""
+        while len(self._before) > keep:
+            self._before.popleft()
+
+    def end_after(self, pause: VoicePaused, seconds: float) -> list[Heard]:
+        """Does nothing unless `pause` is the very one that is going on."""
+        if pause is not self._pause:
+            return []
+        self._patience = seconds / FRAME_SECONDS
+        return self._end_if_due()
+
+    def finish(self) -> list[Heard]:
+        """End the utterance, once the last of what was said has come through."""
+        if not self.in_utterance:
+            return []
+        self._limit = min(self._limit, self._length + (0 if self._pause else _STILL_IN_THE_DEVICE))
+        return self._end_if_due()
+
     def _continue(self, frame: Sound, probability: float) -> list[Heard]:
+        heard: list[Heard] = [frame]
         self._length += 1
         self._silent = 0 if probability >= KEEP_PROBABILITY else self._silent + 1
+        if self._silent == PAUSE:
+            self._pause = VoicePaused()
+            heard.append(self._pause)
+        elif self._pause and not self._silent:
+            self._pause, self._patience = None, CLOSING_SILENCE
+            heard.insert(0, VoiceResumed())
+        return heard + self._end_if_due()
+
+    def _end_if_due(self) -> list[Heard]:
+        finished = not self.held and self._silent >= self._patience
         # Near the cap a short pause will do, so that the cut seldom falls inside a word.
-        enough = _BREATH if self._length >= _LOOK_FOR_BREATH else CLOSING_SILENCE
-        if self._silent < enough and self._length < LONGEST:
-            return [frame]
-        self._length = 0
-        return [frame, VoiceEnded()]
+        breathes = self._length >= _LOOK_FOR_BREATH and self._silent >= _BREATH
+        if not (finished or breathes or self._length >= self._limit):
+            return []
+        self._length, self._pause, self._patience = 0, None, CLOSING_SILENCE
+        return [VoiceEnded()]

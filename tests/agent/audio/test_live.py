@@ -26,11 +26,11 @@ class Rig:
         self.microphone = FakeDevice("Desk mic", "input", Format(48_000, 2))
         self.speaker = FakeDevice("Monitor", "output", Format(44_100, 2))
         self.library = FakeSoundDevice(self.microphone, self.speaker)
-        self.card = SoundCard(lambda: self.library)
+        self.card = SoundCard(lambda: self.library, lambda: self.library.state())
         self.outputs = []
 
     async def start(self, listening=True):
-        self.audio = LiveAudio(self.card, look_every=0.002)
+        self.audio = LiveAudio(self.card, look_every=0.008)
         await self.audio.start(self.outputs.append)
         await self.until(MicrophoneChanged(listening))
 
@@ -95,6 +95,7 @@ async def test_dev_2_a_headset_changes_its_format_when_its_microphone_opens(rig,
 @pytest.mark.parametrize("with_error", [True, False])
 @pytest.mark.parametrize("is_default", [True, False])
 async def test_dev_3_a_lost_microphone_is_found_under_another_index(rig, with_error, is_default):
+    rig.card = SoundCard(lambda: rig.library, lambda: None)  # the system gives no hint
     await rig.start()
     rig.library.unplug(rig.microphone, with_error=with_error)
     await rig.until(MicrophoneChanged(False))

@@ -14,7 +14,7 @@ def segment(probabilities):
             elif isinstance(output, VoiceEnded):
                 ended.append(current)
                 current = None
-            else:
+            elif isinstance(output, Sound):
                 current.append(int.from_bytes(output.pcm))
     return ended
 

@@ -1,0 +1,160 @@
+"""When to listen: always, while a key is held, or for a while after a wake word."""
+
+import asyncio
+from collections.abc import Callable
+
+from meanwhile.audio.base import AudioOutput, VoiceBegan, VoiceEnded, VoicePaused
+from meanwhile.audio.choices import AudioChoices
+from meanwhile.audio.ear import Ear, Heeding
+from meanwhile.audio.ear_thread import EarThread, Noticed
+from meanwhile.audio.wake_word import Woke
+from meanwhile.conductor.facts import MicrophoneChanged
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import Problem, ProblemSolved
+
+AWAKE_SECONDS = 8.0
+_WAKE_WORD = "wake word"
+
+
+class Listener:
+    """The ear's side on the event loop. `on_wake` is called when a turn may begin."""
+
+    def __init__(
+        self,
+        tell: Callable[[AudioOutput], None],
+        on_wake: Callable[[], None],
+        is_speaking: Callable[[], bool],
+    ) -> None:
+        self.ear = EarThread(self._on_noticed)
+        self.muted = False
+        self.key_down = False
+        self.hearing = False
+        self._tell = tell
+        self._on_wake = on_wake
+        self._is_speaking = is_speaking
+        self._mode = AudioChoices().listening
+        self._wake_word: str | None = None
+        self._wake_word_failed = False
+        self._has_microphone = False
+        self._awake: asyncio.TimerHandle | None = None
+        self._listening: bool | None = None
+
+    def configure(self, choices: AudioChoices) -> None:
+        wake_word = choices.wake_word if choices.listening == "wake-word" else None
+        if (choices.listening, wake_word) == (self._mode, self._wake_word):
+            return
+        self._mode, self._wake_word, self.key_down = choices.listening, wake_word, False
+        if self._wake_word_failed:
+            self._wake_word_failed = False
+            self._tell(ProblemSolved(source=_WAKE_WORD))
+        self.ear.order(lambda ear: ear.use_wake_word(wake_word))
+        self.doze()
+        if self._listening is not None:
+            self._update()
+
+    def set_microphone(self, works: bool) -> None:
+        self._has_microphone = works
+        self._update()
+
+    def set_muted(self, muted: bool) -> None:
+        self.muted = muted
+        if muted:
+            self.doze()
+        elif self._mode != "open":
+            self._wake()
+        self._update(always_tell=True)
+
+    def set_talking(self, down: bool) -> None:
+        if down == self.key_down or (down and self._mode != "push-to-talk"):
+            return
+        self.key_down = down
+        self.doze()
+        if down:
+            self.muted = False
+        else:
+            self.ear.order(Ear.finish)
+        self._update()
+
+    def toggle(self) -> None:
+        if self._mode == "open":
+            self.set_muted(not self.muted)
+        elif self._awake or self.hearing or self.key_down:
+            self.key_down = False
+            self.doze()
+            self.ear.order(Ear.finish)
+            self._update()
+        else:
+            self.set_muted(False)
+
+    def end_after(self, pause: VoicePaused, seconds: float) -> None:
+        self.ear.order(lambda ear: ear.end_after(pause, seconds))
+
+    def expect_reply(self) -> None:
+        """The assistant has spoken, and what is said next needs no wake word."""
+        if self._mode == "wake-word" and not self.muted:
+            self._stay_awake()
+            self._update()
+
+    def doze(self) -> None:
+        if self._awake:
+            self._awake.cancel()
+        self._awake = None
+
+    def _wake(self) -> None:
+        self._on_wake()
+        self._stay_awake()
+
+    def _stay_awake(self) -> None:
+        self.doze()
+        self._awake = asyncio.get_running_loop().call_later(AWAKE_SECONDS, self._time_is_up)
+
+    def _time_is_up(self) -> None:
+        self._awake = None
+        if self.hearing or (self._mode == "wake-word" and self._is_speaking()):
+            self._stay_awake()
+        self._update()
+
+    def _on_noticed(self, noticed: Noticed) -> None:
+        match noticed:
+            case MeanwhileError():
+                self._wake_word_failed = True
+                self._tell(Problem(source=_WAKE_WORD, message=str(noticed)))
+            case Woke():
+                self._wake()
+                self._update()
+            case VoiceBegan():
+                self.hearing = True
+                self._update()
+                self._tell(noticed)
+            case VoiceEnded():
+                self._end_utterance()
+                self._update()
+            case _:
+                self._tell(noticed)
+
+    def _end_utterance(self) -> None:
+        self.hearing = False
+        self._tell(VoiceEnded())
+        if self._awake and self._mode == "wake-word":
+            self._stay_awake()
+        else:
+            self.doze()
+
+    def _heeding(self) -> Heeding:
+        if self.key_down:
+            return "held voice"
+        if self._awake or self._mode == "open":
+            return "voice"
+        return "wake word" if self._wake_word else "nothing"
+
+    def _update(self, *, always_tell: bool = False) -> None:
+        runs = self._has_microphone and not self.muted
+        self.ear.set_listening(runs)
+        if self.hearing and not runs:
+            self._end_utterance()
+        heeding = self._heeding()
+        self.ear.order(lambda ear: ear.heed(heeding))
+        listening = runs and (self.hearing or heeding in ("voice", "held voice"))
+        if listening != self._listening or always_tell:
+            self._listening = listening
+            self._tell(MicrophoneChanged(listening))
