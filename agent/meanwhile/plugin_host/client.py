@@ -34,6 +34,7 @@ class Worker:
         self._plugin = ""
         self._on_tools: Callable[[tuple[ToolSpec, ...]], None] = lambda specs: None
         self._load_error: asyncio.Future[str | None] = loop.create_future()
+        self._reading: asyncio.Future[Message] = loop.create_future()
         self._pending: dict[str, _Pending] = {}
         self._listening = False
         self._own_events: dict[int, object] = {}
@@ -50,6 +51,14 @@ class Worker:
 
     def print_to(self, output: Output) -> None:
         self._process.output = output
+
+    async def read(self, code: PluginCode, patience: float) -> Message | None:
+        """Have it import a plugin just to describe it. None if no answer came."""
+        self._reading = asyncio.get_running_loop().create_future()
+        self._process.send("read", code=asdict(code))
+        ends: list[asyncio.Future[Any]] = [self._reading, self.exited]
+        await asyncio.wait(ends, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
+        return self._reading.result() if self._reading.done() else None
 
     async def load(
         self,
@@ -117,6 +126,8 @@ class Worker:
             case "ready":
                 self.libraries = set(message["libraries"])
                 self.started.set()
+            case "reading" if not self._reading.done():
+                self._reading.set_result(message)
             case "tools" | "failed":
                 if "tools" in message:
                     self._on_tools(tuple(map(ToolSpec.from_json, message["tools"])))

@@ -23,7 +23,7 @@ def copy_in(source: Path, folder: Path, *, replace: bool) -> Path:
         taken = [each for each in _namesakes(source, folder) if os.path.lexists(each)]
         if taken and not replace:
             raise AlreadyInstalledError(
-                f"There is already a {taken[0].name} in {folder}. Replace it, or rename yours."
+                f"{taken[0].name} is already in {folder}. Replace it, or rename yours."
             )
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:

@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -127,6 +128,8 @@ class PluginFolder:
             raise
         if plugin.error is not None:
             raise PluginError(plugin.error)
+        if self._closed.is_set() or plugin.status != "loaded" or plugin not in self.plugins:
+            raise PluginError(f"The packages of {name} were not installed: it was interrupted.")
 
     async def install(self, path: Path, replace: bool = False) -> Path:
         """Copy a plugin or a file of MCP servers into the user's folder, and start to load it."""
@@ -143,14 +146,14 @@ class PluginFolder:
 
     def _next_change(self, chosen: frozenset[str]) -> dict[str, Found]:
         """Polls, because notifications miss linked files, network drives and a new folder."""
-        pause = LOOK_EVERY
+        pause, costs = LOOK_EVERY, deque([0.0], maxlen=3)
         while not self._closed.wait(pause):
-            began = time.thread_time()
+            began = time.perf_counter()
             found = find_plugins(self._folders)
             if found != self._applied or self._choices.all() != chosen:
                 return found
-            cost = time.thread_time() - began
-            pause = min(max(LOOK_EVERY, cost / LOOKING_SHARE), 5 * LOOK_EVERY)
+            costs.append(time.perf_counter() - began)
+            pause = min(max(LOOK_EVERY, min(costs) / LOOKING_SHARE), 5 * LOOK_EVERY)
         return self._applied
 
     async def _look(self) -> dict[str, Found]:

@@ -36,13 +36,13 @@ class _CopyLoader(SourceFileLoader):
 class _CopyFinder:
     def __init__(self, code: PluginCode, root: str) -> None:
         self._code = code
-        self._root = root
+        self.root = root
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         root, *parts = fullname.split(".")
-        if root != self._root:
+        if root != self.root:
             return None
         place = Path(self._code.path, *parts)
         for file, inside in (
@@ -75,6 +75,14 @@ def import_plugin(code: PluginCode) -> ModuleType:
     name = _module_name(code)
     sys.meta_path.insert(0, _CopyFinder(code, name))
     return importlib.import_module(name)
+
+
+def forget_plugins() -> None:
+    """So that the next plugin in this process can neither import one nor be taken for it."""
+    for finder in [each for each in sys.meta_path if isinstance(each, _CopyFinder)]:
+        sys.meta_path.remove(finder)
+        for name in [each for each in sys.modules if each.partition(".")[0] == finder.root]:
+            del sys.modules[name]
 
 
 def _module_name(code: PluginCode) -> str:

@@ -193,7 +193,8 @@ class Plugin:
 
     async def _try(self, candidate: Version, keep_worker: bool) -> None:
         try:
-            if await asyncio.shield(candidate.load()) is None:
+            is_read = not keep_worker and await candidate.read_specs()
+            if not is_read and await asyncio.shield(candidate.load()) is None:
                 raise PluginError(candidate.error)
         except asyncio.CancelledError:
             candidate.retire()

@@ -11,6 +11,7 @@ from meanwhile.plugin_host.client import Worker
 from meanwhile.plugin_host.files import PluginError
 from meanwhile.plugin_host.output import Output
 from meanwhile.plugin_host.process import EXIT_GRACE, Child, spawn_worker
+from meanwhile.plugin_host.reader import SchemaReader
 from meanwhile.tools.source import Services
 
 FORKS = True
@@ -25,6 +26,7 @@ class WorkerPool:
         self._starting = asyncio.Semaphore(os.cpu_count() or 2)
         self._launch: Callable[[], Child] | None = None
         self._close_server: Callable[[], None] = lambda: None
+        self.reader = SchemaReader(lambda: self._add(self._launcher()))
 
     def keep_spare(self) -> None:
         """From now on, have a worker waiting with its libraries loaded."""

@@ -42,6 +42,12 @@ class Version:
     def is_installed(self) -> bool:
         return self.environment is None or os.path.isdir(self.environment)  # noqa: PTH112
 
+    async def read_specs(self) -> bool:
+        """Try to learn its `specs` without a worker of its own."""
+        if self.environment is None:
+            self.specs = await self._pool.reader.read(self.code, self._output) or ()
+        return bool(self.specs)
+
     def load(self) -> asyncio.Task[Worker | None]:
         """Its worker, which is started if need be. None means that `error` says why not."""
         if self._loading is not None and self._loading.done():

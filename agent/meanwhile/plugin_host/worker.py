@@ -9,14 +9,21 @@ import threading
 import traceback
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from meanwhile import wording
 from meanwhile.bus import Delivery, EventBus
 from meanwhile.conversation import ConversationHistory, Turn
 from meanwhile.plugin_host.files import PluginCode
-from meanwhile.plugin_host.importer import describe_failure, import_plugin, use_packages
+from meanwhile.plugin_host.importer import (
+    describe_failure,
+    forget_plugins,
+    import_plugin,
+    use_packages,
+)
 from meanwhile.plugin_host.messages import Message, decode, encode, pack_event, unpack_event
+from meanwhile.plugin_host.output import KEPT_BYTES
 from meanwhile.tools.local_source import LocalSource
 from meanwhile.tools.registry import Tools
 from meanwhile.tools.source import Call, Offer, Outcome, Services
@@ -146,10 +153,34 @@ def _toolsets(values: Collection[object]) -> list[Tools]:
     return sets + [Tools([tool]) for tool in loose.values()]
 
 
+def _read_schemas(host: _Host, code: PluginCode) -> None:
+    """`spoiled` means that the plugin has changed the process, so no other may be read in it."""
+
+    def state() -> object:
+        return threading.active_count(), list(sys.path), dict(os.environ), Path().stat().st_ino
+
+    os.environ["MEANWHILE_PLUGIN"] = code.name
+    before, printed, tools = state(), io.StringIO(), {}
+    with (
+        contextlib.suppress(BaseException),  # a worker of its own will say what is wrong
+        contextlib.redirect_stdout(printed),
+        contextlib.redirect_stderr(printed),
+    ):
+        toolsets = _toolsets(vars(import_plugin(code)).values())
+        tools = {id(tool): asdict(tool.spec) for each in toolsets for tool in each}
+    forget_plugins()
+    text = printed.getvalue() if tools else ""
+    sys.stderr.write(text)
+    host.send(
+        "reading", tools=list(tools.values()), printed=text[-KEPT_BYTES:], spoiled=state() != before
+    )
+
+
 def work(libraries: list[str]) -> None:
     host = _Host()
     host.send("ready", libraries=libraries)
-    request = next(host.messages, None)
+    while (request := next(host.messages, None)) and request["kind"] == "read":
+        _read_schemas(host, PluginCode(**request["code"]))
     if request is None:
         return
     code = PluginCode(**request["code"])

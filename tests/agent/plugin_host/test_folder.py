@@ -2,47 +2,11 @@ import asyncio
 import shutil
 import sys
 
-import psutil
-import pytest
-
 from meanwhile import CustomEvent, PluginUpdated, Problem, ProblemSolved, UserSaid
 from meanwhile.conversation import Turn
 from meanwhile.plugin_host import client
-from meanwhile.plugin_host.folder import PluginFolder
-from tests.support.tool_bench import eventually, tool_bench
-
-HEAD = "import asyncio, os, sys, time\nfrom meanwhile import *\ntools = Tools()\n"
-
-
-def tool(name, body, parameters="", kind="def"):
-    return f"@tools.action('A tool')\n{kind} {name}(ctx: RunContext, {parameters}):\n    {body}\n"
-
-
-def gone(pid):
-    try:
-        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-class Folder:
-    def __init__(self, root):
-        self.path, self.cache = root / "my plugins", root / "cache"
-
-    def save(self, name, text, head=HEAD, **options):
-        file = self.path / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.with_suffix(".tmp").write_text(head + text, **options)
-        file.with_suffix(".tmp").replace(file)
-
-    def open(self, watch=False):
-        self.source = PluginFolder([self.path], self.cache, watch=watch)
-        return tool_bench(self.source)
-
-
-@pytest.fixture
-def folder(tmp_path):
-    return Folder(tmp_path)
+from tests.support.plugin_folder import gone, tool
+from tests.support.tool_bench import eventually
 
 
 async def test_plg_1_a_broken_save_keeps_the_last_good_version(folder):
