@@ -10,6 +10,7 @@ from meanwhile.errors import MeanwhileError
 from meanwhile.facilities.workspace import Workspace
 from meanwhile.folders import Folders
 from meanwhile.jobs.specs import job_tools
+from meanwhile.mcp_host.folder import ServerFolder
 from meanwhile.plugin_host.folder import PluginFolder
 from meanwhile.scripts.llm import AnthropicLlm, Llm, OpenAICompatibleLlm
 from meanwhile.session import Session
@@ -21,6 +22,7 @@ from meanwhile_app.options import Options
 from meanwhile_app.places import BUILTIN_PLUGINS, RESOURCES, plugin_folder  # noqa: F401
 from meanwhile_app.settings import Settings
 from meanwhile_app.settings_file import SettingsFile
+from meanwhile_app.sources import Sources
 
 
 class Assembly:
@@ -32,8 +34,11 @@ class Assembly:
         self.settings = (stored or self.settings_file.load()).overridden_by(options)
         """What is in force. Saving in the window replaces it."""
         self.plugin_folder = plugin_folder(options, self.folders)
-        self.instructions = DEFAULT_INSTRUCTIONS
         os.environ["MEANWHILE_DATA_DIR"] = str(self.folders.data)
+
+    @property
+    def instructions(self) -> str:
+        return f"{DEFAULT_INSTRUCTIONS}\n{self.settings.instructions}".strip()
 
     def make_plugin_folder(self) -> None:
         try:
@@ -49,11 +54,16 @@ class Assembly:
         if not watch and self.options.plugins and not self.plugin_folder.is_dir():
             raise MeanwhileError(f"--plugins names no folder: {self.plugin_folder}")
         folders = [self.plugin_folder] + ([] if self.options.no_builtins else [BUILTIN_PLUGINS])
-        return PluginFolder(folders, self.folders.cache / "plugins", watch=watch, recheck=recheck)
+        cache, state = self.folders.cache / "plugins", self.folders.data / "plugin-host"
+        return PluginFolder(folders, cache, state_dir=state, watch=watch, recheck=recheck)
+
+    def sources(self, *, watch: bool, recheck: bool = False) -> Sources:
+        servers = ServerFolder(self.plugin_folder, self.folders.data / "mcp", watch=watch)
+        return Sources(self.plugins(watch=watch, recheck=recheck), servers)
 
     def engine(self) -> Engine:
         chosen = self.settings.chosen
-        return create_engine(self.settings.engine, chosen.model, chosen.url)
+        return create_engine(self.settings.engine, chosen.model, chosen.url, self.settings.speech)
 
     def script_writer(self) -> Llm | str | None:
         """None for the conversation's own model."""
@@ -81,11 +91,13 @@ class Assembly:
         except StoreError:
             return []
 
-    def session(self, audio: Audio, bus: EventBus, *, watch: bool) -> Session:
+    def session(
+        self, audio: Audio, bus: EventBus, *, watch: bool, sources: Sources | None = None
+    ) -> Session:
         return Session(
             engine=self.engine(),
             audio=audio,
-            sources=[self.plugins(watch=watch)],
+            sources=[sources or self.sources(watch=watch)],
             instructions=self.instructions,
             bus=bus,
             store=Store(self.folders.data / FILE_NAME),

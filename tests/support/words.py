@@ -2,11 +2,9 @@
 
 import re
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+from meanwhile.spoken.numbers import NUMBER_WORDS
+
+_NAMES = {value: word for word, value in NUMBER_WORDS.items()}
 _UNITS = ((1_000_000, "million"), (1000, "thousand"), (100, "hundred"))
 
 
@@ -28,9 +26,9 @@ def has_words(text, phrase):
 
 def _spell(number):
     if number < 20:
-        return _SMALL.split()[number]
+        return _NAMES[number]
     if number < 100:
-        head, rest = _TENS.split()[number // 10 - 2], number % 10
+        head, rest = _NAMES[number // 10 * 10], number % 10
     else:
         size, name = next(unit for unit in _UNITS if number >= unit[0])
         head, rest = f"{_spell(number // size)} {name}", number % size

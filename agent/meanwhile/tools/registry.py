@@ -189,6 +189,10 @@ def _build(spec: ToolSpec, function: Callable[..., Any], read: Callable[[], Sign
         raise TypeError(f"{spec.name} cannot be a tool: {error}") from error.__cause__
     settings = schema_of(signature.settings_model) if signature.settings_model else None
     spec = replace(spec, parameters=signature.schema, returns=signature.returns, settings=settings)
+    if spec.phrases:
+        from meanwhile.routing.phrases import check_phrases  # slow to import
+
+        check_phrases(spec)
     return Tool(spec, function, signature)
 
 
