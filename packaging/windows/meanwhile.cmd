@@ -1,0 +1,1 @@
+@"%~dp0runtime\python.exe" -I -m meanwhile_app %*
