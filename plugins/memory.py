@@ -10,6 +10,7 @@ tools = Tools()
 MAX_FACTS = 200
 MAX_CHARACTERS = 300
 MAX_READ_ALOUD = 10
+ERRAND = re.compile(r"(?i)\b((have|need|got) to|must|tomorrow|tonight)\b")
 FILLERS = re.compile(r"\b(a|an|the|my|me|myself|i|am|is|are|that|about|of|s|m)\b")
 
 
@@ -47,7 +48,8 @@ async def memory_save(
     if len(others) >= MAX_FACTS:
         raise MeanwhileError(f"I already remember {MAX_FACTS} things. Have me forget one first.")
     storage["facts"] = [*others, fact]
-    return f"I'll remember that you said: {quoted([fact])}"
+    caveat = " That sets no reminder." if ERRAND.search(fact) else ""
+    return f"I'll remember that you said: {quoted([fact])}{caveat}"
 
 
 @tools.action(

@@ -144,11 +144,12 @@ def outlook(days: Days, at: int, *, brief: bool) -> str:
     return f"{name}: {sky(code)}, {low} to {high} degrees{wet}."
 
 
-WHERE = "[(in|for|at) {place}|here|outside|out]"
+WHERE = "[(in|for) {place}|here|outside|out]"
+NOW = "[now|right now|at the moment]"
 ASKING = "[what's|what is|how's|how is|tell me|give me|show me|check|get]"
 FEELS = "(hot|cold|warm|chilly|windy|humid|sunny|cloudy|foggy|freezing|rainy|nice)"
 FORECAST_QUESTIONS = (
-    f"{ASKING} [the] (weather|forecast|weather forecast|temperature) [like|looking like]",
+    f"{ASKING} [the] (weather|forecast|weather forecast) [like|looking like]",
     "(what's|what is|how's|how is) the (weather|temperature) going to be [like]",
     "(what|how) will the (weather|temperature) be [like]",
     "(will it|is it going to|is it supposed to|is it likely to) "
@@ -159,8 +160,8 @@ FORECAST_QUESTIONS = (
     "[is there|what's|what is|what are] (a|any|the) (chance|chances) of (rain|snow)",
 )
 ANY_FORECAST = f"({'|'.join(FORECAST_QUESTIONS)})"
-WHEN = "[for|on] [this|the|this coming] {day} [morning|afternoon|evening|night]"
-LATER = "[for] (tonight|later [today]|(this|in the) (morning|afternoon|evening))"
+WHEN = "[for|on|at|over] [this|the|this coming|next] {day} [morning|afternoon|evening|night]"
+LATER = "[for] (tonight|later [today]|the day|(this|in the) (morning|afternoon|evening))"
 
 
 @tools.action(
@@ -168,11 +169,11 @@ LATER = "[for] (tonight|later [today]|(this|in the) (morning|afternoon|evening))
     sends_out=True,  # the place's name goes to the service
     idempotent=True,
     phrases=[
-        f"{ASKING} [the] [current] weather [like|report|doing] {WHERE} [now|right now]",
-        "(what's|what is|tell me) the [current] temperature [outside] [now|right now]",
-        f"is it (raining|snowing|sunny|windy|cloudy|foggy) {WHERE} [now|right now]",
-        f"(is it {FEELS}|how {FEELS} is it|what's it like) (outside|out) [now|right now]",
-        "how (hot|cold|warm|windy|humid) is it [now|right now]",
+        f"{ASKING} [the] [current] weather [like|report|doing] {WHERE} {NOW}",
+        f"(what's|what is|tell me) the [current] temperature [outside] {NOW}",
+        f"is it (raining|snowing|sunny|windy|cloudy|foggy) {WHERE} {NOW}",
+        f"(is it {FEELS}|how {FEELS} is it|what's it like) (outside|out) {NOW}",
+        f"how (hot|cold|warm|windy|humid) is it {NOW}",
     ],
 )
 async def weather_now(settings: Settings, place: PlaceName = "") -> str:
@@ -197,8 +198,9 @@ async def weather_now(settings: Settings, place: PlaceName = "") -> str:
     idempotent=True,
     phrases=[
         f"{ANY_FORECAST} {WHERE} {WHEN}",
-        f"{ANY_FORECAST} {WHEN} (in|for|at) {{place}}",
+        f"{ANY_FORECAST} {WHEN} (in|for) {{place}}",
         f"{ANY_FORECAST} {WHERE} {LATER}",
+        f"(is it|how) {FEELS} [is it] [outside|out] today",
         f"({'|'.join(FORECAST_QUESTIONS[1:])}) [in {{place}}]",
         f"{ASKING} [the] [weather] forecast {WHERE}",
         f"{ASKING} today's (weather|forecast|weather forecast) {WHERE}",

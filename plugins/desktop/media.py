@@ -11,6 +11,7 @@ DONE = {"play": "Playing.", "pause": "Paused.", "next": "Skipped.", "previous": 
 MEDIA = "[the|my|this] (music|song|track|video|podcast|playback|player|audiobook)"
 TRACK = "(song|track|episode|tune)"
 SOUND = "[the|my|your] (volume|sound|music|audio|speaker|speakers|speaker volume)"
+LEVEL = "{level} [percent|per cent|%]"
 A_BIT = "[a bit|a little|a little bit|a notch|some]"
 
 
@@ -66,8 +67,8 @@ def media_volume_change(change: Literal["up", "down", "mute", "unmute"]) -> str:
     "Set the computer's volume to a percentage",
     idempotent=True,
     phrases=[
-        f"(set|change|put|turn|adjust|raise|lower) {SOUND} [up|down] (to|at) {{level}} [percent]",
-        "volume [to|at] {level} [percent]",
+        f"(set|change|put|turn|adjust|raise|lower) {SOUND} [up|down] (to|at) {LEVEL}",
+        f"volume [to|at] {LEVEL}",
         "(set|change|adjust) the volume",
         ("[set|turn] [the] volume [up] to [the] (max|maximum|full)", {"level": 100}),
         ("(max|maximum|full) volume", {"level": 100}),

@@ -1,6 +1,7 @@
 """Which lists there are, and which one the user means."""
 
 import re
+import sys
 from pathlib import Path
 
 from meanwhile import MeanwhileError, Storage
@@ -75,8 +76,12 @@ class Catalogue:
 
     def new(self, name: str) -> Path:
         name = bare(name) or FIRST_LIST
-        if len(name) > MAX_NAME or NOT_A_FILE_NAME.fullmatch(name):
-            raise MeanwhileError("That name does not suit a file. Give the list another.")
+        encoding = sys.getfilesystemencoding()
+        spellable = name.encode(encoding, "ignore").decode(encoding) == name
+        if len(name) > MAX_NAME or NOT_A_FILE_NAME.fullmatch(name) or not spellable:
+            raise MeanwhileError(
+                "That name does not suit a file on this computer. Give the list another."
+            )
         return self._folder / f"{name}.md"
 
     def choose(self, path: Path) -> None:

@@ -59,7 +59,7 @@ def locate(catalogue: Catalogue, text: str, list_name: str) -> tuple[Path, Docum
         f"{{item}} (needs to|should|has to) (go|be) on {LIST}",
         ("(we're|we are|I'm|I am) out of {item} add it to the list", {"list_name": "shopping"}),
         ("add {item} to [my|the] (groceries|shopping)", {"list_name": "shopping"}),
-        ("add {item} to my (to dos|todos|tasks)", {"list_name": "to-do"}),
+        ("(add|put) {item} (to|on) [my] (to do list|to dos|todos|tasks)", {"list_name": "to-do"}),
     ],
 )
 def list_add(

@@ -23,3 +23,8 @@ async def test_a_full_memory_drops_nothing():
     bench.storage["facts"] = known = [f"fact {number}" for number in range(memory.MAX_FACTS)]
     assert "forget one first" in (await bench.call("memory_save", fact="I ski")).text
     assert bench.storage["facts"] == known
+
+
+async def test_an_errand_is_not_passed_off_as_a_reminder():
+    result = await Bench(memory.tools).call("memory_save", fact="I have to call Mum at five")
+    assert result.text.endswith("That sets no reminder.")
