@@ -34,10 +34,11 @@ _NOT_FOR_RUNNING = (
     *("conda-meta", "compiler_compat", "x86_64-conda*", "etc", "libs", "man", "share"),
     *("include/[!p]*", "Tools", "Library/include", "Library/lib/*.lib", "Library/bin/*.exe"),
     *("lib/**/*.a", "lib/cmake", "lib/pkgconfig", "lib/terminfo", "lib/python3.1", "**/*.pyc"),
-    "**/*.pdb",
+    *("**/*.pdb", "**/lib2to3/tests", "**/idlelib/idle_test"),
 )
 _UNUSED_IN_WHEELS = (
     ".lock",
+    "piper/hebrew/*.onnx",  # 21 MB that only a Hebrew voice needs, and the catalog has none
     "onnxruntime/capi/libonnxruntime.*",  # for C programs: the Python module has its own copy
     *(f"PySide6/{name}" for name in ("include", "typesystems", "glue", "Qt/metatypes", "*.pyi")),
     *(f"PySide6/{tool}*" for tool in ("assistant", "designer", "linguist", "qmlls", "qmlformat")),
