@@ -10,6 +10,10 @@ tools = Tools()
 
 @tools.action(
     "Greet someone by name",  # the model reads this to decide when to call the tool
+    phrases=[
+        "greet {name}",
+        "say (hello|hi) to {name}",
+    ],  # the local engine needs no model for these
     is_long_running=True,  # for a quick tool, remove this line and the next
     holding_instruction="Working on it.",
 )

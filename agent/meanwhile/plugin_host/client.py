@@ -131,6 +131,8 @@ class Worker:
             case "tools" | "failed":
                 if "tools" in message:
                     self._on_tools(tuple(map(ToolSpec.from_json, message["tools"])))
+                if "traceback" in message:  # for the Plugins page: a terminal gets the error alone
+                    self._process.output.keep(message["traceback"].encode(errors="replace"))
                 if not self._load_error.done():
                     self._load_error.set_result(message.get("error"))
             case "progress" if pending:

@@ -190,8 +190,8 @@ def work(libraries: list[str]) -> None:
             use_packages(request["packages"])
         names = vars(import_plugin(code))
     except BaseException as error:
-        traceback.print_exception(error)
-        host.send("failed", error=describe_failure(error, code))
+        details = "".join(traceback.format_exception(error))
+        host.send("failed", error=describe_failure(error, code), traceback=details[-KEPT_BYTES:])
         return
     toolsets = _toolsets(names.values())
     if not toolsets:

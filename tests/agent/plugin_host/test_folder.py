@@ -59,6 +59,7 @@ async def test_pkg_1_libraries_odd_names_and_encodings(folder):
     async with folder.open() as bench:
         assert [await bench.text("a"), await bench.text("b")] == ["true", "é"]
         errors = {each.name: each.error for each in folder.source.plugins if each.error}
+        assert "Traceback" in folder.source.plugin("needy").output
     assert errors.keys() == {"needy", "plain"}
     assert "not_installed" in errors["needy"]
     assert "no Tools object" in errors["plain"]
