@@ -1,19 +1,238 @@
-"""The time and the date on this computer."""
+"""The time and the date, here and elsewhere."""
 
-from datetime import datetime
+import re
+import unicodedata
+from datetime import datetime, timedelta, timezone, tzinfo
+from functools import cache
+from importlib.resources import files
+from typing import Annotated
+from zoneinfo import ZoneInfo
 
-from meanwhile import Tools
+from pydantic import Field
+
+from meanwhile import MeanwhileError, Scheduler, Tools
+from meanwhile.spoken import When, in_words, with_digits
 
 tools = Tools()
 
+Place = Annotated[
+    str,
+    Field(description="A city, country or time zone. Empty for here", examples=["Tokyo", "India"]),
+]
+HERE = ("", "here", "local", "my", "mine", "me")
+# The zone database names one city for each zone. These are other names that people use.
+OTHER_NAMES = {
+    "UTC": "utc,gmt,zulu,greenwich mean",
+    "Europe/London": "uk,united kingdom,britain,great britain,england,scotland,wales,bst,british,"
+    "manchester,birmingham,liverpool,leeds,bristol,edinburgh,glasgow,cardiff,belfast",
+    "Europe/Berlin": "cet,cest,central european,munich,hamburg,frankfurt,cologne",
+    "Europe/Madrid": "spain,barcelona,valencia,seville",
+    "Europe/Lisbon": "portugal,porto",
+    "Europe/Paris": "lyon,marseille,nice",
+    "Europe/Rome": "milan,venice,florence,naples",
+    "Europe/Zurich": "geneva,bern",
+    "Europe/Amsterdam": "holland,rotterdam",
+    "Europe/Prague": "czechia",
+    "Europe/Kyiv": "ukraine,kiev",
+    "Europe/Moscow": "st petersburg,saint petersburg",
+    "Europe/Istanbul": "ankara,turkiye",
+    "America/New_York": "eastern,est,edt,et,east coast,nyc,washington dc,dc,boston,miami,atlanta,"
+    "philadelphia,orlando,pittsburgh,baltimore,charlotte,florida,massachusetts,new jersey,ohio,"
+    "pennsylvania,virginia,north carolina,south carolina,michigan,maryland,connecticut,maine",
+    "America/Chicago": "central,cst,cdt,ct,dallas,houston,austin,san antonio,new orleans,nashville,"
+    "minneapolis,st louis,texas,illinois,minnesota,wisconsin,louisiana,missouri,alabama,iowa",
+    "America/Denver": "mountain,mst,mdt,salt lake city,colorado,utah,new mexico,montana",
+    "America/Phoenix": "arizona",
+    "America/Los_Angeles": "pacific,pst,pdt,pt,west coast,la,san francisco,san diego,seattle,"
+    "las vegas,vegas,portland,sacramento,california,oregon,nevada,washington state",
+    "America/Anchorage": "alaska",
+    "Pacific/Honolulu": "hawaii",
+    "America/Toronto": "montreal,ottawa,quebec,ontario",
+    "America/Edmonton": "calgary,alberta",
+    "America/Sao_Paulo": "rio,rio de janeiro,brasilia",
+    "America/Santiago": "chile",
+    "America/Guayaquil": "ecuador,quito",
+    "Africa/Johannesburg": "cape town,durban,pretoria",
+    "Asia/Jerusalem": "tel aviv",
+    "Asia/Dubai": "uae,abu dhabi",
+    "Asia/Qatar": "doha",
+    "Asia/Karachi": "islamabad,lahore",
+    "Asia/Kolkata": "ist,delhi,new delhi,mumbai,bombay,bangalore,bengaluru,chennai,hyderabad,pune",
+    "Asia/Shanghai": "china,beijing,shenzhen,guangzhou",
+    "Asia/Ho_Chi_Minh": "hanoi,saigon",
+    "Asia/Makassar": "bali",
+    "Asia/Seoul": "korea",
+    "Asia/Tokyo": "jst,osaka,kyoto",
+    "Australia/Sydney": "aest,aedt,canberra",
+    "Pacific/Auckland": "new zealand,wellington,christchurch",
+}
+SHORT_NAMES = dict.fromkeys(("us", "usa", "america", "states"), "united states")
 
-@tools.action("Get the current time", idempotent=True)
-def clock_time() -> str:
-    now = datetime.now()
-    return f"It is {now.hour % 12 or 12}:{now:%M} {'AM' if now.hour < 12 else 'PM'}."
+ASK = "(what is|tell me|give me|check|say)"
+TIME = (
+    f"(what time is it|[tell me] what time it is|[{ASK} [the]] [current|local|exact] time"
+    "|[tell me] what the time is) [now|right now|currently|at the moment]"
+)
+DAY = "(day|date|day of the week|day of the month|weekday)"
 
 
-@tools.action("Get today's date and day of the week", idempotent=True)
-def clock_date() -> str:
-    today = datetime.now()
-    return f"Today is {today:%A, %B} {today.day}, {today.year}."
+@tools.action(
+    "Tell the current time, here or in another place",
+    idempotent=True,
+    phrases=[
+        TIME,
+        "(do you have|have you got) the time",
+        "(what time do you make it|how late is it)",
+        f"{TIME} [over] in {{place}} [at the moment]",
+        "what is the time difference (with|to|between here and) {place}",
+        "how (many hours|far) (ahead|behind|ahead or behind) is {place}",
+        "what time zone is {place} in",
+    ],
+)
+def clock_time(scheduler: Scheduler, place: Place = "") -> str:
+    now = scheduler.now()
+    zone = zone_of(place, now)
+    if zone is None:
+        return f"It is {in_words(now.time())}."
+    there = now.astimezone(zone)
+    gap = there.replace(tzinfo=None) - now.replace(tzinfo=None)
+    way = "ahead" if gap > timedelta() else "behind"
+    compared = f"{in_words(gap)} {way}" if gap else "the same as here"
+    return f"It is {beside(there, now)} in {place}, {compared}."
+
+
+@tools.action(
+    "Tell today's date, or the date and weekday of another day",
+    idempotent=True,
+    phrases=[
+        f"[{ASK}] [the|today's] [current] {DAY} [today]",
+        f"(what|which) ({DAY}|month|year) (is it|is today|are we in|are we on) [today]",
+        f"[tell me] what [the] ({DAY}|month|year) [it] is [today]",
+        "what is today",
+        f"(what|which) {DAY} (is|was|will be) [it] {{day}}",
+        f"(what|which) {DAY} (does|did|will) {{day}} (fall on|land on|be [on])",
+        f"what ({DAY}|time) (will it be|was it|is it) {{day}}",
+        f"what (is|was|will be) the {DAY} [of|for] {{day}}",
+        "when is {day}",
+        (f"{ASK} tomorrow's date", {"day": "tomorrow"}),
+        ("what was yesterday's date", {"day": "yesterday"}),
+    ],
+)
+def clock_date(scheduler: Scheduler, day: When | None = None) -> str:
+    now = scheduler.now()
+    if day and day.has_time:
+        return f"That is {in_words(day.resolve(now).astimezone(), now.date())}."
+    meant = day.day(now.date()) if day else now.date()
+    opening = "Today is" if meant == now.date() else "That is" if meant > now.date() else "That was"
+    return f"{opening} {in_words(meant)}."
+
+
+@tools.action(
+    "Tell how long it is until a day or a time",
+    idempotent=True,
+    phrases=[
+        "how (long|much time|many (days|hours|minutes|weeks|sleeps))"
+        " [is it|is there|are there|is|are] [left|to go] (until|till|to|before) {when}",
+        "how far (away|off) is {when}",
+    ],
+)
+def clock_until(when: When, scheduler: Scheduler) -> str:
+    now = scheduler.now()
+    if when.has_time:
+        moment = when.resolve(now).astimezone()
+        gap, named = moment - now.replace(second=0, microsecond=0), in_words(moment, now.date())
+    else:
+        day = when.day(now.date())
+        gap, named = day - now.date(), in_words(day, now.date())
+    if not gap:
+        return f"That is {named}."
+    if gap < timedelta():
+        return f"That was {in_words(gap)} ago, {named}."
+    return f"That is in {in_words(gap)}, {named}."
+
+
+@tools.action(
+    "Convert a given time of day from one place's time zone to another's",
+    idempotent=True,
+    phrases=[
+        "what time (is|will it be|is it|would it be) {time} in {to_place}",
+        "what time (is it|will it be) in {to_place} (when it is|at) {time} [here|in {from_place}]",
+        "what time (is it|will it be) here (when it is|at) {time} in {from_place}",
+        "(when|if) it is {time} (here|in {from_place}) what time (is it|will it be) in {to_place}",
+        "(when|if) it is {time} in {from_place} what time (is it|will it be) [here]",
+        "(what is|what time is|convert) {time} [in] {from_place} time [(in|to) {to_place}]",
+        "(what is|what time is|convert) {time} [[in] {from_place}] (in|to) {to_place} time",
+        "what time is {time} [in] {from_place} in {to_place}",
+    ],
+)
+def clock_convert(
+    time: When, scheduler: Scheduler, from_place: Place = "", to_place: Place = ""
+) -> str:
+    now = scheduler.now()
+    source, target = zone_of(from_place, now), zone_of(to_place, now)
+    if not time.has_time:
+        raise MeanwhileError("Which time of day should I convert?")
+    start = time.resolve(now.astimezone(source))
+    start = (start if start.tzinfo else start.replace(tzinfo=source)).astimezone(source)
+    return (
+        f"{in_words(start.time())} {f'in {from_place}' if source else 'here'} is "
+        f"{beside(start.astimezone(target), start)} {f'in {to_place}' if target else 'here'}."
+    )
+
+
+def beside(moment: datetime, other: datetime) -> str:
+    """The time of day, with its weekday if that is not the other's."""
+    weekday = in_words(moment.date()).partition(",")[0]
+    return in_words(moment.time()) + ("" if moment.date() == other.date() else f" on {weekday}")
+
+
+def zone_of(place: str, now: datetime) -> tzinfo | None:
+    """None is this computer's zone."""
+    signed = with_digits(place).replace("plus", "+").replace("minus", "-").replace(" ", "")
+    if found := re.fullmatch(r"(?:utc|gmt)([+-])(1[0-4]|0?\d)(?::([0-5]\d))?", signed):
+        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
+        return timezone(offset if found[1] == "+" else -offset)
+    if plain(place) in HERE:
+        return None
+    zones = [ZoneInfo(key) for key in zone_keys(plain(place))]
+    if not zones:
+        raise MeanwhileError(f"I don't know where {place} is. Name its country or a large city.")
+    if len({now.astimezone(zone).utcoffset() for zone in zones}) > 1:
+        raise MeanwhileError(f"There are several time zones in {place}. Which city?")
+    return zones[0]
+
+
+def zone_keys(name: str) -> list[str]:
+    known = places()
+    if keys := known.get(SHORT_NAMES.get(name, name)) or known.get(name.removesuffix(" city")):
+        return keys
+    # "Paris, France" is in France, and "Paris, Texas" in Texas.
+    for gap in re.finditer(" ", name):
+        region = name[gap.end() :]
+        if around := known.get(SHORT_NAMES.get(region, region)):
+            return [key for key in known.get(name[: gap.start()], []) if key in around] or around
+    return []
+
+
+@cache
+def places() -> dict[str, list[str]]:
+    zones = table("zone.tab")
+    known: dict[str, list[str]] = {}
+    for _, _, key, *_ in zones:
+        known[plain(key)] = known[plain(key.rpartition("/")[2])] = [key]
+    for code, country in table("iso3166.tab"):
+        name = re.sub(r"(.+) \((North|South)\)", r"\2 \1", country).partition(" (")[0]
+        known.setdefault(plain(name), [row[2] for row in zones if row[0] == code])
+    return known | {name: [key] for key, names in OTHER_NAMES.items() for name in names.split(",")}
+
+
+def table(name: str) -> list[list[str]]:
+    lines = files("tzdata.zoneinfo").joinpath(name).read_text(encoding="utf-8").splitlines()
+    return [line.split("\t") for line in lines if not line.startswith("#")]
+
+
+def plain(name: str) -> str:
+    letters = re.sub(r"[\u0300-\u036f.'\u2019]", "", unicodedata.normalize("NFKD", name.lower()))
+    words = re.findall(r"[^\W_]+", letters)
+    noise = ("the", "and", "time", "zone", "timezone", "standard", "daylight")
+    return " ".join(word for word in words if word not in noise)

@@ -11,10 +11,11 @@ tools = Tools()
 
 
 @tools.action(
-    "Count down a number of seconds",
+    "Show a demonstration count, second by second. Not a timer: it does not ring",
     is_long_running=True,
     holding_instruction="Starting the countdown.",
     idempotent=True,
+    phrases=["count down from {seconds} [seconds]"],
 )
 async def countdown_start(seconds: Annotated[int, Field(ge=1, le=3600)], ctx: RunContext) -> str:
     clock = asyncio.get_running_loop().time

@@ -119,6 +119,8 @@ def take_days(words: Remainder) -> Days | None:
         raise ValueError("I cannot repeat that way. Say the weekdays, or the day of the month")
     if every and (weekdays or day):
         every = ("year" if month else "month" if day else "week", every[1])
+    if (weekdays or day) and not every and re.search(r"\b(tomorrow|yesterday)\b", before):
+        raise ValueError("That names two days. Say just one")
     words.take("today")
     if words.text == before:
         return None

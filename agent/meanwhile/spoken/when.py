@@ -41,9 +41,9 @@ _REWRITES = [
     (r"\b(?:later )?(?:tonight|this night)\b", "today night"),
     (r"\b(?:later )?this (?=morning|afternoon|evening|lunch)|\blater (?=today)", "today "),
     (r"\blast night\b", "yesterday night"),
-    (r"\blunch(?: time)?\b", "lunchtime"),
+    (r"\blunch time\b|(?<=at )lunch\b", "lunchtime"),
     (r"\beach\b|\bonce (?:a|every)\b", "every"),
-    (r"\bevery other\b", "every 2"),
+    (r"\bevery (?:other|2th(?= \w*day| week| month))\b", "every 2"),
     (r"\bevery fortnight\b|\bfortnightly\b", "every 2 weeks"),
     (r"\ba fortnight\b", "2 weeks"),
     (r"\b(?:daily|everyday)\b", "every day"),
@@ -54,6 +54,11 @@ _REWRITES = [
     (r"(day|weekend) (morning|afternoon|evening|night)s\b", r"\1s \2"),
 ]
 _FILLER = r"(?:[| ]|\b(?:at|on|in|the|of|by|around|about|sharp|exactly|starting)\b)*"
+# In "turn the heating on at 7" and "date night at 8", the time begins with "at".
+_STRAY_EDGE = (
+    r"^(?:(?:on|in|by|around|about|morning|evening|night) (?:at|on|in|by)\b|of\b"
+    r"|(?:on|in) (?:today|tomorrow|every|next|this)\b)|\b(?:at|on|in|the|of|by|about)$"
+)
 
 
 @dataclass(frozen=True)
@@ -161,9 +166,10 @@ def read_when(text: str) -> When:
     if counted := _counted(text, plain):
         return counted
     words = Remainder(_regular(plain))
+    strays = re.search(_STRAY_EDGE, words.text)
     days = take_days(words)
     clock = take_clock_time(words)
-    if not (days or clock) or not re.fullmatch(_FILLER, words.text) or words.text.endswith(" at"):
+    if strays or not (days or clock) or not re.fullmatch(_FILLER, words.text):
         raise ValueError(
             f"{text!r} is not a time that I can read. Say one such as 8:30 PM, "
             "tomorrow at noon, May 3, in 20 minutes or every weekday at 7"
@@ -173,7 +179,7 @@ def read_when(text: str) -> When:
 
 def _counted(text: str, plain: str) -> When | None:
     """A length of time from now. Whole days are left to the calendar."""
-    plain = re.sub(r"^hourly$", "every hour", plain)
+    plain = {"hourly": "every hour", "every second": "every 1 second"}.get(plain, plain)
     found = re.fullmatch(
         r"(?:(every|each)|after|within)? ?(.*?)(?:'? time| from now| later)?", plain
     )

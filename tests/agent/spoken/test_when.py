@@ -121,6 +121,7 @@ def test_a_day_may_be_past_or_far(text, day):
     "text",
     [
         *("", "at", "the", "every", "soon", "May", "mum tomorrow", "25:00", "8:75", "13 am", "3/5"),
+        *("on at 7", "on tomorrow", "lunch at 1", "Christmas tomorrow", "8 in"),
         *("February 30", "the 32nd", "2030-13-01", "at 8 at 9", "in 0 minutes", "every 0 days"),
         *("the first Monday of every month", "the last day of the month", "tomorrow on Friday at"),
     ],

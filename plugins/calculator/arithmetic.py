@@ -1,4 +1,4 @@
-"""Arithmetic, in symbols or in the words that people say."""
+"""Sums."""
 
 import ast
 import math
@@ -8,29 +8,27 @@ from collections.abc import Callable
 from decimal import Decimal, DecimalException, Overflow, localcontext
 from typing import Annotated
 
+from pydantic import Field
+
 from meanwhile import MeanwhileError, Tools
+from meanwhile.spoken import with_digits
 
 tools = Tools()
 
 MAX_LENGTH = 300
 NUMBER = r"(\d*\.?\d+)"
-SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
-TEENS = "fifteen sixteen seventeen eighteen nineteen"
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-WORDS = {word: value for value, word in enumerate(f"{SMALL} {TEENS}".split())} | {
-    word: 10 * value for value, word in enumerate(TENS.split(), start=2)
-}
-SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-WORD = rf"(?:{'|'.join(WORDS)})\b"
-SCALE = rf"(?:{'|'.join(SCALES)})\b"
-NUMBER_IN_WORDS = (
-    rf"\b(?:{WORD}|(?:a|{NUMBER}) {SCALE})(?:[ -]{SCALE}(?: and(?= {WORD}))?|[ -]{WORD})*"
-)
-REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+REWRITES = [
     (r"^(what is|what's|calculate)|\bthe\b|[$€£]|[?=. ]+$", ""),
-    (r"(?<=\d) point ([\d ]*\d)", lambda match: "." + match[1].replace(" ", "")),
-    (r"\bplus\b", "+"),
-    (r"\b(minus|negative)\b|\N{MINUS SIGN}", "-"),
+    (r"/ +/", "//"),
+    (rf"^add {NUMBER} (?:and|to) ", r"\1 + "),
+    (rf"^(?:subtract|take) {NUMBER} (?:away )?from (.+)", r"\2 - \1"),
+    (r"^multiply (.+) (?:by|and) ", r"(\1) * "),
+    (r"^divide (.+) by ", r"(\1) / "),
+    (r"^(double|twice)\b", "2 *"),
+    (r"\b(?:a|(\d+)) thirds?\b", r"(0\1/3)"),
+    (r"\(0/3\)", "(1/3)"),
+    (r"\b(plus|add)\b", "+"),
+    (r"\b(minus|negative|take away)\b|\N{MINUS SIGN}", "-"),
     (r"\b(times|multiplied by)\b|(?<![a-z])x(?![a-z])|\N{MULTIPLICATION SIGN}", "*"),
     (r"\b(divided by|over)\b|÷", "/"),
     (r"\b(raised )?to +power( of)?\b|\^", "**"),
@@ -41,7 +39,8 @@ REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r" *\bper ?cent\b", "%"),
     # As on a pocket calculator, 80 + 10% is 88.
     (rf"^(.+)([+-]) *{NUMBER} *%$", r"(\1) * (1 \2 \3/100)"),
-    (rf"{NUMBER} *% *of\b", r"(\1/100) *"),
+    (rf"{NUMBER} *% *off\b( of\b)?", r"(1 - \1/100) *"),
+    (r"\bof\b", "*"),
     (rf"{NUMBER} *%(?! *[\d(])", r"(\1/100)"),
     (r"\bmod(ulo)?\b", "%"),
     (r"(?<![\d.])0+(?=\d)", ""),
@@ -57,10 +56,25 @@ OPERATORS: dict[type, Callable[..., Decimal]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
+ARITHMETIC_WORDS = (
+    "+ - * / ^ % ( ) \N{MULTIPLICATION SIGN} ÷ $ € £ x plus add minus negative take away times "
+    "multiplied divided by over raised to the power of off squared cubed square root percent per "
+    "cent mod modulo pi double twice a third thirds"
+)
+ARITHMETIC = ARITHMETIC_WORDS.split()
 
 
-@tools.action("Calculate an arithmetic expression", idempotent=True)
-def calculator_evaluate(expression: Annotated[str, "For example 12 * (3 + 4)"]) -> str:
+@tools.action(
+    "Calculate an arithmetic expression",
+    idempotent=True,
+    phrases=["(calculate|compute) {expression}"],
+)
+def calculator_evaluate(
+    expression: Annotated[
+        str,
+        Field(description="For example 12 * (3 + 4)", examples=["17 times 23", "15% of 80"]),
+    ],
+) -> str:
     if len(expression) > MAX_LENGTH:
         raise MeanwhileError(f"The expression is longer than {MAX_LENGTH} characters.")
     try:
@@ -81,31 +95,11 @@ def calculator_evaluate(expression: Annotated[str, "For example 12 * (3 + 4)"]) 
 
 
 def in_symbols(expression: str) -> str:
-    text = " ".join(expression.lower().split())
-    text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text)
-    text = re.sub(NUMBER_IN_WORDS, in_digits, text)
+    # Written fractions are divisions here: 6 / 1/2 and 2^1/2 must keep their order.
+    text = with_digits(expression.replace("/", " / "))
     for pattern, replacement in REWRITES:
         text = re.sub(pattern, replacement, text).strip()
     return text
-
-
-def in_digits(match: re.Match[str]) -> str:
-    """Words that make no one number stay apart: "one four" is 1 4, as after "point"."""
-    numbers = []
-    total = group = Decimal(0)
-    room = math.inf
-    for word in re.split(r" and |[ -]", match[0]):
-        if word == "hundred":
-            group, room = group * 100, 100
-        elif word in SCALES:
-            total, group, room = total + group * SCALES[word], Decimal(0), 1000
-        else:
-            value = Decimal(1 if word == "a" else WORDS.get(word, word))
-            if value >= room:
-                numbers.append(total + group)
-                total = group = Decimal(0)
-            group, room = group + value, 10 if value >= 20 else 0
-    return " ".join(f"{number:f}" for number in [*numbers, total + group])
 
 
 def evaluate(node: ast.expr) -> Decimal:
@@ -123,7 +117,7 @@ def evaluate(node: ast.expr) -> Decimal:
     raise ValueError(node)
 
 
-def spoken(value: Decimal) -> str:
+def spoken(value: Decimal, places: int = 4) -> str:
     if not value.is_finite():
         raise OverflowError
     if value == 0:
@@ -132,6 +126,6 @@ def spoken(value: Decimal) -> str:
     suffix = ""
     if not -7 < power < 18:
         size, suffix = size.scaleb(-power), f" times 10 to the power of {power}"
-    rounded = round(size, max(4, 3 - size.adjusted()))
+    rounded = Decimal(f"{size:.{max(places, places - 1 - size.adjusted())}f}")
     about = "about " if abs(rounded - size) > size.scaleb(-40) else ""
     return f"{about}{'minus ' if value < 0 else ''}{rounded.normalize():f}{suffix}"
