@@ -50,10 +50,10 @@ class Connection:
     def stop(self, reason: str = "") -> None:
         self._finish(reason)
         with contextlib.suppress(RuntimeError):  # its loop has closed
-            self._loop.call_soon_threadsafe(lambda: self._end.done() or self._end.set_result(""))
+            self._loop.call_soon_threadsafe(self._end_there)
 
     async def started(self) -> None:
-        await asyncio.wait([self.ready, self.ended], return_when=asyncio.FIRST_COMPLETED)
+        await self._unless_ended(self.ready)
 
     async def call(self, tool: str, call: Call) -> Outcome | None:
         """None if the call did not reach the server, and may be made on a new connection."""
@@ -75,13 +75,15 @@ class Connection:
         if not self.ended.done() and not self._loop.is_closed():
             answer = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(request(), self._loop))
             try:
-                both: list[asyncio.Future[Any]] = [answer, self.ended]
-                await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+                await self._unless_ended(answer)
             finally:
                 answer.cancel()
             if not answer.cancelled():
                 return answer.result()
         raise ServerError(await asyncio.shield(self.ended) or "It was stopped.")
+
+    async def _unless_ended(self, awaited: asyncio.Future[Any]) -> None:
+        await asyncio.wait([awaited, self.ended], return_when=asyncio.FIRST_COMPLETED)
 
     async def _end_if_hung(self) -> None:
         """A server that answers nothing after a cancel is stuck in that call."""
@@ -104,6 +106,10 @@ class Connection:
                 runner.run(self._client.serve())
         except Exception as error:
             self._post(self._finish, error_text(error))
+
+    def _end_there(self) -> None:
+        if not self._end.done():
+            self._end.set_result("")
 
     def _post(self, function: Callable[[T], None], value: T) -> None:
         with contextlib.suppress(RuntimeError):  # a thread may outlive the loop

@@ -31,7 +31,15 @@ def tool_names(server: str, tools: Iterable[str]) -> dict[str, str]:
 
 
 def parameters_of(schema: Schema) -> Schema:
-    return {"properties": {}} | plain_schema(schema) | {"type": "object"}
+    plain = plain_schema(schema)
+    # JSON Schema allows `true` for a property, and no engine expects that.
+    properties = {
+        name: each if isinstance(each, dict) else {}
+        for name, each in plain.get("properties", {}).items()
+    }
+    if not isinstance(plain.get("required", []), list):
+        del plain["required"]
+    return plain | {"type": "object", "properties": properties}
 
 
 def plain_schema(schema: Schema) -> Schema:

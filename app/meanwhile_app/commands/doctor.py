@@ -1,15 +1,16 @@
-"""`meanwhile doctor`: checks the devices, models, engine and plugins, and downloads nothing."""
+"""`meanwhile doctor`: checks the devices, models, engine, plugins and MCP servers."""
 
 from contextlib import aclosing
 
 from meanwhile.audio.live import check_devices
 from meanwhile.bus import EventBus
-from meanwhile.dry_run import Router, loaded
+from meanwhile.dry_run import Router
 from meanwhile.errors import MeanwhileError
 from meanwhile.models import store
 from meanwhile.tools.spec import ToolSpec
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.commands.models import needed_models
+from meanwhile_app.commands.plugins import checked, how_to_allow
 from meanwhile_app.options import Options
 from meanwhile_app.terminal import Printer, run_printing, show
 
@@ -20,7 +21,7 @@ class _Checks:
         self._assembly = assembly
 
     async def run(self, bus: EventBus) -> None:
-        for device in check_devices():
+        for device in check_devices(choices=self._assembly.settings.audio):
             self._tell(device.ok, device.role, device.detail)
         tools = await self._check_plugins()
         name = self._assembly.settings.engine
@@ -30,12 +31,13 @@ class _Checks:
             await self._check_engine(name, tools, bus)
 
     async def _check_plugins(self) -> tuple[ToolSpec, ...]:
-        folder = self._assembly.plugins(watch=False, recheck=True)
         self._tell(True, "plugin folder", str(self._assembly.plugin_folder))
-        async with loaded(folder, EventBus()) as tools:
-            for plugin in folder.plugins:
-                names = ", ".join(tool.name for tool in plugin.tools)
-                self._tell(not plugin.error, f"plugin {plugin.name}", plugin.error or names)
+        async with checked(self._assembly, EventBus()) as (plugins, tools):
+            for plugin in plugins:
+                fault = how_to_allow(plugin.name) if plugin.status == "waiting" else plugin.error
+                names = ", ".join(tool.name for tool in plugin.tools) or "no tools"
+                detail = fault or (names if plugin.enabled else "disabled")
+                self._tell(not fault, f"plugin {plugin.name}", detail)
             return tools
 
     def _check_models(self) -> bool:

@@ -1,28 +1,56 @@
-"""`meanwhile plugins list`, `call` and `new`."""
+"""`meanwhile plugins list`, `call`, `new` and `allow`."""
 
-import keyword
-import re
+import shlex
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from textwrap import indent
 
 from meanwhile.bus import EventBus
 from meanwhile.dry_run import call_tool, loaded
 from meanwhile.errors import MeanwhileError
+from meanwhile.events import PluginUpdated
+from meanwhile.mcp_host.server import PREFIX, Server
 from meanwhile.plugin_host.plugin import Plugin
+from meanwhile.threads import in_thread
 from meanwhile.tools.spec import ToolSpec
-from meanwhile_app.assembly import RESOURCES, Assembly
+from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
-from meanwhile_app.terminal import Printer, run_printing, show, show_json
+from meanwhile_app.plugin_manager import consent_of, create_plugin
+from meanwhile_app.sources import Sources
+from meanwhile_app.terminal import Printer, run_printing, show, show_json, warn
 
 
 def run(options: Options) -> int:
-    return {"list": _list, "call": _call, "new": _new}[options.action](Assembly(options))
+    actions = {"list": _list, "call": _call, "new": _new, "allow": _allow}
+    return actions[options.action](Assembly(options))
+
+
+@asynccontextmanager
+async def checked(
+    assembly: Assembly, bus: EventBus
+) -> AsyncIterator[tuple[list[Plugin | Server], tuple[ToolSpec, ...]]]:
+    """Every plugin and server, each tried afresh, and the tools that they offer."""
+    sources = assembly.sources(watch=False, recheck=True)
+    async with loaded(sources, bus) as tools:
+        await sources.servers.started()
+        yield _everything(sources), tools
+
+
+def how_to_allow(name: str) -> str:
+    return f"It needs your consent. Run `meanwhile plugins allow {shlex.quote(name)}`."
+
+
+def _everything(sources: Sources) -> list[Plugin | Server]:
+    return [*sources.plugins.plugins, *sources.servers.servers]
 
 
 def _list(assembly: Assembly) -> int:
-    folder, as_json = assembly.plugins(watch=False, recheck=True), assembly.options.json
+    as_json = assembly.options.json
 
     async def list_each(bus: EventBus) -> None:
-        async with loaded(folder, bus):
-            for plugin in folder.plugins:
+        async with checked(assembly, bus) as (plugins, _):
+            for plugin in plugins:
                 (_show_as_json if as_json else _show_as_text)(plugin)
 
     run_printing(Printer(as_json=False, quiet=True), list_each)
@@ -31,17 +59,24 @@ def _list(assembly: Assembly) -> int:
     return 0
 
 
-def _show_as_json(plugin: Plugin) -> None:
+def _show_as_json(plugin: Plugin | Server) -> None:
     tools = [
         {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
         for tool in plugin.tools
     ]
-    show_json({"plugin": plugin.name, "error": plugin.error, "tools": tools})
+    show_json(
+        {"plugin": plugin.name, "status": plugin.status, "error": plugin.error, "tools": tools}
+    )
 
 
-def _show_as_text(plugin: Plugin) -> None:
-    error = [f"error: {plugin.error}"] if plugin.error else []
-    show("\n  ".join([f"{plugin.name} ({plugin.path})", *error, *map(_signature, plugin.tools)]))
+def _show_as_text(plugin: Plugin | Server) -> None:
+    lines = [f"error: {plugin.error}"] if plugin.error else []
+    if consent := consent_of(plugin):
+        lines += [how_to_allow(plugin.name), indent(consent.subject, "  ")]
+    elif plugin.status == "disabled":
+        lines.append("disabled")
+    body = indent("\n".join([*lines, *map(_signature, plugin.tools)]), "  ")
+    show(f"{plugin.name} ({plugin.path})\n{body}".rstrip())
 
 
 def _signature(tool: ToolSpec) -> str:
@@ -50,33 +85,82 @@ def _signature(tool: ToolSpec) -> str:
         f"{name}{'' if name in required else '?'}: {schema.get('type', 'any')}"
         for name, schema in tool.parameters.get("properties", {}).items()
     ]
-    return f"{tool.name}({', '.join(parameters)}): {tool.description}"
+    return f"{tool.name}({', '.join(parameters)}): {' '.join(tool.description.split())}"
 
 
 def _call(assembly: Assembly) -> int:
-    options, folder = assembly.options, assembly.plugins(watch=False)
+    options, sources = assembly.options, assembly.sources(watch=False)
+    waiting: list[str] = []
+
+    async def note(event: PluginUpdated) -> None:
+        if event.status == "waiting":
+            waiting.append(event.plugin)
 
     async def call(bus: EventBus) -> bool:
-        return await call_tool(folder, bus, options.name, options.arguments)
+        bus.subscribe(PluginUpdated, note)
+        return await call_tool(sources, bus, options.name, options.arguments)
 
-    printer = Printer(as_json=options.json)
-    return 0 if run_printing(printer, call) else 1
+    if run_printing(Printer(as_json=options.json), call):
+        return 0
+    for name in waiting:
+        warn(f"meanwhile: {name} is not in use. {how_to_allow(name)}")
+    return 1
 
 
 def _new(assembly: Assembly) -> int:
-    name = re.sub(r"[ -]+", "_", assembly.options.name.removesuffix(".py").strip())
-    if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or keyword.iskeyword(name):
-        raise MeanwhileError(
-            f"{assembly.options.name!r} cannot name a tool. Use a letter, then up to 63 letters, "
-            "digits or underscores, and no Python keyword."
-        )
     assembly.make_plugin_folder()
-    path = assembly.plugin_folder / f"{name}.py"
-    template = (RESOURCES / "plugin_template.py").read_text(encoding="utf-8")
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(template.replace("my_tool", name))
-    except OSError as error:
-        raise MeanwhileError(f"Cannot create {path}: {error.strerror}.") from error
-    show(str(path))
+    show(str(create_plugin(assembly.plugin_folder, assembly.options.name)))
     return 0
+
+
+def _allow(assembly: Assembly) -> int:
+    options, sources = assembly.options, assembly.sources(watch=False)
+
+    async def tell(event: PluginUpdated) -> None:
+        if event.status == "installing" and event.message not in told:
+            told.add(event.message)
+            warn(f"{event.plugin}: {event.message}")
+
+    async def allow(bus: EventBus) -> bool:
+        async with loaded(sources, bus):
+            plugin = _find(sources, options.name)
+            if consent := consent_of(plugin):
+                show(f"{plugin.name} ({plugin.path})\n{indent(consent.subject, '  ')}")
+                if not (options.yes or await _agrees(consent.question)):
+                    return False
+                bus.subscribe(PluginUpdated, tell)
+                if isinstance(plugin, Server):
+                    sources.servers.allow(plugin.name, consent.token)
+                else:
+                    await sources.plugins.allow_packages(plugin.name, plugin.wanted_packages)
+            if isinstance(plugin, Server):
+                await plugin.started()
+            if plugin.error or not plugin.enabled:
+                raise MeanwhileError(plugin.error or f"{plugin.name} is disabled. Enable it first.")
+            tools = ", ".join(tool.name for tool in plugin.tools) or "none"
+            show(f"{plugin.name} is {'now' if consent else 'already'} in use. Its tools: {tools}")
+            return True
+
+    told: set[str | None] = set()
+    # On a bus of its own, as the problems of other plugins are beside the point.
+    return 0 if run_printing(Printer(as_json=False), lambda _: allow(EventBus())) else 1
+
+
+def _find(sources: Sources, name: str) -> Plugin | Server:
+    """Of a plugin and a server with this name, one that waits."""
+    found = [each for each in _everything(sources) if each.name in (name, PREFIX + name)]
+    if not found:
+        waiting = ", ".join(each.name for each in _everything(sources) if each.status == "waiting")
+        raise MeanwhileError(
+            f"There is no plugin or server named {name}. Waiting for consent: {waiting or 'none'}."
+        )
+    return min(found, key=lambda each: each.status != "waiting")
+
+
+async def _agrees(question: str) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise MeanwhileError("There is no terminal to ask on. To agree, add --yes.")
+    try:
+        return (await in_thread(input, f"{question} [y/N] ")).strip().lower() in ("y", "yes")
+    except EOFError:
+        return False

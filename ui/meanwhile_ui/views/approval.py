@@ -1,13 +1,17 @@
 """The question on a card whose call waits for the user's approval."""
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from meanwhile.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.calls import Call
+from meanwhile_ui.plugins.backend import PluginsBackend
+from meanwhile_ui.plugins.parts import Note, at_right
+from meanwhile_ui.views.plugins import PluginList
 from meanwhile_ui.widgets.deliberate_button import DeliberateButton
 from meanwhile_ui.widgets.icons import Button
-from meanwhile_ui.widgets.layout import column, row
+from meanwhile_ui.widgets.layout import column
 from meanwhile_ui.widgets.listing import Listing
 from meanwhile_ui.widgets.text import Paragraph, show_text
 
@@ -15,6 +19,7 @@ from meanwhile_ui.widgets.text import Paragraph, show_text
 class ApprovalBox(QFrame):
     def __init__(self, call: Call, controls: Controls) -> None:
         super().__init__()
+        self._call, self._controls = call, controls
         exact = formats.exact_arguments(call.argument_values)
         self._length = len(exact)
         self.arguments = Listing(f"Arguments of {call.name}", wraps=True)
@@ -22,20 +27,41 @@ class ApprovalBox(QFrame):
         self._more = Paragraph(style="small", tone="warning")
         self.deny_button = Button("Deny", "close")
         self.approve_button = DeliberateButton("Approve", "done")
+        self.always_button = DeliberateButton("Always allow", "shield")
+        self.always_button.setToolTip("It still asks once the conversation holds outside text")
+        self.always_button.hide()
+        self._note = Note()
         # Deny comes first, so that focus which moves on by itself does not land on Approve.
-        self.buttons = (self.deny_button, self.approve_button)
+        self.buttons = (self.deny_button, self.approve_button, self.always_button)
         for button in self.buttons:
             button.setAccessibleDescription(call.name)
         self.deny_button.clicked.connect(lambda: controls.approve(call.call_id, False))
         self.approve_button.clicked.connect(lambda: controls.approve(call.call_id, True))
+        self.always_button.clicked.connect(self._always_allow)
         self.arguments.verticalScrollBar().rangeChanged.connect(self._tell_of_more)
 
-        buttons = row(*self.buttons)
-        buttons.insertStretch(0, 1)
+        answers = at_right(self.deny_button, self.approve_button)
+        # Three in a row would not fit the narrowest panel.
+        buttons = column(answers, at_right(self.always_button), self._note)
         why = Paragraph(call.message or "This needs your approval.")
         self.setObjectName("approval")
         self.setLayout(column(why, self.arguments, self._more, buttons, margins=(10, 10, 10, 10)))
         self._tell_of_more()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        plugins = self._plugins()
+        self.always_button.setVisible(bool(plugins and plugins.can_always_allow(self._call.name)))
+
+    def _plugins(self) -> PluginsBackend | None:
+        """None in a window with no Plugins page, where the choice could not be taken back."""
+        page = self.window().findChild(PluginList)
+        return page.backend if page else None
+
+    def _always_allow(self) -> None:
+        plugins, call = self._plugins(), self._call
+        if plugins and self._note.attempt(lambda: plugins.set_always_allowed(call.name, True)):
+            self._controls.approve(call.call_id, True)
 
     def _tell_of_more(self) -> None:
         scrolls = self.arguments.verticalScrollBar().maximum() > 0

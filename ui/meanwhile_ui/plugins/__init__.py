@@ -1,0 +1,1 @@
+"""Managing plugins and MCP servers: the windows that the Plugins page opens."""
