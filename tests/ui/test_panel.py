@@ -114,10 +114,11 @@ def test_elapsed_time_ticks_with_no_event(window, play, qtbot):
     qtbot.waitUntil(lambda: card.shown_text() != first)
 
 
-def test_ten_thousand_calls_make_one_page_of_widgets(window, play):
+def test_ten_thousand_calls_make_one_page_of_widgets(window, play, qtbot):
     play(started("slow"))
     play(*(e for n in range(10_000) for e in (started(str(n)), updated(str(n), "done"))))
-    assert len(window.findChildren(CallCard)) == PAGE
+    assert len(window.findChildren(CallCard)) < PAGE, "they are spread over several frames"
+    qtbot.waitUntil(lambda: len(window.findChildren(CallCard)) == PAGE, timeout=30_000)
     window.panel.more_button.click()
     assert order(window) == ["slow", *(str(9999 - n) for n in range(2 * PAGE - 1))]
 

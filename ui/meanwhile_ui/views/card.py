@@ -120,6 +120,10 @@ class CallCard(QFrame):
     def shown_text(self) -> str:
         return shown_text(self)
 
+    def is_stale(self, open_by_default: bool) -> bool:
+        drawn_revision = self._drawn[0] if self._drawn else None
+        return (self.call.revision, open_by_default) != (drawn_revision, self._open_by_default)
+
     def display(self, open_by_default: bool) -> None:
         self._open_by_default = open_by_default
         self._draw()

@@ -1,5 +1,9 @@
 """The side panel: a card for each call."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from meanwhile.controls import Controls
@@ -13,6 +17,7 @@ from meanwhile_ui.widgets.poller import Poller
 PAGE = 30
 """Only this many calls have widgets until the user asks for more."""
 _RUNNING_OPEN = 5
+_CARDS_PER_FRAME = 1
 _TICK_MS = 500
 
 
@@ -24,6 +29,9 @@ class CallPanel(Scroller):
         self._calls, self._controls, self._cards = calls, controls, cards
         self._limit = PAGE
         self._focus_order: list[QWidget] = []
+        self._queue: list[str] = []
+        self._next_frame = QTimer(self, singleShot=True, interval=5)
+        self._next_frame.timeout.connect(self.refresh)
         self.more_button = more
         more.clicked.connect(self._show_more)
         self._empty = self.add_empty_state(
@@ -36,22 +44,51 @@ class CallPanel(Scroller):
 
     def cards(self) -> list[CallCard]:
         """The cards from top to bottom, up to date with every event so far."""
-        self.refresh()
+        self._draw(at_most=self._limit)
         return self._cards.rows()
 
     def refresh(self) -> None:
+        self._draw(at_most=_CARDS_PER_FRAME)
+
+    def _draw(self, at_most: int) -> None:
+        """Draws the cards that have waited longest, and leaves the rest to the next frames."""
         calls = {call.call_id: call for call in self._calls.top(self._limit)}
-        cards = self._cards.match(calls, self._make_card)
-        for index, (card, call) in enumerate(cards):
-            is_current = not call.has_ended and index < _RUNNING_OPEN
-            card.display(open_by_default=is_current or call is self._calls.last_ended)
+        cards = {card.call.call_id: card for card in self._cards.rows()}
+        is_open = {
+            key: call is self._calls.last_ended or (not call.has_ended and index < _RUNNING_OPEN)
+            for index, (key, call) in enumerate(calls.items())
+        }
+        stale = [key for key in calls if key not in cards or cards[key].is_stale(is_open[key])]
+        self._queue = [key for key in dict.fromkeys(self._queue + stale) if key in stale]
+        with self._laid_out_once():
+            for key in self._queue[:at_most]:
+                cards[key] = cards.get(key) or self._make_card(calls[key])
+                cards[key].display(open_by_default=is_open[key])
+            self._cards.match({key: cards[key] for key in calls if key in cards}, lambda card: card)
+        del self._queue[:at_most]
+        if self._queue:
+            self._next_frame.start()
         self._chain_focus()
         self._empty.setVisible(not calls)
         self.more_button.setVisible(len(self._calls) > self._limit)
         self._clock.set_wanted(self._calls.running_count > 0)
 
+    @contextmanager
+    def _laid_out_once(self) -> Iterator[None]:
+        """Showing any widget would otherwise lay out every card, there and then."""
+        layouts = list(filter(None, (self._cards.layout(), self._column)))
+        for layout in layouts:
+            layout.setEnabled(False)
+        try:
+            yield
+        finally:
+            for layout in layouts:
+                layout.setEnabled(True)
+                layout.activate()
+
     def _make_card(self, call: Call) -> CallCard:
         card = (JobCard if call.is_job else CallCard)(call, self._controls)
+        card.setParent(self._cards)  # so that it is styled once, and drawn before it shows
         card.reshaped.connect(self._chain_focus)
         return card
 
