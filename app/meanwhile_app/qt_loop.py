@@ -1,12 +1,34 @@
 """asyncio on Qt's event loop."""
 
 import asyncio
+import re
 import sys
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import qasync
-from PySide6.QtCore import QCoreApplication
+from PySide6.QtCore import QCoreApplication, QMessageLogContext, QtMsgType, qInstallMessageHandler
+
+from meanwhile_app.log_file import unprinted
+
+
+@contextmanager
+def qt_messages_logged() -> Iterator[None]:
+    def take(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+        if kind not in (QtMsgType.QtDebugMsg, QtMsgType.QtInfoMsg):
+            # What Qt quotes may be text from the window.
+            unprinted.warning("Qt: %s", re.sub(r'(?s)".*"', '"…"', message))
+        if callable(earlier):
+            earlier(kind, context, message)
+        elif sys.stderr:
+            print(message, file=sys.stderr)
+
+    earlier: Any = qInstallMessageHandler(take)
+    try:
+        yield
+    finally:
+        qInstallMessageHandler(earlier)
 
 
 def run_on_qt(application: QCoreApplication, work: Coroutine[None, None, None]) -> None:

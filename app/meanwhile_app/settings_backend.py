@@ -2,23 +2,27 @@
 
 import asyncio
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from urllib.parse import urlsplit
 
+from PySide6.QtGui import QGuiApplication
+
 from meanwhile import keys
-from meanwhile.engines.choice import default_model
+from meanwhile.audio.choices import WAKE_WORDS
+from meanwhile.audio.live import LiveAudio
+from meanwhile.engines.choice import LANGUAGES, default_model, voices_for
 from meanwhile.errors import MeanwhileError
-from meanwhile.events import ProblemSolved
 from meanwhile.models.catalog import CATALOG
 from meanwhile.models.choices import interpret
-from meanwhile.session import Session
 from meanwhile.threads import in_thread
 from meanwhile_app.assembly import Assembly
-from meanwhile_app.options import Options
+from meanwhile_app.diagnostics import diagnostics
+from meanwhile_app.live_settings import LiveSettings
 from meanwhile_app.services import TABLES, key_variable, server_url, usual_url
 from meanwhile_app.settings import SCRIPT_PROVIDERS, EngineSettings, ScriptSettings, Settings
+from meanwhile_app.settings_rules import tidied, value_fault
 from meanwhile_ui.settings.backend import (
     Choice,
     Current,
@@ -26,7 +30,10 @@ from meanwhile_ui.settings.backend import (
     KeyState,
     Preset,
     SettingsError,
+    Values,
 )
+
+Offers = dict[str, dict[str, str]]
 
 LISTING_PATIENCE = 15.0
 
@@ -37,18 +44,27 @@ _OVERRIDDEN = "Some of this comes from the command line, for this run only. Savi
 class AppSettings:
     """Implements `SettingsBackend`."""
 
-    def __init__(self, assembly: Assembly, session: Session) -> None:
-        self._assembly, self._session = assembly, session
-        self._file = assembly.settings_file
-        self._overrides = assembly.options
+    def __init__(self, assembly: Assembly, live: LiveSettings, audio: LiveAudio) -> None:
+        self._assembly, self._live, self._audio = assembly, live, audio
 
     async def current(self) -> Current:
+        offers = await device_offers(self._audio) | {
+            "speech.language": dict(sorted(LANGUAGES.items(), key=lambda pair: pair[1])),
+            "audio.wake_word": {word: word for word in WAKE_WORDS},
+        }
         try:
-            stored = await in_thread(self._file.load)  # it may have been edited since the start
+            stored = await in_thread(self._assembly.settings_file.load)
         except MeanwhileError as error:
-            return _current(self._assembly.settings, f"{error} Mend it before you save.")
-        settings = stored.overridden_by(self._overrides)
-        return _current(settings, "" if settings == stored else _OVERRIDDEN)
+            return _current(self._live.now, offers, f"{error} Mend it before you save.")
+        settings = stored.overridden_by(self._live.overrides)
+        return _current(settings, offers, "" if settings == stored else _OVERRIDDEN)
+
+    def voices(self, service: str, language: str) -> Sequence[str]:
+        return voices_for(TABLES.get(service, "local"), language)
+
+    async def diagnostics(self) -> str:
+        screen = QGuiApplication.platformName()
+        return await in_thread(diagnostics, self._live.now, self._assembly.folders, screen)
 
     def destination(self, choice: Choice) -> Destination:
         with _told():
@@ -75,38 +91,64 @@ class AppSettings:
                     f"{keys.host_of(url)} takes too long to answer. Check the server, or try again."
                 ) from None
 
-    async def save(self, engine: Choice, writer: Choice) -> None:
-        with _told():
-            settings = await in_thread(self._store, engine, writer)
-        before, self._assembly.settings = self._assembly.settings, settings
-        self._overrides = Options(self._overrides.command)
-        self._session.bus.dispatch(ProblemSolved(source="settings"))
-        is_same = (before.engine, before.chosen) == (settings.engine, settings.chosen)
-        if is_same and engine.key is None:
-            self._session.retry()  # does nothing to an engine that has started
-        else:
-            self._session.bus.dispatch(ProblemSolved(source="reply"))
-            self._session.use_engine(self._assembly.engine())
+    async def save(self, engine: Choice, writer: Choice, changes: Values) -> None:
+        def edit(settings: Settings) -> Settings:
+            """All that can be checked is checked before anything changes."""
+            for title, choice in (("Engine", engine), ("Scripts", writer)):
+                try:
+                    _check(choice)
+                except MeanwhileError as error:
+                    raise MeanwhileError(f"{title}: {error}") from None
+            for name, value in changes.items():
+                if fault := value_fault(name, value):
+                    raise MeanwhileError(fault)
+            chosen = EngineSettings(engine.model or None, engine.url or None)
+            return replace(
+                settings.with_engine(TABLES.get(engine.service, "local"), chosen),
+                scripts=ScriptSettings(writer.service, writer.model or None, writer.url or None),
+            ).with_values({name: tidied(name, value) for name, value in changes.items()})
 
-    def _store(self, engine: Choice, writer: Choice) -> Settings:
-        """All that can be checked is checked before anything changes."""
-        for title, choice in (("Engine", engine), ("Scripts", writer)):
-            try:
-                _check(choice)
-            except MeanwhileError as error:
-                raise MeanwhileError(f"{title}: {error}") from None
-        chosen = EngineSettings(engine.model or None, engine.url or None)
-        settings = replace(
-            self._file.load().with_engine(TABLES.get(engine.service, "local"), chosen),
-            scripts=ScriptSettings(writer.service, writer.model or None, writer.url or None),
-        )
-        for choice in (engine, writer):
-            if choice.key:
-                keys.store_key(server_url(choice), choice.key)
-            elif choice.key is not None:
-                keys.delete_key(server_url(choice))
-        self._file.save(settings)
-        return settings
+        with _told():
+            await self._live.save(
+                edit, _keys_changed(engine, writer), restart=engine.key is not None
+            )
+
+
+async def device_offers(audio: LiveAudio) -> Offers:
+    devices = await audio.devices()
+    found = {"audio.microphone": devices.microphones, "audio.speaker": devices.speakers}
+    default = {"": "The system's default"}
+    return {name: default | {each: each for each in names} for name, names in found.items()}
+
+
+def shown_values(settings: Settings) -> Values:
+    return {name: "" if value is None else value for name, value in settings.values.items()}
+
+
+@contextmanager
+def _keys_changed(*choices: Choice) -> Iterator[None]:
+    """If anything fails, here or in the body, the keyring is put back as it was."""
+
+    def restore(url: str, key: str | None) -> None:
+        with suppress(MeanwhileError):  # the first failure is the one to tell
+            _set_key(url, key)
+
+    with ExitStack() as undo:
+        for choice in choices:
+            if choice.key is not None:
+                url = server_url(choice)
+                earlier = keys.find_key(url, None)
+                _set_key(url, choice.key)
+                undo.callback(restore, url, earlier)
+        yield
+        undo.pop_all()
+
+
+def _set_key(url: str, key: str | None) -> None:
+    if key:
+        keys.store_key(url, key)
+    else:
+        keys.delete_key(url)
 
 
 def _check(choice: Choice) -> None:
@@ -120,7 +162,7 @@ def _check(choice: Choice) -> None:
         raise MeanwhileError("Enter the name of the model.")
 
 
-def _current(settings: Settings, note: str) -> Current:
+def _current(settings: Settings, offers: Offers, note: str) -> Current:
     local, scripts = settings.engines["local"], settings.scripts
     local_service = "server" if local.url else "built-in"
     stored: dict[str, EngineSettings | ScriptSettings] = {
@@ -140,7 +182,7 @@ def _current(settings: Settings, note: str) -> Current:
             models=tuple(each.name for each in CATALOG["language"] if service in _BUILT_IN),
         )
     engine = local_service if settings.engine == "local" else settings.engine
-    return Current(engine, scripts.provider, presets, note)
+    return Current(engine, scripts.provider, presets, shown_values(settings), offers, note)
 
 
 def _key_state(choice: Choice) -> KeyState:

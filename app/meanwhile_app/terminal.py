@@ -100,6 +100,8 @@ class Printer:
                 return f"You: {text}"
             case events.AssistantSaid(text=text, interrupted=interrupted):
                 return f"Meanwhile: {text}{' [interrupted]' if interrupted else ''}"
+            case events.Notification(title=title, text=text):
+                return f"Notification: {': '.join(filter(None, (title, text)))}"
             case events.ToolExecutionUpdated(update=events.ToolCallStarted() as call):
                 self._names[call.call_id] = call.name
                 return f"  {call.name} {json.dumps(call.arguments, ensure_ascii=False)}"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pytest
 
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile_app import assembly
-from meanwhile_app.main import run
+from meanwhile_app import assembly, main
+from meanwhile_app.settings_file import SettingsFile
 from tests.fakes.key_stores import MemoryKeyring, no_real_keys
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import ScriptedModel
@@ -43,7 +43,14 @@ class WatchedKeyring(MemoryKeyring):
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MEANWHILE_HOME", str(tmp_path))
     monkeypatch.setenv("MEANWHILE_DATA_DIR", "")  # so that the app's own setting is undone
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)  # nothing reaches the desktop
     return tmp_path
+
+
+@pytest.fixture
+def file(home):
+    return SettingsFile(home)
 
 
 @pytest.fixture(autouse=True)
@@ -67,9 +74,35 @@ def parts(monkeypatch):
 def meanwhile(capsys):
     def command(*arguments):
         try:
-            status = run([str(argument) for argument in arguments])
+            status = main.run([str(argument) for argument in arguments])
         except SystemExit as end:
             status = end.code
         return Outcome(status, *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture
+def app():
+    from tests.app.window_rig import App  # only these tests pay for Qt
+
+    return App()
+
+
+@pytest.fixture
+def missing(monkeypatch):
+    """The bytes that the first run finds it must download."""
+    missing = [0]
+    monkeypatch.setattr("meanwhile_app.first_run._download_size", lambda _: missing[0])
+    return missing
+
+
+@pytest.fixture
+def run(app, qapp, missing, meanwhile, monkeypatch):
+    """Opens the window, and works it by a story."""
+
+    def run(story, *arguments):
+        with monkeypatch.context() as patch:
+            return app.run(story, lambda: meanwhile("--no-builtins", *arguments), patch)
+
+    return run

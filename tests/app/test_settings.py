@@ -26,11 +26,6 @@ STORED = Settings(
 )
 
 
-@pytest.fixture
-def file(home):
-    return SettingsFile(home)
-
-
 def test_with_no_file_there_are_defaults_and_a_first_save_makes_one(home):
     file = SettingsFile(home / "new" / "folder")
     assert file.load() == Settings()

@@ -1,7 +1,5 @@
 """The real window command, with its Settings dialog worked as a user would."""
 
-import asyncio
-import os
 import socket
 
 import pytest
@@ -11,25 +9,15 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
 from meanwhile import MeanwhileError
-from meanwhile.audio.files import FileAudio
-from meanwhile.engines.choice import create_engine
-from meanwhile.engines.local.engine import LocalEngine
-from meanwhile_app import assembly
-from meanwhile_app.commands import window as command
 from meanwhile_app.settings import EngineSettings, ScriptSettings
-from meanwhile_app.settings_file import SettingsFile
-from meanwhile_ui.widgets.text import shown_text
+from tests.app.window_rig import choose, shows, until
 from tests.fakes.chat_server import ChatServer
 from tests.fakes.key_stores import no_real_keys
-from tests.fakes.local_parts import FakeParts
 from tests.fakes.openai_server import OpenAIServer
-from tests.fakes.scripted_model import Reply, ScriptedModel
-
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
+from tests.fakes.scripted_model import Reply
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 
-PATIENCE = 20
 MAIL = """
 from meanwhile import Tools
 
@@ -39,93 +27,6 @@ tools = Tools()
 def send(to: str) -> str:
     return f"Sent to {to}."
 """
-
-
-async def until(condition):
-    async with asyncio.timeout(PATIENCE):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
-
-
-async def shows(widget, text):
-    try:
-        await until(lambda: text in shown_text(widget))
-    except TimeoutError:
-        pytest.fail(f"{text!r} is not in:\n{shown_text(widget)}")
-
-
-class App:
-    """An engine is a scripted one, unless its address is that of the test's own server."""
-
-    def __init__(self):
-        self.window = None
-        self.engines = []
-        self.server_url = None
-        self.parts = FakeParts(ScriptedModel())
-
-    def create_engine(self, name, model, url):
-        self.engines.append((name, model, url))
-        is_real = url and url == self.server_url
-        return create_engine(name, model, url) if is_real else LocalEngine(self.parts)
-
-    async def open_settings(self, button=None):
-        (button or self.window.header.settings_button).click()
-        await until(lambda: self.window.settings.dialog)
-        return self.window.settings.dialog
-
-    async def save(self):
-        self.window.settings.dialog.save_button.click()
-        await until(lambda: self.window.settings.dialog is None)
-
-    async def answers(self, words):
-        self.parts.script.answers.append(Reply(words))
-        QTest.keyClicks(self.window.composer.entry, "Hello")
-        QTest.keyClick(self.window.composer.entry, Qt.Key.Key_Return)
-        await shows(self.window.conversation, words)
-
-
-def choose(section, title, address=None):
-    section.service.setCurrentText(title)
-    assert section.service.currentText() == title
-    if address:
-        section.form.address.setText(address)
-        section.form.address.editingFinished.emit()
-    return section.form
-
-
-@pytest.fixture
-def app():
-    return App()
-
-
-@pytest.fixture
-def file(home):
-    return SettingsFile(home)
-
-
-@pytest.fixture
-def run(qapp, app, meanwhile, monkeypatch):
-    def run(story, *arguments):
-        told = []
-
-        class Window(command.MainWindow):
-            def show(self):
-                super().show()
-                app.window = self
-                told.append(asyncio.create_task(story()))
-                told[0].add_done_callback(lambda _: self.close())
-
-        with monkeypatch.context() as patch:
-            patch.setattr(command, "MainWindow", Window)
-            patch.setattr(command, "LiveAudio", lambda: FileAudio(None))
-            patch.setattr(assembly, "create_engine", app.create_engine)
-            outcome = meanwhile("--no-builtins", *arguments)
-        app.window.deleteLater()
-        told[0].result()
-        assert outcome.status == 0
-        return outcome
-
-    return run
 
 
 def test_saving_changes_the_engine_and_keeps_the_conversation(run, app, file, keyring):

@@ -28,7 +28,7 @@ def test_a_dismissed_banner_can_be_brought_back(window, play):
 
 def test_the_engines_problem_comes_first_and_can_be_retried(window, play, controls):
     play(Problem(source="engine", message="No network"), Problem(source="a", message="Broken"))
-    assert messages(window) == ["No network\nTry again", "Broken"]
+    assert messages(window) == ["No network\nTry again\nSettings", "Broken"]
     assert window.header.state_label.text() == "Could not start"
     window.problems.banners()[0].retry_button.click()
     assert controls.commands == [("retry",)]

@@ -17,6 +17,7 @@ LIGHT = {
     "good": "#15713f",
     "warning": "#8f5200",
     "bad": "#bb2632",
+    "fill": "#5145d8",
     "accent_wash": "#ebe9fd",
     "good_wash": "#e0f4e8",
     "warning_wash": "#fdf2dc",
@@ -34,6 +35,7 @@ DARK = {
     "good": "#69d398",
     "warning": "#f0bb62",
     "bad": "#ff9096",
+    "fill": "#675be6",
     "accent_wash": "#302c5a",
     "good_wash": "#1b3629",
     "warning_wash": "#382e1b",
@@ -68,6 +70,8 @@ QSplitter::handle { background: $line; }
 #bubble { background: $raised; border-radius: 14px; }
 #bubble[tone="accent"] { background: $accent_wash; }
 Banner { background: $warning_wash; border-radius: 10px; }
+Banner#notice { background: $accent_wash; }
+#guide { background: $side; border: 1px solid $line; border-radius: 12px; }
 #orb { background: $raised; border-radius: 20px; }
 
 Button { background: $card; border: 1px solid $line; border-radius: 8px; padding: 7px 11px; }
@@ -79,6 +83,22 @@ Button:checked { background: $warning_wash; border-color: $warning; }
 Button:focus, Button[flat="true"]:focus { border-color: $accent; background: $accent_wash; }
 Button:disabled { color: $quiet; background: transparent; border-style: dashed; }
 Button:default { border-color: $accent; }
+Button#primary { background: $fill; border-color: $fill; color: #ffffff; font-weight: 600; }
+Button#primary:hover { border-color: $accent; }
+Button#primary:focus { border: 2px solid $plain; padding: 6px 10px; }
+Button#primary:disabled { color: $quiet; background: transparent; border-color: $line; }
+Button#talk:pressed { background: $good_wash; border-color: $good; }
+QCheckBox, QRadioButton { spacing: 8px; padding: 2px 4px 2px 2px; outline: none;
+    border: 1px solid transparent; border-radius: 6px; }
+QCheckBox:focus, QRadioButton:focus { border-color: $accent; background: $accent_wash; }
+QCheckBox:disabled { color: $quiet; }
+QCheckBox::indicator, QRadioButton::indicator { width: 14px; height: 14px; background: $card;
+    border: 1px solid $quiet; border-radius: 4px; }
+QCheckBox::indicator:checked { background: $fill; border-color: $fill;
+    image: url(icons:tick.svg); }
+QRadioButton::indicator { border-radius: 8px; }
+QRadioButton::indicator:checked { width: 6px; height: 6px; background: #ffffff;
+    border: 5px solid $fill; }
 #entry { background: $card; border: 1px solid $line; border-radius: 8px; padding: 7px 8px;
     placeholder-text-color: $quiet; }
 #entry:focus { border-color: $accent; }

@@ -6,24 +6,26 @@ from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QGuiApplication,
+    QHideEvent,
     QIcon,
     QKeySequence,
     QResizeEvent,
     QShortcut,
     QShowEvent,
 )
-from PySide6.QtWidgets import QFrame, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from meanwhile.controls import Controls
-from meanwhile.events import Event, Problem, ProblemSolved
+from meanwhile.events import Event, Problem, ProblemSolved, StateChanged
 from meanwhile_ui import theme
 from meanwhile_ui.file_manager import FolderOpener
-from meanwhile_ui.models.problems import ENGINE
-from meanwhile_ui.models.session import SessionModel
-from meanwhile_ui.settings.backend import SettingsBackend
+from meanwhile_ui.first_run.guide import Guide
+from meanwhile_ui.models.problems import ENGINE, MENDED_IN_SETTINGS
+from meanwhile_ui.models.session import SessionModel, WayOfListening
 from meanwhile_ui.settings.dialog import SettingsOpener
 from meanwhile_ui.views.banners import Banners
-from meanwhile_ui.views.composer import MUTE_KEYS, STOP_KEYS, Composer
+from meanwhile_ui.views.body import Body
+from meanwhile_ui.views.composer import MUTE_KEYS, QUIET_KEYS, STOP_KEYS, Composer
 from meanwhile_ui.views.conversation import ConversationView
 from meanwhile_ui.views.downloads import Downloads
 from meanwhile_ui.views.footer import Footer
@@ -34,7 +36,6 @@ from meanwhile_ui.widgets.icons import use_icons
 from meanwhile_ui.widgets.layout import column
 
 _REDRAW_MS = 40
-_NARROW_BELOW = 720
 _ICONS_BELOW = 880
 _BANNER_SHARE = 0.25
 _FOLDER_PROBLEM = "the plugin folder"
@@ -42,28 +43,27 @@ _FOLDER_PROBLEM = "the plugin folder"
 
 class MainWindow(QWidget):
     closed = Signal()
+    """The user is done with Meanwhile."""
+    put_away = Signal()
+    painted = Signal()
+    status_changed = Signal()
 
-    def __init__(
-        self,
-        controls: Controls,
-        *,
-        plugin_folder: Path,
-        icons: Path,
-        settings: SettingsBackend | None = None,
-    ) -> None:
+    def __init__(self, controls: Controls, *, plugin_folder: Path, icons: Path) -> None:
         super().__init__()
         use_icons(icons)
         self._controls = controls
-        self._session = session = SessionModel()
+        self.session = session = SessionModel()
         self._folder_opener = FolderOpener(plugin_folder, self)
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._is_asking = False
+        self.outlives_closing = False
+        """Closing then only hides it."""
         self._follow_system_theme()
 
         self.header = Header(session, controls)
-        self.header.settings_button.setVisible(settings is not None)
-        self.settings = SettingsOpener(settings, self) if settings else None
-        self.problems = Banners(session.problems, offers_settings=settings is not None)
+        self.settings = SettingsOpener(self)
+        self.problems = Banners(session)
+        self.guide = Guide(session, controls)
         self.conversation = ConversationView(session)
         self.downloads = Downloads(session)
         self.composer = Composer(session, controls)
@@ -71,7 +71,6 @@ class MainWindow(QWidget):
         self.plugins = PluginList(session.plugins, plugin_folder)
         self.footer = Footer(session)
         self.tabs = QTabWidget()
-        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
 
         self.setWindowTitle("Meanwhile")
         self.setWindowIcon(QIcon(str(icons / "meanwhile.svg")))
@@ -84,9 +83,26 @@ class MainWindow(QWidget):
 
     def apply(self, event: Event) -> None:
         """Take in an event. Drawing follows shortly, once for a whole burst of them."""
-        self._session.apply(event)
+        self.session.apply(event)
         if self.isVisible() and not self._redraw.isActive():
             self._redraw.start()
+        if isinstance(event, StateChanged | Problem | ProblemSolved):
+            self.status_changed.emit()
+
+    def show_choices(self, way: WayOfListening, *, quiet: bool) -> None:
+        self.session.way, self.session.is_quiet = way, quiet
+        self.refresh()
+        self.status_changed.emit()
+
+    def present(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def quit(self) -> None:
+        self.outlives_closing = False
+        self.close()
 
     def refresh(self) -> None:
         """Draw every event so far, now."""
@@ -94,6 +110,7 @@ class MainWindow(QWidget):
         for view in (
             self.header,
             self.problems,
+            self.guide,
             self.conversation,
             self.downloads,
             self.composer,
@@ -102,8 +119,8 @@ class MainWindow(QWidget):
             self.footer,
         ):
             view.refresh()
-        running, plugins = self._session.calls.running_count, len(self._session.plugins)
-        asking = len(self._session.calls.asking)
+        running, plugins = self.session.calls.running_count, len(self.session.plugins)
+        asking = len(self.session.calls.asking)
         news = f"{asking:,} to approve" if asking else f"{running:,} running"
         self.tabs.setTabText(0, f"Activity · {news}" if running else "Activity")
         self.tabs.setTabText(1, f"Plugins · {plugins}" if plugins else "Plugins")
@@ -114,53 +131,47 @@ class MainWindow(QWidget):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ApplicationPaletteChange:
             self._follow_system_theme()
+        elif event.type() == QEvent.Type.Paint:
+            self.painted.emit()
         return super().event(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self.refresh()
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.put_away.emit()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        narrow = self.width() < _NARROW_BELOW
-        orientation = Qt.Orientation.Vertical if narrow else Qt.Orientation.Horizontal
-        if orientation != self._splitter.orientation():
-            self._splitter.setOrientation(orientation)
-            self._share_space()
+        self.body.fit(self.width())
         self.header.set_narrow(self.width() < _ICONS_BELOW)
         self.problems.setMaximumHeight(int(self.height() * _BANNER_SHARE))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         super().closeEvent(event)
-        self.closed.emit()
+        if not self.outlives_closing:
+            self.closed.emit()
 
     def _lay_out(self) -> None:
         talk = QWidget()
-        talk.setMinimumWidth(380)
-        talk.setLayout(
-            column(self.conversation, self.downloads, self.composer, grow=self.conversation, gap=0)
-        )
+        parts = (self.guide, self.conversation, self.downloads, self.composer)
+        talk.setLayout(column(*parts, grow=self.conversation, gap=0))
         self.tabs.addTab(self.panel, "Activity")
         self.tabs.addTab(self.plugins, "Plugins")
         self.tabs.tabBar().setAccessibleName("Side panel")
-        side = QFrame()
-        side.setObjectName("side")
-        side.setMinimumWidth(300)
-        side.setLayout(column(self.tabs))
-        self._splitter.addWidget(talk)
-        self._splitter.addWidget(side)
-        self._share_space()
-        parts = (self.header, self.problems, self._splitter, self.footer)
-        self.setLayout(column(*parts, grow=self._splitter, gap=0))
+        self.body = Body(talk, self.tabs)
+        self.setLayout(
+            column(self.header, self.problems, self.body, self.footer, grow=self.body, gap=0)
+        )
 
     def _share_space(self) -> None:
-        side_by_side = self._splitter.orientation() == Qt.Orientation.Horizontal
-        stacked = [2500, 7500] if self._is_asking else [5000, 5000]
-        self._splitter.setSizes([6000, 4000] if side_by_side else stacked)
+        with_guide = 50 if self.guide.step is None else 28
+        self.body.when_stacked_give_panel(75 if self._is_asking else with_guide)
 
     def _make_room_for_question(self) -> None:
-        if self._splitter.orientation() == Qt.Orientation.Vertical:
-            self._share_space()
+        self._share_space()
         if self._is_asking:
             self.tabs.setCurrentWidget(self.panel)
             self.panel.verticalScrollBar().setValue(0)
@@ -171,20 +182,25 @@ class MainWindow(QWidget):
         self.composer.sent.connect(self.conversation.scroll_to_end)
         self.header.folder_button.clicked.connect(self._open_plugin_folder)
         self.header.problems_button.clicked.connect(self._toggle_problems)
-        self.problems.dismissed.connect(self._dismiss)
         self.problems.retry_requested.connect(self._retry)
         self._folder_opener.failed.connect(self._report_folder_problem)
-        if self.settings:
-            self.header.settings_button.clicked.connect(self.settings.open)
-            self.problems.settings_requested.connect(self.settings.open)
+        self.composer.muted.connect(self.status_changed)
+        self.guide.moved.connect(self._share_space)
+        self.guide.ended.connect(self.composer.entry.setFocus)
+        self.header.settings_button.clicked.connect(lambda: self.settings.open())
+        self.problems.settings_requested.connect(
+            lambda source: self.settings.open(MENDED_IN_SETTINGS[source])
+        )
         for keys, action in (
             (STOP_KEYS, self.composer.stop_button.click),
             (MUTE_KEYS, self.composer.mute_button.click),
+            (QUIET_KEYS, self.composer.quiet_button.click),
             (OPEN_FOLDER_KEYS, self.header.folder_button.click),
             (HISTORY_KEYS, self.header.history_button.click),
             (SETTINGS_KEYS, self.header.settings_button.click),
             ("Ctrl+L", self.composer.entry.setFocus),
-            ("Ctrl+Q", self.close),
+            ("Ctrl+W", self.close),
+            ("Ctrl+Q", self.quit),
         ):
             QShortcut(QKeySequence(keys), self).activated.connect(action)
 
@@ -200,11 +216,7 @@ class MainWindow(QWidget):
         self.apply(Problem(source=_FOLDER_PROBLEM, message=message))
 
     def _toggle_problems(self) -> None:
-        self._session.problems.toggle_all()
-        self.refresh()
-
-    def _dismiss(self, source: str) -> None:
-        self._session.problems.dismiss(source)
+        self.session.problems.toggle_all()
         self.refresh()
 
     def _retry(self) -> None:

@@ -97,6 +97,25 @@ class Conversations:
         await self._database.write(remove)
         await self._compact()
 
+    async def delete_ended_before(self, moment: float) -> None:
+        """Those that are over, and whose last event is older than that."""
+
+        def remove(db: sqlite3.Connection) -> int:
+            rows = db.execute(
+                "SELECT id, owner FROM conversations c WHERE started_at < ? AND ? > coalesce(("
+                "SELECT json_extract(json, '$.at') FROM events WHERE conversation_id = c.id "
+                "ORDER BY id DESC LIMIT 1), 0)",
+                (moment, moment),
+            ).fetchall()
+            alive = self._database.runs.alive()
+            over = [conversation_id for conversation_id, owner in rows if owner not in alive]
+            for conversation_id in over:
+                _remove(db, conversation_id)
+            return len(over)
+
+        if await self._database.write(remove):
+            await self._compact()
+
     def _lines(self, db: sqlite3.Connection, conversation_id: int) -> list[str]:
         owner = db.execute("SELECT owner FROM conversations WHERE id = ?", (conversation_id,))
         if (row := owner.fetchone()) is None:

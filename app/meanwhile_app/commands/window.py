@@ -1,29 +1,36 @@
-"""`meanwhile`: the window, with asyncio running on Qt's event loop."""
+"""`meanwhile`: the window, with asyncio running on Qt's event loop.
+
+The window is drawn first. Only then are the session's libraries imported.
+"""
 
 import asyncio
 import os
 import signal
 import sys
-from contextlib import AsyncExitStack
+from contextlib import suppress
+from importlib import import_module
+from typing import cast
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-from meanwhile.audio.live import LiveAudio
-from meanwhile.bus import EventBus
+from meanwhile.controls import Controls
 from meanwhile.errors import MeanwhileError
-from meanwhile.events import Event, Problem
-from meanwhile.store.store import FILE_NAME
-from meanwhile_app.archive import history_for
-from meanwhile_app.assembly import RESOURCES, Assembly
+from meanwhile.folders import Folders
+from meanwhile.threads import in_thread
+from meanwhile_app.deferred import Deferred
+from meanwhile_app.instance import Instance, Request
+from meanwhile_app.log_file import log_path, logging_to
 from meanwhile_app.options import Options
-from meanwhile_app.qt_loop import run_on_qt
-from meanwhile_app.serving import serving
-from meanwhile_app.settings import Settings
-from meanwhile_app.settings_backend import AppSettings
+from meanwhile_app.places import RESOURCES, SETTINGS_FILE, plugin_folder
+from meanwhile_app.qt_loop import qt_messages_logged, run_on_qt
 from meanwhile_app.signals import on_signal
+from meanwhile_ui.first_run.guide import ENGINE
+from meanwhile_ui.memory import Memory
 from meanwhile_ui.window import MainWindow
 
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+_HEAVY_AND_WITHOUT_QT = ("meanwhile_app.live_settings", "meanwhile_app.serving")
+_PAINTING_PATIENCE = 1.0
 
 
 def run(options: Options) -> int:
@@ -32,49 +39,78 @@ def run(options: Options) -> int:
             "There is no screen to open the window on. `meanwhile listen` and `meanwhile ask` "
             "work without one."
         )
-    application = QApplication.instance() or QApplication(["meanwhile"])
-    QApplication.setApplicationName("Meanwhile")
-    # The loop must outlive the window, to end the calls and the workers.
-    QApplication.setQuitOnLastWindowClosed(False)
-    run_on_qt(application, _show(options))
+    folders = Folders.find()
+    instance = Instance(folders.data)
+    with instance.claim("greet" if options.hidden else "show") as refusal:
+        if refusal:
+            raise MeanwhileError(refusal)
+        if refusal is not None:
+            advice = "To start it with other options, quit it first."
+            print(f"Meanwhile is running already. {advice}", file=sys.stderr)
+            return 0
+        with logging_to(log_path(folders)), qt_messages_logged():
+            QApplication.setApplicationName("Meanwhile")
+            QApplication.setDesktopFileName("meanwhile")
+            application = QApplication.instance() or QApplication(["meanwhile"])
+            # The loop must outlive the window, to end the calls and the workers.
+            QApplication.setQuitOnLastWindowClosed(False)
+            run_on_qt(application, _show(options, folders, instance))
     return 0
 
 
-async def _show(options: Options) -> None:
-    bus, closed = EventBus(), asyncio.Event()
-    problems: list[Problem] = []
-    try:
-        assembly = Assembly(options)
-    except MeanwhileError as error:
-        assembly = Assembly(options, Settings())
-        message = f"{error} The file is untouched, and the defaults are in use."
-        problems.append(Problem(source="settings", message=message))
-    try:
-        assembly.make_plugin_folder()
-    except MeanwhileError as error:
-        problems.append(Problem(source="plugins", message=str(error)))
-    session = assembly.session(LiveAudio(), bus, watch=True)
+async def _show(options: Options, folders: Folders, instance: Instance) -> None:
+    controls, microphone, closed = Deferred(), Deferred(), asyncio.Event()
     window = MainWindow(
-        session,
-        plugin_folder=assembly.plugin_folder,
+        cast(Controls, controls),
+        plugin_folder=plugin_folder(options, folders),
         icons=RESOURCES / "icons",
-        settings=AppSettings(assembly, session),
     )
     window.closed.connect(closed.set)
+    window.composer.talking.connect(lambda down: microphone.set_talking(down))
+    window.composer.talk_toggled.connect(lambda: microphone.toggle())
+    memory = Memory(folders.data / "window.ini")
+    memory.attend(window)
+    if not (memory.guide_has_ended or _is_engine_chosen(options, folders)):
+        window.guide.present(ENGINE)
 
-    async def apply(event: Event) -> None:
-        window.apply(event)
+    def answer(request: Request) -> str | None:
+        if closed.is_set():
+            return None
+        if request == "show":
+            window.present()
+        elif request == "toggle":
+            microphone.toggle()
+        return ""
 
-    bus.subscribe(Event, apply)
-    window.show()
-    with on_signal(window.close, signal.SIGINT, signal.SIGTERM):
-        async with AsyncExitStack() as stack:
-            await stack.enter_async_context(history_for(window, assembly.folders.data / FILE_NAME))
-            try:
-                await stack.enter_async_context(serving(assembly, session))
-            except MeanwhileError as error:
-                problems.append(Problem(source="remote", message=str(error)))
-            for problem in problems:
-                bus.dispatch(problem)
-            async with session:
+    with on_signal(window.quit, signal.SIGINT, signal.SIGTERM):
+        async with instance.answering(answer):
+            await _appear(window, hidden=options.hidden)
+            for name in _HEAVY_AND_WITHOUT_QT:
+                await in_thread(import_module, name)
+            if closed.is_set():
+                return
+            from meanwhile_app.desktop import session_behind
+
+            async with session_behind(window, options) as (session, audio):
+                controls.attach(session)
+                microphone.attach(audio)
                 await closed.wait()
+
+
+def _is_engine_chosen(options: Options, folders: Folders) -> bool:
+    flags = (options.engine, options.url, options.model)
+    has_file = os.path.lexists(folders.settings / SETTINGS_FILE)
+    return has_file or any(flag is not None for flag in flags)
+
+
+async def _appear(window: MainWindow, *, hidden: bool) -> None:
+    if hidden and window.guide.step is None:
+        if not QSystemTrayIcon.isSystemTrayAvailable():
+            window.showMinimized()  # or nothing would show that it listens
+        return
+    painted = asyncio.Event()
+    window.painted.connect(painted.set)
+    window.show()
+    with suppress(TimeoutError):
+        await asyncio.wait_for(painted.wait(), _PAINTING_PATIENCE)
+    window.painted.disconnect(painted.set)

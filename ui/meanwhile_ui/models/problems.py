@@ -2,7 +2,11 @@
 
 ENGINE = "engine"
 MICROPHONE = "microphone"
-MENDED_IN_SETTINGS = (ENGINE, "reply", "settings")
+MENDED_IN_SETTINGS = {
+    **dict.fromkeys((ENGINE, "reply", "settings"), "Engine"),
+    **dict.fromkeys((MICROPHONE, "speaker", "hotkey", "wake word"), "Listening"),
+}
+"""Each with its page there."""
 
 
 class Problems:

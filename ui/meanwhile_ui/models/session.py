@@ -1,11 +1,14 @@
 """Everything that the events have told the window so far."""
 
+from typing import NamedTuple
+
 from meanwhile.events import (
     AssistantSaid,
     AssistantSpeaking,
     ConnectionUpdated,
     Event,
     ModelUpdated,
+    Notification,
     PluginUpdated,
     Problem,
     ProblemSolved,
@@ -32,6 +35,22 @@ _STATES: dict[State, tuple[Mark, str]] = {
 }
 _NO_MICROPHONE = (Mark("No microphone", "microphone-off", "warning"), "You can still type")
 _NOT_STARTED = (Mark("Could not start", "error", "bad"), "Mend the problem, then try again")
+_HELD = (Mark("Welcome", "waves", "accent"), "Choose where it runs")
+_MOST_NOTICES = 10
+_PLUGIN_NEWS = {
+    "removed": "Removed {}",
+    "failed": "Could not load {}",
+    "disabled": "Turned off {}",
+    "waiting": "{} waits for you under Plugins",
+    "installing": "Installing for {}",
+}
+
+
+class WayOfListening(NamedTuple):
+    name: str = "open"
+    """Or "push-to-talk", or "wake-word"."""
+    cue: str = ""
+    """The keys, or the wake word."""
 
 
 class SessionModel:
@@ -48,6 +67,13 @@ class SessionModel:
         """When a plugin last changed, and how."""
         self.mute_requested: bool | None = None
         """Kept apart from the state, which does not tell it while the assistant speaks."""
+        self.notices: dict[str, Notification] = {}
+        """Those that the user has not dismissed, oldest first."""
+        self._notice_count = 0
+        self.way = WayOfListening()
+        self.is_quiet = False
+        self.is_held = False
+        """The engine waits for the user to agree to a download."""
 
     @property
     def status(self) -> tuple[Mark, str]:
@@ -56,10 +82,26 @@ class SessionModel:
             return _NO_MICROPHONE
         if self.state == "starting" and ENGINE in self.problems:
             return _NOT_STARTED
+        if self.is_held:
+            return _HELD
         mark, hint = _STATES[self.state]
+        if self.state == "muted" and not self.is_muted and self.way.name != "open":
+            mark, hint = Mark("Ready", "microphone", "quiet"), self._how_to_talk
+        elif self.state == "listening" and self.is_quiet:
+            hint = "Quiet mode is on"
         if self.connection and self.connection.sending_audio:
             hint = f"Audio is going to {self.connection.host}"
         return mark, hint
+
+    @property
+    def _how_to_talk(self) -> str:
+        if self.way.name == "wake-word":
+            return f"Say “{self.way.cue}” to talk"
+        return (
+            "Hold the button to talk"
+            if "hotkey" in self.problems
+            else f"Hold {self.way.cue} to talk"
+        )
 
     @property
     def link(self) -> Mark | None:
@@ -76,13 +118,13 @@ class SessionModel:
     def is_muted(self) -> bool:
         if self.mute_requested is not None:
             return self.mute_requested
-        return self.state == "muted" and MICROPHONE not in self.problems
+        return self.state == "muted" and self.way.name == "open" and MICROPHONE not in self.problems
 
     @property
     def microphone_is_open(self) -> bool:
         if self.state in ("listening", "hearing"):
             return True
-        busy = self.state in ("thinking", "speaking")
+        busy = self.state in ("thinking", "speaking") and self.way.name != "push-to-talk"
         return busy and not self.mute_requested and MICROPHONE not in self.problems
 
     def apply(self, event: Event) -> None:
@@ -112,16 +154,26 @@ class SessionModel:
                 self.output_tokens += event.output_tokens
             case PluginUpdated():
                 self._apply_plugin(event)
+            case Notification():
+                self._add_notice(event)
+
+    def _add_notice(self, notice: Notification) -> None:
+        """One that repeats takes the earlier one's place."""
+        for key, earlier in list(self.notices.items()):
+            if (earlier.title, earlier.text) == (notice.title, notice.text):
+                del self.notices[key]
+        self._notice_count += 1
+        self.notices[f"notice {self._notice_count}"] = notice
+        if len(self.notices) > _MOST_NOTICES:
+            del self.notices[next(iter(self.notices))]
 
     def _forget_unfinished_models(self) -> None:
         self.models = {role: model for role, model in self.models.items() if model.stage == "ready"}
 
     def _apply_plugin(self, event: PluginUpdated) -> None:
         earlier = self.plugins.pop(event.plugin, None)
-        if event.status == "removed":
-            news = f"Removed {event.plugin}"
-        elif event.status == "failed":
-            news = f"Could not load {event.plugin}"
+        if event.status in _PLUGIN_NEWS:
+            news = _PLUGIN_NEWS[event.status].format(event.plugin)
         else:
             verb = "Reloaded" if earlier and earlier.tools else "Loaded"
             news = f"{verb} {event.plugin}: {', '.join(event.tools) or 'no tools'}"

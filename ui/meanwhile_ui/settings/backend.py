@@ -1,8 +1,13 @@
 """What the Settings dialog needs from the app."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
+
+Values = Mapping[str, Any]
+"""Settings by their names in the file, such as "speech.speed". Empty text means the default."""
+
+NOT_CONNECTED = "{} (not connected)"
 
 
 class SettingsError(Exception):
@@ -36,6 +41,9 @@ class Current:
     engine: str
     writer: str
     presets: Mapping[str, Preset]
+    values: Values
+    offers: Mapping[str, Mapping[str, str]]
+    """For each setting that the app knows the choices of, those with their words."""
     note: str = ""
 
 
@@ -66,5 +74,10 @@ class SettingsBackend(Protocol):
 
     async def list_models(self, choice: Choice) -> list[str]: ...
 
-    async def save(self, engine: Choice, writer: Choice) -> None:
-        """Store both, and put them into force."""
+    def voices(self, service: str, language: str) -> Sequence[str]:
+        """The default first."""
+
+    async def diagnostics(self) -> str: ...
+
+    async def save(self, engine: Choice, writer: Choice, changes: Values) -> None:
+        """Store them, and put them into force."""

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Mapping
 
-from PySide6.QtWidgets import QDialog, QFrame, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QDialog, QFrame, QTabWidget, QWidget
 
-from meanwhile_ui.settings.backend import Choice, Current, SettingsBackend, SettingsError
+from meanwhile_ui.settings.backend import Choice, Current, SettingsBackend, SettingsError, Values
 from meanwhile_ui.settings.form import ServiceForm
+from meanwhile_ui.settings.pages import PAGE_MARGINS, GeneralPage, ListeningPage, VoicePage
 from meanwhile_ui.settings.services import ENGINES, WRITERS, Service
 from meanwhile_ui.widgets.fields import Dropdown
 from meanwhile_ui.widgets.icons import Button
@@ -43,8 +45,11 @@ class Section(QWidget):
             return ServiceForm(name, self._services[name], current.presets[name], backend)
 
         self._forms.match({name: name for name in self._services}, make)
-        self.service.setCurrentIndex(list(self._services).index(chosen))
+        self.choose(chosen)
         self._show_form()
+
+    def choose(self, name: str) -> None:
+        self.service.setCurrentIndex(list(self._services).index(name))
 
     def _show_form(self) -> None:
         for form in self._forms.rows():
@@ -60,18 +65,25 @@ class SettingsDialog(QDialog):
         self.writer = Section("Scripts", "Who writes the script for multi-step work.", WRITERS)
         self.engine.fill(current.engine, current, backend)
         self.writer.fill(current.writer, current, backend)
+        self.voice, self.listening = VoicePage(current, backend), ListeningPage(current)
+        self.general = GeneralPage(current, backend)
+        self._pages = {"Voice": self.voice, "Listening": self.listening, "General": self.general}
         self.note = Paragraph(style="small", limit=700)
-        self.save_button = Button("Save", "done")
+        self.save_button = Button("Save", "done", style="primary")
         self.cancel_button = Button("Cancel", "close")
 
         sections = column(self.engine, self.writer, gap=22)
-        self._body = Scroller("Settings", sections, margins=(19, 16, 20, 16))
+        self.tabs = QTabWidget()
+        self.tabs.tabBar().setAccessibleName("Pages")
+        self.tabs.addTab(Scroller("Engine", sections, margins=PAGE_MARGINS), "Engine")
+        for title, page in self._pages.items():
+            self.tabs.addTab(page, title)
         buttons = row(self.cancel_button, self.save_button)
         buttons.insertStretch(0, 1)
         bar = QFrame()
         bar.setObjectName("bar")
         bar.setLayout(column(self.note, buttons, margins=(20, 10, 20, 12)))
-        self.setLayout(column(self._body, bar, grow=self._body, gap=0))
+        self.setLayout(column(self.tabs, bar, grow=self.tabs, gap=0))
         self.setWindowTitle("Settings")
         self.setMinimumSize(400, 420)
         self.resize(520, 680)
@@ -80,9 +92,16 @@ class SettingsDialog(QDialog):
         self.save_button.setDefault(True)
         self.save_button.clicked.connect(self._begin_saving)
         self.cancel_button.clicked.connect(self.reject)
-        fields = (*self.engine.fields, *self.writer.fields)
-        chain_focus([*fields, self.cancel_button, self.save_button])
+        self.engine.service.currentIndexChanged.connect(
+            lambda: self.voice.follow_engine(self.engine.form.choice.service)
+        )
+        parts = (self.engine, self.writer, *self._pages.values())
+        fields = (field for part in parts for field in part.fields)
+        chain_focus([self.tabs.tabBar(), *fields, self.cancel_button, self.save_button])
         self.engine.service.setFocus()
+
+    def turn_to(self, page: str) -> None:
+        self.tabs.setCurrentIndex(["Engine", *self._pages].index(page))
 
     def reject(self) -> None:
         if self._saving is None:  # a save cannot be taken back, and may yet have an error to show
@@ -91,12 +110,13 @@ class SettingsDialog(QDialog):
     def _begin_saving(self) -> None:
         if self._saving is None:
             choices = (self.engine.form.choice, self.writer.form.choice)
-            self._saving = asyncio.create_task(self._save(*choices))
+            changes = {k: v for page in self._pages.values() for k, v in page.changes.items()}
+            self._saving = asyncio.create_task(self._save(*choices, changes))
 
-    async def _save(self, engine: Choice, writer: Choice) -> None:
+    async def _save(self, engine: Choice, writer: Choice, changes: Values) -> None:
         show_text(self.note, "Saving…", "quiet")
         try:
-            await self._backend.save(engine, writer)
+            await self._backend.save(engine, writer, changes)
         except SettingsError as error:
             show_text(self.note, str(error), "bad")
         else:
@@ -105,25 +125,42 @@ class SettingsDialog(QDialog):
             self._saving = None
 
 
-class SettingsOpener:
+class SettingsOpener(QObject):
     """Keeps at most one dialog, and drops it on closing, with any key that was typed."""
 
-    def __init__(self, backend: SettingsBackend, parent: QWidget) -> None:
+    opened = Signal()
+    guide_requested = Signal()
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
         self.dialog: SettingsDialog | None = None
-        self._backend, self._parent = backend, parent
+        self._parent = parent
+        self._attached = asyncio.Event()
         self._opening: asyncio.Task[None] | None = None
 
-    def open(self) -> None:
-        if self.dialog:
-            self.dialog.raise_()
-            self.dialog.activateWindow()
-        elif self._opening is None or self._opening.done():
-            self._opening = asyncio.create_task(self._open())
+    def attach(self, backend: SettingsBackend) -> None:
+        """The window is shown before there is a backend. A click in between waits for this."""
+        self._backend = backend
+        self._attached.set()
 
-    async def _open(self) -> None:
-        self.dialog = SettingsDialog(self._backend, await self._backend.current(), self._parent)
-        self.dialog.finished.connect(self._drop)
+    def open(self, page: str | None = None, engine: str | None = None) -> None:
+        if self._opening is None or self._opening.done():
+            self._opening = asyncio.create_task(self._open(page, engine))
+            self.opened.emit()
+
+    async def _open(self, page: str | None, engine: str | None) -> None:
+        await self._attached.wait()
+        if self.dialog is None:
+            self.dialog = SettingsDialog(self._backend, await self._backend.current(), self._parent)
+            self.dialog.finished.connect(self._drop)
+            self.dialog.general.guide_requested.connect(self.guide_requested)
+        if page:
+            self.dialog.turn_to(page)
+        if engine:
+            self.dialog.engine.choose(engine)
         self.dialog.show()
+        self.dialog.raise_()
+        self.dialog.activateWindow()
 
     def _drop(self) -> None:
         if self.dialog:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from meanwhile_ui.models.formats import counted
 from meanwhile_ui.settings.backend import (
@@ -16,10 +16,10 @@ from meanwhile_ui.settings.backend import (
     SettingsError,
 )
 from meanwhile_ui.settings.services import Service, about_key, what_leaves
-from meanwhile_ui.widgets.fields import Dropdown, text_field
+from meanwhile_ui.widgets.fields import Dropdown, text_field, titled
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import at_top, column, row
-from meanwhile_ui.widgets.text import Label, Paragraph, show_text
+from meanwhile_ui.widgets.text import Paragraph, show_text
 
 
 class ServiceForm(QWidget):
@@ -82,12 +82,10 @@ class ServiceForm(QWidget):
         privacy.setObjectName("inset")
         icon = at_top(self._privacy_icon)
         privacy.setLayout(row(icon, self._privacy, grow=self._privacy, margins=(10, 8, 10, 8)))
-        address = _titled("Address", row(self.address), self._address_note)
+        address = titled("Address", row(self.address), self._address_note)
         model_row = row(self.model, self.list_button, grow=self.model, gap=6)
-        model = _titled("Model", model_row, self._model_note)
-        key = _titled(
-            "Key", row(self.key, self.remove_button, grow=self.key, gap=6), self._key_note
-        )
+        model = titled("Model", model_row, self._model_note)
+        key = titled("Key", row(self.key, self.remove_button, grow=self.key, gap=6), self._key_note)
         self.setLayout(column(privacy, address, model, key, gap=10))
         address.setVisible(bool(self._service.sends))
         key.setVisible(bool(self._service.sends))
@@ -167,9 +165,3 @@ class ServiceForm(QWidget):
         show_text(
             self._key_note, about_key(state, to.host, self.choice.key) if state and to else ""
         )
-
-
-def _titled(title: str, field: QLayout, note: Paragraph) -> QWidget:
-    group = QWidget()
-    group.setLayout(column(Label(title), field, note, gap=4))
-    return group

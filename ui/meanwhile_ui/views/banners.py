@@ -1,23 +1,23 @@
-"""Problems, each in a banner above the conversation."""
+"""Notifications and problems, each in a banner above the conversation."""
 
-from PySide6.QtCore import QEvent, QSize, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QDateTime, QLocale, Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from meanwhile_ui.models.problems import ENGINE, MENDED_IN_SETTINGS, Problems
+from meanwhile.events import Notification
+from meanwhile_ui.models.problems import ENGINE, MENDED_IN_SETTINGS
+from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import at_top, column, row
-from meanwhile_ui.widgets.lists import Rows, Scroller, chain_focus
+from meanwhile_ui.widgets.lists import FittedScroller, Rows, chain_focus
 from meanwhile_ui.widgets.text import Paragraph, shown_text
 
 _MOST_SHOWN = 20
 
 
 class Banner(QFrame):
-    def __init__(self, source: str, *, offers_settings: bool) -> None:
+    def __init__(self, source: str, icon: Icon) -> None:
         super().__init__()
         self.source = source
-        self.setAccessibleName(f"Problem with {source}")
         self.message = Paragraph()
         self.retry_button = Button("Try again", "replay", style="small")
         self.settings_button = Button("Settings", "settings", style="small")
@@ -27,30 +27,28 @@ class Banner(QFrame):
         remedies.addStretch()
         words = column(self.message, margins=(0, 5, 0, 5))
         parts = (
-            at_top(Icon("warning", tone="warning"), inset=5),
+            at_top(icon, inset=5),
             words,
             remedies,
             at_top(self.dismiss_button),
         )
         self.setLayout(row(*parts, grow=words, margins=(12, 5, 6, 5)))
         self.retry_button.setVisible(source == ENGINE)
-        self.settings_button.setVisible(offers_settings and source in MENDED_IN_SETTINGS)
+        self.settings_button.setVisible(source in MENDED_IN_SETTINGS)
 
     def shown_text(self) -> str:
         return shown_text(self)
 
 
-class Banners(Scroller):
-    """As tall as its banners, up to its maximum height, and then it scrolls."""
-
-    dismissed = Signal(str)
+class Banners(FittedScroller):
     retry_requested = Signal()
-    settings_requested = Signal()
+    settings_requested = Signal(str)
+    """With the source of the problem."""
 
-    def __init__(self, problems: Problems, *, offers_settings: bool = False) -> None:
+    def __init__(self, session: SessionModel) -> None:
         rows: Rows[Banner] = Rows(gap=6)
-        super().__init__("Problems", rows, margins=(11, 8, 12, 8))
-        self._problems, self._rows, self._offers_settings = problems, rows, offers_settings
+        super().__init__("Notifications and problems", rows, margins=(11, 8, 12, 8))
+        self._problems, self._notices, self._rows = session.problems, session.notices, rows
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def banners(self) -> list[Banner]:
@@ -60,7 +58,8 @@ class Banners(Scroller):
 
     def refresh(self) -> None:
         before = self._rows.rows()
-        messages = self._problems.showing()
+        messages = {key: _words(notice) for key, notice in reversed(self._notices.items())}
+        messages |= self._problems.showing()
         sources = {source: source for source in list(messages)[:_MOST_SHOWN]}
         for banner, source in self._rows.match(sources, self._make_banner):
             banner.message.set_text(messages[source])
@@ -69,26 +68,26 @@ class Banners(Scroller):
             chain_focus([self, *buttons])
         self.setVisible(bool(messages))
 
-    def sizeHint(self) -> QSize:
-        inner = self.contentsRect()
-        border = self.height() - inner.height()
-        return QSize(0, self.content.heightForWidth(inner.width()) + border)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0)
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
-            self.updateGeometry()
-        return super().event(event)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.updateGeometry()
-
     def _make_banner(self, source: str) -> Banner:
-        banner = Banner(source, offers_settings=self._offers_settings)
-        banner.dismiss_button.clicked.connect(lambda: self.dismissed.emit(source))
+        if source in self._notices:
+            banner = Banner(source, Icon("bell", tone="accent"))
+            banner.setObjectName("notice")
+            banner.setAccessibleName("Notification")
+        else:
+            banner = Banner(source, Icon("warning", tone="warning"))
+            banner.setAccessibleName(f"Problem with {source}")
+        banner.dismiss_button.clicked.connect(lambda: self._dismiss(source))
         banner.retry_button.clicked.connect(self.retry_requested)
-        banner.settings_button.clicked.connect(self.settings_requested)
+        banner.settings_button.clicked.connect(lambda: self.settings_requested.emit(source))
         return banner
+
+    def _dismiss(self, source: str) -> None:
+        if not self._notices.pop(source, None):
+            self._problems.dismiss(source)
+        self.refresh()
+
+
+def _words(notice: Notification) -> str:
+    moment = QDateTime.fromSecsSinceEpoch(int(notice.at)).time()
+    time = QLocale().toString(moment, QLocale.FormatType.ShortFormat)
+    return " · ".join(filter(None, (time, notice.title, notice.text)))

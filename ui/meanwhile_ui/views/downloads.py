@@ -9,7 +9,12 @@ from meanwhile_ui.widgets.layout import column, row
 from meanwhile_ui.widgets.lists import Rows
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
-_ROLES = {"language": "language model", "recogniser": "speech recogniser", "voice": "voice"}
+_ROLES = {
+    "language": "language model",
+    "recogniser": "speech recogniser",
+    "voice": "voice",
+    "embedder": "model that matches requests to tools",
+}
 _STEPS = 1000  # a progress bar's range is 32 bits, too few for bytes
 
 
@@ -24,7 +29,7 @@ class DownloadRow(QWidget):
         self.setLayout(column(self._title, self._bar, details, gap=4))
 
     def display(self, model: ModelUpdated) -> None:
-        title = f"{model.stage.capitalize()} the {_ROLES[model.role]}"
+        title = f"{model.stage.capitalize()} the {_ROLES.get(model.role, 'model')}"
         self._title.set_text(title)
         self._bar.setAccessibleName(title)
         self._name.set_text(model.name)

@@ -1,13 +1,15 @@
 """Things to type into and choose from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListView
+from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QListView, QWidget
 
 from meanwhile_ui.widgets.icons import Icon
-from meanwhile_ui.widgets.layout import row
+from meanwhile_ui.widgets.layout import column, row
+from meanwhile_ui.widgets.text import Label
 
 
 def text_field(name: str, text: str = "", placeholder: str = "") -> QLineEdit:
@@ -18,6 +20,12 @@ def text_field(name: str, text: str = "", placeholder: str = "") -> QLineEdit:
     return field
 
 
+def titled(title: str, *parts: QWidget | QLayout) -> QWidget:
+    group = QWidget()
+    group.setLayout(column(Label(title), *parts, gap=4))
+    return group
+
+
 class Dropdown(QComboBox):
     """With a `placeholder` it takes any text, and its items are only suggestions."""
 
@@ -26,6 +34,7 @@ class Dropdown(QComboBox):
         self.setObjectName("entry")
         self.setAccessibleName(name)
         self.setView(QListView())  # the default one ignores the style sheet
+        self.view().setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         if placeholder is not None:
@@ -51,3 +60,15 @@ class Dropdown(QComboBox):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling past a choice must not change it
+
+
+class Picker(Dropdown):
+    """One of several values, each shown in words."""
+
+    def offer(self, words: Mapping[Any, str], chosen: object, otherwise: str = "{}") -> None:
+        """A `chosen` value that is not among them is added, in the words of `otherwise`."""
+        self.clear()
+        for value, each in {**words, chosen: words.get(chosen, otherwise.format(chosen))}.items():
+            self.addItem(each, value)
+            if value == chosen:
+                self.setCurrentIndex(self.count() - 1)

@@ -20,7 +20,7 @@ def use_icons(folder: Path) -> None:
 
 
 @cache
-def _drawing(name: str, colour: str, size: int, scale: float) -> QPixmap:
+def drawing(name: str, colour: str, size: int, scale: float) -> QPixmap:
     pixmap = QPixmap(round(size * scale), round(size * scale))
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
@@ -42,15 +42,16 @@ class Icon(QFrame):
 
     def display(self, mark: Mark) -> None:
         set_tone(self, mark.tone)
+        self.setAccessibleName(mark.words)
         if mark.icon != self._name:
             self._name = mark.icon
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colour = self.palette().windowText().color().name()
-        drawing = _drawing(self._name, colour, self._size, self.devicePixelRatioF())
+        picture = drawing(self._name, colour, self._size, self.devicePixelRatioF())
         with QPainter(self) as painter:
-            painter.drawPixmap(self._padding, self._padding, drawing)
+            painter.drawPixmap(self._padding, self._padding, picture)
 
 
 class Button(QPushButton):
@@ -95,5 +96,5 @@ class Button(QPushButton):
         colour = self.palette().buttonText().color().name()
         icon = QIcon()
         for scale in (1, 2, 3):
-            icon.addPixmap(_drawing(self._icon, colour, _BUTTON_ICON, scale))
+            icon.addPixmap(drawing(self._icon, colour, _BUTTON_ICON, scale))
         self.setIcon(icon)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QLayout, QScrollArea, QWidget
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QLayout, QScrollArea, QSizePolicy, QWidget
 
 from meanwhile_ui.widgets.icons import Icon
 from meanwhile_ui.widgets.layout import Margins, column
@@ -76,6 +77,32 @@ class Scroller(QScrollArea):
         empty.setLayout(layout)
         self._column.insertWidget(0, empty, 1000)
         return empty
+
+
+class FittedScroller(Scroller):
+    """As tall as what it holds. Only where there is no room for that does it scroll."""
+
+    def __init__(self, name: str, *parts: QWidget | QLayout, margins: Margins) -> None:
+        super().__init__(name, *parts, margins=margins)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        inner = self.contentsRect()
+        border = self.height() - inner.height()
+        wrapped = self.content.heightForWidth(inner.width())
+        return QSize(0, (self.content.sizeHint().height() if wrapped < 0 else wrapped) + border)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, min(self.sizeHint().height(), 2 * self.fontMetrics().height()))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.updateGeometry()
 
 
 def chain_focus(widgets: Iterable[QWidget]) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QScrollArea,
     QSizePolicy,
+    QTabWidget,
     QTextEdit,
     QWidget,
 )
@@ -131,6 +132,8 @@ def shown_text(widget: QWidget) -> str:
         return widget.toPlainText()
     if isinstance(widget, QAbstractButton):
         return widget.text().strip()
+    if isinstance(widget, QTabWidget):
+        return shown_text(widget.currentWidget())
     if isinstance(widget, QScrollArea):
         content = widget.widget()
         return shown_text(content) if content else ""

@@ -1,0 +1,84 @@
+"""Puts a session behind a window that is already on the screen."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from meanwhile.audio.live import LiveAudio
+from meanwhile.bus import EventBus
+from meanwhile.errors import MeanwhileError
+from meanwhile.events import Event
+from meanwhile.session import Session
+from meanwhile.store.store import FILE_NAME
+from meanwhile_app.alerts import Alerts
+from meanwhile_app.archive import history_for
+from meanwhile_app.assembly import Assembly
+from meanwhile_app.errands import Errands
+from meanwhile_app.first_run import FirstRun
+from meanwhile_app.live_settings import LiveSettings
+from meanwhile_app.log_file import note_event
+from meanwhile_app.options import Options
+from meanwhile_app.presence import Presence
+from meanwhile_app.serving import serving
+from meanwhile_app.settings import Settings
+from meanwhile_app.settings_backend import AppSettings
+from meanwhile_ui.models.session import WayOfListening
+from meanwhile_ui.window import MainWindow
+
+
+@asynccontextmanager
+async def session_behind(
+    window: MainWindow, options: Options
+) -> AsyncIterator[tuple[Session, LiveAudio]]:
+    problems: dict[str, str] = {}
+    try:
+        assembly = Assembly(options)
+    except MeanwhileError as error:
+        assembly = Assembly(options, Settings())
+        problems["settings"] = f"{error} The file is untouched, and the defaults are in use."
+    try:
+        assembly.make_plugin_folder()
+    except MeanwhileError as error:
+        problems["plugins"] = str(error)
+    bus, audio, errands = EventBus(), LiveAudio(), Errands()
+    session = assembly.session(audio, bus, watch=True)
+    live = LiveSettings(assembly, session, audio)
+
+    async def apply(event: Event) -> None:
+        window.apply(event)
+
+    bus.subscribe(Event, apply)
+    bus.subscribe(Event, note_event)
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(history_for(window, assembly.folders.data / FILE_NAME))
+        try:
+            await stack.enter_async_context(serving(assembly, session))
+        except MeanwhileError as error:
+            problems["remote"] = str(error)
+        for source, message in problems.items():
+            live.report(source, message)
+        stack.callback(_appear_on_desktop(window, live, bus, errands).close)
+        FirstRun(window, assembly, session, audio, live, errands)
+        await stack.enter_async_context(live.running())
+        stack.push_async_callback(errands.close)
+        window.settings.attach(AppSettings(assembly, live, audio))
+        yield session, audio
+
+
+def _appear_on_desktop(
+    window: MainWindow, live: LiveSettings, bus: EventBus, errands: Errands
+) -> Presence:
+    presence = Presence(window)
+
+    def follow_settings() -> None:
+        audio, desktop = live.now.audio, live.now.desktop
+        cue = audio.wake_word if audio.listening == "wake-word" else desktop.hotkey
+        window.show_choices(WayOfListening(audio.listening, cue), quiet=live.now.quiet)
+        presence.keep_in_tray(desktop.keep_in_tray)
+
+    follow_settings()
+    live.watchers.append(follow_settings)
+    window.composer.quiet_chosen.connect(lambda quiet: errands.run(live.change({"quiet": quiet})))
+    bus.subscribe(Event, Alerts(presence.is_hidden, presence.notify).take)
+    errands.run(presence.deliver())
+    errands.run(presence.wait_for_tray())
+    return presence

@@ -1,0 +1,28 @@
+"""Takes the live audio's place, and writes down what is asked of its devices."""
+
+from meanwhile.audio.choices import Devices
+from meanwhile.audio.files import FileAudio
+
+
+class RecordingAudio(FileAudio):
+    level = 0.0
+
+    def __init__(self):
+        super().__init__(None)
+        self.choices = None
+        self.commands = []
+
+    def configure(self, choices):
+        self.choices = choices
+
+    async def devices(self):
+        return Devices(["Built-in microphone", "Headset"], ["Built-in speaker", "Headset"])
+
+    def set_talking(self, down):
+        self.commands.append(("set_talking", down))
+
+    def toggle(self):
+        self.commands.append(("toggle",))
+
+    def chime(self, kind):
+        self.commands.append(("chime", kind))

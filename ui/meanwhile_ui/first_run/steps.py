@@ -1,0 +1,178 @@
+"""The guide's three steps."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QGridLayout, QRadioButton, QWidget
+
+from meanwhile.controls import Controls
+from meanwhile_ui.models import formats
+from meanwhile_ui.models.session import SessionModel
+from meanwhile_ui.settings.backend import NOT_CONNECTED, Values
+from meanwhile_ui.widgets.fields import Picker
+from meanwhile_ui.widgets.icons import Button
+from meanwhile_ui.widgets.layout import column, row
+from meanwhile_ui.widgets.meter import LevelMeter
+from meanwhile_ui.widgets.text import Label, Paragraph, show_text
+
+Download = int | Literal["checking", "unknown"]
+"""The bytes that must be fetched before the engine can start."""
+
+COUNTDOWN_SECONDS = 15
+SUGGESTION = "Set a timer for ten seconds"
+_VOICE_BARS = 4
+
+
+class Step(QWidget):
+    title: str
+    fields: tuple[QWidget, ...]
+    action: Button
+    """It stands beside the guide's own buttons, where it never scrolls out of sight."""
+
+
+class EngineStep(Step):
+    title = "Welcome. Where should it run?"
+    changed = Signal()
+    time_is_up = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.download: Download = "checking"
+        self._seconds_left = 0
+        self._may_count = True
+        self._clock = QTimer(self, interval=1000)
+        self.local, self.cloud = QRadioButton("On this computer"), QRadioButton("In the cloud")
+        self.fields = (self.local, self.cloud)
+        self.action = Button("Wait", "pause")
+        self.action.setAccessibleDescription("Stops the countdown to the download")
+        self._about, self._size = Paragraph(style="small", tone="quiet"), Paragraph(style="small")
+        self._size.setAccessibleName("Download")
+        choices = row(self.local, self.cloud, gap=14)
+        choices.addStretch()
+        self.setLayout(column(choices, self._about, self._size, gap=4))
+        self.local.setChecked(True)
+        for choice in (self.local, self.cloud):
+            choice.setAccessibleName(choice.text())
+        self.local.toggled.connect(self.stop_counting)
+        self.action.clicked.connect(self.stop_counting)
+        self._clock.timeout.connect(self._count)
+        self._draw()
+
+    @property
+    def is_counting(self) -> bool:
+        return self._clock.isActive()
+
+    def show_download(self, download: Download) -> None:
+        self.download, self._seconds_left = download, COUNTDOWN_SECONDS
+        if self._may_count and isinstance(download, int) and download:
+            self._clock.start()
+        else:
+            self._clock.stop()
+        self._draw()
+
+    def stop_counting(self) -> None:
+        """Someone is there, so from now on the download waits for them."""
+        self._may_count = False
+        self._clock.stop()
+        self._draw()
+
+    def _count(self) -> None:
+        self._seconds_left -= 1
+        self._draw()
+        if self._seconds_left <= 0:
+            self.time_is_up.emit()
+
+    def _draw(self) -> None:
+        if self.local.isChecked():
+            self._about.set_text("Private and free. What you say stays here.")
+            show_text(self._size, self._about_download())
+        else:
+            self._about.set_text(
+                "OpenAI or Gemini, with your own key. Nothing to download, "
+                "but your voice goes to their server."
+            )
+            self._size.hide()
+        self.changed.emit()
+
+    def _about_download(self) -> str:
+        match self.download:
+            case "checking":
+                return "Looking for the models…"
+            case "unknown":
+                return "The models must be downloaded, but their server cannot be reached."
+            case 0:
+                return "There is nothing more to download."
+            case size:
+                when = f"starts in {self._seconds_left} s" if self.is_counting else "waits for you"
+                return f"It needs one download of {formats.size(size)}, which {when}."
+
+
+class DevicesStep(Step):
+    title = "Microphone and speaker"
+    chosen = Signal(str, str)
+    """A setting's name, and the device."""
+
+    def __init__(self, controls: Controls) -> None:
+        super().__init__()
+        self.microphone, self.speaker = Picker("Microphone"), Picker("Speaker")
+        self.fields = (self.microphone, self.speaker)
+        self._pickers = {"audio.microphone": self.microphone, "audio.speaker": self.speaker}
+        self.action = Button("Test speaker", "speaker")
+        self.meter = LevelMeter(controls)
+        self._verdict = Label(style="small")
+        grid = QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setHorizontalSpacing(10)
+        grid.setVerticalSpacing(4)
+        grid.setColumnStretch(1, 1)
+        grid.addWidget(Label("Microphone"), 0, 0)
+        grid.addWidget(self.microphone, 0, 1)
+        grid.addLayout(row(self.meter, self._verdict, grow=self._verdict), 1, 1)
+        grid.addWidget(Label("Speaker"), 2, 0)
+        grid.addWidget(self.speaker, 2, 1)
+        self.setLayout(grid)
+        self.meter.set_live(True)
+        self.meter.moved.connect(self._judge)
+        for name, picker in self._pickers.items():
+            picker.activated.connect(
+                lambda _, n=name, p=picker: self.chosen.emit(n, p.currentData())
+            )
+        self.microphone.activated.connect(self._listen_afresh)
+        self._listen_afresh()
+
+    def offer(self, offers: Mapping[str, Mapping[str, str]], values: Values) -> None:
+        for name, picker in self._pickers.items():
+            picker.offer(offers[name], values[name], NOT_CONNECTED)
+
+    def _listen_afresh(self) -> None:
+        show_text(self._verdict, "Say something to test it", "quiet")
+
+    def _judge(self) -> None:
+        if self.meter.lit_bars >= _VOICE_BARS:
+            show_text(self._verdict, "It picks up sound", "good")
+
+
+class TryStep(Step):
+    title = "Try it"
+
+    def __init__(self, session: SessionModel, controls: Controls) -> None:
+        super().__init__()
+        self._session = session
+        self._calls_before = 0
+        self.fields = ()
+        self.action = Button("Type it for me", "send")
+        self.action.clicked.connect(lambda: controls.say(SUGGESTION))
+        self._advice = Paragraph(style="small", tone="quiet")
+        self.setLayout(column(Paragraph(f"“{SUGGESTION}”", style="title"), self._advice, gap=4))
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            self._calls_before = len(self._session.calls)
+        if len(self._session.calls) > self._calls_before:
+            advice = "Its card is under Activity. You can keep talking while any tool works."
+        elif self._session.state == "starting":
+            advice = "Say this once the models are ready, and watch Activity."
+        else:
+            advice = "Say this aloud, and watch Activity."
+        self._advice.set_text(advice)
