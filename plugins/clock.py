@@ -71,7 +71,7 @@ SHORT_NAMES = dict.fromkeys(("us", "usa", "america", "states"), "united states")
 ASK = "(what is|tell me|give me|check|say)"
 TIME = (
     f"(what time is it|[tell me] what time it is|[{ASK} [the]] [current|local|exact] time"
-    "|[tell me] what the time is) [now|right now|currently|at the moment]"
+    "|[tell me] what the time is) [now|right now|today|currently|at the moment]"
 )
 DAY = "(day|date|day of the week|day of the month|weekday)"
 

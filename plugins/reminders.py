@@ -82,7 +82,7 @@ class Reminder(BaseModel):
 def reminder_set(
     text: Annotated[
         str,
-        Field(description="What to remind of", examples=["call the dentist", "take the bins out"]),
+        Field(description="What is it about?", examples=["call the dentist", "take the bins out"]),
     ],
     when: When,
     scheduler: Scheduler,

@@ -115,7 +115,7 @@ def take_days(words: Remainder) -> Days | None:
     which = words.take(r"(this|next|last)(?: coming)?|coming") if weekdays or day else None
     if words.take("every" if weekdays or day else r"every(?= [a-z])") or plural:
         every = every or ("day", 1)
-    if every and ((weekdays and (day or every[0] in ("month", "year"))) or period):
+    if every and ((weekdays and (day or every[0] in ("month", "year"))) or period or which):
         raise ValueError("I cannot repeat that way. Say the weekdays, or the day of the month")
     if every and (weekdays or day):
         every = ("year" if month else "month" if day else "week", every[1])

@@ -23,7 +23,7 @@ _SCALED = rf"{_SCALE}(?: and(?= {_WORD}(?![ -](?:half|quarter))))?"
 _RUN = rf"(?<![\w.])(?:{_WORD}|(?:(?:a|{DECIMAL}) )?{_SCALED})(?:[ -]{_SCALED}|[ -]{_WORD})*"
 _DIGIT = rf"(?:{'|'.join(_SMALL.split()[:10])}|oh|nought)\b"
 _FRACTION_SIGNS = str.maketrans({"½": " 1/2", "¼": " 1/4", "¾": " 3/4"})
-_FRACTION = r"(?:(?:an?|1)[ -])?(?:half|quarter)|3[ -]quarters|1/2|[13]/4"
+_FRACTION = r"(?:(?:an?|1)[ -])?(?:half|quarter)|3[ -]quarters?|1/2|[13]/4"
 
 
 def read_number(text: str) -> float:

@@ -12,7 +12,7 @@ from pydantic_core import core_schema
 from meanwhile.spoken.clock_times import HALF_DAY, ClockTime, take_clock_time
 from meanwhile.spoken.days import Days, take_days
 from meanwhile.spoken.durations import read_duration
-from meanwhile.spoken.numbers import tidied, without_fractions
+from meanwhile.spoken.numbers import tidied, with_digits, without_fractions
 from meanwhile.spoken.remainder import Remainder
 from meanwhile.spoken.saying import in_words
 
@@ -39,7 +39,9 @@ _REWRITES = [
     (r"\bvalentine'?s(?: day)?\b", "february 14th"),
     (r"\bhallowe'?en\b", "october 31th"),
     (r"\b(?:later )?(?:tonight|this night)\b", "today night"),
-    (r"\b(?:later )?this (?=morning|afternoon|evening|lunch)|\blater (?=today)", "today "),
+    (r"\b(?:later )?this (?=morning|afternoon|evening|lunch)", "today "),
+    (r"\blater today\b|^(?:right )?now$", "today"),
+    (r"^for ", ""),
     (r"\blast night\b", "yesterday night"),
     (r"\blunch time\b|(?<=at )lunch\b", "lunchtime"),
     (r"\beach\b|\bonce (?:a|every)\b", "every"),
@@ -56,7 +58,7 @@ _REWRITES = [
 _FILLER = r"(?:[| ]|\b(?:at|on|in|the|of|by|around|about|sharp|exactly|starting)\b)*"
 # In "turn the heating on at 7" and "date night at 8", the time begins with "at".
 _STRAY_EDGE = (
-    r"^(?:(?:on|in|by|around|about|morning|evening|night) (?:at|on|in|by)\b|of\b"
+    r"^(?:(?:on|in|by|around|about|morning|evening|night) (?:at|on|in|by)\b|of\b|in [\d:.]+$"
     r"|(?:on|in) (?:today|tomorrow|every|next|this)\b)|\b(?:at|on|in|the|of|by|about)$"
 )
 
@@ -180,10 +182,13 @@ def read_when(text: str) -> When:
 def _counted(text: str, plain: str) -> When | None:
     """A length of time from now. Whole days are left to the calendar."""
     plain = {"hourly": "every hour", "every second": "every 1 second"}.get(plain, plain)
+    plain = re.sub(r"^in \d\d?$", r"\g<0> minutes", with_digits(plain))
     found = re.fullmatch(
         r"(?:(every|each)|after|within)? ?(.*?)(?:'? time| from now| later)?", plain
     )
-    if not found or re.search(r":|^\d{4} hours$|(?:day|week|fortnight)s?$", found[2]):
+    if not found or re.search(
+        r":|^\d{4} hours$|(?<![.\d])(?:\d+|a) (?:day|week|fortnight)s?$", found[2]
+    ):
         return None
     with contextlib.suppress(ValueError):
         if length := read_duration(found[2]):

@@ -35,7 +35,9 @@ def shown(moment):
         ("04-11 12:00", ["noon", "12 pm", "tomorrow lunchtime"]),
         ("04-10 15:20", ["in twenty minutes", "20 minutes from now", "PT20M", "20 minutes"]),
         ("04-10 16:30", ["in an hour and a half", "in 90 minutes' time"]),
-        ("04-10 20:00", ["tonight"]),
+        ("04-10 20:00", ["tonight", "for 8"]),
+        ("04-10 15:10", ["in ten"]),
+        ("04-11 03:00", ["in half a day"]),
         ("04-12 12:00", ["next Friday at noon", "at midday on Friday", "this Fri at 12"]),
         ("04-12 09:00", ["the day after tomorrow", "in two days", "on the twelfth"]),
         ("04-17 09:00", ["Wednesday", "next Wednesday", "in a week", "next week"]),
@@ -122,6 +124,7 @@ def test_a_day_may_be_past_or_far(text, day):
     [
         *("", "at", "the", "every", "soon", "May", "mum tomorrow", "25:00", "8:75", "13 am", "3/5"),
         *("on at 7", "on tomorrow", "lunch at 1", "Christmas tomorrow", "8 in"),
+        *("in 1:30", "next Monday and Tuesday", "every day except Sunday"),
         *("February 30", "the 32nd", "2030-13-01", "at 8 at 9", "in 0 minutes", "every 0 days"),
         *("the first Monday of every month", "the last day of the month", "tomorrow on Friday at"),
     ],
