@@ -37,6 +37,7 @@ class Referee(World):
         self.requested_steps, self.doubtful, self.must_ask = set(), set(), set()
         self.has_outside_text = self.spoke_over = False
         self.names = {}
+        self.scheduled = set()
         self.question_heard = None
         """The call that the latest speech asked about, if that was played to its end."""
         super().__init__(truncates)
@@ -82,6 +83,8 @@ class Referee(World):
                 self.link_ready = link == "ready"
             case facts.ToolRequested(call_id=call_id):
                 self.requested.add(call_id)
+            case facts.CallOrdered(call_id=call_id):
+                self.scheduled.add(call_id)
             case facts.StepRequested(call_id=call_id):
                 self.requested_steps.add(call_id)
                 if fact.may_have_run and fact.name != "read_page":
@@ -135,7 +138,8 @@ class Referee(World):
         assert call.call_id not in self.started, "8: a replayed request runs nothing"
         self.started.add(call.call_id)
         for other in self.running.keys() - self.steps:
-            is_twin = not call.parent_id and self.running[other] == (call.name, call.arguments)
+            by_model = not call.parent_id and not self.scheduled & {call.call_id, other}
+            is_twin = by_model and self.running[other] == (call.name, call.arguments)
             assert not is_twin or commands.CancelCall(other) in self.outputs, "8: no repeat"
         if call.call_id in self.must_ask:
             assert self._approves(fact, call.call_id), "11: only the user approves"
@@ -181,10 +185,11 @@ class Referee(World):
 
     def _check_scheduled(self, fact, reply):
         self.reply, self.outer_reply = reply, self.reply
-        if reply.kind == "result":
+        if reply.kind in ("result", "alert"):
             assert self.owed >= set(reply.call_ids), "6: what was heard is not said again"
             if not _dismisses(fact) and not isinstance(fact, facts.ShuttingDown):
-                assert self.owed == set(reply.call_ids), "3 and 6: all waiting results merge"
+                due = self.owed & self.scheduled or self.owed
+                assert due == set(reply.call_ids), "3 and 6: all waiting results merge"
         if reply.kind == "progress":
             newest = tuple(self.newest_progress[call_id] for call_id in reply.call_ids)
             assert reply.update_ids == newest, "5: newer progress replaces older"
@@ -205,7 +210,7 @@ class Referee(World):
         assert reply.heard == heard
         if reply.kind == "approval" and isinstance(fact, facts.PlaybackEnded):
             [self.question_heard] = reply.call_ids
-        if reply.kind == "result":
+        if reply.kind in ("result", "alert"):
             for call_id in reply.call_ids:
                 if heard or self._is_given_up(fact, reply, call_id, played):
                     self.owed.discard(call_id)

@@ -85,6 +85,11 @@ class Conversation(RuleBasedStateMachine):
         jobs = [call_id for call_id, tool in self.world.names.items() if tool == "job"]
         self.world.step(pick(jobs, index), name, again)
 
+    @rule(name=st.sampled_from(["add", "send"]))
+    def scheduled_call_is_due(self, name):
+        call_id = f"due_{len(self.world.scheduled)}"
+        self.world.feed(facts.CallOrdered(call_id, name, {}, by="schedule"))
+
     @rule(index=PICK, button=st.sampled_from(["stop", "cancel", "replay"]))
     def user_presses(self, index, button):
         world = self.world
