@@ -24,6 +24,7 @@ from meanwhile.plugin_host.importer import (
 )
 from meanwhile.plugin_host.messages import Message, decode, encode, pack_event, unpack_event
 from meanwhile.plugin_host.output import KEPT_BYTES
+from meanwhile.spoken import Duration
 from meanwhile.tools.local_source import LocalSource
 from meanwhile.tools.registry import Tools
 from meanwhile.tools.source import Call, Offer, Outcome, Services
@@ -137,11 +138,11 @@ class _Server:
 
 
 def warm_up() -> list[str]:
-    """Load what pydantic loads on first use. Returns the libraries that are now in memory."""
+    """Load what a typical plugin would. Returns the libraries that are now in memory."""
 
-    def sample(text: str) -> None: ...
+    def sample(length: Duration) -> None: ...
 
-    Tools().action("A sample")(sample)
+    Tools().action("A sample", phrases=["wait {length}"])(sample)
     return list({name.partition(".")[0] for name in sys.modules} - sys.stdlib_module_names)
 
 
