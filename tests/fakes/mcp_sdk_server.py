@@ -1,4 +1,4 @@
-"""An MCP server on the official SDK. With `http`, it prints its port and serves there."""
+"""An MCP server on the official SDK. With `mcp` or `sse`, it prints its port and serves there."""
 
 import asyncio
 import socket
@@ -59,13 +59,12 @@ async def token(ctx: Context) -> str:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["http"]:
+    if sys.argv[1:]:
         import uvicorn
 
         listener = socket.create_server(("127.0.0.1", 0))
         print(listener.getsockname()[1], flush=True)
-        uvicorn.Server(uvicorn.Config(server.streamable_http_app(), log_level="error")).run(
-            [listener]
-        )
+        app = server.sse_app() if sys.argv[1] == "sse" else server.streamable_http_app()
+        uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
     else:
         server.run()

@@ -47,20 +47,19 @@ class ServerClient:
         launch: Launch,
         listed: Callable[[tuple[RemoteTool, ...]], None],
         printed: Callable[[str], None],
-        end: "asyncio.Future[str]",
     ) -> None:
-        """`end` gets the reason why the connection is over, from here or from outside."""
         self._launch = launch
         self._listed = listed
-        self._end = end
-        self._process = ServerProcess(launch, printed, self._lose)
+        self.end: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        """Gets the reason why the connection is over."""
+        self._process = ServerProcess(launch, printed, self.stop)
         self._stale = asyncio.Event()
         self._schemas: dict[str, dict[str, Any]] = {}
         self._http_status = 200
 
     async def serve(self) -> None:
         session = asyncio.create_task(self._hold_session())
-        await self._end
+        await self.end
         session.cancel()
         await asyncio.gather(self._process.stop(), asyncio.wait([session], timeout=GOODBYE))
 
@@ -82,9 +81,9 @@ class ServerClient:
             return None
         except Exception as error:
             if isinstance(error, ConnectionClosedError):
-                await asyncio.wait([self._end], timeout=1)
-                if self._end.done():
-                    raise ServerError(self._end.result() or "It was stopped.") from error
+                await asyncio.wait([self.end], timeout=1)
+                if self.end.done():
+                    raise ServerError(self.end.result() or "It was stopped.") from error
             misuse = isinstance(error, MCPError) and error.code == types.INVALID_PARAMS
             return Outcome("error", self._explain(error), misuse=misuse)
         finally:
@@ -96,9 +95,9 @@ class ServerClient:
         with contextlib.suppress(MCPError):
             await self._client.list_tools()
 
-    def _lose(self, reason: str) -> None:
-        if not self._end.done():
-            self._end.set_result(reason)
+    def stop(self, reason: str = "") -> None:
+        if not self.end.done():
+            self.end.set_result(reason)
 
     async def _hold_session(self) -> None:
         try:
@@ -117,7 +116,7 @@ class ServerClient:
                     await self._stale.wait()
         except Exception as error:
             log.debug("An MCP session ended", exc_info=error)
-            self._lose(self._explain(error))
+            self.stop(self._explain(error))
 
     async def _notice(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):

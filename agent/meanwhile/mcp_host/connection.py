@@ -7,6 +7,7 @@ sends, and may take seconds to shut down.
 import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from meanwhile.mcp_host.document import ServerError
@@ -38,9 +39,8 @@ class Connection:
         self.ready: asyncio.Future[None] = self._home.create_future()
         self.ended: asyncio.Future[str] = self._home.create_future()
         """Gets what went wrong, or nothing if it was only stopped."""
-        self._loop = asyncio.new_event_loop()
-        self._end: asyncio.Future[str] = self._loop.create_future()
-        self._end.add_done_callback(lambda end: self._post(self._finish, end.result()))
+        self._stop_asked: Future[None] = Future()
+        self._stop_asked.set_running_or_notify_cancel()
         self._timer = self._home.call_later(
             START_TIMEOUT, self.stop, f"It did not answer within {START_TIMEOUT:g} seconds."
         )
@@ -49,8 +49,8 @@ class Connection:
 
     def stop(self, reason: str = "") -> None:
         self._finish(reason)
-        with contextlib.suppress(RuntimeError):  # its loop has closed
-            self._loop.call_soon_threadsafe(self._end_there)
+        if not self._stop_asked.done():
+            self._stop_asked.set_result(None)
 
     async def started(self) -> None:
         await self._unless_ended(self.ready)
@@ -97,19 +97,19 @@ class Connection:
 
     def _run(self, launch: Launch, printed: Callable[[str], None]) -> None:
         try:
-            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-                from meanwhile.mcp_host.client import ServerClient
-
-                self._client = ServerClient(
-                    launch, lambda tools: self._post(self._take, tools), printed, self._end
-                )
-                runner.run(self._client.serve())
+            asyncio.run(self._serve(launch, printed))
         except Exception as error:
             self._post(self._finish, error_text(error))
 
-    def _end_there(self) -> None:
-        if not self._end.done():
-            self._end.set_result("")
+    async def _serve(self, launch: Launch, printed: Callable[[str], None]) -> None:
+        from meanwhile.mcp_host.client import ServerClient
+
+        self._loop = asyncio.get_running_loop()
+        self._client = ServerClient(launch, lambda tools: self._post(self._take, tools), printed)
+        self._client.end.add_done_callback(lambda end: self._post(self._finish, end.result()))
+        if not self._stop_asked.done():
+            asyncio.wrap_future(self._stop_asked).add_done_callback(lambda _: self._client.stop())
+            await self._client.serve()
 
     def _post(self, function: Callable[[T], None], value: T) -> None:
         with contextlib.suppress(RuntimeError):  # a thread may outlive the loop

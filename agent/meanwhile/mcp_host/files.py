@@ -1,5 +1,6 @@
 """Finding the MCP files in a folder, and the servers in each."""
 
+import os
 import re
 import stat
 from dataclasses import dataclass
@@ -44,10 +45,10 @@ def stamp_of(path: Path) -> Stamp | None:
 
 def find_files(folder: Path) -> dict[Path, Stamp]:
     try:
-        paths = sorted(filter(_may_name_servers, folder.iterdir()))
+        names = sorted(filter(_may_name_servers, os.listdir(folder)))  # noqa: PTH208 (speed)
     except OSError:
         return {}
-    return {path: stamp for path in paths if (stamp := stamp_of(path))}
+    return {folder / name: stamp for name in names if (stamp := stamp_of(folder / name))}
 
 
 def read_entries(path: Path) -> list[Entry]:
@@ -55,9 +56,9 @@ def read_entries(path: Path) -> list[Entry]:
     if (stamp := stamp_of(path)) and stamp[0] > MAX_FILE_BYTES:
         raise ServerError(f"{path}: it is over 1 MB. If it is data, start its name with _.")
     text = read_text(path)
-    if not text.strip() or not _ABOUT_SERVERS.search(path.name + text):
+    if text.strip() and not _ABOUT_SERVERS.search(path.name + text):
         return []
-    document = parse(path, text)
+    document = parse(path, text if text.strip() else "{}")
     sections = [keys for keys in _SECTIONS if keys in document.lines]
     if not sections:
         raise ServerError(
@@ -78,9 +79,9 @@ def read_entries(path: Path) -> list[Entry]:
     return entries
 
 
-def _may_name_servers(path: Path) -> bool:
-    is_set_aside = path.name.startswith((".", "#", "~", "_")) and path.name != ".mcp.json"
-    return path.suffix.lower() in (".json", ".jsonc") and not is_set_aside
+def _may_name_servers(name: str) -> bool:
+    is_set_aside = name.startswith((".", "#", "~", "_")) and name != ".mcp.json"
+    return name.lower().endswith((".json", ".jsonc")) and not is_set_aside
 
 
 def _entry(document: Document, keys: tuple[str, ...], value: object) -> Entry:

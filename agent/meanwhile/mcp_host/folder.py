@@ -1,6 +1,7 @@
 """The MCP servers that the files in a folder name, as a source of tools."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -35,7 +36,7 @@ class ServerFolder:
         self._last_good: dict[Path, list[Entry]] = {}
         self._running: set[asyncio.Future[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
-        self._closed = False
+        self._closed = threading.Event()
 
     @property
     def servers(self) -> tuple[Server, ...]:
@@ -52,7 +53,7 @@ class ServerFolder:
         )
         look = await in_thread(self._look)
         self._apply(await in_thread(self._read, look))
-        if self._watch and not self._closed:
+        if self._watch and not self._closed.is_set():
             self._watcher = asyncio.create_task(self._follow(look))
         elif unknown := [each.started() for each in self.servers if not each.knows_tools]:
             await asyncio.wait(map(asyncio.create_task, unknown), timeout=START_PATIENCE)
@@ -62,7 +63,7 @@ class ServerFolder:
         await asyncio.gather(*(server.started() for server in self.servers))
 
     async def close(self) -> None:
-        self._closed = True
+        self._closed.set()
         if self._watcher is not None:
             self._watcher.cancel()
         for server in self.servers:
@@ -109,12 +110,16 @@ class ServerFolder:
 
     async def _follow(self, applied: Look) -> None:
         while True:
-            await asyncio.sleep(LOOK_EVERY)
-            if (look := await in_thread(self._look)) != applied:
-                await asyncio.sleep(SETTLE)  # editors save in several steps
-                if look == await in_thread(self._look):
-                    applied = look
-                    self._apply(await in_thread(self._read, look))
+            applied = await in_thread(self._next_change, applied)
+            self._apply(await in_thread(self._read, applied))
+
+    def _next_change(self, applied: Look) -> Look:
+        """One that has lasted a moment: editors save in several steps."""
+        while not self._closed.wait(LOOK_EVERY):
+            look = self._look()
+            if look != applied and not self._closed.wait(SETTLE) and look == self._look():
+                return look
+        return applied
 
     def _look(self) -> Look:
         return find_files(self._folder), stamp_of(self._memory.path)
@@ -135,7 +140,7 @@ class ServerFolder:
         return {PREFIX + name: entry for name, entry in entries.items()}
 
     def _apply(self, entries: dict[str, Entry]) -> None:
-        if self._closed:
+        if self._closed.is_set():
             return
         self._memory.read()
         for name in self._servers.keys() - entries.keys():

@@ -159,7 +159,7 @@ def _find_program(launch: Launch, search_path: str) -> str:
     if not launch.cwd.is_dir():
         raise ServerError(f'Its folder {launch.cwd} does not exist. Correct "cwd".')
     is_bare = Path(name).name == name
-    if found := shutil.which(name if is_bare else launch.cwd / name, path=search_path):
-        return str(found)
+    if found := shutil.which(name if is_bare else str(launch.cwd / name), path=search_path):
+        return found
     advice = 'Put its arguments in "args"' if " " in name else "Install it"
     raise ServerError(f'The program "{name}" was not found. {advice}, or give its full path.')

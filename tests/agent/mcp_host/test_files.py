@@ -56,6 +56,7 @@ def test_links_count_and_backups_and_data_do_not(tmp_path):
         ('{"mcpServers": {\n\u201ca\u201d: {}}}', "line 2: JSON needs straight double quotes"),
         ('{"mcpServers": {\n"a": {},\n"a": {}}}', 'line 3: "a" is already on line 2'),
         ('{\n"mcpServers": []}', 'line 2: "mcpServers" must be an object'),
+        ("", 'line 1: there is no "mcpServers"'),
         ('{"time": {"command": "uvx"}}', 'line 1: there is no "mcpServers"'),
     ],
 )

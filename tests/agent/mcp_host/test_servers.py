@@ -14,6 +14,7 @@ from meanwhile.mcp_host import connection, folder
 from meanwhile.mcp_host.document import ServerError
 from meanwhile.mcp_host.folder import ServerFolder
 from meanwhile.tools.results import MAX_RESULT_CHARACTERS
+from tests.fakes.mcp_plain_server import answer
 from tests.support.mcp_files import SDK_SERVER, plain, write_servers
 from tests.support.tool_bench import eventually, tool_bench
 
@@ -48,9 +49,10 @@ def opened(tmp_path, plugins):
 
 
 @pytest.fixture
-def http_server():
-    with subprocess.Popen([sys.executable, SDK_SERVER, "http"], stdout=subprocess.PIPE) as process:
-        process.url = f"http://127.0.0.1:{int(process.stdout.readline())}/mcp"
+def http_server(request):
+    kind = getattr(request, "param", "mcp")
+    with subprocess.Popen([sys.executable, SDK_SERVER, kind], stdout=subprocess.PIPE) as process:
+        process.url = f"http://127.0.0.1:{int(process.stdout.readline())}/{kind}"
         yield process
         process.kill()
 
@@ -115,15 +117,37 @@ async def test_an_sdk_server_shows_progress_and_is_cancelled_over_http(
         assert bench.folder.server("k").status == "failed"
 
 
-async def test_a_refused_token_is_named_as_the_cause(opened):
-    class Refuser(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_error(401)
+@pytest.mark.parametrize("http_server", ["sse"], indirect=True)
+async def test_the_older_sse_transport_works_too(opened, http_server):
+    async with opened(k={"type": "sse", "url": http_server.url}) as bench:
+        await bench.underway("k_simmer")
 
-    with HTTPServer(("127.0.0.1", 0), Refuser) as server:
+
+async def test_a_forgotten_session_is_renewed_and_a_refused_token_is_named(opened):
+    state = {"session": "1", "refuses": False}
+
+    class Older(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if state["refuses"]:
+                return self.send_error(401)
+            if self.headers.get("Mcp-Session-Id", state["session"]) != state["session"]:
+                return self.send_error(404)
+            result = answer(request["method"], request.get("params") or {})
+            self.send_response(200 if result else 400 if "id" in request else 202)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Mcp-Session-Id", state["session"])
+            self.end_headers()
+            reply = {"jsonrpc": "2.0", "id": request.get("id"), "result": result}
+            return self.wfile.write(json.dumps(reply).encode() if result else b"")
+
+    with HTTPServer(("127.0.0.1", 0), Older) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         async with opened(k={"url": f"http://127.0.0.1:{server.server_port}"}) as bench:
+            state["session"] = "2"
+            assert (await bench.call("k_big")).status == "done"
+            state["refuses"] = True
+            bench.folder.reload("k")
             assert "refused access (HTTP 401)" in (await bench.next_event(Problem)).message
         server.shutdown()
 

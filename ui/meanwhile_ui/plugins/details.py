@@ -1,6 +1,7 @@
 """The window of one plugin or server: its state, tools, settings and printed output."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
     QCheckBox,
     QFrame,
@@ -25,6 +26,7 @@ from meanwhile_ui.widgets.poller import Poller
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
 _POLL_MS = 400
+_SETTINGS_TAB = 1
 _KINDS = {"plugin": "Plugin", "server": "MCP server", "builtin": "Built in"}
 _ALWAYS = (
     "Each call asks you first. An always-allowed tool asks only once the conversation holds "
@@ -38,7 +40,9 @@ class ConsentBox(QFrame):
         self.allow_button = DeliberateButton("Allow", "done")
         self.allow_button.setAccessibleDescription(f"{consent.question} {consent.subject}")
         # Never cut or scrolled by itself: the button is below all that it allows.
-        subject = Paragraph(consent.subject, limit=len(consent.subject))
+        subject = Paragraph(consent.subject, style="small", limit=len(consent.subject))
+        mono = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+        subject.setStyleSheet(f'font-family: "{mono}";')
         inset = QFrame()
         inset.setObjectName("listing")
         inset.setLayout(column(subject, margins=(8, 6, 8, 6)))
@@ -62,7 +66,7 @@ class PluginWindow(Sheet):
         self.enabled_box = QCheckBox("Enabled")
         self.enabled_box.setAccessibleName("Enabled")
         self.reload_button = Button("Reload", "replay", style="small")
-        self.open_button = Button("Open", "export", style="small")
+        self.open_button = Button("Open", "edit", style="small")
         self.note = Note()
 
         self._error = Paragraph(tone="bad")
@@ -116,11 +120,16 @@ class PluginWindow(Sheet):
         parts = (self._error, self._consents, self._installing, self._hint, self._tools)
         self.output.setObjectName("listing")
         self.output.setAccessibleName("Printed output")
-        printed = QWidget()
-        printed.setLayout(column(self.output, margins=(16, 12, 16, 16)))
-        self.tabs.addTab(Scroller("Tools", *parts, margins=(15, 12, 16, 12)), "Tools")
-        self.tabs.addTab(self.settings, "Settings")
-        self.tabs.addTab(printed, "Output")
+        pages = {
+            "Tools": column(Scroller("Tools", *parts, margins=(15, 12, 16, 12))),
+            "Settings": column(self.settings),
+            "Output": column(self.output, margins=(16, 12, 16, 16)),
+        }
+        for title, layout in pages.items():
+            page = QFrame()
+            page.setObjectName("bar")
+            page.setLayout(layout)
+            self.tabs.addTab(page, title)
         self.tabs.tabBar().setAccessibleName("Parts of the plugin")
         self.setLayout(column(header, self.tabs, grow=self.tabs, gap=0))
 
@@ -148,7 +157,7 @@ class PluginWindow(Sheet):
         show_text(self._error, plugin.error or "")
         self._draw_consent(details)
         self._draw_tools(details)
-        self.tabs.setTabVisible(self.tabs.indexOf(self.settings), details.settings is not None)
+        self.tabs.setTabVisible(_SETTINGS_TAB, details.settings is not None)
         if details.settings is not None:
             self.settings.display(details.settings)
         self._draw_output(details.output)

@@ -218,6 +218,7 @@ class PairsEditor(Editor):
         remove.clicked.connect(drop)
         self.pairs.append(pair)
         self._rows.addWidget(line)
+        line.show()
         return pair[0]
 
 

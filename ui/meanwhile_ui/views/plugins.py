@@ -1,5 +1,6 @@
 """The Plugins page: every plugin and MCP server, and the ways to add one."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,10 @@ from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows, Scroller, chain_focus
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
+_PLACE = re.compile(r'^(.*?, (?=line \d)|The server ".*? failed\. )')
 _GROUPS = {
-    "attention": "Needs your attention",
+    "waiting": "Waiting for you",
+    "failed": "Not working",
     "plugin": "Your plugins",
     "server": "MCP servers",
     "builtin": "Built in",
@@ -36,14 +39,13 @@ class PluginCard(QFrame):
         self._icon = Icon()
         self._status = Label(style="small")
         self._summary = Label(style="small", tone="quiet")
-        self._errors: Rows[Paragraph] = Rows()
         self.details_button = Button("Details", "next", icon_only=True)
         self.details_button.setAccessibleDescription(name)
         self.setObjectName("card")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         title = Label(name.removeprefix(SERVER_PREFIX), style="strong")
         heading = row(title, self._status, grow=title)
-        words = column(heading, self._summary, self._errors, gap=2)
+        words = column(heading, self._summary, gap=2)
         parts = (self._icon, words, self.details_button)
         self.setLayout(row(*parts, grow=words, gap=10, margins=(12, 8, 6, 8)))
 
@@ -56,12 +58,10 @@ class PluginCard(QFrame):
         self.setAccessibleName(f"Plugin {self.name}: {mark.words}")
         show_text(self._status, mark.words, mark.tone)
         self._status.setMinimumWidth(self._status.sizeHint().width())
-        show_text(self._summary, plugin.message or ", ".join(plugin.tools))
-        errors = {plugin.error: plugin.error} if plugin.error else {}
-        self._errors.match(
-            errors, lambda text: Paragraph(text, style="small", tone="bad", limit=300)
-        )
-        self._errors.setVisible(bool(errors))
+        # The cause is what matters in one line. The plugin's window has the rest.
+        cause = _PLACE.sub("", plugin.error or "")
+        summary = cause or plugin.message or ", ".join(plugin.tools)
+        show_text(self._summary, summary, "bad" if cause else "quiet")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.rect().contains(
@@ -169,7 +169,7 @@ class PluginList(QWidget):
 
     def _group_of(self, plugin: PluginUpdated) -> str:
         if plugin.status in ("waiting", "failed"):
-            return "attention"
+            return plugin.status
         return self.backend.kind(plugin.plugin) if self.backend else "plugin"
 
     def _draw(self) -> None:
