@@ -20,6 +20,9 @@ ELSEWHERE = {
     "darwin": WINDOWS_ONLY | LINUX_ONLY,
     "win32": POSIX_ONLY | LINUX_ONLY,
 }[sys.platform]
+# The app keeps each system's code in a module of that name.
+SYSTEMS = {"linux": "linux", "darwin": "macos", "win32": "windows"}
+OTHER_SYSTEMS = tuple(f".{name}" for key, name in SYSTEMS.items() if key != sys.platform)
 
 
 class Package(unittest.TestCase):
@@ -36,7 +39,7 @@ class Package(unittest.TestCase):
     def test_the_app(self) -> None:
         for name in ("meanwhile", "meanwhile_app", "meanwhile_ui"):
             modules = pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}.")
-            self.import_all({module.name for module in modules})
+            self.import_all({m.name for m in modules if not m.name.endswith(OTHER_SYSTEMS)})
 
     def test_qt(self) -> None:
         modules = pkgutil.iter_modules(importlib.import_module("PySide6").__path__, "PySide6.")

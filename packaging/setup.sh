@@ -14,6 +14,7 @@ libgomp.so.1 libgomp1 libgomp gcc-libs
 libglib-2.0.so.0 libglib2.0-0 glib2 glib2
 libdbus-1.so.3 libdbus-1-3 dbus-libs dbus
 libfontconfig.so.1 libfontconfig1 fontconfig fontconfig
+libgssapi_krb5.so.2 libgssapi-krb5-2 krb5-libs krb5
 libxkbcommon-x11.so.0 libxkbcommon-x11-0 libxkbcommon-x11 libxkbcommon-x11
 libxcb-cursor.so.0 libxcb-cursor0 xcb-util-cursor xcb-util-cursor
 libxcb-icccm.so.4 libxcb-icccm4 xcb-util-wm xcb-util-wm

@@ -66,5 +66,5 @@ Section Uninstall
   RMDir "$INSTDIR"
   Delete "${SHORTCUT}"
   DeleteRegKey HKCU "${LISTING}"
-  DeleteRegValue HKCU "Software\Microsoft\Windows\CurrentVersion\Run" "Meanwhile"
+  DeleteRegValue HKCU "Software\Microsoft\Windows\CurrentVersion\Run" "meanwhile"
 SectionEnd
