@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import shlex
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -210,7 +211,13 @@ class Server:
         if (state := event.model_dump(exclude={"at"})) != self._announced:
             self._announced = state
             self._bus.dispatch(event)
-        self._report(self.error)
+        self._report(self._request() if self.status == "waiting" else self.error)
+
+    def _request(self) -> str:
+        return (
+            f'The server "{self.entry.name}" needs your consent. Allow it on the Plugins page, '
+            f"or run `meanwhile plugins allow {shlex.quote(self.name)}`."
+        )
 
     def _report(self, problem: str | None) -> None:
         source = f"plugin:{self.name}"

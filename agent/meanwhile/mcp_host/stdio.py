@@ -80,6 +80,8 @@ class ServerProcess:
         self._leash.release()
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), EXIT_GRACE)
+        # A child may still hold the pipes, and asyncio has no public way to close our ends.
+        process._transport.close()  # type: ignore[attr-defined]
 
     async def _start(self) -> asyncio.subprocess.Process:
         launch, environment = self._launch, _environment(self._launch)

@@ -90,21 +90,11 @@ def _signature(tool: ToolSpec) -> str:
 
 def _call(assembly: Assembly) -> int:
     options, sources = assembly.options, assembly.sources(watch=False)
-    waiting: list[str] = []
-
-    async def note(event: PluginUpdated) -> None:
-        if event.status == "waiting":
-            waiting.append(event.plugin)
 
     async def call(bus: EventBus) -> bool:
-        bus.subscribe(PluginUpdated, note)
         return await call_tool(sources, bus, options.name, options.arguments)
 
-    if run_printing(Printer(as_json=options.json), call):
-        return 0
-    for name in waiting:
-        warn(f"meanwhile: {name} is not in use. {how_to_allow(name)}")
-    return 1
+    return 0 if run_printing(Printer(as_json=options.json), call) else 1
 
 
 def _new(assembly: Assembly) -> int:

@@ -65,6 +65,11 @@ async def about(bench):
     return json.loads(await bench.text("p_about"))
 
 
+async def problem(bench, words):
+    while words not in (await bench.next_event(Problem)).message:
+        pass
+
+
 def is_gone(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
@@ -148,7 +153,7 @@ async def test_a_forgotten_session_is_renewed_and_a_refused_token_is_named(opene
             assert (await bench.call("k_big")).status == "done"
             state["refuses"] = True
             bench.folder.reload("k")
-            assert "refused access (HTTP 401)" in (await bench.next_event(Problem)).message
+            await problem(bench, "refused access (HTTP 401)")
         server.shutdown()
 
 
@@ -228,8 +233,9 @@ async def test_a_server_that_dies_fails_its_call_and_starts_again_for_the_next(o
         ended = await bench.call("p_die")
         assert ended.status == "error"
         assert "status 1" in ended.message
-        assert "out of cheese" in (await bench.next_event(Problem)).message
+        await problem(bench, "out of cheese")
         await eventually(lambda: is_gone(child))
+        bench.events.clear()
         assert (await bench.call("p_about")).status == "done"
         await bench.next_event(ProblemSolved)
 
@@ -241,7 +247,7 @@ async def test_a_server_that_stays_stuck_after_a_cancel_is_ended(opened, monkeyp
         call = await bench.underway("p_hang")
         bench.runner.cancel(call)
         assert (await bench.end(call)).status == "cancelled"
-        assert "stopped answering" in (await bench.next_event(Problem)).message
+        await problem(bench, "stopped answering")
         await eventually(lambda: is_gone(pid))
         assert (await about(bench))["pid"] != pid
 
@@ -267,10 +273,10 @@ async def test_a_broken_save_keeps_the_server_and_deleting_the_file_ends_it(open
     async with opened(p=plain()) as bench:
         pid = (await about(bench))["pid"]
         (plugins / "mcp.json").write_text('{"mcpServers":\n{"p": ')
-        assert "mcp.json, line 2" in (await bench.next_event(Problem)).message
+        await problem(bench, "mcp.json, line 2")
         assert (await about(bench))["pid"] == pid
         write_servers(plugins, "other.json", p=plain())
-        assert "already has a server" in (await bench.next_event(Problem)).message
+        await problem(bench, "already has a server")
         for name in ("other.json", "mcp.json"):
             (plugins / name).unlink()
         await eventually(lambda: not bench.folder.servers and is_gone(pid))

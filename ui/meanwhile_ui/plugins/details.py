@@ -21,7 +21,7 @@ from meanwhile_ui.plugins.tool_card import RunTool, ToolCard
 from meanwhile_ui.widgets.deliberate_button import DeliberateButton
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import column, row
-from meanwhile_ui.widgets.lists import Rows, Scroller, chain_focus
+from meanwhile_ui.widgets.lists import Rows, Scroller
 from meanwhile_ui.widgets.poller import Poller
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
@@ -105,8 +105,14 @@ class PluginWindow(Sheet):
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         # Forms and rows come and go, and Qt would visit them in the order of their making.
-        chain_focus(_in_layout_order(self))
-        return super().focusNextPrevChild(forwards)
+        stops = _in_layout_order(self)[:: 1 if forwards else -1]
+        place = stops.index(focused) if (focused := self.focusWidget()) in stops else -1
+        following = stops[(place + 1) % len(stops)]
+        following.setFocus(Qt.FocusReason.TabFocusReason)
+        for scroller in self.findChildren(Scroller):
+            if scroller.content.isAncestorOf(following):
+                scroller.ensureWidgetVisible(following)
+        return True
 
     def _lay_out(self) -> None:
         words = column(self._title, self._status, gap=0)
@@ -202,12 +208,12 @@ class PluginWindow(Sheet):
 
 
 def _in_layout_order(part: QWidget | QLayout | None) -> list[QWidget]:
-    """The visible widgets that Tab stops at."""
+    """The widgets that Tab stops at."""
     inner: list[QWidget | QLayout | None]
     if isinstance(part, QLayout):
         items = filter(None, map(part.itemAt, range(part.count())))
         inner = [item.widget() or item.layout() for item in items]
-    elif part is None or not part.isVisible():
+    elif part is None or not (part.isVisible() and part.isEnabled()):
         return []
     elif isinstance(part, QTabWidget):
         inner = [part.tabBar(), part.currentWidget()]
