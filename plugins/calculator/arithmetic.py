@@ -56,12 +56,6 @@ OPERATORS: dict[type, Callable[..., Decimal]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-ARITHMETIC_WORDS = (
-    "+ - * / ^ % ( ) \N{MULTIPLICATION SIGN} ÷ $ € £ x plus add minus negative take away times "
-    "multiplied divided by over raised to the power of off squared cubed square root percent per "
-    "cent mod modulo pi double twice a third thirds"
-)
-ARITHMETIC = ARITHMETIC_WORDS.split()
 
 
 @tools.action(

@@ -42,24 +42,17 @@ UNIT_NAMES = [
     (r"/", "per"),
     (r"^(?=(pint|quart|gallon|cup|fluid ounce|ton)$)", "US "),
 ]
-UNIT_WORDS = (
-    "inch foot feet yard mile nautical meter metre kilometer kilometre centimeter centimetre "
-    "millimeter millimetre km cm mm m ft gram kilogram kilo milligram kg g mg pound lb ounce oz "
-    "stone ton tonne metric liter litre milliliter millilitre ml l gallon quart pint cup "
-    "tablespoon teaspoon tbsp tsp fluid fl us uk imperial british american square cubic acre "
-    "hectare degree ° "
-    "celsius centigrade fahrenheit kelvin c f second minute hour day week year per an / h mph kph "
-    "knot byte kilobyte megabyte gigabyte terabyte kb mb gb tb calorie joule kilojoule watt "
-    "kilowatt horsepower psi bar inches"
-)
-UNITS = [word + ending for word in UNIT_WORDS.split() for ending in ("", "s")]
 Unit = Annotated[str, Field(examples=["miles", "kilometres", "ounces", "grams"])]
 
 
 @tools.action(
     "Convert an amount from one unit of measurement to another. Not for money",
     idempotent=True,
-    phrases=["convert {amount} {unit} (to|into) {to_unit}"],
+    phrases=[
+        "convert {amount} {unit} (to|into) {to_unit}",
+        "how (far|long|hot|heavy|fast) is {amount} {unit} in {to_unit}",
+        "{amount} {unit} (is|equals) how many {to_unit}",
+    ],
 )
 def calculator_convert(amount: float, unit: Unit, to_unit: Unit) -> str:
     if not abs(amount) < 1e100:
