@@ -17,6 +17,8 @@ from meanwhile.conductor.floor import TRANSCRIPT_PATIENCE
 from meanwhile.conductor.outbox import Outbox
 from meanwhile.conversation import ConversationHistory
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput
+from meanwhile.engines.local.engine import LocalEngine
+from meanwhile.engines.local.parts import Decision
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Event
 from meanwhile.history import ModelHistory, UserWords
@@ -30,6 +32,10 @@ from meanwhile.wording import SHUT_DOWN
 class Route:
     heard: str
     calls: list[dict[str, object]] = field(default_factory=list)
+    by: str | None = None
+    """Either "phrase" or "model". None for no words, and for an order that code always takes."""
+    asks: dict[str, object] | None = None
+    """The call that would wait while the user is asked for an argument."""
 
 
 class Router:
@@ -48,6 +54,11 @@ class Router:
         self._engine.set_tools(tools)
         await self._engine.start(self._host)
 
+    def skip_speech(self) -> None:
+        """Save the time that an answer in words takes, where the engine can."""
+        if isinstance(self._engine, LocalEngine):
+            self._engine.calls_only = True
+
     async def aclose(self) -> None:
         await self._engine.close()
 
@@ -62,7 +73,10 @@ class Router:
             words = UserWords(heard, typed=isinstance(request, str))
             self._host.history.add(words)
             self._engine.remember(words)
-        return Route(heard or "", await self._calls(f"route_{turn}"))
+        calls = await self._calls(f"route_{turn}")
+        decision = self._engine.decision if isinstance(self._engine, LocalEngine) else None
+        decision = decision or Decision("model")
+        return Route(heard or "", calls, decision.by, decision.asks)
 
     def _take(self, output: EngineOutput) -> None:
         if isinstance(output, Event):

@@ -138,11 +138,12 @@ def test_route_takes_each_input_alone_and_runs_nothing(
     parts.script.answers.extend([GREET, Reply("Hello.")])
     outcome = meanwhile("route", "--json", "--audio", recording, "Hi", "Stop", "--audio", silence)
     call = {"name": "greet", "arguments": {"name": "Ada"}}
+    by_model, by_nobody = {"by": "model", "asks": None}, {"by": None, "asks": None}
     assert outcome.records == [
-        {"input": str(recording), "heard": "Please greet Ada.", "calls": [call]},
-        {"input": "Hi", "heard": "Hi", "calls": []},
-        {"input": "Stop", "heard": "Stop", "calls": []},
-        {"input": str(silence), "heard": "", "calls": []},
+        {"input": str(recording), "heard": "Please greet Ada.", "calls": [call], **by_model},
+        {"input": "Hi", "heard": "Hi", "calls": [], **by_model},
+        {"input": "Stop", "heard": "Stop", "calls": [], **by_nobody},
+        {"input": str(silence), "heard": "", "calls": [], **by_nobody},
     ]
     assert parts.script.seen[1:] == [[("user", "Hi")]]
     assert not plugin.with_suffix(".ran").exists()

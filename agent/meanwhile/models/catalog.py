@@ -7,7 +7,7 @@ from typing import Literal
 
 import psutil
 
-Role = Literal["language", "recogniser", "voice"]
+Role = Literal["language", "recogniser", "voice", "embedder"]
 Conversion = Literal["Q4_0", "Q8_0", "whisper"]
 DefaultOn = Literal["fast", "any", "none"]
 
@@ -46,6 +46,7 @@ _QWEN3_1_7B = (
 )
 _VOICE_FILE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 _LJSPEECH = Source("rhasspy/piper-voices", (_VOICE_FILE, f"{_VOICE_FILE}.json"))
+_MINILM = Source("Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"))
 
 CATALOG: dict[Role, tuple[Model, ...]] = {
     "language": (
@@ -60,6 +61,7 @@ CATALOG: dict[Role, tuple[Model, ...]] = {
         Model("whisper-tiny", "none", (_whisper("tiny"),)),
     ),
     "voice": (Model("ljspeech", "any", (_LJSPEECH,)),),
+    "embedder": (Model("all-minilm-l6-v2", "any", (_MINILM,)),),
 }
 
 

@@ -26,7 +26,7 @@ from meanwhile.models.progress import Progress
 class ModelFiles:
     name: str
     path: Path
-    """A GGUF file, a Whisper folder, or a voice's .onnx file with its .json beside it."""
+    """A GGUF file, a Whisper folder, or an .onnx file with its .json file beside it."""
     note: str | None = None
     """Why this is not the preferred model, if it is not."""
 

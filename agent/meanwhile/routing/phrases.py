@@ -1,7 +1,6 @@
 """Sentences that call a tool with no model. docs/phrases.md describes the rules."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -16,7 +15,6 @@ from meanwhile.tools.spec import ToolSpec
 MAX_WORDS = 200
 MAX_PARTS = 8
 SHORT_SLOT_WORDS = 3
-_JOINT = re.compile(r"(?:[,;.?!]\s+|,?\s+(?=(?:and|then)\s))(?:(?:and|then|also),?\s+)*", re.I)
 
 logger = logging.getLogger(__name__)
 
@@ -85,7 +83,7 @@ class PhraseBook:
         whole = self._best(text)
         if (whole and not whole.free_words) or words.negated(text):
             return [whole] if whole else []
-        for joint in list(_JOINT.finditer(text))[: most - 1]:
+        for joint in list(words.JOINT.finditer(text))[: most - 1]:
             first = self._best(text[: joint.start()])
             if first and (rest := self._several(text[joint.end() :], most - 1)):
                 # "Note that I must call Tom and open the shop" is one note.
@@ -96,7 +94,12 @@ class PhraseBook:
         return [whole] if whole else []
 
     def _best(self, text: str) -> _Reading | None:
-        return max(self._readings(text), key=lambda reading: reading.merit, default=None)
+        """Each tool's reading with least free text, and of those the one with most fixed text."""
+        readings = sorted(self._readings(text), key=lambda reading: reading.merit, reverse=True)
+        by_tool: dict[str, _Reading] = {}
+        for reading in readings:
+            by_tool.setdefault(reading.match.name, reading)
+        return max(by_tool.values(), key=lambda reading: reading.literal_letters, default=None)
 
     def _readings(self, text: str) -> Iterator[_Reading]:
         heard = words.words_of(text)

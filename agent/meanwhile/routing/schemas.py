@@ -26,3 +26,18 @@ def alternatives(schema: Any) -> list[dict[str, Any]]:
     kinds = schema.get("type")
     kinds = kinds if isinstance(kinds, list) else [kinds]
     return [{**schema, "type": kind} for kind in kinds if isinstance(kind, str)] or [{}]
+
+
+def choices(schema: Any) -> list[Any]:
+    """The values that `schema` lists, if it lists any."""
+    options = alternatives(schema)
+    return [value for each in options for value in each.get("enum", ()) if value is not None]
+
+
+def is_composed(name: str, schema: Any) -> bool:
+    """Whether it is text in some notation, such as a sum or a date, and so no mere quotation."""
+    (option, *_) = alternatives(schema) or [{}]
+    is_notation = "pattern" in option or option.get("format") in ("date", "date-time", "time")
+    return option.get("type") == "string" and (
+        is_notation or name in ("expression", "formula", "equation", "function", "code")
+    )

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from meanwhile.spoken.numbers import NUMBER_WORDS
+
 _SYMBOLS = r"+*/%=^\u00d7\u00f7°$€£&#"
 _WORD = re.compile(rf"\w+(?:(?:[.:/@'\u2019]|(?<=\d),(?=\d))\w+)*|[{_SYMBOLS}]")
 _SILENT = re.compile(r"['\u2019.]")
@@ -18,11 +20,13 @@ _CONTRACTIONS = {
 }
 _CONTRACTED = {pair: short for short, pair in _CONTRACTIONS.items()}
 
+JOINT = re.compile(r"(?:[,;.?!]\s+|,?\s+(?=(?:and|then)\s))(?:(?:and|then|also),?\s+)*", re.I)
+"""What may stand between two requests."""
 _OPENING = re.compile(
     r"(?:hey|hi|hello|ok|okay|oh|um|uh|er|so|well|and|also|now|then|actually|just|please|kindly"
     r"|meanwhile|alright|thanks|thank you|go ahead and|lets|(?:can|could|would|will) you"
     r"|(?:id like|i would like|i want|i need)(?: you)? to|i wanna|(?:can|could|may) i"
-    r"|do you know) "
+    r"|do you know|jarvis|nabu|mycroft|alexa) "
 )
 _CLOSING = re.compile(r" (?:please|thanks|thank you|for me|(?:right )?now|(?:will|would) you)$")
 _NEGATION = re.compile(
@@ -35,6 +39,23 @@ _TAKEN_BACK = re.compile(
     r"\w[,;.!?]+\s+(?:(?:no|oh|wait|actually)\W+)*"
     r"(?:don['\u2019]t|do not|never ?mind|forget it|(?:cancel|scratch) that)\W*$",
     re.IGNORECASE,
+)
+
+_SMALL_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about also am an and another any are as at be been but by can could current did do
+        does for from get give had has have hey how i id if im in into is it its ive just let like
+        me my need new no not now of off ok okay on or our out please say set should so some
+        something tell than thank thanks that the their them then there these this those to up us
+        use user want was we were what whats when where which who why will with would you your""",
+    )
+)
+_ALSO_FOREIGN = frozenset(
+    re.findall(
+        r"\w+",
+        "a also am an as be do for had has hey i im in is me my no of ok on so to us was we will",
+    )
 )
 
 
@@ -123,6 +144,30 @@ def forbids(text: str) -> bool:
     """Whether all that `text` says is not to do something."""
     rest = re.sub(r"^(?:(?:no|wait)\W+)+", "", bare(text), flags=re.IGNORECASE)
     return bool(_TAKEN_BACK.search(text)) or (negated(text) and not _GOES_ON.search(rest))
+
+
+def clauses(text: str) -> list[str]:
+    return [clause for clause in JOINT.split(text) if clause]
+
+
+def has_english(plain_words: Sequence[str]) -> bool:
+    return any(word in _SMALL_WORDS and word not in _ALSO_FOREIGN for word in plain_words)
+
+
+def stems(text: str) -> set[str]:
+    """Its words, each cut short so that "reminder" meets "reminding". Any number is "0"."""
+    return {_stem(word) for word in plain(text).split()}
+
+
+def telling(text: str) -> set[str]:
+    """The stems of the words that say something by themselves."""
+    return {_stem(word) for word in plain(text).split() if word not in _SMALL_WORDS}
+
+
+def _stem(word: str) -> str:
+    if word[0].isdigit() or word in NUMBER_WORDS:
+        return "0"
+    return re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:6]
 
 
 def _plain(text: str) -> str:

@@ -26,4 +26,5 @@ def needed_models(assembly: Assembly) -> dict[Role, str | None]:
     needed: dict[Role, str | None] = {"voice": None, "recogniser": None}
     if not (is_local and chosen.url):
         needed["language"] = chosen.model if is_local else None
+    needed["embedder"] = None
     return needed

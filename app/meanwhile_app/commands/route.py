@@ -21,7 +21,8 @@ def run(options: Options) -> int:
 
     async def route_each(bus: EventBus) -> None:
         router = Router(assembly.engine(), assembly.instructions, bus.dispatch)
-        async with loaded(assembly.plugins(watch=False), bus) as tools, aclosing(router):
+        router.skip_speech()
+        async with loaded(assembly.sources(watch=False), bus) as tools, aclosing(router):
             await router.start((*tools, *await assembly.job_tools()))
             for each in options.inputs:
                 try:
@@ -41,4 +42,10 @@ def run(options: Options) -> int:
 
 def _described(route: Route) -> str:
     calls = [f"{c['name']} {json.dumps(c['arguments'], ensure_ascii=False)}" for c in route.calls]
+    if route.asks:
+        calls.append(
+            f"{route.asks['name']} asks for {route.asks['missing']}: {route.asks['question']}"
+        )
+    if route.by == "phrase":
+        calls = [f"{line} (by phrase)" for line in calls]
     return "\n  ".join([route.heard or "(no words)", *(calls or ["no call"])])

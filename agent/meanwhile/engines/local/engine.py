@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from meanwhile.conductor.commands import EndSpeech, SpeechRequest
 from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested, Transcribed
 from meanwhile.engines.base import Engine, EngineHost, SpeechChunk
-from meanwhile.engines.local.parts import Loader, Parts, Prompt
+from meanwhile.engines.local.parts import Decision, Loader, Parts, Prompt
 from meanwhile.engines.local.speaking import pieces_of
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Problem
@@ -26,6 +26,8 @@ class LocalEngine(Engine):
     _host: EngineHost
 
     def __init__(self, loader: Loader) -> None:
+        self.calls_only = False
+        """For a dry run, which has no use for an answer in words."""
         self._loader = loader
         self._parts: Parts | None = None
         self._tools: tuple[ToolSpec, ...] = ()
@@ -93,8 +95,14 @@ class LocalEngine(Engine):
             raise MeanwhileError("The engine was changed while it wrote the script. Ask again.")
         return writing.result()
 
+    @property
+    def decision(self) -> Decision | None:
+        """How the latest answer came about, if the model can say."""
+        return getattr(self._parts.model, "decision", None) if self._parts else None
+
     def _prompt(self) -> Prompt:
-        return Prompt(self._host.instructions, self._tools, self._host.history.entries)
+        history = self._host.history.entries
+        return Prompt(self._host.instructions, self._tools, history, calls_only=self.calls_only)
 
     def _spawn(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)

@@ -1,10 +1,11 @@
 """Fetches and loads the local engine's real parts, and reports how far it has got."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from meanwhile import keys
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
@@ -12,8 +13,13 @@ from meanwhile.events import Event, ModelUpdated
 from meanwhile.folders import Folders
 from meanwhile.threads import in_model_thread, in_thread
 
+if TYPE_CHECKING:
+    from meanwhile.routing.embedder import Embedder
+
+logger = logging.getLogger(__name__)
+
 T = TypeVar("T")
-Role = Literal["language", "recogniser", "voice"]
+Role = Literal["language", "recogniser", "voice", "embedder"]
 Report = Callable[[Event], None]
 
 
@@ -27,14 +33,16 @@ class PartsLoader:
         # One after another: a first run then has one download to show, and memory peaks lower.
         voice = await _load_part("voice", _open_voice, report)
         recogniser = await _load_part("recogniser", _open_recogniser, report)
-        model, loading = await self._open_model(report)
+        embedder = await _load_embedder(report)
+        bare, loading = await self._open_model(report)
+        model = await in_thread(_routed, bare, embedder)
         try:
             report(loading)
             await model.start(prompt)
         except BaseException:
             await model.close()
             raise
-        name = getattr(model, "model", None) or loading.name  # a server's is known only now
+        name = getattr(bare, "model", None) or loading.name  # a server's is known only now
         report(ModelUpdated(role="language", name=name, stage="ready", note=loading.note))
         return Parts(recogniser, model, voice)
 
@@ -66,6 +74,17 @@ async def _load_part(role: Role, open_part: Callable[[Path], T], report: Report)
     return part
 
 
+async def _load_embedder(report: Report) -> "Embedder | None":
+    """The assistant works without it, by the words that a request shares with a tool."""
+    try:
+        return await _load_part("embedder", _open_embedder, report)
+    except Exception as error:
+        logger.warning("Tools will be matched to requests by shared words only: %s", error)
+        note = f"Tools are matched by shared words only, which is less exact. {error}"
+        report(ModelUpdated(role="embedder", name="shared words", stage="ready", note=note))
+        return None
+
+
 async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path, ModelUpdated]:
     loop, cancelled = asyncio.get_running_loop(), threading.Event()
 
@@ -88,6 +107,18 @@ async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path,
 
 
 # The model libraries take seconds to import, so that happens in the loading thread too.
+
+
+def _routed(model: LanguageModel, embedder: "Embedder | None") -> LanguageModel:
+    from meanwhile.engines.local.routed import RoutedModel
+
+    return RoutedModel(model, embedder, getattr(model, "trust", "server"))
+
+
+def _open_embedder(path: Path) -> "Embedder":
+    from meanwhile.routing.embedder import Embedder
+
+    return Embedder(path)
 
 
 def _open_voice(path: Path) -> Voice:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from meanwhile.conductor.commands import Report
 from meanwhile.events import Event
@@ -28,6 +28,12 @@ class Prompt:
     history: tuple[Entry, ...] = ()
     report: Report | None = None
     """Results to put into words. Without it, the model answers the user's latest words."""
+    must_call: bool = False
+    """It is settled that the first of `tools` is wanted, so only the arguments are open."""
+    quoting: str = ""
+    """If given, each text in a call is to be a run of words from one of its lines."""
+    calls_only: bool = False
+    """Nobody listens, so a model that would talk need not."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,15 @@ class RequestedCall:
     name: str
     arguments: str
     """JSON as the model wrote it, which may be broken."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How an answer came about."""
+
+    by: Literal["phrase", "model"]
+    asks: dict[str, object] | None = None
+    """The call that waits for an argument: `name`, `arguments`, `missing` and `question`."""
 
 
 class LanguageModel(Protocol):

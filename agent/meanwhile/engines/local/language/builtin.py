@@ -6,7 +6,7 @@ import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from pathlib import Path
 
-from meanwhile.engines.local.language.llama import Llama
+from meanwhile.engines.local.language.llama import Llama, is_strong
 from meanwhile.engines.local.language.reply import reply
 from meanwhile.engines.local.language.transport import RefusedError, UnreachableError
 from meanwhile.engines.local.parts import Prompt, RequestedCall
@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 class BuiltinModel:
     def __init__(self, path: Path, cache_dir: Path) -> None:
+        self.trust = "strong" if is_strong(path) else "weak"
         self._path = path
         self._cache_dir = cache_dir
         self._llama: Llama | None = None

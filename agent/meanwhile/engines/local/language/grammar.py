@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from meanwhile.engines.local.language.syntax import as_json
-from meanwhile.routing.schemas import alternatives, fields
+from meanwhile.routing.schemas import alternatives, fields, is_composed
 from meanwhile.tools.spec import ToolSpec
 
 MAX_CALLS = 8
 MAX_DEPTH = 6
-MAX_QUOTED_WORDS = 100
+MAX_QUOTED_WORDS = 150
 
 TEXT_GRAMMAR = r"root ::= [^\[<{`\x22 \t\r\n] [^\[]*"
 
@@ -19,22 +19,34 @@ integer ::= "-"? ("0" | [1-9] [0-9]{0,17})
 number ::= integer ("." [0-9]{1,17})? ([eE] [-+]? [0-9]{1,2})?
 boolean ::= "true" | "false"
 null ::= "null"
-object ::= "{" (string ": " value (", " string ": " value)*)? "}"
+object ::= "{" (any ": " value (", " any ": " value)*)? "}"
 value ::= string | number | boolean | null | object | "[" (value (", " value)*)? "]"
 """
 _ANY_STRING = r'''"\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""'''
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "null", "object")
+_PUNCTUATION = ".,;:!?\"'"
 _WRITABLE_KEY = re.compile(r"[^=()]+")
 
 
-def call_grammar(tools: Sequence[ToolSpec], quoting: str = "", most: int = MAX_CALLS) -> str:
-    """Up to `most` calls to `tools`. With `quoting`, each string is a run of its words."""
+def call_grammar(
+    tools: Sequence[ToolSpec], quoting: str = "", most: int = MAX_CALLS, *, begun: bool = False
+) -> str:
+    """Up to `most` calls to `tools`. With `quoting`, each string is a run of its words.
+
+    With `begun`, the bracket and the name of the first tool have been written already.
+    """
     rules = _Rules()
-    call = rules.add(" | ".join(rules.call(tool) for tool in tools))
+    arguments = [rules.arguments(tool) for tool in tools]
+    named = zip(tools, arguments, strict=True)
+    call = rules.add(" | ".join(f"{_literal(tool.name)} {rest}" for tool, rest in named))
     others = f'(", " {call}){{0,{min(most, MAX_CALLS) - 1}}}' if most > 1 else ""
-    root = f'root ::= "[" {call} {others} "]"'
+    first = arguments[0] if begun else f'"[" {call}'
+    root = f'root ::= {first} {others} "]"'
     string = rules.quotation(quoting) if quoting else _ANY_STRING
-    return "\n".join([root, f"string ::= {string}", *rules.lines]) + _SHARED_RULES
+    return (
+        "\n".join([root, f"string ::= {string}", f"any ::= {_ANY_STRING}", *rules.lines])
+        + _SHARED_RULES
+    )
 
 
 class _Rules:
@@ -46,19 +58,25 @@ class _Rules:
         self.lines.append(f"{name} ::= {body}")
         return name
 
-    def call(self, tool: ToolSpec) -> str:
+    def arguments(self, tool: ToolSpec) -> str:
         members = [
-            (f"{_literal(f'{name}=')} {self._value(schema, 0)}", required)
+            (f"{_literal(f'{name}=')} {self._argument(name, schema)}", required)
             for name, schema, required in fields(tool.parameters)
             if _WRITABLE_KEY.fullmatch(name)
         ]
-        return f'{_literal(f"{tool.name}(")} {self._members(members)} ")"'
+        return f'"(" {self._members(members)} ")"'
 
     def quotation(self, text: str) -> str:
-        runs: list[str] = []
-        for word in reversed(re.findall(r"[\w']+", text)[-MAX_QUOTED_WORDS:]):
-            runs.append(self.add(_literal(word) + (f' (" " {runs[-1]})?' if runs else "")))
-        return f'"\\"" ({" | ".join(runs) or _literal("")}) "\\""'
+        """It may be empty, which is how the model says that the user gave no such text."""
+        starts: list[str] = []
+        for line in text.splitlines():
+            rest = ""
+            for word in reversed(line.split()[:MAX_QUOTED_WORDS]):
+                whole, last = (_literal(as_json(w)[1:-1]) for w in (word, word.strip(_PUNCTUATION)))
+                goes_on = f' | {whole} " " {rest}' if rest else ""
+                goes_on += f' | {last} " " {rest}' if rest and last != whole else ""
+                starts.append(rest := self.add(last + goes_on))
+        return f'"\\"" ({" | ".join([*starts, _literal("")])}) "\\""'
 
     def _members(self, members: list[tuple[str, bool]]) -> str:
         """`members` in order with commas between, where those not required may be left out."""
@@ -67,6 +85,9 @@ class _Rules:
             opening = self.add(f"{member} {rest}" + ("" if required else f" | {opening}"))
             rest = self.add(f'(", " {member}){"" if required else "?"} {rest}')
         return opening
+
+    def _argument(self, name: str, schema: Any) -> str:
+        return "any" if is_composed(name, schema) else self._value(schema, 0)
 
     def _value(self, schema: Any, depth: int) -> str:
         if depth > MAX_DEPTH:

@@ -7,16 +7,13 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from meanwhile import wording
 from meanwhile.engines.local.language import transcript
 from meanwhile.engines.local.language.process import CONTEXT_TOKENS, ModelProcess
 from meanwhile.engines.local.language.saved_prefix import SavedPrefix, usable_folder
-from meanwhile.engines.local.language.syntax import signature
 from meanwhile.engines.local.language.transport import (
     Json,
-    RefusedError,
     Transport,
     UnreachableError,
 )
@@ -29,14 +26,17 @@ CANDIDATES = 40
 REPLY_TOKENS = 320
 SCRIPT_TOKENS = 400
 PROMPT_TOKENS = CONTEXT_TOKENS - REPLY_TOKENS
-REREAD_TOKENS = 500
-"""After a change of tools the history must be read again, so no more than this is kept."""
+WEAK_HISTORY_TOKENS = 700
+"""More would slow each reply, and a small model makes little use of it."""
+STRONG_HISTORY_TOKENS = 2400
+STRONG_BYTES = 1_100_000_000
+"""Qwen3 1.7B is just over this."""
 
 
-class Piece(NamedTuple):
-    text: str
-    log_probability: float
-    """As the model saw it, before the grammar ruled anything out."""
+def is_strong(model: Path) -> bool:
+    """Whether it can be left to choose among tools."""
+    is_large = model.is_file() and model.stat().st_size >= STRONG_BYTES
+    return is_large and "smollm2" not in model.name.lower()
 
 
 class Llama:
@@ -47,9 +47,8 @@ class Llama:
         self._connecting = asyncio.create_task(self._connect())
         self._window = HistoryWindow()
         self._saved: SavedPrefix | None = None
-        self._signatures: list[str] = []
-        self._late_system = False
-        self._opening: tuple[str, set[str]] | None = None
+        self._opening: str | None = None
+        self._history_tokens = STRONG_HISTORY_TOKENS if is_strong(model) else WEAK_HISTORY_TOKENS
         self._reading_opening: asyncio.Task[None] | None = None
 
     @property
@@ -65,6 +64,9 @@ class Llama:
         """Have the model read everything that will come before the user's next words."""
         await self._open_with(prompt)
         if prompt.history:
+            # Old turns go now, so that nobody waits while the rest is read again.
+            opening = await self._measure(replace(prompt, history=()))
+            await self._window.trim(prompt, self._measure, opening, self._history_tokens)
             prompt = await self._window.fit(prompt, self._measure, PROMPT_TOKENS)
             await self._read(await self._tokens_before_words(prompt))
 
@@ -79,12 +81,15 @@ class Llama:
                     best[calls] = max(best[calls], candidate["logprob"])
         return best[True] - best[False]
 
-    async def complete(self, tokens: list[int], grammar: str) -> AsyncGenerator[Piece, None]:
-        run = self._run(tokens, n_predict=REPLY_TOKENS, grammar=grammar, n_probs=1)
+    async def complete(
+        self, tokens: list[int], grammar: str, begun: str = ""
+    ) -> AsyncGenerator[str, None]:
+        """`begun` is read as the start of the reply, which is quicker than writing it."""
+        tokens = tokens + await self._encode(begun, is_start=False) if begun else tokens
+        run = self._run(tokens, n_predict=REPLY_TOKENS, grammar=grammar)
         async with contextlib.aclosing(run) as events:
             async for event in events:
-                chosen = event.get("completion_probabilities") or []
-                yield Piece(event.get("content", ""), sum(token["logprob"] for token in chosen))
+                yield event.get("content", "")
 
     async def write_code(
         self, turns: Sequence[transcript.Turn], begun: str
@@ -139,7 +144,7 @@ class Llama:
 
     async def _open_with(self, prompt: Prompt) -> None:
         """Wait until an opening is read: that of `prompt`, or a newer one that took its place."""
-        opening = (prompt.instructions, {signature(tool) for tool in prompt.tools})
+        opening = prompt.instructions
         task = self._reading_opening
         if task is None or opening != self._opening or (task.done() and task.exception()):
             if task:
@@ -153,25 +158,15 @@ class Llama:
 
     async def _read_opening(self, prompt: Prompt) -> None:
         server = await self._server()
-        self._late_system = await self._takes_late_system()
         if self._folder and not self._saved:
-            saved = SavedPrefix(self._folder, self._model, prompt.instructions)
-            await saved.restore(server)
-            self._saved, self._signatures = saved, saved.signatures
-        self._signatures = self._ordered(prompt)
-        bare = replace(prompt, history=(), report=None)
+            self._saved = SavedPrefix(self._folder, self._model, prompt.instructions)
+            await self._saved.restore(server)
+        bare = Prompt(prompt.instructions, tools=())
         await self._window.fit(bare, self._measure, PROMPT_TOKENS)  # raises if it is too long
         tokens = await self._tokens_before_words(bare)
         await self._read(tokens, n_cache_reuse=0)  # a moved run would remember what was removed
         if self._saved:
-            await self._saved.save(server, self._signatures, tokens)
-        await self._window.forget(prompt, self._measure, len(tokens) + REREAD_TOKENS)
-
-    def _ordered(self, prompt: Prompt) -> list[str]:
-        """Tools that the model has read keep their places, and new ones follow."""
-        offered = [signature(tool) for tool in prompt.tools]
-        known = [line for line in self._signatures if line in offered]
-        return known + [line for line in offered if line not in known]
+            await self._saved.save(server, tokens)
 
     async def _read(self, tokens: list[int], **options: object) -> None:
         async for _ in self._run(tokens, n_predict=1, **options):
@@ -189,23 +184,13 @@ class Llama:
         return len(await self._tokens(prompt))
 
     async def _tokens(self, prompt: Prompt) -> list[int]:
-        signatures = self._ordered(prompt)
-        turns = transcript.opening(prompt.instructions, signatures, late_system=self._late_system)
-        return await self._encode(await self._render(turns + transcript.conversation(prompt)))
+        turns = transcript.opening(prompt.instructions) + transcript.conversation(prompt)
+        return await self._encode(await self._render(turns))
 
-    async def _encode(self, text: str) -> list[int]:
+    async def _encode(self, text: str, *, is_start: bool = True) -> list[int]:
         server = await self._server()
-        encoded = await server.fetch("/tokenize", {"content": text, "add_special": True})
+        encoded = await server.fetch("/tokenize", {"content": text, "add_special": is_start})
         return list(encoded["tokens"])
-
-    async def _takes_late_system(self) -> bool:
-        """Some chat templates refuse a second system message, and some drop or move it."""
-        roles = ("system", "user", "assistant", "system", "user")
-        try:
-            text = await self._render([(role, f"#{n}") for n, role in enumerate(roles)])
-        except RefusedError:
-            return False
-        return "#3" in text.partition("#2")[2]
 
     async def _render(self, turns: Sequence[transcript.Turn]) -> str:
         server = await self._server()

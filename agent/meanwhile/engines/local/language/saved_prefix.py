@@ -8,7 +8,6 @@ import hashlib
 import json
 import logging
 import secrets
-from collections.abc import Sequence
 from pathlib import Path
 
 from meanwhile.engines.local.language.transport import RefusedError, Transport
@@ -30,7 +29,7 @@ def usable_folder(cache_dir: Path) -> Path | None:
 
 
 class SavedPrefix:
-    """One file for a model and its instructions. Other tools still share most of it."""
+    """One file for a model and its instructions."""
 
     def __init__(self, folder: Path, model: Path, instructions: str) -> None:
         stat = model.stat()
@@ -38,17 +37,15 @@ class SavedPrefix:
         self._state = folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.state"
         self._index = self._state.with_suffix(".json")
         self._tokens: list[int] = []
-        self.signatures: list[str] = []
-        """The tools in the saved opening, in its order."""
 
     async def restore(self, server: Transport) -> None:
         with contextlib.suppress(OSError, ValueError, TypeError, RefusedError):
-            signatures, tokens = json.loads(self._index.read_bytes())
+            tokens = json.loads(self._index.read_bytes())
             await server.fetch("/slots/0?action=restore", {"filename": self._state.name})
-            self.signatures, self._tokens = list(signatures), tokens
+            self._tokens = tokens
             self._state.touch()
 
-    async def save(self, server: Transport, signatures: Sequence[str], tokens: list[int]) -> None:
+    async def save(self, server: Transport, tokens: list[int]) -> None:
         """Call it when the model has read `tokens` and nothing more: no conversation is saved."""
         if tokens == self._tokens:
             return
@@ -56,7 +53,7 @@ class SavedPrefix:
         try:
             await server.fetch("/slots/0?action=save", {"filename": draft.name})
             draft.replace(self._state)
-            self._index.write_text(json.dumps([signatures, tokens]))
+            self._index.write_text(json.dumps(tokens))
             self._tokens = tokens
             self._remove_oldest()
         except (OSError, RefusedError) as error:

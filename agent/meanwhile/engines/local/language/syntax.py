@@ -5,6 +5,7 @@ It takes less than half the tokens of JSON, and a slow computer makes a dozen to
 
 import json
 import re
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +13,9 @@ from meanwhile.engines.local.parts import RequestedCall
 from meanwhile.routing.schemas import alternatives, fields
 from meanwhile.tools.spec import ToolSpec
 
-MAX_DESCRIPTION = 300
+MAX_DESCRIPTION = 200
+MAX_NOTE = 60
+_EXAMPLE = re.compile(r"(?:\W*\b(?:such as|for example|e\.g)\b|\.\s).*", re.IGNORECASE | re.DOTALL)
 _TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 _CALL_START = re.compile(r"[\[,] ?([^\s(]+)\(")
 _KEY = re.compile(r"(?:, )?([^=()]+)=")
@@ -27,12 +30,12 @@ def signature(tool: ToolSpec) -> str:
     parameters, notes = [], []
     for name, schema, required in fields(tool.parameters):
         details = schema if isinstance(schema, dict) else {}
-        default = "" if required else f" = {as_json(details.get('default'))}"
-        parameters.append(f"{name}: {_type_name(schema)}{default}")
-        if details.get("description"):
-            notes.append(f"{name}: {_sentence(details['description'])}")
+        parameters.append(f"{name}{'' if required else '?'}: {_type_name(schema)}")
+        # An example in a description would be copied.
+        if about := _EXAMPLE.sub("", str(details.get("description", ""))):
+            notes.append(f"{name}: {_sentence(about, MAX_NOTE)}")
     head = f"{tool.name}({', '.join(parameters)}) -"
-    return " ".join([head, _sentence(tool.description), *notes])
+    return " ".join([head, _sentence(tool.description, MAX_DESCRIPTION), *notes])
 
 
 def write_calls(calls: Iterable[tuple[str, str]]) -> str:
@@ -78,6 +81,6 @@ def _type_name(schema: Any) -> str:
     return " | ".join(names) or "null"
 
 
-def _sentence(description: Any) -> str:
-    text = " ".join(str(description).split())[:MAX_DESCRIPTION]
+def _sentence(description: str, longest: int) -> str:
+    text = textwrap.shorten(description, longest, placeholder="")
     return text if text.endswith((".", "?", "!")) else f"{text}."

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from meanwhile import wording
 from meanwhile.conductor.commands import Result
 from meanwhile.engines.local.language.leaks import defuse
-from meanwhile.engines.local.language.syntax import as_json, write_calls
+from meanwhile.engines.local.language.syntax import as_json, signature, write_calls
 from meanwhile.engines.local.language.transport import Json
 from meanwhile.engines.local.parts import Prompt
 from meanwhile.history import (
@@ -27,27 +27,26 @@ Turn = tuple[str, str]
 """A role and its text."""
 
 
-def opening(instructions: str, signatures: Sequence[str], *, late_system: bool) -> list[Turn]:
-    """What every prompt begins with. The tools come late, so that a new one changes little.
-
-    `late_system` says whether the chat template takes a second system message.
-    """
-    return [
-        ("system", wording.compact_system(instructions)),
-        *_exchanges(wording.CALL_EXAMPLES),
-        ("system" if late_system else "user", wording.compact_tools(signatures)),
-        *_exchanges(wording.TALK_EXAMPLES),
-    ]
+def opening(instructions: str) -> list[Turn]:
+    """What every prompt begins with. It names no real tool, so the model reads it only once."""
+    turns = [("system", wording.compact_system(instructions))]
+    for tools, words, reply in wording.CALL_EXAMPLES:
+        listed = [("user", wording.compact_tools(tools))] if tools else []
+        turns += [*listed, ("user", words), ("assistant", reply)]
+    return turns
 
 
 def conversation(prompt: Prompt) -> list[Turn]:
-    """The history, and then the request for a report if there is one."""
+    """The history, with the tools before the user's last words, and any request for a report."""
     results = prompt.report.results if prompt.report else ()
     reported = {result.call_id for result in results}
     history = [entry for entry in prompt.history if _matters(entry)]
     turns: list[Turn] = []
     for group in _groups(history):
         turns += _turns(group, reported)
+    if prompt.tools:
+        last = max((n + 1 for n, (role, _) in enumerate(turns) if role != "user"), default=0)
+        turns.insert(last, ("user", wording.compact_tools([signature(t) for t in prompt.tools])))
     if prompt.report:
         turns += [("user", wording.tool_output(r.name, as_json(_outcome(r)))) for r in results]
         instructions = [r.instruction for r in results if r.instruction and r.status == "done"]
@@ -73,10 +72,6 @@ def messages(turns: Sequence[Turn]) -> list[Json]:
     if merged[-1]["role"] != "user":
         merged.append({"role": "user", "content": wording.GO_ON})
     return merged
-
-
-def _exchanges(examples: Sequence[tuple[str, str]]) -> list[Turn]:
-    return [turn for words, reply in examples for turn in (("user", words), ("assistant", reply))]
 
 
 def _matters(entry: Entry) -> bool:

@@ -36,6 +36,11 @@ class HistoryWindow:
             "for this request. Remove some plugins, or use a model server with a larger context."
         )
 
+    async def trim(self, prompt: Prompt, measure: Measure, fixed: int, room: int) -> None:
+        """Once the history takes more than `room`, drop it to half of that."""
+        if await measure(self._view(prompt)) > fixed + room:
+            await self.forget(prompt, measure, fixed + room // 2)
+
     async def forget(self, prompt: Prompt, measure: Measure, limit: int) -> None:
         """Drop the oldest turns until `prompt` is within `limit`, or only one is left."""
         history, first = prompt.history, self._first(prompt)

@@ -9,14 +9,16 @@ from meanwhile.engines.local.language.transcript import conversation, messages
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.errors import MeanwhileError
 from meanwhile.history import AssistantWords, CallAnswer, LateResult, ModelCall, UserWords
-from tests.support.prompts import prompt, report_of
+from tests.support.prompts import GET_TIME, prompt, report_of
 
 CALL = ModelCall("1", "back_up", '{"folder": "a"}')
 STARTED = CallAnswer("1", "back_up", wording.IN_BACKGROUND, final=False)
 
 
 def written(*history, **options):
-    return [m["content"] for m in messages(conversation(prompt(*history, **options)))]
+    return [
+        m["content"] for m in messages(conversation(prompt(*history, **{"tools": ()} | options)))
+    ]
 
 
 async def measure(fitted):
@@ -26,6 +28,12 @@ async def measure(fitted):
 def test_ear_3_neighbouring_words_are_merged_in_order():
     stop = UserWords("stop", handled=True)
     assert written(stop, "Remind me to", "water the plants") == ["Remind me to water the plants"]
+
+
+def test_the_tools_come_just_before_the_last_words_so_that_the_rest_stays_read():
+    *earlier, last = written("Go", CALL, STARTED, "Hi", tools=[GET_TIME])
+    assert earlier == written("Go", CALL, STARTED, "Hi")[:-1]
+    assert last == "Tools:\nget_time() - Tell the time.\n\nHi"
 
 
 def test_holding_phrases_and_progress_are_left_out():
@@ -65,6 +73,14 @@ async def test_old_turns_are_dropped_seldom():
         oldest.append(fitted.history[0])
         history.append(AssistantWords(str(turn), "answer", "An answer."))
     assert 1 <= sum(before != after for before, after in pairwise(oldest)) <= 4
+
+
+async def test_a_long_conversation_is_trimmed_to_its_room():
+    window, history = HistoryWindow(), []
+    for turn in range(100):
+        history += [UserWords(f"Question {turn}"), AssistantWords(str(turn), "answer", "Yes.")]
+        await window.trim(request := prompt(*history, tools=()), measure, 100, 200)
+        assert await measure(await window.fit(request, measure, 9000)) <= 300
 
 
 async def test_res_2_the_question_outlasts_a_huge_result():

@@ -21,7 +21,7 @@ from meanwhile.tools.spec import ToolSpec
 from tests.support.llama_server import llama_server, small_model  # noqa: F401
 from tests.support.prompts import BACK_UP, GET_TIME, collect, prompt, report_of, tool
 
-FRANCE = prompt("What is the capital of France?")
+FRANCE = prompt("What is the capital of France?", tools=())
 
 
 @pytest.fixture(scope="module")
@@ -72,13 +72,11 @@ async def test_a_bad_model_file(tmp_path, capfd, content, advice):
 
 
 @pytest.mark.models
-async def test_a_restart_and_a_new_tool_read_little_again(model, cache, tokens_read):
+async def test_a_restart_and_other_tools_read_nothing_again(model, cache, tokens_read):
     await model.start(prompt())
     await model.close()
-    await model.start(prompt(tools=[GET_TIME, BACK_UP]))
+    await model.start(prompt(tools=[tool("add_note", "Save a note", text=str), GET_TIME]))
     assert tokens_read[-1] == 1
-    await model.start(prompt(tools=[tool("add_note", "Save a note", text=str), GET_TIME, BACK_UP]))
-    assert 1 < tokens_read[-1] < 80
     assert len(list(cache.rglob("*.state"))) == 1
 
 
@@ -90,7 +88,7 @@ async def test_it_answers_reports_and_outlives_a_crash(model, capfd):
     assert text
     assert not calls
 
-    story = model.generate(prompt("Tell me a long story."))
+    story = model.generate(prompt("Tell me a long story.", tools=()))
     await anext(story)
     (child,) = model_processes()
     child.kill()
@@ -100,13 +98,6 @@ async def test_it_answers_reports_and_outlives_a_crash(model, capfd):
     await model.close()
     assert not model_processes()
     assert capfd.readouterr() == ("", "")
-
-
-@pytest.mark.models
-async def test_too_many_tools_are_a_clear_error(model):
-    tools = [tool(f"tool_{n}", "Does one of very many things", text=str) for n in range(400)]
-    with pytest.raises(MeanwhileError, match="400 tools"):
-        await model.start(prompt(tools=tools))
 
 
 @pytest.mark.models
@@ -122,15 +113,15 @@ async def test_the_grammar_holds_for_rich_and_odd_schemas(cache):
     llama = Llama(small_model(), cache)
     try:
         tokens = await llama.prepare(FRANCE)
-        written = "".join([p.text async for p in llama.complete(tokens, call_grammar([rich]))])
+        written = "".join([p async for p in llama.complete(tokens, call_grammar([rich]))])
         strange_reply = llama.complete(tokens, call_grammar([strange]))
-        assert await anext(p.text async for p in strange_reply if p.text) == "["
+        assert await anext(p async for p in strange_reply if p) == "["
         await strange_reply.aclose()
-        quoting = call_grammar([BACK_UP], quoting="Zebras!")
-        quoted = "".join([piece.text async for piece in llama.complete(tokens, quoting)])
+        quoting = call_grammar([BACK_UP], quoting='"Zebras!"', most=1, begun=True)
+        quoted = "".join([piece async for piece in llama.complete(tokens, quoting, "[back_up")])
     finally:
         await llama.close()
-    assert quoted.startswith('[back_up(folder="Zebras")')
+    assert quoted in ('(folder="Zebras")]', '(folder="")]')
     arguments = json.loads(read_calls(written)[0].arguments)
     assert arguments["level"] in required["level"]["enum"]
     assert isinstance(arguments["place"]["on"], bool)

@@ -1,7 +1,6 @@
 """The compact syntax, the speech filter and the guards."""
 
 import json
-import math
 
 import pytest
 from hypothesis import given
@@ -13,7 +12,7 @@ from meanwhile.engines.local.language.syntax import read_calls, signature, write
 from meanwhile.engines.local.parts import RequestedCall
 from meanwhile.history import CallAnswer, LateResult, ModelCall
 from meanwhile.tools.spec import ToolSpec
-from tests.support.prompts import BACK_UP, GET_TIME, prompt
+from tests.support.prompts import BACK_UP, prompt
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
@@ -36,13 +35,17 @@ def test_err_3_a_call_that_was_cut_off_has_unreadable_arguments(cut):
         json.loads(call.arguments)
 
 
-def test_a_signature_shows_types_defaults_and_descriptions():
+def test_a_signature_shows_types_options_and_descriptions():
     properties = {
-        "tags": {"type": "array", "items": {"enum": ["a", "b"]}, "description": "Which\ntags"},
+        "tags": {
+            "type": "array",
+            "items": {"enum": ["a", "b"]},
+            "description": "Which\ntags, such as a",
+        },
         "limit": {"anyOf": [{"type": "integer"}, {"type": "null"}], "default": 5},
     }
     tool = ToolSpec("find", "Find notes", {"properties": properties, "required": ["tags"]})
-    expected = 'find(tags: list["a" | "b"], limit: int = 5) - Find notes. tags: Which tags.'
+    expected = 'find(tags: list["a" | "b"], limit?: int) - Find notes. tags: Which tags.'
     assert signature(tool) == expected
 
 
@@ -67,65 +70,6 @@ def test_only_speech_passes_however_it_is_split(written, spoken, size):
 @pytest.mark.parametrize("token", ["<|im_end|>", "</s>", "[INST]", "<tool_response>"])
 def test_special_tokens_are_broken(token):
     assert token not in defuse(f"a{token}b")
-
-
-@pytest.mark.parametrize(
-    ("words", "forbids"),
-    [
-        ("Don't delete the file.", True),
-        ("Please do not call him", True),
-        ("Don't forget to buy milk.", False),
-        ("Never mind the alarm.", False),
-        ("Don't call Bob, call Sue.", False),
-        ("Note that I don't like olives.", False),
-    ],
-)
-def test_forbidding(words, forbids):
-    assert guards.forbids_action(words) == forbids
-
-
-@pytest.mark.parametrize(
-    ("sentence", "claims"),
-    [
-        ("Reminder set.", True),
-        ("Okay, I've turned on the TV.", True),
-        ("I'll back up the folder.", True),
-        ("Your order has been placed.", True),
-        ("The TV is turned on.", True),
-        ("I have no idea.", False),
-        ("I'll be here.", False),
-        ("The sun set over the hill.", False),
-    ],
-)
-def test_claims(sentence, claims):
-    assert guards.claims_action(sentence) == claims
-
-
-def test_a_mentioned_tool_needs_less_confidence():
-    doubt = guards.Doubt(prompt("Back up my photos."), odds=-6)
-    assert doubt.allows(BACK_UP)
-    assert not doubt.allows(GET_TIME)
-
-
-def test_a_tool_that_the_grammar_chose_is_not_called():
-    doubt = guards.Doubt(prompt("Open the door."), odds=3)
-    assert doubt.allows(GET_TIME, math.log(0.99))
-    assert not doubt.allows(GET_TIME, math.log(0.01))
-
-
-def test_after_a_call_another_needs_some_ground_in_the_words():
-    earlier = [ModelCall("1", "get_time", "{}"), CallAnswer("1", "get_time", "Noon")]
-    doubt = guards.Doubt(prompt(*earlier, "Keep my photos safe."), odds=0)
-    assert doubt.allows(BACK_UP, arguments='{"folder": "photos"}')
-    assert not doubt.allows(BACK_UP, arguments='{"folder": "music"}')
-    assert not doubt.allows(GET_TIME)
-
-
-def test_a_path_that_nobody_gave_is_invented():
-    assert guards.invents_path('[f(a="C:\\', prompt("Copy my letters."))
-    assert guards.invents_path('[f(a="/home/', prompt("Copy my letters."))
-    assert not guards.invents_path('[f(a="/home/', prompt("Copy /home/me/letters."))
-    assert not guards.invents_path('[f(a="letters")]', prompt("Copy my letters."))
 
 
 def test_a_running_call_is_repeated_only_when_asked_for():

@@ -1,0 +1,118 @@
+"""Shares a call's arguments between code and the built-in model, and checks the model's."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from meanwhile.routing import finding, offers, slots, words
+from meanwhile.routing.context import Turn
+from meanwhile.routing.embedder import Embedder
+from meanwhile.routing.grounding import Grounds
+from meanwhile.routing.questions import Draft
+from meanwhile.routing.schemas import fields
+from meanwhile.routing.shortlist import Shortlist, takes_a_task
+from meanwhile.tools.spec import ToolSpec
+
+SYNONYM_SIMILARITY = 0.62
+MAX_WORDS_COMPARED = 30
+
+
+class Filling:
+    """For one turn. Making it blocks, and so does `drafts`."""
+
+    def __init__(
+        self, turn: Turn, shortlist: Shortlist, embedder: Embedder | None, is_weak: bool
+    ) -> None:
+        self._turn, self._shortlist, self._embedder = turn, shortlist, embedder
+        self._checks_all = is_weak and not shortlist.foreign
+        self._tools = {tool.name: tool for tool in shortlist.ranked}
+        self._found: dict[str, dict[str, Any]] = {}
+        self.offered = (
+            tuple(map(self._for_weak_model, shortlist.likely))
+            if is_weak
+            else offers.for_strong_model(shortlist)
+        )
+
+    @property
+    def quoting(self) -> str:
+        """The words that a weak model's texts must come from. Left free, it rewrites them."""
+        if not self._checks_all:
+            return ""
+        turn, text = self._turn, " ".join(self._turn.words.split())
+        for tool in self._shortlist.likely[:1]:
+            for name, schema, _ in fields(tool.parameters):
+                if slots.is_spoken(schema) and name in self._found.get(tool.name, ()):
+                    text = text.replace(self._found[tool.name][name], "\n")
+        return f"{text}\n{turn.before}" if turn.goes_on or turn.points_back else text
+
+    def drafts(self, calls: Sequence[tuple[str, str]]) -> list[Draft]:
+        """What is left of the model's calls, each a name and JSON. Nothing, if it should talk."""
+        drafts: list[Draft] = []
+        for name, arguments in calls:
+            tool = self._tools[name]
+            if takes_a_task(tool):  # a model would shorten the request to its first step
+                return [Draft(tool, {"task": self._turn.words})]
+            draft = self._draft(tool, _parsed(arguments))
+            if draft not in drafts:
+                drafts.append(draft)
+        # A call of which the user said nothing is the model's idea, unless it is the sure one.
+        sure = self._shortlist.sure or not self._checks_all
+        return [
+            draft
+            for draft in drafts
+            if not draft.missing
+            or draft.arguments
+            or (draft is drafts[0] and (sure or self._names(draft.tool)))
+        ]
+
+    def _for_weak_model(self, tool: ToolSpec) -> ToolSpec:
+        if takes_a_task(tool):
+            return offers.left_to_model(tool, finding.Found({}, set(), set()))
+        if self._shortlist.foreign or (self._shortlist.sure and len(self._shortlist.likely) > 1):
+            return tool
+        found = finding.find(tool, self._turn.words)
+        if self._turn.points_back and self._turn.earlier_words:
+            found.rest.add("it")
+        self._found[tool.name] = found.arguments
+        left = offers.left_to_model(tool, found)
+        shows_slots = len(self._shortlist.likely) == 1 and len(fields(left.parameters)) > 1
+        return offers.with_examples(left, 1) if shows_slots else left
+
+    def _draft(self, tool: ToolSpec, written: dict[str, Any]) -> Draft:
+        turn, found = self._turn, self._found.get(tool.name, {})
+        looks_back = turn.goes_on or turn.points_back or not self._checks_all
+        said = f"{turn.before} {turn.words}" if looks_back else turn.words
+        # A strong model may work a value out. It invents one where the request has nothing in it.
+        is_bare = not self._shortlist.foreign and not finding.find(tool, said).rest
+        if self._checks_all or is_bare:
+            written = Grounds(tool, said, self._is_meant).kept(written)
+        arguments = {name: value for name, value in (written | found).items() if value != ""}
+        if turn.goes_on and turn.called and (arguments or "again" in turn.words.lower()):
+            arguments = _parsed(turn.called[-1].arguments) | arguments
+        return Draft(
+            tool, {n: arguments[n] for n, _, _ in fields(tool.parameters) if n in arguments}
+        )
+
+    def _names(self, tool: ToolSpec) -> bool:
+        """Whether the request is hardly more than the tool's own wording: "order a coffee"."""
+        said, own = words.telling(self._turn.words), finding.own_words(tool)
+        return 2 * len(said & own) > len(said)
+
+    def _is_meant(self, value: str) -> bool:
+        """Whether the request holds a synonym of `value`, as "big" is of "large"."""
+        if self._embedder is None:
+            return False
+        said = [word for word in words.plain(self._turn.words).split() if words.telling(word)]
+        vector = self._embedder.embed(value)
+        return any(
+            float(self._embedder.embed(word) @ vector) >= SYNONYM_SIMILARITY
+            for word in said[:MAX_WORDS_COMPARED]
+        )
+
+
+def _parsed(arguments: str) -> dict[str, Any]:
+    """Nothing, if the model ran out of room: what is required is then asked for."""
+    try:
+        return dict(json.loads(arguments))
+    except ValueError:
+        return {}

@@ -1,0 +1,69 @@
+"""What each kind of model is shown of the tools."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from meanwhile import wording
+from meanwhile.routing import samples, slots
+from meanwhile.routing.finding import Found
+from meanwhile.routing.schemas import alternatives, choices, fields
+from meanwhile.routing.shortlist import Shortlist, takes_a_task
+from meanwhile.tools.spec import ToolSpec
+
+STRONG_TOOLS = 5
+SERVER_TOOLS = 20
+"""About 2,000 tokens, which is half of Ollama's usual context."""
+SERVER_NEEDS = 6
+SERVER_FOREIGN_TOOLS = 64
+
+
+def with_examples(tool: ToolSpec, most: int) -> ToolSpec:
+    examples = samples.examples(tool, most)
+    description = wording.with_examples(tool.description, examples)
+    return replace(tool, description=description) if examples else tool
+
+
+def left_to_model(tool: ToolSpec, found: Found) -> ToolSpec:
+    """`tool` with only the parameters that the request may hold and that code could not read."""
+
+    def is_open(name: str, schema: object, required: bool) -> bool:
+        if name in found.arguments or name in found.unsure:
+            return name in found.unsure
+        if choices(schema) and not slots.is_free(schema):
+            is_action = any(name in fixed for _, fixed in tool.phrases)
+            return required and (is_action or bool(found.rest))
+        is_switch = any(option.get("type") == "boolean" for option in alternatives(schema))
+        return is_switch or (bool(found.rest) and not slots.is_spoken(schema))
+
+    kept = [each for each in fields(tool.parameters) if is_open(*each)]
+    parameters = {
+        "type": "object",
+        "properties": {name: schema for name, schema, _ in kept},
+        "required": [name for name, _, required in kept if required],
+    }
+    return replace(tool, parameters=parameters)
+
+
+def for_strong_model(shortlist: Shortlist) -> tuple[ToolSpec, ...]:
+    most = max(len(shortlist.likely), STRONG_TOOLS * (1 + shortlist.foreign))
+    return tuple(with_examples(tool, 2) for tool in shortlist.ranked[:most])
+
+
+class ServerOffer:
+    """Changes as seldom as it can: a server must read everything again when its tools change."""
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+
+    def update(self, shortlist: Shortlist, recent: Sequence[str]) -> None:
+        ranked = [tool.name for tool in shortlist.ranked]
+        scripts = [tool.name for tool in shortlist.ranked if takes_a_task(tool)]
+        needed = ranked[: SERVER_FOREIGN_TOOLS if shortlist.foreign else SERVER_NEEDS]
+        if not self._names >= set(needed):
+            wanted = list(dict.fromkeys([*scripts, *needed, *recent, *ranked]))
+            self._names = set(wanted[: max(SERVER_TOOLS, len({*scripts, *needed}))])
+
+    def of(self, tools: Sequence[ToolSpec], also: Sequence[str] = ()) -> tuple[ToolSpec, ...]:
+        names = self._names | set(also)
+        offered = [tool for tool in tools if tool.name in names or len(tools) <= SERVER_TOOLS]
+        return tuple(with_examples(tool, 3) for tool in offered)

@@ -1,0 +1,160 @@
+"""Which tools a request may be for, and how sure that is."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from meanwhile.routing import finding, words
+from meanwhile.routing.context import Turn
+from meanwhile.routing.embedder import Embedder
+from meanwhile.routing.index import Nearness, ToolIndex
+from meanwhile.tools.spec import ToolSpec
+
+MOST_LIKELY = 3
+MAX_CLAUSES = 6
+
+# For a tool with phrases, which is judged by its vote.
+LEAST_VOTE = 0.17
+LEAST_SIMILARITY = 0.35
+CLEAR_LEAD = 0.08
+# For a tool with none, which is judged by its similarity.
+LEAST_DESCRIBED = 0.25
+SURE_DESCRIBED = 0.6
+DESCRIBED_HANDICAP = 0.15
+DESCRIBED_SPREAD = 0.12
+
+_SCRIPT_ONLY = re.compile(
+    r"\b(?:write|use|with|in) a script\b|\b(?:for|in|of|on) each\b|\beach of\b"
+    r"|\w,? (?:and|then) if\b"
+    r"|\w(?:,| and| then) wait\b|\bthen\b.*\bif\b|\w, if\b.*\w,",
+    re.IGNORECASE,
+)
+_SCRIPT_MAYBE = re.compile(
+    r"\b(?:script|then|each|every|all|twice|after|until|if)\b|\btimes\b(?! \w)", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    ranked: tuple[ToolSpec, ...]
+    """Every tool, the nearest first."""
+    likely: tuple[ToolSpec, ...] = ()
+    sure: bool = False
+    """The first of `likely` is wanted. Any others are for further parts of the request."""
+    foreign: bool = False
+    """The words do not look like English, so the order means little."""
+
+
+class Shortlister:
+    """Making one blocks, and so does using it."""
+
+    def __init__(self, tools: Sequence[ToolSpec], embedder: Embedder | None) -> None:
+        self._script = next(filter(takes_a_task, tools), None)
+        self._tools = {tool.name: tool for tool in tools if tool is not self._script}
+        self._embedder = embedder
+        self._index = ToolIndex(list(self._tools.values()), embedder)
+
+    def shortlist(self, turn: Turn) -> Shortlist:
+        whole = self._judge(turn.words)
+        if self._is_foreign(turn.words):
+            return self._with_script(
+                turn, Shortlist(whole.ranked, whole.ranked[:MOST_LIKELY], foreign=True)
+            )
+        if turn.called and (turn.goes_on or turn.points_back) and not whole.sure:
+            return self._following_on(turn)
+        clauses = [part for part in words.clauses(turn.words)[:MAX_CLAUSES] if " " in part]
+        parts = [self._judge(clause) for clause in clauses if len(clauses) > 1]
+        wanted = _unique([part.likely[0] for part in parts if part.sure])
+        if len(wanted) > 1:
+            whole = Shortlist(_unique([*wanted, *whole.ranked]), wanted, sure=True)
+        elif not whole.sure:
+            others = [part.likely[0] for part in parts if part.likely]
+            likely = _unique([*whole.likely[:1], *others, *whole.likely])[:MOST_LIKELY]
+            whole = Shortlist(_unique([*likely, *whole.ranked]), likely)
+        return self._with_script(turn, whole)
+
+    def _judge(self, text: str) -> Shortlist:
+        ranking, no_tool = self._index.rank(words.bare(text))
+        phrased = sorted((n for n in ranking if n.has_samples), key=lambda n: -n.vote)
+        described = sorted((n for n in ranking if not n.has_samples), key=lambda n: -n.similarity)
+        chosen = [n for n in phrased[:MOST_LIKELY] if _is_voted_for(n, phrased[0], no_tool)]
+        floor = LEAST_DESCRIBED if self._embedder else LEAST_DESCRIBED / 2
+        if described:
+            floor = max(floor, described[0].similarity - DESCRIBED_SPREAD)
+        if chosen:
+            floor = max(floor, chosen[0].similarity - DESCRIBED_HANDICAP)
+        near = [n for n in described[:MOST_LIKELY] if n.similarity >= floor]
+        if near and chosen and near[0].similarity > chosen[0].similarity + DESCRIBED_SPREAD:
+            chosen = []
+        likely = sorted([*chosen, *near], key=lambda n: -n.vote)[:MOST_LIKELY]
+        sure = len(likely) == 1 and _is_sure(likely[0], no_tool, text)
+        ranking.sort(
+            key=lambda n: -(n.vote + n.similarity + DESCRIBED_HANDICAP * (not n.has_samples))
+        )
+        tools = tuple(n.tool for n in likely)
+        return Shortlist(_unique([*tools, *(n.tool for n in ranking)]), tools, sure)
+
+    def _following_on(self, turn: Turn) -> Shortlist:
+        last = turn.called[-1].name
+        if turn.goes_on:
+            both = self._judge(f"{turn.earlier_words} {turn.words}")
+            again = [self._tools[last]] if last in self._tools else []
+            likely = _unique([*again, *(t for t in both.likely if family(t.name) == family(last))])
+            return Shortlist(_unique([*likely, *both.ranked]), likely)
+        named = self._judge(turn.naming(f"the {family(last)}"))
+        asks_anew = bool(re.match(r"(?:what|how|when|is)\b", words.plain(turn.words)))
+        alone = self._judge(turn.words).likely
+        # "That's nice" would otherwise be as near to a timer as "that timer's nice".
+        likely = named.likely if alone or asks_anew or named.sure else ()
+        return Shortlist(named.ranked, likely)
+
+    def _with_script(self, turn: Turn, found: Shortlist) -> Shortlist:
+        """A tool that can do anything would draw every request, so code says when it is offered."""
+        if self._script is None:
+            return found
+        ranked = (*found.ranked, self._script)
+        if only_a_script_can(turn.words) and (found.likely or "script" in turn.words.lower()):
+            return Shortlist((self._script, *found.ranked), (self._script,), sure=True)
+        has_steps = len(found.likely) > 1 or not found.sure
+        if _SCRIPT_MAYBE.search(turn.words) and found.likely and has_steps:
+            likely = (*found.likely, self._script)
+            return Shortlist(_unique([*likely, *ranked]), likely, foreign=found.foreign)
+        return Shortlist(ranked, found.likely, found.sure, found.foreign)
+
+    def _is_foreign(self, text: str) -> bool:
+        heard = [word for word in words.plain(text).split() if word.isalpha()]
+        if not heard or words.has_english(heard):
+            return False
+        if not "".join(heard).isascii() or self._embedder is None:
+            return True
+        return sum(self._embedder.pieces(word) > 1 for word in heard) >= max(2, len(heard) / 3)
+
+
+def takes_a_task(tool: ToolSpec) -> bool:
+    """Whether it has a script written for a task in words."""
+    return tool.is_job and "task" in tool.parameters.get("properties", {})
+
+
+def only_a_script_can(text: str) -> bool:
+    """Whether it has a loop, a condition or a wait between steps."""
+    return bool(_SCRIPT_ONLY.search(text))
+
+
+def family(name: str) -> str:
+    return name.partition("_")[0]
+
+
+def _is_voted_for(each: Nearness, best: Nearness, no_tool: float) -> bool:
+    least = max(LEAST_VOTE, no_tool - CLEAR_LEAD, best.vote - CLEAR_LEAD)
+    return each.vote >= least and each.similarity >= LEAST_SIMILARITY
+
+
+def _is_sure(only: Nearness, no_tool: float, text: str) -> bool:
+    if only.has_samples:
+        return only.vote >= no_tool + CLEAR_LEAD
+    said = finding.find(only.tool, text)
+    return only.similarity >= SURE_DESCRIBED or len(said.arguments) > 1
+
+
+def _unique(tools: Sequence[ToolSpec]) -> tuple[ToolSpec, ...]:
+    return tuple({tool.name: tool for tool in tools}.values())
