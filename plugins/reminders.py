@@ -76,7 +76,7 @@ class Reminder(BaseModel):
         "(make sure I|help me) remember to {text} {when}",
         "(tell|nudge|ping|alert|notify) me {when} to {text}",
         "(tell|nudge|ping|alert|notify) me to {text} {when}",
-        f"{ALARM} [for] {{when}} (to|called|named|labelled|labeled) {{text}}",
+        f"{ALARM} [for] {{when}} (to remind me to|called|named|labelled|labeled) {{text}}",
     ],
 )
 def reminder_set(

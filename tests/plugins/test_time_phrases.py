@@ -35,6 +35,7 @@ Set an alarm for 7 a.m. every weekday. | reminder_alarm | when=7 a.m. every week
 Set an alarm for quarter to nine | reminder_alarm | when=quarter to nine
 Set an alarm for ten to seven | reminder_alarm | when=ten to seven
 Set an alarm | reminder_alarm
+Set a reminder for ten to seven | reminder_set | when=ten to seven
 Snooze | reminder_alarm | when=in 9 minutes
 What reminders do I have tomorrow? | reminder_list | kind=reminder | day=tomorrow
 When's my next alarm? | reminder_list | kind=alarm
