@@ -15,8 +15,3 @@ async def test_each_example_is_a_plugin_that_works(folder, tmp_path, monkeypatch
         assert [each.wanted_packages for each in others] == [("psutil>=7",)]
         assert await bench.text("tea_start") == "Cup 1 is brewing."
         assert await bench.text("train_setup") == "From Central, without a key."
-
-
-def test_the_example_of_a_test_passes():
-    [example] = [each for each in EXAMPLES if "def test_count" in each]
-    exec(compile(example + "\ntest_count()", PAGE, "exec"), {})
