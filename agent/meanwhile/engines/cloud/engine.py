@@ -16,6 +16,7 @@ from meanwhile.conductor.facts import (
     Transcribed,
 )
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput
+from meanwhile.engines.choice import SpeechChoices
 from meanwhile.engines.cloud.dialogue import CutOff, Dialogue, Line
 from meanwhile.engines.cloud.endpoint import Endpoint
 from meanwhile.engines.cloud.faults import DroppedError, RefusedError
@@ -39,7 +40,8 @@ class CloudEngine(Engine):
     _host: EngineHost
     _endpoint: Endpoint
 
-    def __init__(self, pace: Pace | None) -> None:
+    def __init__(self, choices: SpeechChoices | None, pace: Pace | None) -> None:
+        self._choices = choices or SpeechChoices()
         self._pace = pace or Pace()
         self._link = Link(
             self._pace, converse=self._converse, dropped=self._dropped, gave_up=self._gave_up

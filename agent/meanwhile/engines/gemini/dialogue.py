@@ -4,6 +4,7 @@ import os
 
 from meanwhile import wording
 from meanwhile.conductor.commands import Answer, EndSpeech, Report, Say, SpeechRequest
+from meanwhile.engines.choice import SpeechChoices
 from meanwhile.engines.cloud import faults
 from meanwhile.engines.cloud.dialogue import (
     Dialogue,
@@ -36,7 +37,10 @@ _INVALID, _POLICY = 1007, 1008
 
 
 class GeminiDialogue(Dialogue):
-    def __init__(self, line: Line, model: str, resumption: Resumption) -> None:
+    def __init__(
+        self, line: Line, model: str, resumption: Resumption, choices: SpeechChoices
+    ) -> None:
+        self._choices = choices
         self._line, self._model, self._resumption = line, model, resumption
         self._known: Known = {}
         self._context = Context(line, resumption.labels)
@@ -162,7 +166,8 @@ class GeminiDialogue(Dialogue):
                 self._drop_unasked()  # it answers the cough that broke this speech off
 
     def _setup(self, tools: tuple[ToolSpec, ...]) -> Json:
-        handle, voice = self._resumption.handle, os.environ.get("MEANWHILE_GEMINI_VOICE")
+        handle = self._resumption.handle
+        voice = self._choices.voice or os.environ.get("MEANWHILE_GEMINI_VOICE")
         setup: Json = {
             "model": self._model,
             "systemInstruction": {
@@ -175,6 +180,8 @@ class GeminiDialogue(Dialogue):
             "sessionResumption": {"handle": handle} if handle else {},
             "contextWindowCompression": {"slidingWindow": {}},
         }
+        if self._choices.language != SpeechChoices.language:
+            setup["inputAudioTranscription"] = {"languageCodes": [self._choices.language]}
         if voice:
             chosen = {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": voice}}}
             setup["generationConfig"]["speechConfig"] = chosen

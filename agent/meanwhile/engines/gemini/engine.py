@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from meanwhile.engines.choice import default_model, default_url
+from meanwhile.engines.choice import SpeechChoices, default_model, default_url
 from meanwhile.engines.cloud.dialogue import Dialogue, Line
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
 from meanwhile.engines.cloud.engine import CloudEngine
@@ -17,9 +17,14 @@ class GeminiEngine(CloudEngine):
     truncates = False
 
     def __init__(
-        self, model: str | None = None, url: str | None = None, pace: Pace | None = None
+        self,
+        model: str | None = None,
+        url: str | None = None,
+        speech: SpeechChoices | None = None,
+        *,
+        pace: Pace | None = None,
     ) -> None:
-        super().__init__(pace)
+        super().__init__(speech, pace)
         name = model or default_model("gemini") or ""
         self._model = name if "/" in name else f"models/{name}"
         self._address = url or _DEFAULT_URL
@@ -38,4 +43,4 @@ class GeminiEngine(CloudEngine):
         return {"x-goog-api-key": key}
 
     def _new_dialogue(self, line: Line) -> Dialogue:
-        return GeminiDialogue(line, self._model, self._resumption)
+        return GeminiDialogue(line, self._model, self._resumption, self._choices)

@@ -1,15 +1,14 @@
 """One OpenAI Realtime session."""
 
 import logging
-import os
 
 from meanwhile import wording
 from meanwhile.conductor.commands import EndSpeech, Report, Say, SpeechRequest
 from meanwhile.engines.cloud import faults
 from meanwhile.engines.cloud.dialogue import Dialogue, Line, recent, report_request, say_request
 from meanwhile.engines.cloud.wire import ClosedError, Json
-from meanwhile.engines.openai.channel import RATE, Channel, ServerError
-from meanwhile.engines.openai.hearing import SILENCE_MS, Hearing
+from meanwhile.engines.openai.channel import Channel, ServerError
+from meanwhile.engines.openai.hearing import Hearing
 from meanwhile.engines.openai.items import Habits, Items
 from meanwhile.engines.openai.responses import Responses
 from meanwhile.history import AssistantWords, Entry, UserWords
@@ -17,8 +16,6 @@ from meanwhile.sound import Sound
 from meanwhile.tools.spec import ToolSpec
 
 log = logging.getLogger(__name__)
-
-TRANSCRIBER = "gpt-transcribe"
 
 _FINAL_CLOSES = {
     3000: faults.BAD_KEY,
@@ -30,8 +27,8 @@ _PASSING_ERRORS = ("session_expired", "session_limit", "server_error", "rate_lim
 
 
 class OpenAIDialogue(Dialogue):
-    def __init__(self, line: Line, habits: Habits) -> None:
-        self._line = line
+    def __init__(self, line: Line, habits: Habits, audio: Json) -> None:
+        self._line, self._audio = line, audio
         self._instructions = wording.live_system(line.instructions)
         self._channel = Channel(line.wire)
         self._items = Items(line, self._channel, habits)
@@ -54,7 +51,7 @@ class OpenAIDialogue(Dialogue):
         self._update(
             instructions=self._instructions,
             output_modalities=["audio"],
-            audio=_audio_settings(),
+            audio=self._audio,
             tools=_declared(tools),
             tool_choice="auto",
         )
@@ -140,25 +137,6 @@ def _refusal(error: ServerError) -> faults.RefusedError:
     return faults.refusal_in(error.clues) or faults.RefusedError(
         f"refused the session ({error.message}). Check the model and the plugins."
     )
-
-
-def _audio_settings() -> Json:
-    pcm = {"type": "audio/pcm", "rate": RATE}
-    voice = os.environ.get("MEANWHILE_OPENAI_VOICE")
-    return {
-        "input": {
-            "format": pcm,
-            "transcription": {"model": os.environ.get("MEANWHILE_OPENAI_TRANSCRIBER", TRANSCRIBER)},
-            # The conductor decides who speaks, and whether a sound was an interruption.
-            "turn_detection": {
-                "type": "server_vad",
-                "silence_duration_ms": SILENCE_MS,
-                "create_response": False,
-                "interrupt_response": False,
-            },
-        },
-        "output": {"format": pcm, **({"voice": voice} if voice else {})},
-    }
 
 
 def _declared(tools: tuple[ToolSpec, ...]) -> list[Json]:

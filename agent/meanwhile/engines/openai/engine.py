@@ -2,11 +2,13 @@
 
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from meanwhile.engines.choice import default_model, default_url
+from meanwhile.engines.choice import SpeechChoices, default_model, default_url
 from meanwhile.engines.cloud.dialogue import Dialogue, Line
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
 from meanwhile.engines.cloud.engine import CloudEngine
 from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.cloud.voices import VOICES
+from meanwhile.engines.openai.audio_settings import audio_settings
 from meanwhile.engines.openai.dialogue import OpenAIDialogue
 from meanwhile.engines.openai.items import Habits
 from meanwhile.errors import MeanwhileError
@@ -17,9 +19,14 @@ _AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn")
 
 class OpenAIEngine(CloudEngine):
     def __init__(
-        self, model: str | None = None, url: str | None = None, pace: Pace | None = None
+        self,
+        model: str | None = None,
+        url: str | None = None,
+        speech: SpeechChoices | None = None,
+        *,
+        pace: Pace | None = None,
     ) -> None:
-        super().__init__(pace)
+        super().__init__(speech, pace)
         self._model, self._address = model, url or _DEFAULT_URL
         self._habits = Habits()
 
@@ -27,8 +34,7 @@ class OpenAIEngine(CloudEngine):
         url = realtime_url(self._address, self._model)
         if is_azure(url):
             return Endpoint.find(url, "AZURE_OPENAI_API_KEY", needs_key=True)
-        at_openai = urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
-        return Endpoint.find(url, "OPENAI_API_KEY", needs_key=at_openai)
+        return Endpoint.find(url, "OPENAI_API_KEY", needs_key=_is_openai(url))
 
     def _headers(self, key: str) -> dict[str, str]:
         if is_azure(self._endpoint.url):
@@ -38,7 +44,14 @@ class OpenAIEngine(CloudEngine):
         return {"Authorization": f"Bearer {key}"} | ({"api-key": key} if like_azure else {})
 
     def _new_dialogue(self, line: Line) -> Dialogue:
-        return OpenAIDialogue(line, self._habits)
+        url = self._endpoint.url
+        # Another maker's server has voices of its own.
+        default_voice = VOICES["openai"][0] if _is_openai(url) or is_azure(url) else None
+        return OpenAIDialogue(line, self._habits, audio_settings(self._choices, default_voice))
+
+
+def _is_openai(url: str) -> bool:
+    return urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
 
 
 def is_azure(url: str) -> bool:
