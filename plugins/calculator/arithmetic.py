@@ -56,12 +56,27 @@ OPERATORS: dict[type, Callable[..., Decimal]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
+ARITHMETIC_WORDS = (
+    "+ - * / ^ % ( ) \N{MULTIPLICATION SIGN} ÷ $ € £ x plus add minus negative take away times "
+    "multiplied divided by over raised to the power of off squared cubed square root percent per "
+    "cent mod modulo pi double twice a third thirds"
+)
+ARITHMETIC = ARITHMETIC_WORDS.split()
 
 
 @tools.action(
     "Calculate an arithmetic expression",
     idempotent=True,
-    phrases=["(calculate|compute) {expression}"],
+    phrases=[
+        # A list names the words that a slot may hold, beside numbers.
+        (template, {"expression": ARITHMETIC})
+        for template in (
+            "[tell me] (what is|what are|how much is|calculate|compute|work out) {expression}",
+            "[tell me] what {expression} is",
+            "what (does|do) {expression} (equal|make|come to)",
+            "{expression} (equals|is what|equals what|is how much)",
+        )
+    ],
 )
 def calculator_evaluate(
     expression: Annotated[

@@ -42,6 +42,17 @@ UNIT_NAMES = [
     (r"/", "per"),
     (r"^(?=(pint|quart|gallon|cup|fluid ounce|ton)$)", "US "),
 ]
+UNIT_WORDS = (
+    "inch foot feet yard mile nautical meter metre kilometer kilometre centimeter centimetre "
+    "millimeter millimetre km cm mm m ft gram kilogram kilo milligram kg g mg pound lb ounce oz "
+    "stone ton tonne metric liter litre milliliter millilitre ml l gallon quart pint cup "
+    "tablespoon teaspoon tbsp tsp fluid fl us uk imperial british american square cubic acre "
+    "hectare degree ° "
+    "celsius centigrade fahrenheit kelvin c f second minute hour day week year per an / h mph kph "
+    "knot byte kilobyte megabyte gigabyte terabyte kb mb gb tb calorie joule kilojoule watt "
+    "kilowatt horsepower psi bar inches"
+)
+UNITS = [word + ending for word in UNIT_WORDS.split() for ending in ("", "s")]
 Unit = Annotated[str, Field(examples=["miles", "kilometres", "ounces", "grams"])]
 
 
@@ -49,9 +60,14 @@ Unit = Annotated[str, Field(examples=["miles", "kilometres", "ounces", "grams"])
     "Convert an amount from one unit of measurement to another. Not for money",
     idempotent=True,
     phrases=[
-        "convert {amount} {unit} (to|into) {to_unit}",
-        "how (far|long|hot|heavy|fast) is {amount} {unit} in {to_unit}",
-        "{amount} {unit} (is|equals) how many {to_unit}",
+        (template, {"unit": UNITS, "to_unit": UNITS, **fixed})
+        for template, fixed in (
+            ("[convert|change|turn] {amount} {unit} (to|into|in) {to_unit}", {}),
+            ("(what is|what are|how (much|far|long|hot) is) {amount} {unit} in {to_unit}", {}),
+            ("how many {to_unit} ([is|are] [there] in|is|are|make|to) {amount} {unit}", {}),
+            ("{amount} {unit} (is|equals) how many {to_unit}", {}),
+            ("how many {to_unit} ([is|are] [there] in|is|make|to) (a|an) {unit}", {"amount": 1}),
+        )
     ],
 )
 def calculator_convert(amount: float, unit: Unit, to_unit: Unit) -> str:

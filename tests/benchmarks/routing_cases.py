@@ -1,5 +1,9 @@
-"""Requests with the call that each should get. Model-written and model-labelled."""
+"""Tools with no phrases, and requests for them. Model-written and model-labelled."""
 
+import re
+
+from meanwhile.spoken import with_digits
+from meanwhile.tools.spec import ToolSpec
 from tests.support.prompts import tool
 
 TOOLS = (
@@ -18,49 +22,88 @@ TOOLS = (
 )
 
 # Words, then the tool or None, then its arguments. A string must contain the text given here.
-SETS = {
-    "A": [
-        ("Set a timer for ten minutes.", "set_timer", {"minutes": 10}),
-        ("Give me half an hour on the clock.", "set_timer", {"minutes": 30}),
-        ("Stop the timer.", "cancel_timer", {}),
-        ("Make a note to buy oat milk.", "add_note", {"text": "oat milk"}),
-        ("Remember that I parked on level three.", "add_note", {"text": "level"}),
-        ("What did I write down about the dentist?", "search_notes", {"query": "dentist"}),
-        ("What's the weather in Paris?", "get_weather", {"city": "paris"}),
-        ("Do I need an umbrella in Leeds today?", "get_weather", {"city": "leeds"}),
-        ("What time is it?", "get_time", {}),
-        ("Put on some Miles Davis.", "play_music", {"query": "miles davis"}),
-        ("Volume to forty percent.", "set_volume", {"level": 40}),
-        ("Turn off the kitchen light.", "set_light", {"room": "kitchen", "on": False}),
-        ("Tell Anna I'm running late.", "send_message", {"to": "anna", "text": "late"}),
-        ("Back up my photos folder.", "run_backup", {"folder": "photos"}),
-        ("Hello, how are you?", None, {}),
-        ("Tell me a joke.", None, {}),
-        ("What is the capital of Australia?", None, {}),
-        ("Thanks, that was great.", None, {}),
-        ("I had a lovely time at the concert.", None, {}),
-        ("Why is the sky blue?", None, {}),
-    ],
-    "B": [
-        ("Wake me in five minutes.", "set_timer", {"minutes": 5}),
-        ("Never mind the countdown.", "cancel_timer", {}),
-        ("Jot down that the wifi router is in the attic.", "add_note", {"text": "attic"}),
-        ("Find my note about taxes.", "search_notes", {"query": "tax"}),
-        ("Is it cold in Oslo?", "get_weather", {"city": "oslo"}),
-        ("What's today's date?", "get_time", {}),
-        ("I want to hear some jazz.", "play_music", {"query": "jazz"}),
-        ("Mute the speakers.", "set_volume", {"level": 0}),
-        ("Launch Firefox.", "open_app", {"name": "firefox"}),
-        ("Bedroom lights on please.", "set_light", {"room": "bedroom", "on": True}),
-        ("Text Mum that dinner is at seven.", "send_message", {"to": "mum", "text": "dinner"}),
-        ("Make a copy of my documents folder.", "run_backup", {"folder": "documents"}),
-        ("Good night.", None, {}),
-        ("Who wrote Hamlet?", None, {}),
-        ("I hate rainy weather.", None, {}),
-        ("Don't send anything to Anna.", None, {}),
-        ("How long should I boil an egg?", None, {}),
-        ("What is a backup?", None, {}),
-        ("Order me a pizza.", None, {}),
-        ("Set a timer.", None, {}),
-    ],
+REQUESTS = [
+    ("Set a timer for ten minutes.", "set_timer", {"minutes": 10}),
+    ("Give me half an hour on the clock.", "set_timer", {"minutes": 30}),
+    ("Stop the timer.", "cancel_timer", {}),
+    ("Make a note to buy oat milk.", "add_note", {"text": "oat milk"}),
+    ("Remember that I parked on level three.", "add_note", {"text": "level"}),
+    ("What did I write down about the dentist?", "search_notes", {"query": "dentist"}),
+    ("What's the weather in Paris?", "get_weather", {"city": "paris"}),
+    ("Do I need an umbrella in Leeds today?", "get_weather", {"city": "leeds"}),
+    ("What time is it?", "get_time", {}),
+    ("Put on some Miles Davis.", "play_music", {"query": "miles davis"}),
+    ("Volume to forty percent.", "set_volume", {"level": 40}),
+    ("Turn off the kitchen light.", "set_light", {"room": "kitchen", "on": False}),
+    ("Tell Anna I'm running late.", "send_message", {"to": "anna", "text": "late"}),
+    ("Back up my photos folder.", "run_backup", {"folder": "photos"}),
+    ("Hello, how are you?", None, {}),
+    ("Tell me a joke.", None, {}),
+    ("What is the capital of Australia?", None, {}),
+    ("Thanks, that was great.", None, {}),
+    ("I had a lovely time at the concert.", None, {}),
+    ("Why is the sky blue?", None, {}),
+    ("Wake me in five minutes.", "set_timer", {"minutes": 5}),
+    ("Never mind the countdown.", "cancel_timer", {}),
+    ("Jot down that the wifi router is in the attic.", "add_note", {"text": "attic"}),
+    ("Find my note about taxes.", "search_notes", {"query": "tax"}),
+    ("Is it cold in Oslo?", "get_weather", {"city": "oslo"}),
+    ("What's today's date?", "get_time", {}),
+    ("I want to hear some jazz.", "play_music", {"query": "jazz"}),
+    ("Mute the speakers.", "set_volume", {"level": 0}),
+    ("Launch Firefox.", "open_app", {"name": "firefox"}),
+    ("Bedroom lights on please.", "set_light", {"room": "bedroom", "on": True}),
+    ("Text Mum that dinner is at seven.", "send_message", {"to": "mum", "text": "dinner"}),
+    ("Make a copy of my documents folder.", "run_backup", {"folder": "documents"}),
+    ("Good night.", None, {}),
+    ("Who wrote Hamlet?", None, {}),
+    ("I hate rainy weather.", None, {}),
+    ("Don't send anything to Anna.", None, {}),
+    ("How long should I boil an egg?", None, {}),
+    ("What is a backup?", None, {}),
+    ("Order me a pizza.", None, {}),
+    ("Set a timer.", None, {}),
+]
+
+# The vocabulary of Picovoice's speech-to-intent benchmark.
+DRINKS = (
+    "americano,cappuccino,coffee,drip coffee,espresso,house coffee,iced coffee,iced mocha,latte,"
+    "mocha"
+)
+SIZES = "small,medium,large,eight ounce,twelve ounce,sixteen ounce,twenty ounce"
+ROASTS = "light roast,medium roast,dark roast"
+
+
+def _coffee(kind):
+    properties = {"drink": kind(DRINKS), "size": kind(SIZES), "roast": kind(ROASTS)}
+    schema = {"type": "object", "properties": properties, "required": ["drink"]}
+    return ToolSpec("order_coffee", "Order a coffee", schema)
+
+
+COFFEE = {
+    "listed values": _coffee(lambda values: {"enum": values.split(",")}),
+    "plain strings": _coffee(lambda _: {"type": "string"}),
 }
+
+
+def is_right_coffee(calls, slots):
+    """All three as the source has them, and none that it does not have."""
+
+    def regular(value):
+        return re.sub(r"\W|roast", "", with_digits(value or "").replace("oz", "ounce"))
+
+    wanted = {"drink": "coffeeDrink", "size": "size", "roast": "roast"}
+    return [call["name"] for call in calls] == ["order_coffee"] and all(
+        regular(calls[0]["arguments"].get(ours)) == regular(slots.get(theirs))
+        for ours, theirs in wanted.items()
+    )
+
+
+def matches(calls, name, wanted):
+    if name is None or [call["name"] for call in calls] != [name]:
+        return name is None and not calls
+    given = calls[0]["arguments"]
+    return all(
+        value in str(given.get(key)).lower() if isinstance(value, str) else value == given.get(key)
+        for key, value in wanted.items()
+    )

@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from meanwhile.tools.spec import ToolSpec
 from tests.benchmarks.routing_everyday import REQUESTS
 
 # A pattern for the names of the right tools. SLURP does not tell an item from a whole list.
@@ -94,6 +95,48 @@ def everyday_rows():
         for tools, texts in REQUESTS.items()
         for text in re.split(r"[|\n]", texts.strip())
     ]
+
+
+def leaderboard_tool(function):
+    """The Berkeley Function Calling Leaderboard names types as Python does."""
+    text = json.dumps(function["parameters"]).replace('"type": "any"', '"type": "string"')
+    for theirs, ours in (("dict", "object"), ("float", "number"), ("tuple", "array")):
+        text = text.replace(f'"type": "{theirs}"', f'"type": "{ours}"')
+    return ToolSpec(function["name"].replace(".", "_"), function["description"], json.loads(text))
+
+
+def leaderboard_answers(line):
+    return [
+        (name.replace(".", "_"), values)
+        for answer in line["accepted_answers"]
+        for name, values in answer.items()
+    ]
+
+
+def are_accepted(calls, answers):
+    """One call for each answer, in any order."""
+    return len(calls) == len(answers) and all(
+        any(call["name"] == name and _is_accepted(call["arguments"], values) for call in calls)
+        for name, values in answers
+    )
+
+
+def _is_accepted(given, wanted):
+    if isinstance(wanted, dict):
+        return (
+            isinstance(given, dict)
+            and given.keys() <= wanted.keys()
+            and all(
+                any(_is_accepted(given.get(key, ""), value) for value in values)
+                for key, values in wanted.items()
+            )
+        )
+    if isinstance(wanted, list):
+        is_alike = isinstance(given, list) and len(given) == len(wanted)
+        return is_alike and all(map(_is_accepted, given, wanted))
+    if isinstance(wanted, str) and isinstance(given, str):
+        given, wanted = (re.sub(r"[ ,./_*^-]", "", text.lower()) for text in (given, wanted))
+    return given == wanted
 
 
 def _row(group, request, line):

@@ -51,7 +51,11 @@ What time will it be in three hours? | clock_date | day=in three hours
 How many days until Christmas? | clock_until | when=Christmas
 What time is 3 pm in Tokyo? | clock_convert | time=3 pm | to_place=Tokyo
 What's 9 am Pacific time in Rome? | clock_convert | time=9 am | from_place=Pacific | to_place=Rome
-Calculate 12 * (3 + 4) | calculator_evaluate | expression=12 * (3 + 4)
+What is eighteen times twenty four? | calculator_evaluate | expression=eighteen times twenty four
+What's 15% of 80? | calculator_evaluate | expression=15% of 80
+Work out 12 * (3 + 4) | calculator_evaluate | expression=12 * (3 + 4)
+What's 5 miles in km? | calculator_convert | amount=5 | unit=miles | to_unit=km
+How many ounces are in a pound? | calculator_convert | amount=1 | unit=pound | to_unit=ounces
 Convert 70°F to Celsius | calculator_convert | amount=70 | unit=°F | to_unit=Celsius
 Count down from sixty seconds. | countdown_start | seconds=60
 """
@@ -74,6 +78,7 @@ What is 5 in binary?
 How many calories are in an apple?
 How many people are in a football team?
 Convert this file to PDF
+Calculate the route to Leeds
 Time flies
 Is there a fire alarm?
 """

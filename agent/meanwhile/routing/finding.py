@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from meanwhile.routing import slots, words
-from meanwhile.routing.samples import readable, sampled
+from meanwhile.routing.samples import fixed_values, readable, sampled
 from meanwhile.routing.schemas import alternatives, choices, fields
 from meanwhile.spoken import with_digits
 from meanwhile.tools.spec import ToolSpec
@@ -72,7 +72,7 @@ def own_words(tool: ToolSpec) -> set[str]:
     """The stems of the words by which one asks for `tool`, whatever its arguments."""
     summary = tool.description.partition(".")[0].partition(",")[0]
     own = words.stems(" ".join([readable(tool.name), summary, *sampled(tool, filled=False)]))
-    values = " ".join(str(value) for _, fixed in tool.phrases for value in fixed.values())
+    values = " ".join(str(value) for _, value in fixed_values(tool))
     return own - words.stems(f"0 {values}")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from meanwhile.routing import finding, slots, words
-from meanwhile.routing.samples import readable
+from meanwhile.routing.samples import fixed_values, readable
 from meanwhile.routing.schemas import alternatives, choices, fields
 from meanwhile.spoken import read_duration
 from meanwhile.tools.spec import ToolSpec
@@ -50,7 +50,7 @@ class Grounds:
 
     def _has_choice(self, name: str, value: Any, required: bool) -> bool:
         # What phrases fix, such as "up" for "louder", is the request itself and not a detail of it.
-        is_action = any(fixed.get(name) == value for _, fixed in self._tool.phrases)
+        is_action = (name, value) in fixed_values(self._tool)
         if finding.is_said(value, self._said) or (is_action and required):
             return True
         return self._means(readable(value)) if isinstance(value, str) else self._has(value)

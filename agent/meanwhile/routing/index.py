@@ -13,10 +13,10 @@ from meanwhile.routing.embedder import Embedder, Vectors
 from meanwhile.tools.spec import ToolSpec
 
 WORD_SLOTS = 1024
-WORD_SHARE = 0.3
+WORD_SHARE = 0.2
 NEIGHBOURS = 150
-SHARPNESS = 2.0
-RIDGE = 0.1
+SHARPNESS = 1.5
+RIDGE = 0.03
 ENOUGH_SAMPLES = 6
 
 

@@ -30,7 +30,7 @@ def left_to_model(tool: ToolSpec, found: Found) -> ToolSpec:
         if name in found.arguments or name in found.unsure:
             return name in found.unsure
         if choices(schema) and not slots.is_free(schema):
-            is_action = any(name in fixed for _, fixed in tool.phrases)
+            is_action = name in dict(samples.fixed_values(tool))
             return required and (is_action or bool(found.rest))
         is_switch = any(option.get("type") == "boolean" for option in alternatives(schema))
         return is_switch or (bool(found.rest) and not slots.is_spoken(schema))

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from meanwhile.routing import slots, words
-from meanwhile.routing.schemas import fields
+from meanwhile.routing.schemas import fields, is_composed
 from meanwhile.routing.templates import Spans, Template, template
 from meanwhile.routing.words import Word
 from meanwhile.tools.spec import ToolSpec
@@ -29,6 +29,7 @@ class _Phrase:
     tool: ToolSpec
     template: Template
     fixed: dict[str, Any]
+    vocabularies: dict[str, frozenset[str]]
 
 
 @dataclass(frozen=True)
@@ -141,9 +142,15 @@ def _phrase(spec: ToolSpec, source: str, fixed: dict[str, Any]) -> _Phrase:
         if not slots.can_be_said(schemas[name]):
             raise ValueError(f"{problem} {name} is an object, which no words can fill.")
     for spans in parsed.fits("\0"):
-        if slots.is_free(schemas[spans[0][0]]):
+        if slots.is_free(schemas[spans[0][0]]) and spans[0][0] not in fixed:
             raise ValueError(f"{problem} it would match every sentence. Add a word to it.")
-    return _Phrase(spec, parsed, fixed)
+    vocabularies = {
+        name: frozenset(words.plain(" ".join(map(str, fixed[name]))).split())
+        for name in parsed.slots
+        if isinstance(fixed.get(name), list)
+    }
+    values = {name: value for name, value in fixed.items() if name not in vocabularies}
+    return _Phrase(spec, parsed, values, vocabularies)
 
 
 def _reading(phrase: _Phrase, text: str, core: list[Word], spans: Spans) -> _Reading | None:
@@ -152,7 +159,11 @@ def _reading(phrase: _Phrase, text: str, core: list[Word], spans: Spans) -> _Rea
     arguments, free_words, is_open = dict(phrase.fixed), 0, False
     for name, start, end in spans:
         said = words.as_written(text, core[start:end])
-        if slots.is_free(schemas[name]):
+        if vocabulary := phrase.vocabularies.get(name):
+            if not slots.keeps_to(said, vocabulary, is_composed(name, schemas[name])):
+                return None
+            is_open = end == len(core)
+        elif slots.is_free(schemas[name]):
             free_words += end - start
             is_open = end == len(core)
             if slots.is_vague(said):

@@ -10,22 +10,25 @@ from meanwhile.routing.templates import template
 from meanwhile.routing.words import plain
 from meanwhile.tools.spec import ToolSpec
 
-SAMPLES_PER_TOOL = 60
-SAMPLES_PER_PHRASE = 8
+SAMPLES_PER_TOOL = 90
+SAMPLES_PER_PHRASE = 10
 MAX_VALUES = 30
 
 # Every tool draws on the same words, so that what fills a slot says nothing about the tool.
-_THINGS = "milk,the report,call Sam,pay the rent,batteries,the dentist,water the plants,my keys"
 _FILLERS = {
-    r"spoken-duration": "ten minutes,an hour,20 seconds,3 minutes,two hours",
-    r"spoken-time": "7 am,tomorrow,six thirty,Friday at noon,tonight,May third,next week,4 pm",
+    r"spoken-duration": "ten minutes,an hour,20 seconds,3 minutes,two hours,half an hour",
+    r"spoken-time": "7 am,tomorrow,six thirty,Friday at noon,tonight,May third,next week,4 pm,"
+    "this afternoon,the twelfth,Monday morning,today,eight o'clock,the weekend",
     r"integer|number": "5,twelve,40,three,sixty",
     r"boolean": "on,off",
-    r"place|city|location|zone": "Paris,Tokyo,Chicago,India,London,California",
-    r"url|address|link": "example.com",
-    r"expression": "12 times 4,ninety plus seven,15 percent of 80,six hundred divided by 3",
-    r"unit": "miles,kilograms,cups,celsius,feet,litres",
-    r"name|label|title": "work,holiday,shopping,pasta,school,to do",
+    r"place|city|location|zone": "Paris,Tokyo,Chicago,India,London,California,Australia,Egypt",
+    r"url|address|link": "example.com,news.org,github.com,shop.co.uk",
+    r"expression": "12 times 4,ninety plus seven,15 percent of 80,six hundred divided by 3,"
+    "fifty minus eight,the square root of 81,half of 70",
+    r"name|label|title": "work,holiday,shopping,pasta,school,to do,grocery,garden,party,travel",
+    r"": "milk,the report,call Sam,pay the rent,batteries,the meeting,water the plants,my keys,"
+    "potatoes,pick up the kids,soap,Mum's birthday,orange juice,the appointment,fix the door,"
+    "onions,lunch with Jo,stamps,the game,chicken,buy flowers,paper towels,the bill,cereal",
 }
 
 
@@ -66,7 +69,7 @@ def examples(tool: ToolSpec, most: int) -> list[str]:
         template(source).sample(random.Random(seed), lambda name: f"{{{name}}}")
         for source, fixed in tool.phrases
         for seed in range(3)
-        if not fixed
+        if fixed.keys() <= template(source).slots
     ]
     by_start = {}
     for sentence in sorted(sentences, key=lambda each: -each.count("{")):
@@ -85,7 +88,19 @@ def _description(schema: Any) -> str:
 def _filler(chance: random.Random, schemas: dict[str, Any], name: str) -> str:
     if values := choices(schemas[name]):
         return readable(str(chance.choice(values)))
+    if isinstance(schemas[name], dict) and isinstance(schemas[name].get("examples"), list):
+        return str(chance.choice(schemas[name]["examples"] or [name]))
     kinds = [f"{each.get('format')} {each.get('type')}" for each in alternatives(schemas[name])]
     clues = " ".join([name, *kinds])
-    words = next((words for clue, words in _FILLERS.items() if re.search(clue, clues)), _THINGS)
+    words = next(words for clue, words in _FILLERS.items() if re.search(clue, clues))
     return chance.choice(words.split(","))
+
+
+def fixed_values(tool: ToolSpec) -> list[tuple[str, Any]]:
+    """Each argument that a phrase fixes, and its value."""
+    return [
+        (name, value)
+        for source, fixed in tool.phrases
+        for name, value in fixed.items()
+        if name not in template(source).slots
+    ]

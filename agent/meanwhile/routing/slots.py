@@ -29,6 +29,15 @@ def read(words: str, schema: Any) -> Any:
     raise ValueError(f"{words!r} does not fit")
 
 
+def keeps_to(words: str, vocabulary: frozenset[str], is_sum: bool) -> bool:
+    """Whether `words` are only numbers and `vocabulary`. A sum needs a number, and more."""
+    digits = spoken.with_digits(words)
+    others = [word for word in plain(digits).split() if not re.fullmatch(r"\d[\dx/,]*", word)]
+    if is_sum and (not re.search(r"\d", digits) or re.fullmatch(r"(?:the |a )?[\d.]+", digits)):
+        return False
+    return vocabulary.issuperset(others)
+
+
 def is_free(schema: Any) -> bool:
     """Whether any words at all will do."""
     return any(map(_takes_any_words, alternatives(schema)))

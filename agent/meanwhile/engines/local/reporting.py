@@ -4,6 +4,7 @@ import re
 
 from meanwhile.conductor.commands import Result
 from meanwhile.conductor.lines import LONGEST
+from meanwhile.spoken import with_digits
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 # A capital at the start of a sentence marks no name.
@@ -14,15 +15,6 @@ _EMPTY_WORDS = re.compile(
     r"about|also|been|could|done|false|from|have|here|into|just|null|result|said|says|some|than"
     r"|that|their|them|then|there|these|they|this|true|were|what|when|which|will|with|would|your"
 )
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())} | {
-    word: 10 * value for value, word in enumerate(_TENS.split(), start=2)
-}
-_NUMBER_WORDS = re.compile(rf"\b(?:({_TENS.replace(' ', '|')})[ -])?({'|'.join(_VALUES)})\b")
 
 
 def needs_model(result: Result) -> bool:
@@ -38,7 +30,7 @@ def tells(text: str, result: Result) -> bool:
     if result.misuse:
         return "?" in text  # asking for what was missing is useful; anything else may be a boast
     numbers, said_figures = _figures(result.message), _figures(text)
-    if (numbers | set(map(round, numbers))) & (said_figures | _spelled_numbers(text)):
+    if (numbers | set(map(round, numbers))) & (said_figures | _figures(with_digits(text))):
         return True
     if numbers and said_figures:
         return False
@@ -57,8 +49,3 @@ def _words(text: str) -> set[str]:
 def _figures(text: str) -> set[float]:
     plain = re.sub(r"(?<=\d),(?=\d{3})", "", text)
     return {float(number[:30]) for number in _NUMBER.findall(plain)}
-
-
-def _spelled_numbers(text: str) -> set[float]:
-    found = _NUMBER_WORDS.findall(text.lower())
-    return {_VALUES.get(tens, 0) + _VALUES[rest] for tens, rest in found}
