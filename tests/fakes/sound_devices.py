@@ -43,6 +43,7 @@ class FakeStream:
         self.settings = SimpleNamespace(**settings)
         self.size = self.settings.blocksize * self.device.format.frame_bytes
         self.dead = False
+        self.frames_due = 0
 
     def start(self):
         if self.device.on_open:
@@ -81,8 +82,12 @@ class FakeSoundDevice:
         self._initialize()
 
     def run_block(self):
+        """20 ms pass."""
         for stream in list(self.streams):
-            stream.run_block()
+            stream.frames_due += stream.device.format.rate / 50
+            while stream.frames_due >= stream.settings.blocksize:
+                stream.frames_due -= stream.settings.blocksize
+                stream.run_block()
 
     def state(self):
         """What the system itself knows of its devices."""

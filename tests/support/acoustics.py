@@ -3,7 +3,6 @@
 import functools
 import io
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +14,8 @@ from meanwhile.audio.ear import Ear
 from meanwhile.audio.samples import Format, from_pcm, power, silence, to_pcm
 from meanwhile.sound import MICROPHONE_RATE as RATE
 from meanwhile.sound import Sound
+from tests.support.shared_data import SHARED_DATA, read_rows, read_sound
 
-SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 needs_shared_data = pytest.mark.skipif(
     not SHARED_DATA.is_dir(), reason="the recordings in ../shared/data are absent"
 )
@@ -28,8 +27,7 @@ def spoken(text, voice="en-us"):
     command = ["espeak-ng", "--stdout", "-v", voice, text]
     wav = subprocess.run(command, check=True, capture_output=True).stdout
     samples, rate = soundfile.read(io.BytesIO(wav), dtype="float32")
-    samples = soxr.resample(np.trim_zeros(samples), rate, RATE)
-    return samples * np.float32(0.1 / np.sqrt(power(samples)))
+    return at_level(soxr.resample(np.trim_zeros(samples), rate, RATE), 0.1)
 
 
 def pause(seconds):
@@ -48,19 +46,64 @@ def length_and_pitch(samples, rate):
     return (loud[-1] - loud[0]) / rate, pitch
 
 
+def samples_of(sound):
+    return soxr.resample(from_pcm(sound.pcm), sound.rate, RATE)
+
+
+def recording(name):
+    return samples_of(read_sound(name))
+
+
+def at_level(samples, level):
+    return samples * np.float32(level / np.sqrt(power(samples)))
+
+
+def trimmed(samples):
+    """From the first 10 ms that are within 20 dB of the loudest, to the last."""
+    powers = np.square(samples[: len(samples) // 160 * 160]).reshape(-1, 160).mean(axis=1)
+    loud = np.flatnonzero(powers > powers.max() / 100)
+    return samples[loud[0] * 160 : (loud[-1] + 1) * 160]
+
+
+def people():
+    """Recorded requests, with no silence around them."""
+    rows = [row for row in read_rows("speech/cases.jsonl") if row["expected_intent"]]
+    return [trimmed(_from_first_word(recording(f"speech/{row['file']}"))) for row in rows]
+
+
+def _from_first_word(samples):
+    """Some recordings begin with a click or a breath, long before the voice."""
+    noticed, _ = utterances(samples)[0]
+    return samples[max(0, round((noticed - 0.3) * RATE)) :]
+
+
+class Echo:
+    """Of consecutive blocks. `harsh` adds distortion, 0.3 s of reverberation and some noise."""
+
+    def __init__(self, gain, delay, *, harsh=False):
+        self._random, self._harsh = np.random.default_rng(0), harsh
+        response = np.ones(1)
+        if harsh:
+            response = self._random.normal(size=4800) * np.exp(-6.9 * np.arange(4800) / 4800)
+            response *= 0.7 / np.linalg.norm(response)
+            response[0] = 0.7
+        self._response = np.concatenate([pause(delay), gain * response])
+        self._ringing = np.zeros(len(self._response))
+        self._spectrum = functools.cache(lambda size: np.fft.rfft(self._response, size))
+
+    def __call__(self, played):
+        count, length = len(played), len(played) + len(self._response)
+        size = 1 << length.bit_length()
+        sent = np.tanh(3 * played) / 2.5 if self._harsh else played
+        echo = np.fft.irfft(np.fft.rfft(sent, size) * self._spectrum(size))[:length]
+        echo[: len(self._ringing)] += self._ringing
+        self._ringing = echo[count:]
+        noise = self._random.normal(0, 5e-4, count) if self._harsh else 0
+        return (echo[:count] + noise).astype("f4")
+
+
 def echo_of(played, gain, delay, *, harsh=False):
-    """`harsh` adds a distorting speaker, 0.3 s of reverberation and some noise."""
-    noise = 0
-    if harsh:
-        random = np.random.default_rng(0)
-        response = random.normal(size=4800) * np.exp(-6.9 * np.arange(4800) / 4800)
-        response *= 0.7 / np.linalg.norm(response)
-        response[0] = 0.7
-        size = len(played) + len(response)
-        spectrum = np.fft.rfft(np.tanh(3 * played) / 2.5, size) * np.fft.rfft(response, size)
-        played = np.fft.irfft(spectrum, size)[: len(played)]
-        noise = random.normal(0, 5e-4, len(played))
-    return (np.concatenate([pause(delay), gain * played])[: len(played)] + noise).astype("f4")
+    return Echo(gain, delay, harsh=harsh)(played)
 
 
 def mixed(background, voice, at):
@@ -70,9 +113,12 @@ def mixed(background, voice, at):
     return result
 
 
-def utterances(heard, played=None):
+def utterances(heard, played=None, wake_word=None):
     """What an `Ear` makes of it: for each utterance, when it was noticed, and its samples."""
     ear, form, block = Ear(), Format(RATE, 1), RATE // 50
+    if wake_word:
+        ear.use_wake_word(wake_word)
+        ear.heed("wake word")
     found = []
     for start in range(0, len(heard), block):
         if played is not None:

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from meanwhile.audio.samples import Fifo, Samples
+from meanwhile.audio.echo_path import STEP
+from meanwhile.audio.samples import Fifo, Samples, silence
 from meanwhile.sound import MICROPHONE_RATE
 
-BLOCK = MICROPHONE_RATE // 100  # the canceller works on 10 ms
-_PATIENCE = 20 * BLOCK
-_SLACK = 4 * BLOCK
+_PATIENCE = MICROPHONE_RATE // 5
+_SLACK = MICROPHONE_RATE // 25
 _REVIEW_EVERY = MICROPHONE_RATE
 
 
 class Aligner:
     """Pairs each block from the microphone with the one that the speaker got at that time.
 
-    The two devices have their own clocks, and call in bursts. The canceller has to learn again
-    whenever the pairing shifts, so it shifts only when one side has run ahead for a whole second.
+    The two devices have their own clocks, and call in bursts. The echo filter has to learn again
+    whenever the pairing shifts, so it shifts only when one side keeps running ahead.
     """
 
     def __init__(self) -> None:
@@ -38,12 +38,12 @@ class Aligner:
             self._speaker_runs = False
         self._leads.append(lead)
         self._since_review += len(samples)
-        catch_up = not self._speaker_runs
         if self._since_review >= _REVIEW_EVERY:
             if min(self._leads) > _SLACK:
                 self._played.take(min(self._leads))
-            catch_up |= max(self._leads) < -_SLACK
+            elif (lag := -sorted(self._leads)[len(self._leads) // 3]) > 0 and self._speaker_runs:
+                self._played.put(silence(lag + STEP))  # or every third block would have to wait
             self._leads.clear()
             self._since_review = 0
-        while len(self._heard) >= BLOCK and (catch_up or len(self._played) >= BLOCK):
-            yield self._heard.take(BLOCK), self._played.take(BLOCK)
+        while len(self._heard) >= STEP and (not self._speaker_runs or len(self._played) >= STEP):
+            yield self._heard.take(STEP), self._played.take(STEP)

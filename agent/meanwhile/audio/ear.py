@@ -7,7 +7,7 @@ from meanwhile.audio.aligner import Aligner
 from meanwhile.audio.base import Heard, VoicePaused
 from meanwhile.audio.detector import FRAME, VoiceDetector
 from meanwhile.audio.echo import EchoFilter
-from meanwhile.audio.noise_floor import NoiseFloor
+from meanwhile.audio.noise_floor import INAUDIBLE, NoiseFloor
 from meanwhile.audio.resampler import Resampler
 from meanwhile.audio.samples import Fifo, Format, Samples, power, to_sound
 from meanwhile.audio.segmenter import KEEP_PROBABILITY, Segmenter
@@ -17,7 +17,7 @@ Heeding = Literal["voice", "held voice", "wake word", "nothing"]
 """What may begin an utterance. One that is under way goes on regardless."""
 
 _METER_RANGE_DB = 60
-_SINCE_WAKE_WORD = 2  # frames, as the detector answers a little after the word
+_LAST_SYLLABLE = 3  # frames, as a wake word may be recognised before it is over
 
 
 class Ear:
@@ -33,6 +33,7 @@ class Ear:
     def reset(self) -> None:
         """Forget all sound so far, but not what has been learnt about the room."""
         self.level = 0.0
+        self._frames_to_ignore = 0
         self._from_microphone = Resampler()
         self._from_speaker = Resampler()
         self._aligner = Aligner()
@@ -77,18 +78,23 @@ class Ear:
             decibels = 10 * math.log10(power(frame) + 1e-12)
             self.level = min(1.0, max(0.0, 1 + decibels / _METER_RANGE_DB))
             segmenter.held = self._heeding == "held voice"
-            worth_a_look = stirs or segmenter.in_utterance
+            self._frames_to_ignore -= 1
+            worth_a_look = (stirs or segmenter.in_utterance) and self._frames_to_ignore < 0
             return segmenter.push(sound, self._voice_in(frame) if worth_a_look else 0)
         self.level = 0.0
         segmenter.push(sound, 0)
         if self._heeding == "wake word" and self._wake_word and self._wake_word.hears(sound.pcm):
             self._heeding = "voice"  # at once, for the words that follow in the same breath
             self._detector.reset()
-            segmenter.forget(keep=_SINCE_WAKE_WORD)
+            self._frames_to_ignore = _LAST_SYLLABLE
+            segmenter.drop_wake_word()
             return [Woke()]
         return []
 
     def _voice_in(self, frame: Samples) -> float:
+        if power(frame) < INAUDIBLE:  # silence dulls the detector to the voice that follows
+            self._detector.reset()
+            return 0.0
         probability = self._detector.probability(frame)
         return 0.0 if probability >= KEEP_PROBABILITY and self._is_echo() else probability
 

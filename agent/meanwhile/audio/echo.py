@@ -1,67 +1,77 @@
 """Taking the assistant's own voice out of what the microphone hears."""
 
+import statistics
+from collections import deque
+
 import numpy as np
-from pywebrtc_audio import EchoCanceller
 
+from meanwhile.audio.echo_path import STEP, EchoPath
 from meanwhile.audio.room import BINS, LAGS, Room
-from meanwhile.audio.samples import Fifo, Samples, power, silence
-from meanwhile.sound import MICROPHONE_RATE
+from meanwhile.audio.samples import Samples, power, silence
 
-_STEP = BINS
-_WINDOW = np.sqrt(np.hanning(2 * _STEP + 1)[:-1]).astype(np.float32)
-_SPREAD = (0.25, 0.75, 0.25)  # over neighbouring bins
-_CANCELLER_DELAY = 128  # samples
-_MARGIN = 6.0  # times the expected power of the echo
-_TRACE = 0.06  # of the power that was heard
+_WINDOW = np.sqrt(np.hanning(2 * STEP + 1)[:-1]).astype(np.float32)
+_FADE_IN = _WINDOW[:STEP] ** 2
+_SPREAD = np.array([0.25, 0.75, 0.25], np.float32)  # over neighbouring bins
+_MARGIN = 5.0  # times the expected power of what is left of the echo
+_DISTRUST = 0.01  # the share of the predicted echo's power that is always expected to be left
+_TRACE = 0.02  # of the power that was heard
+_OVER_NOISE = 2.0  # times the power that is usually left
 _COMPARED = 2048  # samples
 _SAME_SOUND = 0.38  # a correlation
+_MISFIT = 0.6  # a correlation
+_TELLING = 0.1  # of the power of the echo's recent peaks
+_FADING = 0.995  # of those peaks, in each step
+_RINGING = LAGS + _COMPARED // STEP  # steps
 
 
 class EchoFilter:
-    """WebRTC's canceller, with its one weakness made up for.
-
-    It removes echo well, but also most of a user who talks over the speaker, and all of one who
-    wears headphones. So whatever is clearly louder than the echo could be is put back.
-    """
+    """Subtracts the echo that `EchoPath` predicts, and keeps what is too loud to be its remains."""
 
     def __init__(self) -> None:
-        self._canceller = EchoCanceller(MICROPHONE_RATE)
+        self._path = EchoPath()
         self._room = Room()
-        self._heard, self._played, self._cancelled = Fifo(), Fifo(), Fifo()
-        self._heard.put(silence(_CANCELLER_DELAY))
-        self._windows = np.zeros((3, 2 * _STEP), np.float32)
-        self._overlap = silence(_STEP)
-        self._lately_played = silence(LAGS * _STEP + _COMPARED)
+        self._silent_steps = _RINGING
+        self._overlap = silence(STEP)
+        self._usual_echo = 0.0
+        self._left_powers = deque([0.0], maxlen=128)
+        self._lately_played = silence(_RINGING * STEP)
+        self._lately_heard = silence(3 * STEP)
+        self._lately_predicted = silence(_COMPARED // 2)
+        self._lately_left = silence(_COMPARED // 2)
         self._lately_cleaned = silence(_COMPARED)
-        self._lately_heard = silence(2 * _STEP)
 
     def clean(self, heard: Samples, played: Samples, *, user_speaks: bool) -> Samples:
-        """Takes 10 ms of each. Gives 16 ms at a time, or nothing."""
-        self._heard.put(heard)
-        self._played.put(played)
-        self._cancelled.put(self._canceller.process(heard, played))
-        if len(self._cancelled) < _STEP:
-            return silence(0)
-        step = np.stack([f.take(_STEP) for f in (self._heard, self._played, self._cancelled)])
-        self._windows = np.hstack([self._windows[:, _STEP:], step])
-        window = self._restore(learn=not user_speaks)
-        cleaned, self._overlap = self._overlap + window[:_STEP], window[_STEP:]
-        self._lately_played = np.concatenate([self._lately_played[_STEP:], step[1]])
-        self._lately_cleaned = np.concatenate([self._lately_cleaned[_STEP:], cleaned])
-        self._lately_heard = np.concatenate([self._lately_heard[_STEP:], self._windows[0, :_STEP]])
+        """Takes a `STEP` of each, and gives the step before."""
+        self._silent_steps = 0 if played.any() else self._silent_steps + 1
+        if self._is_idle:
+            cleaned, self._lately_left = self._lately_left[-STEP:], _then(self._lately_left, heard)
+            return cleaned
+        if not self._lately_played.any():
+            self._overlap = self._lately_left[-STEP:] * (1 - _FADE_IN)
+        self._lately_played = _then(self._lately_played, played)
+        self._lately_heard = _then(self._lately_heard, heard)
+        self._subtract(heard)
+        window = self._suppress(learn=not user_speaks)
+        cleaned, self._overlap = self._overlap + window[:STEP], window[STEP:]
+        self._lately_cleaned = _then(self._lately_cleaned, cleaned)
         return cleaned
 
     def left_only_traces(self) -> bool:
         """Whether nearly all of the last 32 ms was echo. Its traces can still pass for a voice."""
-        left = power(self._lately_cleaned[-len(self._lately_heard) :])
-        return left < _TRACE * power(self._lately_heard)
+        if self._is_idle:
+            return False
+        # Noise comes through in scraps, between the echo's syllables.
+        noise = _OVER_NOISE * statistics.median(self._left_powers)
+        traces = _TRACE * power(self._lately_heard[: 2 * STEP])
+        return power(self._lately_cleaned[-2 * STEP :]) < max(noise, traces)
 
     def leaks(self) -> bool:
         """Whether the latest cleaned sound is a copy of something played, at any level or delay.
 
         That happens for a moment when the volume is turned up or a device drops samples.
+        If there is no doubt of it, the room is learnt anew.
         """
-        if not self._lately_played.any():
+        if self._is_idle:
             return False
         # Differences flatten the spectrum, or any two vowels of one pitch would match.
         played = np.diff(self._lately_played.astype(np.float64), prepend=0)
@@ -70,23 +80,52 @@ class EchoFilter:
         running = np.cumsum(played**2)
         energies = running[len(cleaned) :] - running[: -len(cleaned)]
         norms = np.sqrt((energies + 1e-6) * (cleaned @ cleaned)) + 1e-9
-        return bool((np.abs(products[1 : len(norms) + 1]) / norms).max() > _SAME_SOUND)
+        likeness = float((np.abs(products[1 : len(norms) + 1]) / norms).max())
+        if likeness > _MISFIT:
+            self._learn_anew()
+        return likeness > _SAME_SOUND
 
-    def _restore(self, *, learn: bool) -> Samples:
-        if not (self._windows[1].any() or self._lately_played.any()):  # nothing to echo
-            untouched: Samples = self._windows[0] * _WINDOW**2
-            return untouched
-        spectra = np.fft.rfft(self._windows * _WINDOW)
-        heard, played = np.abs(spectra[:2, :BINS]) ** 2
-        echo = self._room.expect(played)
+    @property
+    def _is_idle(self) -> bool:
+        return self._silent_steps > _RINGING
+
+    def _subtract(self, heard: Samples) -> None:
+        predicted = self._path.echo_in(heard, self._lately_played[-2 * STEP :])
+        left = heard - predicted
+        self._lately_predicted = _then(self._lately_predicted, predicted)
+        self._lately_left = _then(self._lately_left, left)
+        if self._path_has_changed() and self._path.is_proven:
+            self._learn_anew()
+
+    def _learn_anew(self) -> None:
+        self._path.doubt()
+        self._room.doubt()
+
+    def _path_has_changed(self) -> bool:
+        """Much is left, and it resembles the prediction, as the user's voice would not."""
+        predicted, left = np.diff(self._lately_predicted), np.diff(self._lately_left)
+        predicted_power, left_power = power(predicted), power(left)
+        # Between words the prediction is mostly its own error, and so says nothing.
+        self._usual_echo = max(predicted_power, _FADING * self._usual_echo)
+        if min(predicted_power, left_power) <= self._usual_echo * _TELLING:
+            return False
+        shared = float(predicted @ left) / len(left)
+        return shared**2 > _MISFIT**2 * predicted_power * left_power
+
+    def _suppress(self, *, learn: bool) -> Samples:
+        tracks = (self._lately_left, self._lately_played, self._lately_predicted)
+        spectra = np.fft.rfft(np.stack([track[-2 * STEP :] for track in tracks]) * _WINDOW)
+        left, played, predicted = np.abs(spectra[:, :BINS]) ** 2
+        remains = self._room.expect(played) + _DISTRUST * predicted
         if learn:
-            self._room.learn(heard)
-        echo = np.convolve(echo, _SPREAD, "same").astype(np.float32)
-        kept = _share_above(heard, _MARGIN * echo)
-        # The canceller leaks when a speaker distorts, so it too must have something to show.
-        allowed = _share_above(heard, _MARGIN / 3 * echo).max()
-        mixed = kept * spectra[0] + (1 - kept) * allowed * spectra[2]
-        return (np.fft.irfft(mixed) * _WINDOW).astype(np.float32)
+            self._room.learn(left)
+            self._left_powers.append(power(self._lately_left[-STEP:]))
+        kept = _share_above(left, _MARGIN * np.convolve(remains, _SPREAD, "same"))
+        return (np.fft.irfft(kept * spectra[0]) * _WINDOW).astype(np.float32)
+
+
+def _then(earlier: Samples, latest: Samples) -> Samples:
+    return np.concatenate([earlier[len(latest) :], latest])
 
 
 def _share_above(heard: Samples, limit: Samples) -> Samples:

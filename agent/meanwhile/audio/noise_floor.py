@@ -7,7 +7,7 @@ from meanwhile.audio.samples import Samples, power
 _MEMORY = 60  # frames
 _LINGER = 30
 _RISE = 2.5  # times the power of the stillest frame
-_INAUDIBLE = 1e-9
+INAUDIBLE = 1e-9
 
 
 class NoiseFloor:
@@ -21,6 +21,6 @@ class NoiseFloor:
         # A voice that hiss hides shows in the samples, and under a rumble in their differences.
         for recent, view in zip(self._recent, (frame, frame[1:] - frame[:-1]), strict=True):
             recent.append(power(view))
-            if recent[-1] > _RISE * min(recent) + _INAUDIBLE:
+            if recent[-1] > _RISE * min(recent) + INAUDIBLE:
                 self._still_for = 0
         return self._still_for < _LINGER

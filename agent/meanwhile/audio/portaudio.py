@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from meanwhile.audio.choices import AudioChoices, Devices
+from meanwhile.audio.detector import FRAME_SECONDS
 from meanwhile.audio.device_changes import device_state
 from meanwhile.audio.samples import Format
 from meanwhile.errors import MeanwhileError
@@ -27,11 +28,11 @@ Render = Callable[[int, Format, float], bytes]
 
 _KIND = {"microphone": "input", "speaker": "output"}
 _RATES = (48_000, 44_100, 32_000, 24_000, 16_000, 96_000, 88_200, 22_050, 11_025, 8_000)
-_BLOCK_SECONDS = 0.02
+_BLOCK_SECONDS = {"microphone": FRAME_SECONDS, "speaker": 0.02}
 # Every moment in the speaker's buffer delays both speech and silence, so it begins small, and
 # grows on a computer that cannot keep it filled. The microphone's buffer delays nothing.
 _SPEAKER_BUFFERS = (0.04, 0.08)
-_MICROPHONE_BUFFER = 0.08
+_MICROPHONE_BUFFER = 4 * FRAME_SECONDS
 _DROPOUTS_TOLERATED = 3
 
 # PortAudio is one per process, and not thread-safe.
@@ -259,7 +260,7 @@ def _start(
         samplerate=stream.format.rate,
         channels=stream.format.channels,
         dtype="int16",
-        blocksize=round(_BLOCK_SECONDS * stream.format.rate),
+        blocksize=round(_BLOCK_SECONDS[role] * stream.format.rate),
         latency=stream.latency,
         callback=on_input if listens else on_output,
         finished_callback=on_finished,

@@ -25,12 +25,16 @@ class Room:
     """
 
     def __init__(self) -> None:
-        self._by_lag = np.ones(LAGS, np.float32)
-        self._by_band = np.ones(_BANDS, np.float32)
         self._played = np.zeros((LAGS, BINS), np.float32)
         self._played_bands = np.zeros((LAGS, _BANDS), np.float32)
         self._causes = np.zeros((_MEMORY, LAGS, _BANDS), np.float32)
         self._effects = np.zeros((_MEMORY, _BANDS), np.float32)
+        self.doubt()
+
+    def doubt(self) -> None:
+        """Forget what has been learnt."""
+        self._by_lag = np.ones(LAGS, np.float32)
+        self._by_band = np.ones(_BANDS, np.float32)
         self._lessons = 0
 
     def expect(self, played: Samples) -> Samples:

@@ -4,6 +4,7 @@ from collections import deque
 
 from meanwhile.audio.base import Heard, VoiceBegan, VoiceEnded, VoicePaused, VoiceResumed
 from meanwhile.audio.detector import FRAME_SECONDS
+from meanwhile.audio.samples import from_pcm, power
 from meanwhile.sound import Sound
 
 # It takes more to begin an utterance than to keep one going.
@@ -20,13 +21,18 @@ _BREATH = 4
 _LOOK_FOR_BREATH = LONGEST - 125
 _LONGEST_DOUBT = 8
 _STILL_IN_THE_DEVICE = 5
+_LONGEST_PRE_ROLL = 24
+_WAKE_WORD_LAG = 9
 
 
 class Segmenter:
     def __init__(self) -> None:
         self.held = False
         """While true, silence ends no utterance."""
-        self._before: deque[Sound] = deque(maxlen=PRE_ROLL + ONSET)
+        self.suspects_voice = False
+        """An utterance may be about to begin."""
+        self._before: deque[Sound] = deque(maxlen=_LONGEST_PRE_ROLL)
+        self._after_wake_word = False
         self._voiced = 0
         self._doubtful = 0
         self._silent = 0
@@ -39,11 +45,6 @@ class Segmenter:
     def in_utterance(self) -> bool:
         return self._length > 0
 
-    @property
-    def suspects_voice(self) -> bool:
-        """An utterance may be about to begin."""
-        return self._voiced > 0
-
     def push(self, frame: Sound, probability: float) -> list[Heard]:
         if self.in_utterance:
             return self._continue(frame, probability)
@@ -51,21 +52,28 @@ class Segmenter:
         if probability >= BEGIN_PROBABILITY:
             self._voiced, self._doubtful = self._voiced + 1, 0
         else:
-            self._doubtful += 1
-            if probability < KEEP_PROBABILITY or self._doubtful > _LONGEST_DOUBT:
-                self._voiced = 0
+            self._doubtful = self._doubtful + 1 if probability >= KEEP_PROBABILITY else 0
+        self.suspects_voice = probability >= KEEP_PROBABILITY and self._doubtful <= _LONGEST_DOUBT
+        if not self.suspects_voice:
+            self._voiced = 0
         if self._voiced < ONSET:
             return []
-        heard: list[Heard] = [VoiceBegan(), *self._before]
-        self._length, self._limit = len(self._before), LONGEST
+        follows_wake_word = self._after_wake_word and len(self._before) < _LONGEST_PRE_ROLL
+        frames = list(self._before)[0 if follows_wake_word else -(PRE_ROLL + ONSET) :]
+        self._length, self._limit = len(frames), LONGEST
         self._before.clear()
+        self._after_wake_word = False
         self._voiced = self._silent = 0
-        return heard
+        self.suspects_voice = False
+        return [VoiceBegan(), *frames]
 
-    def forget(self, keep: int) -> None:
-        """Leave all but the last `keep` frames out of the next utterance."""
-        while len(self._before) > keep:
-            self._before.popleft()
+    def drop_wake_word(self) -> None:
+        """It ended up to 0.3 s ago, most likely at the quietest moment since."""
+        recent = list(self._before)[-_WAKE_WORD_LAG:]
+        powers = [power(from_pcm(frame.pcm)) for frame in recent]
+        self._before.clear()
+        self._before.extend(recent[powers.index(min(powers)) :])
+        self._after_wake_word = True
 
     def end_after(self, pause: VoicePaused, seconds: float) -> list[Heard]:
         """Does nothing unless `pause` is the very one that is going on."""

@@ -1,8 +1,9 @@
 import numpy as np
 
 from meanwhile.audio.aligner import Aligner
+from meanwhile.audio.echo_path import STEP
 
-BLOCK = 320
+BLOCK = STEP
 
 
 def drive(calls):
@@ -19,7 +20,7 @@ def drive(calls):
 
 
 def test_bursts_in_either_order_do_not_shift_the_pairing():
-    heard, played = drive("sm" + ("mmmmssss" + "ssssmmmm" + "sm" * 5) * 20)
+    heard, played = drive("sm" + ("mmmmssss" + "ssssmmmm" + "sm" * 8) * 20)
     assert np.array_equal(heard, played)
 
 

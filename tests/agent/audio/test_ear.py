@@ -1,16 +1,14 @@
 import numpy as np
 import pytest
 
-from meanwhile.audio.files import read_sound
-from meanwhile.audio.samples import from_pcm
 from tests.support.acoustics import (
     RATE,
-    SHARED_DATA,
     echo_of,
     likeness,
     mixed,
     needs_shared_data,
     pause,
+    recording,
     spoken,
     utterances,
 )
@@ -23,10 +21,6 @@ def reply():
 
 def question():
     return spoken("What time is it?")
-
-
-def recording(name):
-    return from_pcm(read_sound(SHARED_DATA / name).pcm)
 
 
 @pytest.mark.parametrize(
