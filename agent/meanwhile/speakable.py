@@ -12,6 +12,10 @@ from typing import Literal
 _COMFORTABLE_LENGTH = 160
 _LONGEST_SENTENCE = 240
 _LONGEST_PENDING = 2000
+# The first sentence is what the user waits for, so it goes to the voice at its first clause,
+# if saying that takes long enough for the rest to be made.
+_SHORTEST_FIRST_CLAUSE = 24
+_WIDE_SENTENCE_ENDS = "\u3002\uff01\uff1f"  # Chinese and Japanese, with no space after them
 
 _SENTENCE_END = re.compile(r"([^\s(\[\"'*_`\u201c]*?)([.!?\u2026]+)[\"'\u201d\u2019)\]*_`~]* $")
 _NEVER_LAST = re.compile(r"Dr|Mr|Mrs|Ms|Mx|Prof|Rev|Capt|Sgt|Mt|St|vs|cf|[eE]\.g|i\.e|[A-HJ-Z]")
@@ -64,6 +68,7 @@ class SentenceSplitter:
     """Decides one character at a time, so the result never depends on how text was chunked."""
 
     def __init__(self) -> None:
+        self._may_end_at_clause = True
         self._pending = ""
         self._starts_line = True
         self._is_item = False
@@ -76,7 +81,7 @@ class SentenceSplitter:
     def flush(self) -> list[str]:
         """What is left at the end of a reply. The splitter can then take another."""
         sentences = self._end_line()
-        self._last_item_number = 0
+        self._last_item_number, self._may_end_at_clause = 0, True
         return sentences
 
     def _add(self, character: str) -> list[str]:
@@ -84,9 +89,13 @@ class SentenceSplitter:
             return self._end_line()
         if not character.isspace():
             begins_sentence = character.isupper() and self._ending() == "unsure"
+            begins_clause = character.isalpha() and self._ends_first_clause()
             is_full = len(self._pending) >= _LONGEST_PENDING
-            sentences = self._take(len(self._pending)) if begins_sentence or is_full else []
+            is_due = begins_sentence or begins_clause or is_full
+            sentences = self._take(len(self._pending)) if is_due else []
             self._pending += character
+            if character in _WIDE_SENTENCE_ENDS:
+                sentences += self._take(len(self._pending))
             return sentences
         if not self._pending or self._pending.endswith(" "):
             return []
@@ -107,6 +116,12 @@ class SentenceSplitter:
             return "no"
         may_go_on = marks.endswith(("..", "\u2026")) or self._pending[-2] in '")\u201d'
         return "unsure" if may_go_on or (marks == "." and _SELDOM_LAST.fullmatch(word)) else "sure"
+
+    def _ends_first_clause(self) -> bool:
+        if not (self._may_end_at_clause and _CLAUSE_END.fullmatch(self._pending[-2:])):
+            return False
+        is_in_markup = any(mark in self._pending for mark in "[(<&|")
+        return len(self._pending) >= _SHORTEST_FIRST_CLAUSE and not is_in_markup
 
     def _split_run_on(self) -> list[str]:
         clause_ends = [match.end() for match in _CLAUSE_END.finditer(self._pending, 40)]
@@ -133,7 +148,9 @@ class SentenceSplitter:
         for pattern, replacement in _CLEANUPS:
             text = pattern.sub(replacement, text)
         parts = textwrap.wrap(text.strip(), _LONGEST_SENTENCE, break_on_hyphens=False)
-        return [part for part in parts if any(map(str.isalnum, part))]
+        parts = [part for part in parts if any(map(str.isalnum, part))]
+        self._may_end_at_clause &= not parts
+        return parts
 
     def _unmarked(self) -> str:
         return _LINE_MARKERS.sub("", self._pending, count=1)
@@ -149,7 +166,11 @@ class SentenceSplitter:
         return text
 
 
+def sentences_of(text: str) -> list[str]:
+    splitter = SentenceSplitter()
+    return splitter.feed(text) + splitter.flush()
+
+
 def speakable(text: str) -> str:
     """A whole text with no Markdown, link address or emoji."""
-    splitter = SentenceSplitter()
-    return " ".join(splitter.feed(text) + splitter.flush())
+    return " ".join(sentences_of(text))

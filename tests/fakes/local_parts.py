@@ -21,6 +21,7 @@ class FakeParts:
         self.failures = []
         """Errors that the next loads raise."""
         self.sentences = []
+        self.prepared = []
         self.closed = False
 
     async def load(self, prompt, report):
@@ -29,13 +30,16 @@ class FakeParts:
         await self.language_model.start(prompt)
         return Parts(self, self.language_model, self)
 
-    def transcribe(self, sound):
+    def transcribe(self, sound, wanted):
         return self.script.transcripts.popleft()
 
     def speak(self, text):
         self.script.awake.wait()
         self.sentences.append(text)
         return voiced(text)
+
+    def prepare(self, text):
+        self.prepared.append(text)
 
     async def start(self, prompt):
         pass

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from meanwhile.engines.cloud.voices import VOICES
+from meanwhile.models import voices
+
 if TYPE_CHECKING:
     from meanwhile.engines.base import Engine
 
@@ -15,7 +18,7 @@ _DEFAULT_URLS = {
 }
 _DEFAULT_MODELS = {"openai": "gpt-realtime-2.1", "gemini": "gemini-3.8-live"}
 
-LANGUAGES = {"en": "English"}
+LANGUAGES = {code: language.name for code, language in voices.BY_CODE.items()}
 """By ISO 639-1 code."""
 
 
@@ -27,10 +30,24 @@ class SpeechChoices:
     speed: float = 1.0
     """From 0.5 to 2."""
 
+    def __post_init__(self) -> None:
+        if self.language not in LANGUAGES:
+            known = ", ".join(LANGUAGES)
+            raise ValueError(f"There is no language {self.language!r}. Choose from: {known}.")
+        if not 0.5 <= self.speed <= 2:
+            raise ValueError(f"The speed of speech must be from 0.5 to 2, not {self.speed}.")
+
+    @property
+    def local_voice(self) -> str:
+        """A name in the catalog, or a file."""
+        return self.voice or voices_for("local", self.language)[0]
+
 
 def voices_for(engine_name: str, language: str) -> tuple[str, ...]:
     """The default first."""
-    return ("ljspeech",) if engine_name == "local" else ()
+    if engine_name != "local":
+        return VOICES.get(engine_name, ())
+    return tuple(map(voices.short_name, voices.BY_CODE[language].voices))
 
 
 def check_engine_name(name: str) -> None:
@@ -56,12 +73,13 @@ def create_engine(
     if name == "openai":
         from meanwhile.engines.openai.engine import OpenAIEngine
 
-        return OpenAIEngine(model, url)
+        return OpenAIEngine(model, url, speech)
     if name == "gemini":
         from meanwhile.engines.gemini.engine import GeminiEngine
 
-        return GeminiEngine(model, url)
+        return GeminiEngine(model, url, speech)
     from meanwhile.engines.local.engine import LocalEngine
     from meanwhile.engines.local.loading import PartsLoader
 
-    return LocalEngine(PartsLoader(model, url))
+    speech = speech or SpeechChoices()
+    return LocalEngine(PartsLoader(model, url, speech), speech.language)

@@ -7,9 +7,11 @@ from typing import Literal
 
 import psutil
 
+from meanwhile.models import voices
+
 Role = Literal["language", "recogniser", "voice", "embedder"]
 Conversion = Literal["Q4_0", "Q8_0", "whisper"]
-DefaultOn = Literal["fast", "any", "none"]
+DefaultOn = Literal["fast", "ordinary", "any", "none"]
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,17 @@ def _whisper(size: str) -> Source:
     return Source(f"openai/whisper-{size}", files, "whisper")
 
 
+def _piper(voice: str) -> Model:
+    file, is_default = voices.hub_file(voice), voice == voices.BY_CODE["en"].voices[0]
+    source = Source("rhasspy/piper-voices", (file, f"{file}.json"))
+    return Model(voices.short_name(voice), "any" if is_default else "none", (source,))
+
+
 _QWEN3_4B = Source("Qwen/Qwen3-4B-GGUF", ("Qwen3-4B-Q4_K_M.gguf",))
 _QWEN3_1_7B = (
     Source("bartowski/Qwen_Qwen3-1.7B-GGUF", ("Qwen_Qwen3-1.7B-Q4_K_M.gguf",)),
     Source("Qwen/Qwen3-1.7B-GGUF", ("Qwen3-1.7B-Q8_0.gguf",)),
 )
-_VOICE_FILE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
-_LJSPEECH = Source("rhasspy/piper-voices", (_VOICE_FILE, f"{_VOICE_FILE}.json"))
 _MINILM = Source("Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"))
 
 CATALOG: dict[Role, tuple[Model, ...]] = {
@@ -56,19 +62,24 @@ CATALOG: dict[Role, tuple[Model, ...]] = {
         Model("smollm2-360m", "none", (_smollm2("360M", "Q8_0"),)),
     ),
     "recogniser": (
-        Model("whisper-small", "any", (_whisper("small"),)),
+        Model("whisper-small", "ordinary", (_whisper("small"),)),
         Model("whisper-base", "any", (_whisper("base"),)),
         Model("whisper-tiny", "none", (_whisper("tiny"),)),
     ),
-    "voice": (Model("ljspeech", "any", (_LJSPEECH,)),),
+    "voice": tuple(_piper(voice) for each in voices.BY_CODE.values() for voice in each.voices),
     "embedder": (Model("all-minilm-l6-v2", "any", (_MINILM,)),),
 }
 
 
 def defaults(role: Role) -> tuple[Model, ...]:
     """The models to try on this computer, the preferred one first."""
-    suitable = ("fast", "any") if is_fast_computer() else ("any",)
-    return tuple(model for model in CATALOG[role] if model.default_on in suitable)
+    suits = {"fast": is_fast_computer(), "ordinary": not is_small_computer(), "any": True}
+    return tuple(model for model in CATALOG[role] if suits.get(model.default_on))
+
+
+def is_small_computer() -> bool:
+    """One of 4 GB reports a little over or under 4e9 bytes."""
+    return (psutil.cpu_count() or 1) < 2 or psutil.virtual_memory().total < 4.5e9
 
 
 def is_fast_computer() -> bool:

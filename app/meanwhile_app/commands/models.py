@@ -23,7 +23,8 @@ def run(options: Options) -> int:
 def needed_models(assembly: Assembly) -> dict[Role, str | None]:
     """The local engine's roles, each with the user's choice of model, if any."""
     chosen, is_local = assembly.settings.chosen, assembly.settings.engine == "local"
-    needed: dict[Role, str | None] = {"voice": None, "recogniser": None}
+    voice = assembly.settings.speech.local_voice
+    needed: dict[Role, str | None] = {"voice": voice, "recogniser": None}
     if not (is_local and chosen.url):
         needed["language"] = chosen.model if is_local else None
     needed["embedder"] = None

@@ -2,48 +2,58 @@
 
 import asyncio
 import secrets
-import threading
-from collections.abc import Coroutine
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Coroutine
+from contextlib import aclosing, suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from meanwhile.conductor.commands import EndSpeech, SpeechRequest
-from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested, Transcribed
+from meanwhile import wording
+from meanwhile.conductor.commands import Answer, EndSpeech, SpeechRequest
+from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
+from meanwhile.conductor.phrases import recognise
 from meanwhile.engines.base import Engine, EngineHost, SpeechChunk
-from meanwhile.engines.local.parts import Decision, Loader, Parts, Prompt
+from meanwhile.engines.local.fixed_lines import fixed_sentences
+from meanwhile.engines.local.head_start import HeadStart
+from meanwhile.engines.local.hearing import Hearing
+from meanwhile.engines.local.parts import Decision, Loader, Parts, Prompt, RequestedCall, Voice
 from meanwhile.engines.local.speaking import pieces_of
 from meanwhile.errors import MeanwhileError
-from meanwhile.events import Problem
-from meanwhile.history import AssistantWords, Entry
-from meanwhile.sound import MICROPHONE_RATE, Sound
+from meanwhile.history import AssistantWords, Entry, UserWords
+from meanwhile.models.voices import BY_CODE
+from meanwhile.sound import Sound
 from meanwhile.threads import in_model_thread
 from meanwhile.tools.spec import ToolSpec
 
 T = TypeVar("T")
+Piece = tuple[str, Sound] | RequestedCall
+Voiced = AsyncGenerator[Piece, None]
 
 
 class LocalEngine(Engine):
     _host: EngineHost
+    _hearing: Hearing
 
-    def __init__(self, loader: Loader) -> None:
+    def __init__(self, loader: Loader, language: str = "en") -> None:
         self.calls_only = False
         """For a dry run, which has no use for an answer in words."""
-        self._loader = loader
+        self._loader, self._language = loader, language
         self._parts: Parts | None = None
         self._tools: tuple[ToolSpec, ...] = ()
-        self._heard = bytearray()
+        self._head_start: tuple[Prompt, HeadStart[Piece]] | None = None
+        self._preparing: asyncio.Task[None] | None = None
         self._speaking: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._transcripts_in_order = asyncio.Lock()
-        # The thread of a cancelled sentence runs on, and the voice takes one caller at a time.
-        self._voice_lock = threading.Lock()
 
     async def start(self, host: EngineHost) -> None:
         self._host = host
         prompt = self._prompt()
         self._parts = await self._loader.load(prompt, host.emit)
+        self._hearing = Hearing(
+            self._parts, self._language, host.emit, self._spawn, self._begin_answer_early
+        )
         if self._tools != prompt.tools:
             self._parts.model.expect(self._prompt())
+        self._prepare_lines(self._parts.voice)
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -57,15 +67,24 @@ class LocalEngine(Engine):
         changed, self._tools = tools != self._tools, tools
         if changed and self._parts:
             self._parts.model.expect(self._prompt())
+            self._prepare_lines(self._parts.voice)
 
     def begin_turn(self, turn: int) -> None:
-        self._heard.clear()
+        self._drop_head_start()
+        self._hearing.begin()
 
     def hear(self, sound: Sound) -> None:
-        self._heard += sound.pcm
+        self._hearing.hear(sound)
+
+    def pause_turn(self) -> None:
+        self._hearing.pause()
+
+    def resume_turn(self) -> None:
+        self._drop_head_start()
+        self._hearing.resume()
 
     def end_turn(self, turn: int) -> None:
-        self._spawn(self._transcribe(turn, Sound(bytes(self._heard), MICROPHONE_RATE)))
+        self._hearing.end(turn)
 
     def remember(self, entry: Entry) -> None:
         # Read while the user is still listening or thinking, it adds nothing to the next wait.
@@ -76,11 +95,19 @@ class LocalEngine(Engine):
         """Each prompt is made afresh from the history."""
 
     def speak(self, request: SpeechRequest) -> None:
-        self._speaking = self._spawn(self._speak(request, self._prompt()))
+        prompt = self._prompt()
+        if isinstance(request, Answer) and self._head_start and self._head_start[0] == prompt:
+            voiced = self._head_start[1].take_up()
+        else:
+            self._drop_head_start()
+            voiced = self._voiced(request, prompt)
+        self._speaking = self._spawn(self._speak(request.speech_id, voiced))
 
     def end_speech(self, end: EndSpeech) -> None:
         if self._speaking:
             self._speaking.cancel()
+            self._speaking = None
+        self._drop_head_start()
 
     async def complete(self, messages: list[dict[str, str]]) -> str:
         """Makes the engine an `Llm`, so that writing a script loads no second model."""
@@ -101,8 +128,10 @@ class LocalEngine(Engine):
         return getattr(self._parts.model, "decision", None) if self._parts else None
 
     def _prompt(self) -> Prompt:
-        history = self._host.history.entries
-        return Prompt(self._host.instructions, self._tools, history, calls_only=self.calls_only)
+        instructions, history = self._host.instructions, self._host.history.entries
+        if self._language != "en":
+            instructions += f"\n{wording.speak_in(BY_CODE[self._language].name)}"
+        return Prompt(instructions, self._tools, history, calls_only=self.calls_only)
 
     def _spawn(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
@@ -110,35 +139,54 @@ class LocalEngine(Engine):
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def _transcribe(self, turn: int, sound: Sound) -> None:
-        assert self._parts is not None
-        text = ""
-        async with self._transcripts_in_order:
-            try:
-                text = await in_model_thread(self._parts.recogniser.transcribe, sound)
-            except Exception as error:
-                failure = MeanwhileError.wrap(error, "Speech recognition failed")
-                self._host.emit(Problem(source="recogniser", message=str(failure)))
-            self._host.emit(Transcribed(turn, text))
+    def _begin_answer_early(self, words: str) -> None:
+        """Not over other speech, which would change the history, and not for code's own orders."""
+        if self._speaking is None and recognise(words) is None:
+            self._drop_head_start()
+            prompt = self._prompt()
+            prompt = replace(prompt, history=(*prompt.history, UserWords(words)))
+            self._head_start = prompt, HeadStart(self._voiced(Answer(""), prompt), self._spawn)
 
-    async def _speak(self, request: SpeechRequest, prompt: Prompt) -> None:
-        assert self._parts is not None
-        emit, speech_id = self._host.emit, request.speech_id
+    def _drop_head_start(self) -> None:
+        if self._head_start:
+            self._head_start[1].stop()
+            self._head_start = None
+
+    async def _speak(self, speech_id: str, voiced: Voiced) -> None:
+        emit = self._host.emit
         try:
-            async with aclosing(pieces_of(request, self._parts.model, prompt)) as pieces:
-                async for piece in pieces:
-                    if isinstance(piece, str):
-                        sound = await in_model_thread(self._synthesise, self._parts, piece)
-                        emit(SpeechChunk(speech_id, piece + " ", sound))
-                    else:
+            async with aclosing(voiced):
+                async for piece in voiced:
+                    if isinstance(piece, RequestedCall):
                         call_id = f"call_{secrets.token_hex(6)}"
                         emit(ToolRequested(speech_id, call_id, piece.name, piece.arguments))
+                    else:
+                        emit(SpeechChunk(speech_id, *piece))
         except Exception as error:
             reason = str(MeanwhileError.wrap(error, "The reply failed"))
             emit(SpeechFailed(speech_id, reason, has_voice=True))
         else:
             emit(SpeechGenerated(speech_id))
 
-    def _synthesise(self, parts: Parts, sentence: str) -> Sound:
-        with self._voice_lock:
-            return parts.voice.speak(sentence)
+    async def _voiced(self, request: SpeechRequest, prompt: Prompt) -> Voiced:
+        assert self._parts is not None
+        voice = self._parts.voice
+        async with aclosing(pieces_of(request, self._parts.model, prompt)) as pieces:
+            async for piece in pieces:
+                if isinstance(piece, str):
+                    yield piece + " ", await in_model_thread(voice.speak, piece)
+                else:
+                    yield piece
+
+    def _prepare_lines(self, voice: Voice) -> None:
+        if self._preparing:
+            self._preparing.cancel()
+        if not self.calls_only:
+            self._preparing = self._spawn(self._prepare(voice, fixed_sentences(self._tools)))
+
+    async def _prepare(self, voice: Voice, sentences: list[str]) -> None:
+        for sentence in sentences:
+            while self._speaking and not self._speaking.done():
+                await asyncio.wait([self._speaking])
+            with suppress(Exception):  # it is reported if the sentence is ever to be said
+                await in_model_thread(voice.prepare, sentence)

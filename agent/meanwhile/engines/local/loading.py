@@ -4,10 +4,13 @@ import asyncio
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from meanwhile import keys
+from meanwhile.engines.choice import SpeechChoices
+from meanwhile.engines.local.cached_voice import CachedVoice
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
 from meanwhile.events import Event, ModelUpdated
 from meanwhile.folders import Folders
@@ -26,13 +29,16 @@ Report = Callable[[Event], None]
 class PartsLoader:
     """`url` names the user's own model server, which takes the built-in model's place."""
 
-    def __init__(self, model: str | None, url: str | None) -> None:
-        self._model, self._url = model, url
+    def __init__(self, model: str | None, url: str | None, speech: SpeechChoices) -> None:
+        self._model, self._url, self._speech = model, url, speech
 
     async def load(self, prompt: Prompt, report: Report) -> Parts:
         # One after another: a first run then has one download to show, and memory peaks lower.
-        voice = await _load_part("voice", _open_voice, report)
-        recogniser = await _load_part("recogniser", _open_recogniser, report)
+        speech = self._speech
+        open_voice = partial(_open_voice, speech.speed)
+        voice = await _load_part("voice", open_voice, report, speech.local_voice)
+        open_recogniser = partial(_open_recogniser, speech.language)
+        recogniser = await _load_part("recogniser", open_recogniser, report)
         embedder = await _load_embedder(report)
         bare, loading = await self._open_model(report)
         model = await in_thread(_routed, bare, embedder)
@@ -66,8 +72,10 @@ async def open_builtin_model(
     return BuiltinModel(path, Folders.find().cache), loading
 
 
-async def _load_part(role: Role, open_part: Callable[[Path], T], report: Report) -> T:
-    path, loading = await _obtain(role, None, report)
+async def _load_part(
+    role: Role, open_part: Callable[[Path], T], report: Report, choice: str | None = None
+) -> T:
+    path, loading = await _obtain(role, choice, report)
     report(loading)
     part = await in_model_thread(open_part, path)
     report(ModelUpdated(role=role, name=loading.name, stage="ready", note=loading.note))
@@ -121,13 +129,13 @@ def _open_embedder(path: Path) -> "Embedder":
     return Embedder(path)
 
 
-def _open_voice(path: Path) -> Voice:
+def _open_voice(speed: float, path: Path) -> Voice:
     from meanwhile.engines.local.voice import PiperVoice
 
-    return PiperVoice(path)
+    return CachedVoice(PiperVoice(path, speed).speak)
 
 
-def _open_recogniser(path: Path) -> Recogniser:
+def _open_recogniser(language: str, path: Path) -> Recogniser:
     from meanwhile.engines.local.recogniser import WhisperRecogniser
 
-    return WhisperRecogniser(path)
+    return WhisperRecogniser(path, language)

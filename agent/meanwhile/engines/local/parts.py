@@ -1,8 +1,9 @@
 """The three parts that the local engine joins."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from meanwhile.conductor.commands import Report
 from meanwhile.events import Event
@@ -10,15 +11,21 @@ from meanwhile.history import Entry
 from meanwhile.sound import Sound
 from meanwhile.tools.spec import ToolSpec
 
+Spawn = Callable[[Coroutine[None, None, Any]], asyncio.Task[Any]]
+"""Starts a task that ends when the engine closes."""
+
 
 class Recogniser(Protocol):
-    def transcribe(self, sound: Sound) -> str:
-        """The words in `sound`, or "" if there are none. Blocks."""
+    def transcribe(self, sound: Sound, wanted: Callable[[], bool]) -> str:
+        """The words in `sound`, or "" if there are none. Blocks, but may give up if not wanted."""
 
 
 class Voice(Protocol):
     def speak(self, text: str) -> Sound:
-        """One sentence of plain text, spoken. Blocks."""
+        """One sentence of plain text, spoken. Blocks, and may be called from several threads."""
+
+    def prepare(self, text: str) -> None:
+        """Make this sentence now, so that `speak` has it at once. Blocks."""
 
 
 @dataclass(frozen=True)

@@ -1,37 +1,50 @@
 """Speech to text with Whisper."""
 
+import logging
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import ctranslate2
 import numpy as np
-import psutil
 import soxr
 from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from meanwhile.engines.local.cores import speech_threads
 from meanwhile.errors import MeanwhileError
 from meanwhile.sound import Sound
+
+logger = logging.getLogger(__name__)
 
 Samples = NDArray[np.float32]
 
 _RATE = 16_000
 # Whisper was trained on 30 s windows, but does as well on a third of that in a third of the time,
-# as long as the window ends in some silence.
-_SHORTEST_WINDOW_SECONDS = 10
+# as long as the window ends in some silence. From whisper-small up, a short request needs still
+# less. Below this, words are misheard.
+_QUICK_WINDOW_SECONDS = 6
+_QUICK_SILENCE_SECONDS = 3
+_QUICK_MODEL_BYTES = 200_000_000
+_SAFE_WINDOW_SECONDS = 10
 _LONGEST_WINDOW_SECONDS = 30
 _CLOSING_SILENCE_SECONDS = 2
 # Whisper takes this for the text before the speech, which steers it towards short requests.
 # It names the one-word orders, which are the hardest to hear. "Yes" is left out on purpose:
 # a doubtful sound must not be steered into an approval.
-_PROMPT = (
-    "Spoken commands and questions for a voice assistant, such as stop, cancel, pause or resume:"
-)
+_PROMPTS = {
+    "en": "Spoken commands and questions for a voice assistant, "
+    "such as stop, cancel, pause or resume:",
+    # "The following is in Mandarin": without it, Whisper often writes traditional characters.
+    "zh": "以下是普通话的句子。",
+}
 _CONTEXT_TOKENS = 448
+_SPARE_TOKENS = 4
+_STARTS_AGAIN = re.compile(r"\W*(\w.{2,}?)\W+\1\b", re.IGNORECASE)
 # A second gate behind voice detection. Very short phrases can score as silence, hence both.
 _NO_SPEECH_PROBABILITY = 0.5
 _SURE_SCORE = -0.4
@@ -46,56 +59,93 @@ _SPEECH = VadOptions(
 
 
 class WhisperRecogniser:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, language: str = "en") -> None:
         try:
             self._tokenizer = Tokenizer.from_file(str(path / "tokenizer.json"))
-            threads = min(psutil.cpu_count(logical=False) or 2, 4)
-            self._model = ctranslate2.models.Whisper(
-                str(path), compute_type="int8", intra_threads=threads
-            )
+            self._model = _open_on_gpu(path) or _open(path, "cpu")
         except Exception as error:  # both libraries raise bare exceptions
             raise MeanwhileError(
                 f"The speech recogniser in {path} will not load ({error}). "
                 "Delete that folder and run `meanwhile models pull`."
             ) from error
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        self._prompt = [
-            "<|startofprev|>",
-            *self._tokenizer.encode(f" {_PROMPT}", add_special_tokens=False).tokens,
-            *("<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"),
-        ]
+        self._can_be_quick = (path / "model.bin").stat().st_size >= _QUICK_MODEL_BYTES
+        task = ("<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>")
+        self._prompt = list(task)
+        if before := _PROMPTS.get(language):
+            tokens = self._tokenizer.encode(f" {before}", add_special_tokens=False).tokens
+            self._prompt = ["<|startofprev|>", *tokens, *task]
+        # Most languages take more tokens than English to say the same.
+        self._tokens_a_second = 8 if language == "en" else 14
 
-    def transcribe(self, sound: Sound) -> str:
+    def transcribe(self, sound: Sound, wanted: Callable[[], bool] = lambda: True) -> str:
         samples = np.frombuffer(sound.pcm, "<i2", len(sound.pcm) // 2) / np.float32(32768)
         if not samples.any():
             return ""
         if sound.rate != _RATE:
             samples = soxr.resample(samples, sound.rate, _RATE)
-        return " ".join(filter(None, map(self._decode, _passages(samples))))
+        texts = (self._hear(passage, wanted) for passage in _passages(samples))
+        return " ".join(filter(None, texts))
 
-    def _decode(self, samples: Samples) -> str:
+    def _hear(self, samples: Samples, wanted: Callable[[], bool]) -> str:
         seconds = len(samples) / _RATE
-        window = max(_SHORTEST_WINDOW_SECONDS, math.ceil(seconds) + _CLOSING_SILENCE_SECONDS)
-        padded = np.zeros(min(window, _LONGEST_WINDOW_SECONDS) * _RATE, np.float32)
+        safe = max(_SAFE_WINDOW_SECONDS, math.ceil(seconds) + _CLOSING_SILENCE_SECONDS)
+        quick = max(_QUICK_WINDOW_SECONDS, math.ceil(seconds + _QUICK_SILENCE_SECONDS))
+        if self._can_be_quick and quick < safe:
+            text = self._decode(samples, quick, wanted)
+            if not _STARTS_AGAIN.match(text):  # as it does when the window is too short
+                return _words_in(text)
+        return _words_in(self._decode(samples, min(safe, _LONGEST_WINDOW_SECONDS), wanted))
+
+    def _decode(self, samples: Samples, window: int, wanted: Callable[[], bool]) -> str:
+        if not wanted():
+            return ""
+        padded = np.zeros(window * _RATE, np.float32)
         padded[: len(samples)] = samples
-        features = np.ascontiguousarray(self._features(padded, padding=0)[None])
+        encoded = _encode(self._model, self._features(padded, padding=0))
+        if not wanted():
+            return ""
+        most_tokens = len(self._prompt) + _SPARE_TOKENS
+        most_tokens += int(len(samples) / _RATE * self._tokens_a_second)
         [result] = self._model.generate(
-            ctranslate2.StorageView.from_array(features),
+            encoded,
             [self._prompt],
             beam_size=1,  # five beams were slower and no more accurate
             # CTranslate2 generates half of this at most. It bounds the wait if Whisper loops.
-            max_length=min(_CONTEXT_TOKENS, 2 * (len(self._prompt) + int(seconds * 8))),
+            max_length=min(_CONTEXT_TOKENS, 2 * most_tokens),
             return_no_speech_prob=True,
             return_scores=True,
         )
         if result.no_speech_prob > _NO_SPEECH_PROBABILITY and result.scores[0] < _SURE_SCORE:
             return ""
-        return _words_in(self._tokenizer.decode(result.sequences_ids[0]))
+        return str(self._tokenizer.decode(result.sequences_ids[0]))
+
+
+def _open(path: Path, device: str) -> Any:
+    compute_type = "int8" if device == "cpu" else "auto"
+    model = ctranslate2.models.Whisper(
+        str(path), device, compute_type=compute_type, intra_threads=speech_threads()
+    )
+    # This finds a missing CUDA library now, and spares the first turn some setting up.
+    _encode(model, np.zeros((model.n_mels, 100), np.float32))
+    return model
+
+
+def _open_on_gpu(path: Path) -> Any:
+    try:
+        return _open(path, "cuda") if ctranslate2.get_cuda_device_count() else None
+    except (RuntimeError, ValueError) as error:
+        logger.info("Speech is recognised on the CPU, since the GPU cannot be used: %s", error)
+        return None
+
+
+def _encode(model: Any, features: Samples) -> Any:
+    return model.encode(ctranslate2.StorageView.from_array(np.ascontiguousarray(features[None])))
 
 
 def _words_in(text: str) -> str:
-    """Without the captions that Whisper gives to other sounds, and without its loops."""
-    text = re.sub(r"\[.*?\]|\(.*?\)|\*.*?\*|♪", " ", text)
+    """Without the captions that Whisper gives to other sounds, its loops, and its hesitations."""
+    text = re.sub(r"\[.*?\]|\(.*?\)|\*.*?\*|♪|(?:\.\.\.|\u2026)(?=\s*\w)", " ", text)
     text = re.sub(r"\b([^\W\d]\D{7,}?)(?:\W+\1\b){2,}", r"\1", text, flags=re.IGNORECASE)
     return " ".join(text.split()) if any(map(str.isalnum, text)) else ""
 

@@ -3,22 +3,29 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import onnxruntime
 import piper
 
+from meanwhile.engines.local.cores import speech_threads
 from meanwhile.engines.local.pronunciation import pronounceable
 from meanwhile.errors import MeanwhileError
 from meanwhile.sound import Sound
 
+_AUDIBLE = 200
+_LEAD_SECONDS = 0.01
+
 
 class PiperVoice:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, speed: float = 1.0) -> None:
         # Piper's own loader leaves threads spinning after each sentence, on the cores that the
         # language model needs for the next one.
         options = onnxruntime.SessionOptions()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.intra_op_num_threads = speech_threads()
         try:
             config = piper.PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
+            config.length_scale /= speed
             session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
             self._voice = piper.PiperVoice(session, config)
             self.speak("Ready.")  # starts eSpeak, so that the first real sentence is not late
@@ -34,4 +41,12 @@ class PiperVoice:
         # Piper scales whatever it makes to full volume, even the hiss for a lone full stop.
         chunks = self._voice.synthesize(text) if any(map(str.isalnum, text)) else ()
         pcm = b"".join(chunk.audio_int16_bytes for chunk in chunks)
-        return Sound(pcm, self._voice.config.sample_rate)
+        return _without_lead(Sound(pcm, self._voice.config.sample_rate))
+
+
+def _without_lead(sound: Sound) -> Sound:
+    """The silence before the first word would only add to the wait."""
+    samples = np.frombuffer(sound.pcm, "<i2")
+    audible = np.flatnonzero((samples > _AUDIBLE) | (samples < -_AUDIBLE))
+    first = audible[0] - int(_LEAD_SECONDS * sound.rate) if len(audible) else 0
+    return Sound(samples[max(0, first) :].tobytes(), sound.rate)
