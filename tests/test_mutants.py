@@ -47,7 +47,7 @@ MUTANTS = [
     ("9-a-listener-hangs", "bus.py",
      "await in_thread(self.handler, event)", "self.handler(event)", "tests/agent/test_bus.py"),
     ("11-outside-text", "conductor/calls.py",
-     "call.spec.sends_out and self._has_outside_text", "False", MACHINE),
+     "call.spec.sends_out and self._may_be_steered(call.spec)", "False", MACHINE),
     ("11-no-approval-by-echo", "conductor/turns.py",
      '(source == "voice" and approvals.phase == "asked")', "True",
      "tests/agent/conductor/test_approval_and_jobs.py"),

@@ -1,8 +1,8 @@
-"""Scripts in the real window, with real speech. Only the language model is scripted."""
+"""Scripts and timers in the real window, with real speech. Only the language model is scripted."""
 
 import pytest
 
-from meanwhile import ToolCallStarted
+from meanwhile import Notification, ToolCallStarted
 from tests.end_to_end.driver import App, recording_of, still_running
 from tests.fakes.chat_server import ChatServer, fragment
 from tests.support.promises import check_ends_once
@@ -86,3 +86,20 @@ def test_a_script_is_paused_the_app_restarted_and_the_script_resumed_by_voice(
     assert (before.job_id, before.call_id != after.call_id) == (after.job_id, True)
     check_ends_once(first.events)
     check_ends_once(second.events)
+
+
+def test_a_timer_set_by_voice_rings_after_a_crash_and_though_muted(screen, card, tmp_path):
+    with ChatServer() as server:
+        with App(tmp_path, card.env | screen, "--url", server.url) as first:
+            first.reaches("listening")
+            card.speak(recording_of("Set a pasta timer for ten seconds.", tmp_path))
+            first.sees("done timer_start")
+        with App(tmp_path, card.env | screen, "--url", server.url) as second:
+            second.do("click", "Mute")
+            second.sees("alert timer_ring completed")
+            second.reaches("muted")
+            second.do("close")
+            second.wait_for_exit()
+    assert any(text.startswith("Your") and "timer" in text for text in second.said)
+    assert second.trace.count("started timer_ring") == 1
+    assert [each.ring for each in of_type(second.events, Notification)] == [True]

@@ -36,5 +36,6 @@ def play(window):
         for event in events:
             window.apply(event)
         window.refresh()
+        window.panel.cards()  # or they would be drawn over several frames
 
     return play

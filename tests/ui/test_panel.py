@@ -116,7 +116,10 @@ def test_elapsed_time_ticks_with_no_event(window, play, qtbot):
 
 def test_ten_thousand_calls_make_one_page_of_widgets(window, play, qtbot):
     play(started("slow"))
-    play(*(e for n in range(10_000) for e in (started(str(n)), updated(str(n), "done"))))
+    for number in map(str, range(10_000)):
+        window.apply(started(number))
+        window.apply(updated(number, "done"))
+    window.refresh()
     assert len(window.findChildren(CallCard)) < PAGE, "they are spread over several frames"
     qtbot.waitUntil(lambda: len(window.findChildren(CallCard)) == PAGE, timeout=30_000)
     window.panel.more_button.click()

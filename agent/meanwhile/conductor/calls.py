@@ -86,7 +86,8 @@ class Calls:
         self.ended: dict[str, Call] = {}
         self._outbox = outbox
         self._seen_ids: set[str] = set()
-        self._has_outside_text = False
+        self._outside_text_from: set[str | None] = set()
+        """By `ToolSpec.server`: None stands for anywhere."""
 
     @property
     def open(self) -> list[Call]:
@@ -111,8 +112,8 @@ class Calls:
         waiting = (call for call in self.running.values() if call.waiting == "time")
         return any(call.wakes_at <= call.started_at + SHORT_WAITS for call in waiting)
 
-    def note_outside_text(self) -> None:
-        self._has_outside_text = True
+    def note_outside_text(self, server: str | None = None) -> None:
+        self._outside_text_from.add(server)
 
     def is_new(self, call_id: str) -> bool:
         """True the first time that this id is seen."""
@@ -156,14 +157,16 @@ class Calls:
             self._launch_or_ask(call, step.may_have_run, step.was_waiting)
 
     def adopt(self, job: facts.JobAdopted) -> None:
-        self._has_outside_text |= job.read_outside
+        if job.read_outside:
+            self.note_outside_text()
         call = self._announce(job.call_id, job.name, job.arguments, job.job_id)
         call.from_earlier_run = True
         self._launch(call)
 
     def recover(self, old: facts.ResultRecovered) -> Call | None:
         # Nobody knows now what a job, or a tool that has since gone, brought in.
-        self._has_outside_text |= bool(old.job_id) or old.name not in self.tools
+        if old.job_id or old.name not in self.tools:
+            self.note_outside_text()
         self._announce(old.call_id, old.name, old.arguments, old.job_id).from_earlier_run = True
         return self.end(CallEnded(old.call_id, old.status, old.message))
 
@@ -173,7 +176,8 @@ class Calls:
 
     def progress(self, fact: facts.CallProgressed) -> Call | None:
         if call := self.running.get(fact.call_id):
-            self._has_outside_text |= call.spec.reads_outside
+            if call.spec.reads_outside:
+                self.note_outside_text(call.spec.server)
             call.progress = call.progress if fact.progress is None else fact.progress
             self._update(call, "running", fact.message, progress=fact.progress)
         return call
@@ -194,7 +198,8 @@ class Calls:
         if call is None:
             return None
         name, instruction = call.spec.name, call.spec.result_instruction
-        self._has_outside_text |= call.spec.reads_outside and call.waiting != "approval"
+        if call.spec.reads_outside and call.waiting != "approval":
+            self.note_outside_text(call.spec.server)
         self._update(call, fact.status, fact.message)
         spoken = lines.outcome(name, fact, known=name in self.tools)
         call.result = Result(
@@ -252,7 +257,7 @@ class Calls:
         """True if it is running."""
         if may_have_run and not call.spec.idempotent:
             why = lines.MAY_HAVE_RUN
-        elif call.spec.sends_out and self._has_outside_text:
+        elif call.spec.sends_out and self._may_be_steered(call.spec):
             why = lines.AFTER_OUTSIDE_TEXT
         elif call.spec.confirm or (was_waiting and call.spec.sends_out):
             why = lines.NEEDS_APPROVAL
@@ -261,6 +266,9 @@ class Calls:
             return True
         self._update(call, "waiting", why, reason="approval")
         return False
+
+    def _may_be_steered(self, spec: ToolSpec) -> bool:
+        return any(server is None or server != spec.server for server in self._outside_text_from)
 
     def _launch(self, call: Call) -> None:
         self._outbox.send(

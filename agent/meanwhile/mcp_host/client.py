@@ -150,6 +150,7 @@ class ServerClient:
                 description=cut((tool.description or tool.title or name).strip(), MAX_DESCRIPTION),
                 parameters=parameters_of(tool.input_schema),
                 returns=plain_schema(tool.output_schema) if tool.output_schema else None,
+                open_world=bool(tool.annotations and tool.annotations.open_world_hint),
             )
             for name, tool in tools.items()
         )

@@ -107,6 +107,7 @@ class Server:
                     confirm=names[tool.name] not in always,
                     reads_outside=True,
                     sends_out=True,
+                    server=None if tool.open_world else self.name,
                     returns=tool.returns,
                 ),
                 f"the server {self.entry.name} in {self.path}",

@@ -43,7 +43,7 @@ def _check(source: Path, folder: Path) -> None:
             raise PluginError(f"{source}: a folder is a plugin only if it has an __init__.py.")
         if folder.resolve().is_relative_to(source.resolve()):
             raise PluginError(f"{source} holds the plugin folder, so it cannot be copied into it.")
-    elif source.suffix.lower() not in (".py", ".json") or not source.is_file():
+    elif source.suffix.lower() not in (".py", ".json", ".jsonc") or not source.is_file():
         raise PluginError(
             f"{source.name} is not a plugin. That is a .py file, a folder with an __init__.py, "
             "or a .json file of MCP servers. Unpack an archive first."

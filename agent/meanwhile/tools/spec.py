@@ -25,6 +25,8 @@ class ToolSpec:
     """Its output holds text that strangers may have written: a page, a file, the clipboard."""
     sends_out: bool = False
     """It can send data out, open something, or store a lasting memory."""
+    server: str | None = None
+    """The one server that it reads from and sends to. Text from there may go back unasked."""
     is_job: bool = False
     """Each call is a durable job: it has a `job_id`, makes calls of its own, and can be paused."""
     returns: dict[str, Any] | None = None

@@ -3,6 +3,7 @@ import pytest
 from meanwhile import ToolCallStarted, ToolCallUpdated, wording
 from meanwhile.conductor import commands, facts, lines
 from meanwhile.history import CallAnswer, LateResult
+from meanwhile.tools.spec import ToolSpec
 from tests.agent.conductor.world import World
 from tests.support.trace import of_type
 
@@ -238,3 +239,17 @@ def test_only_the_waits_of_an_adopted_jobs_first_minute_are_sat_through(world):
         world.feed(facts.CallWaiting("new", "time", seconds=40))
         assert (world.conductor.is_idle, world.conductor.is_finished) == (True, finished)
         world.wait(40)
+
+
+@pytest.mark.parametrize(
+    ("reader", "sender", "runs"),
+    [("a", "a", True), ("a", "b", False), (None, "a", False), ("a", None, False)],
+)
+def test_a_servers_text_may_go_back_only_to_that_server_unasked(reader, sender, runs):
+    world = World()
+    read = ToolSpec("read", "Read", {}, reads_outside=True, server=reader)
+    send = ToolSpec("send", "Send", {}, sends_out=True, server=sender)
+    world.feed(facts.ToolsChanged((read, send)))
+    world.end(world.start("read"))
+    world.speak_through()
+    assert (world.start("send") in world.running) == runs

@@ -169,7 +169,10 @@ async def test_nothing_runs_before_consent_and_a_changed_command_asks_again(open
         assert specs(bench)["p_about"].confirm
         bench.folder.set_always_allowed("p", "p_about", True)
         assert [spec.name for spec in server.tools if not spec.confirm] == ["p_about"]
-        assert specs(bench)["p_about"].sends_out
+        assert (specs(bench)["p_about"].sends_out, specs(bench)["p_about"].server) == (
+            True,
+            "mcp:p",
+        )
         first = await about(bench)
 
         write_servers(plugins, p=plain(env={"MODE": "other"}))

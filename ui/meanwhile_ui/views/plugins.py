@@ -157,7 +157,9 @@ class PluginList(QWidget):
             question.activateWindow()
 
     def _choose_files(self) -> None:
-        dialog = QFileDialog(self, "Install a plugin", "", "Plugins and MCP files (*.py *.json)")
+        dialog = QFileDialog(
+            self, "Install a plugin", "", "Plugins and MCP files (*.py *.json *.jsonc)"
+        )
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
         dialog.filesSelected.connect(lambda names: self.offer_to_install(list(map(Path, names))))
