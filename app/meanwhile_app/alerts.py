@@ -1,5 +1,6 @@
 """Decides what the desktop is told: every notification, and what a hidden window would show."""
 
+import math
 from collections.abc import Callable
 
 from meanwhile import events
@@ -15,7 +16,7 @@ class Alerts:
         """`tell` takes a title and a text."""
         self._is_hidden, self._tell = is_hidden, tell
         self._calls: dict[str, events.ToolCallStarted] = {}
-        self._last = events.Notification(text="", at=0)
+        self._last = events.Notification(text="", at=-math.inf)
 
     async def take(self, event: events.Event) -> None:
         match event:

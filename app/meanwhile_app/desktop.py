@@ -17,6 +17,7 @@ from meanwhile_app.first_run import FirstRun
 from meanwhile_app.live_settings import LiveSettings
 from meanwhile_app.log_file import note_event
 from meanwhile_app.options import Options
+from meanwhile_app.plugin_manager import PluginManager
 from meanwhile_app.presence import Presence
 from meanwhile_app.serving import serving
 from meanwhile_app.settings import Settings
@@ -40,7 +41,8 @@ async def session_behind(
     except MeanwhileError as error:
         problems["plugins"] = str(error)
     bus, audio, errands = EventBus(), LiveAudio(), Errands()
-    session = assembly.session(audio, bus, watch=True)
+    sources = assembly.sources(watch=True)
+    session = assembly.session(audio, bus, watch=True, sources=sources)
     live = LiveSettings(assembly, session, audio)
 
     async def apply(event: Event) -> None:
@@ -61,6 +63,8 @@ async def session_behind(
         await stack.enter_async_context(live.running())
         stack.push_async_callback(errands.close)
         window.settings.attach(AppSettings(assembly, live, audio))
+        manager = PluginManager(sources.plugins, sources.servers, assembly.plugin_folder)
+        window.plugins.attach(manager, session)
         yield session, audio
 
 

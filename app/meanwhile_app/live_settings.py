@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from meanwhile.audio.live import LiveAudio
 from meanwhile.errors import MeanwhileError
@@ -13,13 +13,11 @@ from meanwhile.session import Session
 from meanwhile.store.store import FILE_NAME
 from meanwhile.threads import in_thread
 from meanwhile_app.assembly import Assembly
+from meanwhile_app.hotkey import Hotkey
 from meanwhile_app.login import set_start_at_login
 from meanwhile_app.options import Options
 from meanwhile_app.retention import forget_old
 from meanwhile_app.settings import Settings
-
-if TYPE_CHECKING:
-    from meanwhile_app.hotkey import Hotkey
 
 LOOK_SECONDS = 1.0
 SETTLING_SECONDS = 0.2
@@ -121,8 +119,6 @@ class LiveSettings:
             self._audio.set_talking(False)  # the old keys may be down
         with self._reported("hotkey"):
             if keys := _keys(self.now):
-                from meanwhile_app.hotkey import Hotkey
-
                 hotkey = Hotkey(keys, self._audio.set_talking)
                 hotkey.start()
                 self._hotkey = hotkey

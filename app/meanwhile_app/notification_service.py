@@ -22,8 +22,9 @@ def notify_desktop(title: str, text: str, icon: str) -> bool:
             question = new_method_call(service, "GetCapabilities")
             [abilities] = unwrap_msg(bus.send_and_get_reply(question, timeout=_PATIENCE))
             body = html.escape(text, quote=False) if "body-markup" in abilities else text
+            actions: list[str] = []
             hints = {"desktop-entry": ("s", "meanwhile")}
-            details = ("Meanwhile", 0, icon, title, body, (), hints, -1)
+            details = ("Meanwhile", 0, icon, title, body, actions, hints, -1)
             request = new_method_call(service, "Notify", "susssasa{sv}i", details)
             unwrap_msg(bus.send_and_get_reply(request, timeout=_PATIENCE))
     except (OSError, ValueError, RuntimeError, DBusErrorResponse):

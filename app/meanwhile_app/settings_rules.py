@@ -9,6 +9,7 @@ from meanwhile import keys
 from meanwhile.audio.choices import WAKE_WORDS, Listening
 from meanwhile.engines.choice import ENGINE_NAMES, LANGUAGES
 from meanwhile.errors import MeanwhileError
+from meanwhile_app.hotkey.keys import parse_keys
 from meanwhile_app.settings import SCRIPT_PROVIDERS, Settings
 
 FORMAT = 1
@@ -118,4 +119,9 @@ def _text_fault(name: str, text: str) -> str | None:
         return too_long if len(text) > _LONGEST_INSTRUCTIONS else None
     if re.search(r"[\x00-\x1f\x7f]", text):
         return f"The {key} has a control character in it. Put a path in 'single quotes'."
+    if key == "hotkey":
+        try:
+            parse_keys(text)
+        except MeanwhileError as error:
+            return str(error)
     return address_fault(table, text) if key == "url" else None

@@ -61,6 +61,44 @@ def test_saving_fits_into_any_layout(file, text):
     assert file.load() == STORED
 
 
+EVERYTHING = {
+    "instructions": 'Call me "Sam".\nC:\\new is my café\'s folder. """',
+    "quiet": True,
+    "speech.voice": "amy",
+    "speech.speed": 1.25,
+    "audio.microphone": "Headset (hw:1,0)",
+    "audio.listening": "wake-word",
+    "audio.wake_word": "Alexa",
+    "audio.turn_sound": False,
+    "history.keep_days": 30,
+    "desktop.hotkey": "F9",
+    "desktop.start_at_login": True,
+}
+
+
+@pytest.mark.parametrize("text", ["", SAMPLE])
+def test_every_kind_of_setting_is_stored_and_taken_back(file, text):
+    file.path.write_text(text, encoding="utf-8")
+    before = file.load()
+    file.save(before.with_values(EVERYTHING))
+    assert file.load().values == before.values | EVERYTHING
+    file.save(before)
+    assert file.load() == before
+
+
+def test_values_are_read_as_people_type_them(file):
+    file.path.write_text('quiet = ""\n[speech]\nspeed = 2\n[audio]\nwake_word = " okay nabu"')
+    assert file.load() == Settings().with_values(
+        {"speech.speed": 2.0, "audio.wake_word": "Okay Nabu"}
+    )
+
+
+def test_a_voice_is_not_given_to_another_engine():
+    stored = STORED.with_values({"speech.voice": "marin"})
+    assert stored.overridden_by(parse([])).speech.voice == "marin"
+    assert stored.overridden_by(parse(["--engine", "local"])).speech.voice is None
+
+
 def test_saving_keeps_a_symlink_and_the_files_mode(file, home):
     (real := home / "dotfiles.toml").write_text(SAMPLE, encoding="utf-8")
     real.chmod(0o640)
@@ -98,6 +136,16 @@ def test_a_failed_write_leaves_the_old_file(file, monkeypatch):
         (b'scripts = "local"', 1, "must be a table"),
         (b'[scripts]\nprovider = "me"', 2, "conversation, local"),
         (b'[local]\nmodel = "C:\\new\\test.gguf"', 2, "single quotes"),
+        (b"[speech]\nspeed = 3", 2, "a number from 0.5 to 2"),
+        (b"[speech]\nspeed = nan", 2, "a number from 0.5 to 2"),
+        (b'[speech]\nspeed = "1,5"', 2, "no quotes"),
+        (b'[speech]\nlanguage = "Elvish"', 2, "Choose from: "),
+        (b"[history]\nkeep_days = true", 2, "a whole number"),
+        (b'[desktop]\nhotkey = "Ctrl+Banana"', 2, "cannot be a hotkey"),
+        (b'quiet = "no"', 1, "true or false"),
+        (b"[audio]\nquiet = true", 2, "above the first table"),
+        (b'[audio]\nhotkey = "F9"', 2, "under [desktop]"),
+        (b'[audio]\nlistening = "always"', 2, "open, push-to-talk, wake-word"),
         (b'[local]\nurl = "http://"', 2, "not a server's address"),
         (b'[local]\nurl = "ws://127.0.0.1:9"', 2, "https:// or http://"),
         (b'[openai]\napi_key = "SECRET"', 2, "keyring"),
@@ -139,8 +187,8 @@ def test_models_pull_and_doctor_follow_the_file_and_the_options(file, meanwhile,
     asked = []
 
     def refuse(role, choice, *_, **__):
-        asked.append(choice)
         if role == "language":
+            asked.append(choice)
             raise MeanwhileError("Not today.")
         return store.ModelFiles(name=role, path=Path(role), note=None)
 

@@ -197,6 +197,23 @@ def test_with_no_keyring_it_says_what_to_do(run, app, file):
     assert not file.path.exists()
 
 
+@pytest.mark.parametrize("earlier", [{}, {("Meanwhile", "speech.example"): "OLD"}])
+def test_no_key_is_stored_if_the_file_cannot_be(run, app, keyring, monkeypatch, earlier):
+    def full_disk(*_):
+        raise MeanwhileError("No space left")
+
+    async def story():
+        dialog = await app.open_settings()
+        choose(dialog.engine, "Gemini", "wss://speech.example").key.setText("NEW")
+        dialog.save_button.click()
+        await shows(dialog.note, "No space left")
+
+    keyring.passwords = dict(earlier)
+    monkeypatch.setattr("meanwhile_app.settings_file.write_text", full_disk)
+    run(story)
+    assert (keyring.passwords, len(app.engines)) == (earlier, 1)
+
+
 def test_a_broken_file_is_a_problem_until_it_is_mended(run, app, file):
     file.path.write_text(broken := 'engine = "gemini"\nmodel = 4')
 

@@ -101,8 +101,8 @@ class MainWindow(QWidget):
         self.activateWindow()
 
     def quit(self) -> None:
-        self.outlives_closing = False
-        self.close()
+        self.hide()
+        self.closed.emit()  # Qt sends no close event to a window that was closed already
 
     def refresh(self) -> None:
         """Draw every event so far, now."""
@@ -119,14 +119,16 @@ class MainWindow(QWidget):
             self.footer,
         ):
             view.refresh()
-        running, plugins = self.session.calls.running_count, len(self.session.plugins)
+        running = self.session.calls.running_count
         asking = len(self.session.calls.asking)
         news = f"{asking:,} to approve" if asking else f"{running:,} running"
         self.tabs.setTabText(0, f"Activity · {news}" if running else "Activity")
-        self.tabs.setTabText(1, f"Plugins · {plugins}" if plugins else "Plugins")
-        if bool(asking) != self._is_asking:
-            self._is_asking = bool(asking)
-            self._make_room_for_question()
+        self.tabs.setTabText(1, self.plugins.title)
+        if asking and not self._is_asking:
+            self.tabs.setCurrentWidget(self.panel)
+            self.panel.verticalScrollBar().setValue(0)
+        self._is_asking = bool(asking)
+        self._share_space()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ApplicationPaletteChange:
@@ -156,6 +158,9 @@ class MainWindow(QWidget):
 
     def _lay_out(self) -> None:
         talk = QWidget()
+        self.conversation.setMinimumHeight(
+            1
+        )  # it is empty while a download and the guide need room
         parts = (self.guide, self.conversation, self.downloads, self.composer)
         talk.setLayout(column(*parts, grow=self.conversation, gap=0))
         self.tabs.addTab(self.panel, "Activity")
@@ -167,14 +172,10 @@ class MainWindow(QWidget):
         )
 
     def _share_space(self) -> None:
-        with_guide = 50 if self.guide.step is None else 28
-        self.body.when_stacked_give_panel(75 if self._is_asking else with_guide)
-
-    def _make_room_for_question(self) -> None:
-        self._share_space()
-        if self._is_asking:
-            self.tabs.setCurrentWidget(self.panel)
-            self.panel.verticalScrollBar().setValue(0)
+        with_guide = 30 if self.downloads.isHidden() else 18
+        usually = 50 if self.guide.step is None else with_guide
+        needs_room = self._is_asking or self.tabs.currentWidget() is self.plugins
+        self.body.when_stacked_give_panel(75 if needs_room else usually)
 
     def _connect(self) -> None:
         self._redraw.timeout.connect(self.refresh)
@@ -185,6 +186,9 @@ class MainWindow(QWidget):
         self.problems.retry_requested.connect(self._retry)
         self._folder_opener.failed.connect(self._report_folder_problem)
         self.composer.muted.connect(self.status_changed)
+        self.plugins.wants_showing.connect(lambda: self.tabs.setCurrentWidget(self.plugins))
+        self.plugins.tool_tried.connect(lambda: self.tabs.setCurrentWidget(self.panel))
+        self.tabs.currentChanged.connect(self._share_space)
         self.guide.moved.connect(self._share_space)
         self.guide.ended.connect(self.composer.entry.setFocus)
         self.header.settings_button.clicked.connect(lambda: self.settings.open())

@@ -35,6 +35,9 @@ def set_start_at_login(wanted: bool) -> None:
 
 
 def _command() -> list[str]:
+    launcher = Path(sys.prefix, "../../MacOS/meanwhile").resolve()
+    if launcher.is_file():  # in Meanwhile.app, the leave to use the microphone belongs to it
+        return [str(launcher), "--hidden"]
     without_console = Path(sys.executable).with_name("pythonw.exe")
     python = str(without_console) if without_console.exists() else sys.executable
     return [python, "-P", "-m", "meanwhile_app", "--hidden"]

@@ -170,7 +170,7 @@ class TryStep(Step):
         if not self.isVisible():
             self._calls_before = len(self._session.calls)
         if len(self._session.calls) > self._calls_before:
-            advice = "Its card is under Activity. You can keep talking while any tool works."
+            advice = "There it is, under Activity. Keep talking while tools work."
         elif self._session.state == "starting":
             advice = "Say this once the models are ready, and watch Activity."
         else:

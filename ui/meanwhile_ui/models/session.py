@@ -37,12 +37,13 @@ _NO_MICROPHONE = (Mark("No microphone", "microphone-off", "warning"), "You can s
 _NOT_STARTED = (Mark("Could not start", "error", "bad"), "Mend the problem, then try again")
 _HELD = (Mark("Welcome", "waves", "accent"), "Choose where it runs")
 _MOST_NOTICES = 10
+_MOST_TOOLS_NAMED = 3
 _PLUGIN_NEWS = {
     "removed": "Removed {}",
     "failed": "Could not load {}",
-    "disabled": "Turned off {}",
-    "waiting": "{} waits for you under Plugins",
-    "installing": "Installing for {}",
+    "disabled": "Disabled {}",
+    "waiting": "{} needs your consent: see Plugins",
+    "installing": "{}: {}",
 }
 
 
@@ -173,10 +174,12 @@ class SessionModel:
     def _apply_plugin(self, event: PluginUpdated) -> None:
         earlier = self.plugins.pop(event.plugin, None)
         if event.status in _PLUGIN_NEWS:
-            news = _PLUGIN_NEWS[event.status].format(event.plugin)
+            news = _PLUGIN_NEWS[event.status].format(event.plugin, event.message or "installing")
         else:
             verb = "Reloaded" if earlier and earlier.tools else "Loaded"
-            news = f"{verb} {event.plugin}: {', '.join(event.tools) or 'no tools'}"
+            is_few = len(event.tools) <= _MOST_TOOLS_NAMED
+            tools = ", ".join(event.tools) if is_few else f"{len(event.tools)} tools"
+            news = f"{verb} {event.plugin}: {tools or 'no tools'}"
         if event.status != "removed":
             self.plugins[event.plugin] = event
         self.plugin_news = (event.at, news)

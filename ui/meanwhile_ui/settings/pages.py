@@ -25,7 +25,7 @@ _WAYS = {
     "push-to-talk": (
         "Push to talk",
         "It hears you while you hold the keys, in any program. Where the desktop allows no such "
-        "keys, give the command `meanwhile toggle` a shortcut.",
+        "keys, give the command “meanwhile toggle” a shortcut.",
     ),
     "wake-word": (
         "Wake word",

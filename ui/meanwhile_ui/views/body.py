@@ -19,7 +19,7 @@ class Body(QSplitter):
         side.setObjectName("side")
         side.setLayout(column(panel))
         talk.setMinimumWidth(380)
-        side.setMinimumWidth(300)
+        side.setMinimumSize(300, 80)
         self.addWidget(talk)
         self.addWidget(side)
         self.splitterMoved.connect(self._note_drag)

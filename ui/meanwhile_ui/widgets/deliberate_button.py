@@ -65,3 +65,4 @@ class DeliberateButton(Button):
 
     def _settle(self) -> None:
         set_tone(self, "good")
+        self._check_place()  # a new window's frame shifts it, and sends no event

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from PySide6.QtCore import QDir, QEvent, Qt
-from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QIcon, QKeySequence, QPainter, QPaintEvent, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFrame, QPushButton
 
@@ -93,7 +93,9 @@ class Button(QPushButton):
         self._draw_icon()
 
     def _draw_icon(self) -> None:
-        colour = self.palette().buttonText().color().name()
+        colour = (
+            self.palette().color(QPalette.ColorGroup.Active, QPalette.ColorRole.ButtonText).name()
+        )
         icon = QIcon()
         for scale in (1, 2, 3):
             icon.addPixmap(drawing(self._icon, colour, _BUTTON_ICON, scale))

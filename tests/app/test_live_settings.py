@@ -1,0 +1,175 @@
+"""Settings take effect in the running window, whether saved there or edited by hand."""
+
+import asyncio
+import sys
+import time
+from typing import ClassVar
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QGuiApplication
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QWidget
+
+from meanwhile import MeanwhileError
+from meanwhile.audio.choices import AudioChoices
+from meanwhile.engines.choice import SpeechChoices
+from meanwhile.events import Notification, UserSaid
+from meanwhile.store.store import FILE_NAME, Store
+from meanwhile_app import live_settings
+from meanwhile_app.retention import forget_old
+from meanwhile_ui.widgets.meter import LevelMeter
+from tests.app.window_rig import shows, until
+from tests.support.stores import record, run_on, sql
+
+pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
+
+DAY = 86400
+
+
+@pytest.fixture
+def held_keys(monkeypatch):
+    """The global hotkeys that are taken now, each with its callback."""
+
+    class Hotkey:
+        held: ClassVar = {}
+
+        def __init__(self, keys, on_change):
+            self.keys, self.on_change = keys, on_change
+
+        def start(self):
+            if self.keys == "F1":
+                raise MeanwhileError("Another program has F1.")
+            self.held[self.keys] = self.on_change
+
+        def close(self):
+            del self.held[self.keys]
+
+    monkeypatch.setattr(live_settings, "Hotkey", Hotkey)
+    return Hotkey.held
+
+
+def test_what_is_saved_applies_at_once(run, app, file, home, held_keys):
+    asyncio.run(record(home / "data" / FILE_NAME, UserSaid(text="Long ago", at=1.0)))
+    sql(home / "data" / FILE_NAME, "UPDATE conversations SET started_at = 1")
+
+    async def story():
+        dialog = await app.open_settings()
+        dialog.listening.speaker.setCurrentText("Headset")
+        dialog.listening.way.setCurrentText("Push to talk")
+        dialog.listening.keys.setText("F9")
+        dialog.listening.turn_sound.click()
+        dialog.general.at_login.click()
+        dialog.general.history.setCurrentText("30 days")
+        app.window.composer.quiet_button.click()  # the open dialog must not undo this
+        await app.save()
+        assert app.audio.choices == AudioChoices(None, "Headset", "push-to-talk", turn_sound=False)
+        assert (len(app.engines), file.load().quiet) == (1, True)
+        held_keys["F9"](True)
+        QTest.keyClick(app.window.composer.talk_button, Qt.Key.Key_Space)
+        assert [down for _, down in app.audio.commands] == [True, True, False]
+        old = "SELECT 1 FROM conversations WHERE started_at = 1"
+        await until(lambda: not sql(home / "data" / FILE_NAME, old))
+
+        dialog = await app.open_settings()
+        dialog.voice.speed.setCurrentText("125%")
+        dialog.voice.instructions.setPlainText("Call me Sam.")
+        await app.save()
+        await app.answers("Faster.")
+        assert app.speech == SpeechChoices(speed=1.25)
+        assert app.parts.prompt.instructions.endswith("Call me Sam.")
+
+    async def start(prompt):
+        app.parts.prompt = prompt
+
+    app.parts.start = start
+    run(story)
+    assert held_keys == {}
+    if sys.platform == "linux":
+        [entry] = (home / "config" / "autostart").iterdir()
+        assert f"MEANWHILE_HOME={home} " in entry.read_text()
+
+
+def test_an_edit_by_hand_applies_and_a_slip_changes_nothing(run, app, file, held_keys):
+    file.path.write_text('[audio]\nmicrophone = "Gone"')
+
+    async def story():
+        await app.answers("Before.")
+        assert app.audio.choices.microphone == "Gone"
+        dialog = await app.open_settings()
+        assert dialog.listening.microphone.currentText() == "Gone (not connected)"
+        file.path.write_text("[audio]\n\nlistening = 4")
+        await shows(app.window.problems, "settings.toml, line 3")
+        assert app.audio.choices.microphone == "Gone"
+        file.path.write_text('[audio]\nlistening = "push-to-talk"\n[desktop]\nhotkey = "F1"')
+        await shows(app.window.problems, "Another program has F1.")
+        file.path.write_text('[audio]\nlistening = "wake-word"')
+        await until(lambda: not app.window.problems.banners())
+        app.window.composer.talk_button.click()
+        assert ("toggle",) in app.audio.commands
+
+    run(story)
+    assert len(app.engines) == 1
+
+
+def test_diagnostics_hold_the_log_and_no_words_or_keys(run, app, file, monkeypatch):
+    file.path.write_text('instructions = "My name is PRIVATE"')
+    monkeypatch.setenv("OPENAI_API_KEY", "PRIVATE")
+
+    async def story():
+        await app.answers("PRIVATE reply.")
+        general = (await app.open_settings()).general
+        general.copy_button.click()
+        await shows(general, "Copied.")
+        copied = QGuiApplication.clipboard().text()
+        assert all(part in copied for part in ("Meanwhile 0.", "engine='local'", "INFO"))
+        assert not any(part in copied for part in ("PRIVATE", "Hello"))
+
+    run(story)
+
+
+def test_every_control_has_a_name_and_is_reached_by_tab(run, app):
+    def check(top):
+        visited = set()
+        while top.focusNextChild() and top.focusWidget() not in visited:
+            visited.add(top.focusWidget())
+        for widget in top.findChildren(QWidget):
+            if widget.window() is not top or not widget.isVisible():
+                continue
+            if isinstance(widget, QLabel):
+                assert widget.textFormat() == Qt.TextFormat.PlainText
+            if widget in visited or isinstance(widget, LevelMeter):
+                name = QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
+                assert name.strip(), widget
+            is_control = isinstance(widget, QAbstractButton | QComboBox) and widget.isEnabled()
+            # Of a group of radio buttons, the arrow keys reach those that are not chosen.
+            if is_control and not (isinstance(widget, QAbstractButton) and widget.autoExclusive()):
+                assert widget in visited, widget.accessibleName()
+
+    async def story():
+        await app.answers("Ready.")
+        app.window.apply(Notification(text="Tea"))
+        for step in range(3):
+            app.window.guide.present(step)
+            app.window.refresh()
+            check(app.window)
+        dialog = await app.open_settings()
+        for page in range(dialog.tabs.count()):
+            dialog.tabs.setCurrentIndex(page)
+            check(dialog)
+
+    run(story)
+
+
+async def test_a_conversation_is_kept_for_its_days_from_its_end(tmp_path):
+    path, now = tmp_path / FILE_NAME, time.time()
+    await forget_old(path, 7)
+    assert not path.exists()
+    await record(path, UserSaid(text="old", at=now - 8 * DAY))
+    await record(path, *(UserSaid(text="long", at=now - days * DAY) for days in (9, 6)))
+    async with run_on(path) as live, Store(path) as store:
+        await live.record(UserSaid(text="live", at=now - 8 * DAY))
+        sql(path, "UPDATE conversations SET started_at = ?", now - 9 * DAY)
+        for days, left in ((0, ["live", "long", "old"]), (7, ["live", "long"])):
+            await forget_old(path, days)
+            assert [each.first_words for each in await store.conversations.find()] == left

@@ -1,0 +1,67 @@
+"""Ways of listening, notifications, the guide's fit, and the remembered layout."""
+
+import pytest
+from PySide6.QtWidgets import QAbstractButton
+
+from meanwhile.events import ModelUpdated, Notification, Problem, StateChanged
+from meanwhile_ui.memory import Memory
+from meanwhile_ui.models.session import WayOfListening
+from meanwhile_ui.widgets.lists import FittedScroller
+from meanwhile_ui.widgets.text import shown_text
+from meanwhile_ui.window import MainWindow
+from tests.ui.conftest import ICONS
+
+
+def test_waiting_for_a_key_or_a_wake_word_says_how_to_talk(window, play):
+    play(StateChanged(state="muted"))
+    assert not window.composer.talk_button.isVisible()
+    window.show_choices(WayOfListening("push-to-talk", "F9"), quiet=False)
+    assert "Ready\nHold F9 to talk" in shown_text(window.header)
+    assert window.composer.talk_button.isVisible()
+    play(Problem(source="hotkey", message="Taken"))
+    assert "Hold the button to talk" in shown_text(window.header)
+    window.show_choices(WayOfListening("wake-word", "Alexa"), quiet=False)
+    assert "Say “Alexa” to talk" in shown_text(window.header)
+    window.composer.mute_button.click()
+    play(StateChanged(state="muted"))
+    assert window.header.state_label.text() == "Muted"
+
+
+def test_a_notification_stays_until_dismissed_and_is_no_problem(window, play):
+    play(*(Notification(title="Timer", text=text) for text in ("<b>Tea</b>", "Eggs", "<b>Tea</b>")))
+    tea, eggs = window.problems.banners()
+    assert tea.shown_text().endswith("Timer · <b>Tea</b>")
+    assert not window.header.problems_button.isVisible()
+    tea.dismiss_button.click()
+    assert window.problems.banners() == [eggs]
+
+
+@pytest.mark.parametrize("step", range(3))
+def test_the_guide_fits_the_smallest_window_beside_a_download(window, play, qtbot, step):
+    window.resize(window.minimumSize())
+    window.guide.engine.show_download(10**9)
+    window.guide.present(step)
+    play(ModelUpdated(role="voice", name="amy", stage="downloading"))
+
+    def fits():
+        assert window.guide.findChild(FittedScroller).verticalScrollBar().maximum() == 0
+        for button in filter(QAbstractButton.isVisible, window.guide.findChildren(QAbstractButton)):
+            assert button.size().expandedTo(button.sizeHint()) == button.size()
+        assert window.panel.height() > 0
+
+    qtbot.waitUntil(fits)
+
+
+def test_the_panels_share_is_remembered_and_damage_is_not(window, controls, tmp_path, qtbot):
+    def reopened():
+        again = MainWindow(controls, plugin_folder=tmp_path, icons=ICONS)
+        qtbot.addWidget(again)
+        Memory(path).attend(again)
+        return again
+
+    Memory(path := tmp_path / "window.ini").attend(window)
+    window.body.moveSplitter(450, 1)
+    window.close()
+    assert reopened().body.side_percent == 55
+    (path := tmp_path / "damaged.ini").write_bytes(b"geometry=@ByteArray(\xff)\nside_percent=900")
+    assert reopened().body.side_percent == 40
