@@ -6,6 +6,7 @@ import pkgutil
 import ssl
 import subprocess
 import sys
+import traceback
 import unittest
 import zoneinfo
 
@@ -20,9 +21,15 @@ ELSEWHERE = {
     "darwin": WINDOWS_ONLY | LINUX_ONLY,
     "win32": POSIX_ONLY | LINUX_ONLY,
 }[sys.platform]
-# The app keeps each system's code in a module of that name.
-SYSTEMS = {"linux": "linux", "darwin": "macos", "win32": "windows"}
-OTHER_SYSTEMS = tuple(f".{name}" for key, name in SYSTEMS.items() if key != sys.platform)
+
+
+def import_unless_for_another_system(name: str) -> None:
+    try:
+        importlib.import_module(name)
+    except AssertionError as error:
+        line = traceback.extract_tb(error.__traceback__)[-1].line or ""
+        if not line.startswith("assert sys.platform"):
+            raise
 
 
 class Package(unittest.TestCase):
@@ -31,7 +38,7 @@ class Package(unittest.TestCase):
         for name in sorted(names):
             if not name.rpartition(".")[2].startswith("_"):
                 with self.subTest(name):
-                    importlib.import_module(name)
+                    import_unless_for_another_system(name)
 
     def test_the_standard_library(self) -> None:
         self.import_all(set(sys.stdlib_module_names) - SHOWS - ELSEWHERE)
@@ -39,7 +46,7 @@ class Package(unittest.TestCase):
     def test_the_app(self) -> None:
         for name in ("meanwhile", "meanwhile_app", "meanwhile_ui"):
             modules = pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}.")
-            self.import_all({m.name for m in modules if not m.name.endswith(OTHER_SYSTEMS)})
+            self.import_all({module.name for module in modules})
 
     def test_qt(self) -> None:
         modules = pkgutil.iter_modules(importlib.import_module("PySide6").__path__, "PySide6.")

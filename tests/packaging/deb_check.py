@@ -29,6 +29,8 @@ LARGEST_DEB = 250e6
 IDLE_SECONDS = 10
 REQUEST = "How big is the archive?"
 ANSWER = "The archive holds 3.0 MB."
+EXPECTED = ("plugin", "microphone")
+"""Problems: one plugin is broken on purpose, and the virtual microphone is perfectly silent."""
 
 SIZES = """\
 # /// script
@@ -77,7 +79,7 @@ class Window:
             assert time.monotonic() < self._started + PATIENCE, "The app did not come up."
             time.sleep(0.05)
 
-    def until(self, kind, **fields):
+    def until(self, kind, /, **fields):
         while True:
             try:
                 event = json.loads(self._socket.recv(PATIENCE))
@@ -85,7 +87,7 @@ class Window:
                 raise AssertionError(f"No {kind} {fields} came after: {self.events}") from None
             self.events.append(event)
             event = event.get("update", event)
-            assert event["type"] != "problem" or event["source"].startswith("plugin"), event
+            assert event["type"] != "problem" or event["source"].startswith(EXPECTED), event
             if event["type"] == kind and fields.items() <= event.items():
                 return event
 
