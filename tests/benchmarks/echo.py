@@ -30,8 +30,6 @@ REPLIES = [
 # The echo's level against the user's, its delay, whether it is harsh, and the kitchen's level.
 ROOMS = [
     (0, 0.04, False, 0),
-    (0.33, 0.12, True, 0),
-    (1, 0.04, False, 0),
     (1, 0.2, False, 0),
     (1, 0.04, True, 0),
     (1, 0.2, True, 0),

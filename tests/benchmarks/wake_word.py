@@ -22,7 +22,7 @@ from tests.support.acoustics import (
 )
 from tests.support.shared_data import read_rows
 from tests.support.speech_models import real_recogniser, real_voice
-from tests.support.words import words_of
+from tests.support.words import same_words
 
 REQUEST = "what time is it"
 ESPEAK_VOICES = ("en-us", "en-gb", "en-us+f3", "en-us+m3", "en-gb-scotland", "en-gb-x-rp")
@@ -81,5 +81,5 @@ if __name__ == "__main__":
             minutes = len(samples) / RATE / 60
             print(f"  {name}: {wakes(word, samples)} false wakes in {minutes:.0f} minutes")
         texts = list(same_breath(word))
-        exact = sum(words_of(text) == words_of(REQUEST) for text in texts)
+        exact = sum(same_words(text, REQUEST) for text in texts)
         print(f"  the request alone in {exact} of {len(texts)} turns: {texts}", flush=True)

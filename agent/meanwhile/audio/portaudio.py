@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from meanwhile.audio.choices import AudioChoices, Devices
-from meanwhile.audio.detector import FRAME_SECONDS
 from meanwhile.audio.device_changes import device_state
 from meanwhile.audio.samples import Format
 from meanwhile.errors import MeanwhileError
@@ -28,11 +27,11 @@ Render = Callable[[int, Format, float], bytes]
 
 _KIND = {"microphone": "input", "speaker": "output"}
 _RATES = (48_000, 44_100, 32_000, 24_000, 16_000, 96_000, 88_200, 22_050, 11_025, 8_000)
-_BLOCK_SECONDS = {"microphone": FRAME_SECONDS, "speaker": 0.02}
+_BLOCK_SECONDS = {"microphone": 0.016, "speaker": 0.02}
 # Every moment in the speaker's buffer delays both speech and silence, so it begins small, and
 # grows on a computer that cannot keep it filled. The microphone's buffer delays nothing.
 _SPEAKER_BUFFERS = (0.04, 0.08)
-_MICROPHONE_BUFFER = 4 * FRAME_SECONDS
+_MICROPHONE_BUFFER = 0.064
 _DROPOUTS_TOLERATED = 3
 
 # PortAudio is one per process, and not thread-safe.
@@ -235,21 +234,23 @@ def _formats(device: Any, role: Role) -> list[Format]:
 def _start(
     library: Any, role: Role, index: int, stream: Stream, capture: Capture, render: Render
 ) -> None:
-    sounding = False
+    dry_at: float | None = None
 
     def on_input(data: Any, *_: object) -> None:
         stream.blocks += 1
         capture(bytes(data), stream.format)
 
     def on_output(data: Any, _frames: int, times: Any, status: Any) -> None:
-        nonlocal sounding
+        nonlocal dry_at
         stream.blocks += 1
-        stream.dropouts += sounding and status.output_underflow
+        now = time.monotonic()
+        # PortAudio flags only some.
+        stream.dropouts += dry_at is not None and (status.output_underflow or now > dry_at)
         ahead = times.outputBufferDacTime - times.currentTime
         if not 0 < ahead < 1:  # some drivers give no times
             ahead = stream.latency
-        data[:] = pcm = render(len(data), stream.format, time.monotonic() + ahead)
-        sounding = any(pcm[-8:])
+        data[:] = pcm = render(len(data), stream.format, now + ahead)
+        dry_at = now + stream.latency + _BLOCK_SECONDS[role] if any(pcm[-8:]) else None
 
     def on_finished() -> None:
         stream.broken = True

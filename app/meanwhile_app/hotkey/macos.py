@@ -1,4 +1,4 @@
-"""The hotkey on macOS, through Carbon, which needs no permission but does need the window's loop."""
+"""The hotkey on macOS, through Carbon, which needs the window's loop but no permission."""
 
 import asyncio
 import ctypes
@@ -24,7 +24,7 @@ class Grab:
     ) -> None:
         if keys.key.macos is None:
             raise keys.missing()
-        if isinstance(loop, asyncio.BaseEventLoop):  # asyncio's own, which gets no system events
+        if type(loop).__module__.startswith("asyncio."):  # unlike Qt's, it gets no system events
             raise MeanwhileError(f"On macOS the hotkey works only with the window. {USE_TOGGLE}")
         self._carbon = carbon = ctypes.CDLL("/System/Library/Frameworks/Carbon.framework/Carbon")
         carbon.GetApplicationEventTarget.restype = c_void_p

@@ -62,6 +62,15 @@ def test_an_interruption_is_noticed_soon_and_keeps_its_first_word(gain):
     assert likeness(question()[: RATE // 4], samples) > 0.85
 
 
+@pytest.mark.parametrize("harsh", [False, True])
+def test_an_interruption_is_heard_through_an_echo_that_is_as_loud(harsh):
+    played = np.tile(reply(), 2)
+    heard = mixed(echo_of(played, 1, 0.12, harsh=harsh), question(), 6)
+    [(noticed, samples)] = utterances(heard, played)
+    assert 6 < noticed < 6.4
+    assert likeness(question(), samples) > 0.8
+
+
 def fan(random, count):
     rumble = np.convolve(random.normal(size=count), np.hanning(40), "same")
     return 0.01 * rumble + 0.02 * np.sin(2 * np.pi * 120 * np.arange(count) / RATE)

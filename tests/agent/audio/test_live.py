@@ -1,81 +1,21 @@
-"""`LiveAudio` on fake devices, which run as fast as the test drives them."""
-
-import asyncio
 import sys
 import threading
 
 import numpy as np
 import pytest
-import soxr
 
-from meanwhile.audio import ear
+from meanwhile.audio import dead_microphone, ear
 from meanwhile.audio.base import VoiceBegan, VoiceEnded
-from meanwhile.audio.live import DeviceCheck, LiveAudio, check_devices
+from meanwhile.audio.choices import AudioChoices
+from meanwhile.audio.live import DeviceCheck, check_devices
 from meanwhile.audio.portaudio import SoundCard
-from meanwhile.audio.samples import Format, from_pcm
+from meanwhile.audio.samples import Format
 from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Problem, ProblemSolved
 from meanwhile.sound import Sound
 from tests.fakes.sound_devices import FakeDevice, FakeSoundDevice
-from tests.support.acoustics import length_and_pitch, pause, spoken, tone
-
-
-class Rig:
-    def __init__(self):
-        self.microphone = FakeDevice("Desk mic", "input", Format(48_000, 2))
-        self.speaker = FakeDevice("Monitor", "output", Format(44_100, 2))
-        self.library = FakeSoundDevice(self.microphone, self.speaker)
-        self.card = SoundCard(lambda: self.library, lambda: self.library.state())
-        self.outputs = []
-
-    async def start(self, listening=True):
-        self.audio = LiveAudio(self.card, look_every=0.008)
-        await self.audio.start(self.outputs.append)
-        await self.until(MicrophoneChanged(listening))
-
-    async def run(self, condition):
-        async with asyncio.timeout(30):
-            while not condition():
-                self.library.run_block()
-                await asyncio.sleep(0.001)
-
-    async def until(self, output):
-        await self.run(lambda: output in self.outputs)
-
-    def all(self, kind):
-        return [output for output in self.outputs if isinstance(output, kind)]
-
-    def say(self, samples):
-        self.microphone.say(soxr.resample(samples, 16_000, self.microphone.format.rate))
-
-    async def hear_words(self):
-        self.say(spoken("What time is it?"))
-        await self.until(VoiceEnded())
-
-    def play(self, seconds=1.0):
-        self.audio.add("a", tone(seconds, 22_050))
-        self.audio.finish("a")
-        self.audio.open_gate("a")
-
-    async def check_tones(self, monkeypatch):
-        # A tone is no voice, so loudness stands in for the detector.
-        monkeypatch.setattr(ear.VoiceDetector, "probability", lambda _, frame: frame.max() * 2)
-        self.say(from_pcm(tone(1, 16_000).pcm))
-        await self.until(VoiceEnded())
-        heard = from_pcm(b"".join(sound.pcm for sound in self.all(Sound)))
-        assert length_and_pitch(heard, 16_000) == pytest.approx((1, 440), rel=0.01)
-        self.play()
-        await self.until(PlaybackEnded("a"))
-        played = length_and_pitch(self.speaker.samples, self.speaker.format.rate)
-        assert played == pytest.approx((1, 440), rel=0.01)
-
-
-@pytest.fixture
-async def rig():
-    rig = Rig()
-    yield rig
-    await rig.audio.close()
+from tests.support.acoustics import length_and_pitch, spoken
 
 
 async def test_dev_1_each_device_opens_in_its_own_format(rig, monkeypatch):
@@ -117,22 +57,29 @@ async def test_a_microphone_that_is_lost_in_mid_utterance_ends_it(rig):
     assert rig.all(VoiceEnded) == [VoiceEnded()]
 
 
-async def test_a_microphone_that_gives_only_zeros_is_not_missing(rig):
+async def test_a_microphone_that_gives_only_zeros_is_reported_until_its_first_sound(
+    rig, monkeypatch
+):
+    monkeypatch.setattr(dead_microphone, "PATIENCE_SECONDS", 1)
     await rig.start()
-    rig.say(pause(5))
-    await rig.run(lambda: not rig.microphone.pcm)
-    assert rig.outputs == [MicrophoneChanged(True)]
+    await rig.run(lambda: rig.all(Problem))
+    await rig.hear_words()
+    await rig.wait(2)
+    [problem] = rig.all(Problem)
+    assert "“Desk mic” gives only silence" in problem.message
+    assert [solved.source for solved in rig.all(ProblemSolved)] == ["microphone"]
+    assert rig.all(MicrophoneChanged) == [MicrophoneChanged(True)]
 
 
 async def test_a_microphone_that_opens_but_never_delivers_is_a_problem(rig):
     rig.microphone.stalled = True
-    await rig.start(listening=False)
+    await rig.start(expect=False)
     assert [problem.source for problem in rig.all(Problem)] == ["microphone"]
 
 
 async def test_without_a_microphone_it_says_so_once_and_speaks_undisturbed(rig):
     rig.library = FakeSoundDevice(rig.speaker)
-    await rig.start(listening=False)
+    await rig.start(expect=False)
     await rig.run(lambda: rig.library.scans > 3)
     rig.play()
     await rig.until(PlaybackEnded("a"))
@@ -182,7 +129,7 @@ async def test_a_missing_portaudio_is_explained(rig, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
     rig.card = SoundCard()
-    await rig.start(listening=False)
+    await rig.start(expect=False)
     await rig.run(lambda: len(rig.all(Problem)) == 2)
     assert all("PortAudio sound library is missing" in p.message for p in rig.all(Problem))
 
@@ -192,7 +139,7 @@ async def test_a_detector_that_cannot_load_is_a_problem_and_speech_still_plays(r
         raise MeanwhileError("Damaged.")
 
     monkeypatch.setattr(ear, "VoiceDetector", fail)
-    await rig.start(listening=False)
+    await rig.start(expect=False)
     rig.play(0.1)
     await rig.until(PlaybackEnded("a"))
     assert [problem.message for problem in rig.all(Problem)] == ["Damaged."]
@@ -203,7 +150,7 @@ async def test_a_hung_sound_system_is_a_problem_and_does_not_hold_up_closing(rig
     released = threading.Event()
     rig.microphone.on_open = released.wait
     try:
-        await rig.start(listening=False)
+        await rig.start(expect=False)
         await rig.audio.close()
     finally:
         released.set()
@@ -224,3 +171,65 @@ def test_the_check_names_each_device_or_what_is_wrong():
     assert not speaker.ok
     assert speaker.detail.startswith("No speaker was found.")
     assert library.streams == []
+
+
+@pytest.mark.parametrize("form", [Format(8_000, 1), Format(22_050, 2), Format(96_000, 2)])
+async def test_dev_1_any_rate_keeps_its_length_and_pitch(rig, monkeypatch, form):
+    rig.microphone.format = rig.speaker.format = form
+    await rig.start()
+    await rig.check_tones(monkeypatch)
+
+
+async def test_dev_3_the_default_stands_in_for_a_chosen_device_until_it_returns(rig):
+    headset = FakeDevice("Headset (hw:1,0)", "input", Format(16_000, 1), is_default=False)
+    rig.library = FakeSoundDevice(rig.microphone, rig.speaker, headset)
+    await rig.start(microphone=headset.name)
+    assert await rig.audio.devices() == (["Desk mic", headset.name], ["Monitor"])
+    assert rig.in_use() == [headset.name, "Monitor"]
+    rig.library.unplug(headset)
+    await rig.run(lambda: any("so “Desk mic” is in use" in p.message for p in rig.all(Problem)))
+    await rig.hear_words()
+    headset.name = "Headset (hw:2,0)"
+    rig.library.devices.append(headset)
+    await rig.run(lambda: rig.all(ProblemSolved))
+    assert rig.in_use() == [headset.name, "Monitor"]
+
+
+@pytest.mark.parametrize("by", ["the user", "the system"])
+async def test_speech_goes_on_when_the_speaker_is_switched(rig, by):
+    other = FakeDevice("Headphones", "output", Format(16_000, 1), is_default=False)
+    rig.library.devices.append(other)
+    rig.library._initialize()
+    await rig.start()
+    rig.play(5)
+    await rig.run(lambda: rig.all(PlaybackMoved))
+    if by == "the user":
+        rig.audio.configure(AudioChoices(speaker="Headphones"))
+    else:
+        rig.speaker.is_default, other.is_default = False, True
+    await rig.until(PlaybackEnded("a"))
+    parts = [length_and_pitch(d.samples, d.format.rate)[0] for d in (rig.speaker, other)]
+    assert sum(parts) == pytest.approx(5, rel=0.01)
+    assert rig.all(Problem) == []
+
+
+async def test_a_speaker_that_keeps_running_dry_gets_a_larger_buffer_after_the_speech(rig):
+    await rig.start()
+    first = rig.library.streams[1].settings.latency
+    rig.speaker.runs_dry = True
+    rig.play()
+    await rig.until(PlaybackEnded("a"))
+    await rig.run(lambda: any(s.settings.latency == 2 * first for s in rig.library.streams[1:]))
+    assert length_and_pitch(rig.speaker.samples, 44_100) == pytest.approx((1, 440), rel=0.01)
+
+
+@pytest.mark.parametrize(("kind", "sounds"), [("turn", False), ("alert", True)])
+async def test_a_chime_sounds_while_muted_unless_it_is_turned_off(rig, kind, sounds):
+    await rig.start(turn_sound=False)
+    rig.play(0.02)
+    await rig.until(PlaybackEnded("a"))
+    rig.audio.set_muted(True)
+    rig.speaker.pcm.clear()
+    rig.audio.chime(kind)
+    await rig.wait(0.1)
+    assert rig.speaker.samples.any() == sounds

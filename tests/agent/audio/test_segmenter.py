@@ -1,4 +1,6 @@
-from meanwhile.audio.base import VoiceBegan, VoiceEnded
+import pytest
+
+from meanwhile.audio.base import VoiceBegan, VoiceEnded, VoicePaused, VoiceResumed
 from meanwhile.audio.segmenter import Segmenter
 from meanwhile.sound import Sound
 
@@ -44,3 +46,42 @@ def test_endless_speech_is_cut_with_no_frame_lost_or_repeated():
 def test_long_speech_is_cut_at_a_breath():
     first, _ = segment([1] * 800 + [0] * 5 + [1] * 100 + [0] * 18)
     assert first[-1] == 803
+
+
+def push(segmenter, probabilities):
+    outputs = [o for p in probabilities for o in segmenter.push(Sound(b"\0\0", 16_000), p)]
+    return [output for output in outputs if not isinstance(output, Sound)]
+
+
+def paused():
+    segmenter = Segmenter()
+    _, pause = push(segmenter, [1] * 5 + [0] * 6)
+    assert pause == VoicePaused()
+    return segmenter, pause
+
+
+def test_a_complete_phrase_ends_at_once():
+    segmenter, pause = paused()
+    assert segmenter.end_after(pause, 0) == [VoiceEnded()]
+
+
+def test_ear_3_an_unfinished_phrase_outlasts_a_pause_but_only_that_one():
+    segmenter, pause = paused()
+    assert segmenter.end_after(pause, 1.6) == []
+    assert push(segmenter, [0] * 43) == []
+    assert push(segmenter, [1] + [0] * 18) == [VoiceResumed(), VoicePaused(), VoiceEnded()]
+
+
+def test_a_judgement_of_an_earlier_pause_is_ignored():
+    segmenter, pause = paused()
+    push(segmenter, [1] + [0] * 6)
+    assert segmenter.end_after(pause, 0) == []
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "suspects"), [([1], True), ([1, 0], False), ([0.4] * 20, False)]
+)
+def test_a_suspicion_comes_at_once_and_does_not_last(probabilities, suspects):
+    segmenter = Segmenter()
+    push(segmenter, probabilities)
+    assert segmenter.suspects_voice == suspects
