@@ -87,6 +87,10 @@ DAY = "(day|date|day of the week|day of the month|weekday)"
         "what is the time difference (with|to|between here and) {place}",
         "how (many hours|far) (ahead|behind|ahead or behind) is {place}",
         "what time zone is {place} in",
+        f"{ASK} (the|what) time (is it|it is|of day|zone) (in|at|for) {{place}}",
+        "[the] time (right now|now) (in|at) {place}",
+        "is it (morning|afternoon|evening|night|daytime|late) in {place} [now]",
+        "(what|which) hour is it [in {place}]",
     ],
 )
 def clock_time(scheduler: Scheduler, place: Place = "") -> str:
@@ -114,6 +118,10 @@ def clock_time(scheduler: Scheduler, place: Place = "") -> str:
         f"what ({DAY}|time) (will it be|was it|is it) {{day}}",
         f"what (is|was|will be) the {DAY} [of|for] {{day}}",
         "when is {day}",
+        f"today is (what|which) {DAY}",
+        f"{ASK} (the|today's) (date and time|time and date|full date|month|year)",
+        f"{ASK} the current (month|year)",
+        "is (it|today) (monday|tuesday|wednesday|thursday|friday|saturday|sunday) [today]",
         (f"{ASK} tomorrow's date", {"day": "tomorrow"}),
         ("what was yesterday's date", {"day": "yesterday"}),
     ],

@@ -15,7 +15,7 @@ tools = Tools()
     is_long_running=True,
     holding_instruction="Starting the countdown.",
     idempotent=True,
-    phrases=["count down from {seconds} [seconds]"],
+    phrases=["count (down|backwards) from {seconds} [seconds|to zero]"],
 )
 async def countdown_start(seconds: Annotated[int, Field(ge=1, le=3600)], ctx: RunContext) -> str:
     clock = asyncio.get_running_loop().time

@@ -33,6 +33,7 @@ def quoted(some: list[str]) -> str:
     phrases=[
         "(remember|memorise|memorize|keep in mind|bear in mind) that {fact}",
         "for future reference {fact}",
+        "(don't forget|you should know) that {fact}",
         "remember (this|something) about me [{fact}]",
     ],
 )

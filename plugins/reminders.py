@@ -22,7 +22,10 @@ SET = "(set|set up|create|make|add|schedule|put in|give me|I need|I want|I'd lik
 REMIND = f"(remind me|{SET} [a|an|another] [new] reminder|send me a reminder|new reminder)"
 ALARM = f"{SET} [a|an|the|my|another] [new] alarm [clock]"
 TO = "(to|about|that|of)"
-CANCEL = "(cancel|delete|remove|clear|scrap|drop|forget|get rid of|turn off|switch off|disable)"
+CANCEL = (
+    "(cancel|delete|remove|clear|scrap|drop|forget|get rid of|turn off|switch off|disable"
+    "|erase|kill|deactivate|take off|unset)"
+)
 SHOW = "(list|show|show me|read|read me|read out|tell me|check|give me|go through|what are)"
 
 
@@ -63,7 +66,8 @@ class Reminder(BaseModel):
 
 
 @tools.action(
-    "Remind the user of something at a time, once or repeatedly",
+    "Remind the user of something at a time, once or repeatedly. "
+    "Schedule a meeting, an appointment or a birthday. Add an event to the calendar",
     sends_out=True,
     phrases=[
         f"{REMIND} {TO} {{text}} [{{when}}]",
@@ -76,6 +80,15 @@ class Reminder(BaseModel):
         "(make sure I|help me) remember to {text} {when}",
         "(tell|nudge|ping|alert|notify) me {when} to {text}",
         "(tell|nudge|ping|alert|notify) me to {text} {when}",
+        "(alert|notify|warn) me (about|of|before) {text} [{when}]",
+        "(alert|notify) me {when} (about|of) {text}",
+        f"({SET}|send me) [a|an] (notification|alert) [(for|about|to) {{text}}] [[for] {{when}}]",
+        f"({SET}|send me) [a|an] (notification|alert) [for] {{when}} (for|about|to|of) {{text}}",
+        f"{SET} [a|an] (recurring|repeating) reminder [(to|about|for) {{text}}] [{{when}}]",
+        f"{REMIND} [for] {{when}} for {{text}}",
+        f"[I (need|want) to] (be reminded|get a reminder) {TO} {{text}} [{{when}}]",
+        "(remember|don't forget) to {text} {when}",
+        "I (need to|have to|must|have) {text} {when} [so] (remind me|set a reminder)",
         f"{ALARM} [for] {{when}} (to remind me to|called|named|labelled|labeled) {{text}}",
     ],
 )
@@ -105,6 +118,10 @@ def reminder_set(
         "{when} wake me [up]",
         "[I] (need|have|want) to (wake up|get up|be up|be woken [up]) {when}",
         f"{SET} a wake up (call|alarm) [for] {{when}}",
+        "(make sure|see that) I (wake up|get up|am awake|am up) {when}",
+        "(ring|sound|start|turn on|put on|program|put) [a|an|the|my] alarm [on] [for] {when}",
+        "(I need|I want|have|get) (an|my|the) alarm (set|to go off|to ring) [for] {when}",
+        f"{SET} [a|an|the|my] (morning|wake up|daily) alarm [[for] {{when}}]",
         "snooze [it|that|the alarm] [for] {when}",
         ("snooze [it|that|the alarm]", {"when": "in 9 minutes"}),
     ],
@@ -116,7 +133,8 @@ def reminder_alarm(when: When, scheduler: Scheduler) -> str:
 
 
 @tools.action(
-    "List the reminders and alarms that are set",
+    "List the reminders and alarms that are set. "
+    "What is planned or scheduled for a day. Show upcoming events and meetings in the calendar",
     idempotent=True,
     phrases=[
         (template.replace("THING", kind), {"kind": kind})
@@ -130,7 +148,17 @@ def reminder_alarm(when: When, scheduler: Scheduler) -> str:
             " [set] [[for] {day}]",
             "(when|what time|what) is (my|the) [next] THING [set] [for] [{day}]",
             "is (my|the) THING (set|on) [[for] {day}]",
+            "[tell me|show me] (what|which) THINGs (I have|I set|I have set|have been set)",
+            "(see|view|review|let me see|tell me about|run through) [all] [my|the] THINGs",
+            "(check|see|confirm|tell me) (if|whether|that) (my|the|a|an) THING is (set|on)",
+            "(check|confirm|show) (my|the) [next] THING [time|settings] [[for] {day}]",
+            "(when|what time) (does|do|will) (my|the) THING[s] (go off|ring) [{day}]",
+            "(when|what time) (did I set|have I set|are) (my|the) THING[s] [set] [for]",
+            "(are any|do I have [any]) [pending|active] THINGs [set|pending|on] [[for] {day}]",
         )
+    ]
+    + [
+        "what (did I ask you to remind me|am I being reminded) (of|about) [{day}]",
     ],
 )
 def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = None) -> str:
@@ -144,7 +172,7 @@ def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = N
 
 
 @tools.action(
-    "Cancel a reminder or an alarm, or all of them",
+    "Cancel a reminder or an alarm, or all of them. Remove an event from the calendar",
     phrases=[
         (template.replace("THING", kind), {"kind": kind, **fixed})
         for kind in ("reminder", "alarm")
@@ -155,7 +183,12 @@ def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = N
             (f"{CANCEL} ([all|both] [of] [the|my] THINGs|every THING)", {"which": "all"}),
         )
     ]
-    + ["stop reminding me (to|about) {which}"],
+    + [
+        "stop reminding me (to|about) {which}",
+        "(turn|switch|shut) (the|my) [{which}] (alarm|reminder) off",
+        "(remove|delete|cancel|take|erase) {which} (from|off) my reminders",
+        f"{CANCEL} (the|my) wake up call [for] [{{which}}]",
+    ],
 )
 def reminder_cancel(
     scheduler: Scheduler,

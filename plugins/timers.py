@@ -152,6 +152,7 @@ def timer_resume(scheduler: Scheduler, storage: Storage, name: Name = "") -> str
         f"add [some] [more] time to {THE}",
         f"give {THE} {{duration}}",
         f"make {THE} {{duration}} longer",
+        f"{THE} needs {{duration}}",
         "add {duration}",
     ],
 )

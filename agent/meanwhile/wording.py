@@ -304,6 +304,17 @@ def script_request(functions: str, task: str, output: str | None) -> str:
     return f"Functions:\n{functions}\n\nTask: {task}" + (f"\nOutput: {output}" if output else "")
 
 
+def script_task(request: str) -> str:
+    """The task, from what `script_request` wrote."""
+    return request.partition("\n\nTask: ")[2].partition("\nOutput: ")[0]
+
+
+def without_functions(request: str, names: Sequence[str]) -> str:
+    """What `script_request` wrote, less the lines that declare these."""
+    unwanted = tuple(f"async def {name.replace('-', '_')}(" for name in names)
+    return "\n".join(line for line in request.split("\n") if not line.startswith(unwanted))
+
+
 def script_repair(faults: Sequence[str]) -> str:
     return "\n".join(["That script has errors:", *faults, "Write the whole script again, fixed."])
 

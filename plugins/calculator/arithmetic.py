@@ -22,7 +22,9 @@ REWRITES = [
     (r"/ +/", "//"),
     (rf"^add {NUMBER} (?:and|to) ", r"\1 + "),
     (rf"^(?:subtract|take) {NUMBER} (?:away )?from (.+)", r"\2 - \1"),
-    (r"^multiply (.+) (?:by|and) ", r"(\1) * "),
+    (r"^ *sum of (.+) and ", r"\1 + "),
+    (r"^ *difference (?:between|of) (.+) and ", r"\1 - "),
+    (r"^ *(?:multiply|product of) (.+) (?:by|and) ", r"(\1) * "),
     (r"^divide (.+) by ", r"(\1) / "),
     (r"^(double|twice)\b", "2 *"),
     (r"\b(?:a|(\d+)) thirds?\b", r"(0\1/3)"),
@@ -34,7 +36,7 @@ REWRITES = [
     (r"\b(raised )?to +power( of)?\b|\^", "**"),
     (r"\bsquared\b|²", "**2"),
     (r"\bcubed\b|³", "**3"),
-    (r"square root of|√", "sqrt"),
+    (r"(?<!cube )(square )?root of|√", "sqrt"),
     (rf"sqrt *{NUMBER}", r"sqrt(\1)"),
     (r" *\bper ?cent\b", "%"),
     # As on a pocket calculator, 80 + 10% is 88.
@@ -59,7 +61,8 @@ OPERATORS: dict[type, Callable[..., Decimal]] = {
 ARITHMETIC_WORDS = (
     "+ - * / ^ % ( ) \N{MULTIPLICATION SIGN} ÷ $ € £ x plus add minus negative take away times "
     "multiplied divided by over raised to the power of off squared cubed square root percent per "
-    "cent mod modulo pi double twice a third thirds"
+    "cent mod modulo pi double twice a third thirds sum product difference between and subtract "
+    "from multiply divide"
 )
 ARITHMETIC = ARITHMETIC_WORDS.split()
 
@@ -75,6 +78,9 @@ ARITHMETIC = ARITHMETIC_WORDS.split()
             "[tell me] what {expression} is",
             "what (does|do) {expression} (equal|make|come to)",
             "{expression} (equals|is what|equals what|is how much)",
+            "(do|solve|figure out|find|tell me|give me) {expression}",
+            "what is the (answer|result|solution) (to|of|for) {expression}",
+            "what do (you|I) get (if|when) (you|I) {expression}",
         )
     ],
 )

@@ -25,6 +25,8 @@ def notebook(settings: Settings) -> Document:
         "note (that|to self) {text}",
         "new note [{text}]",
         "(add|put|save) {text} (to|in|into) my notes",
+        "(put|write|save) in my notes [that] {text}",
+        "(keep|leave) a note [that|of|saying] {text}",
     ],
 )
 def note_add(text: Annotated[str, "What to write down"], settings: Settings) -> str:

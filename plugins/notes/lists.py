@@ -57,6 +57,12 @@ def locate(catalogue: Catalogue, text: str, list_name: str) -> tuple[Path, Docum
         f"(update|edit) {LIST} (with|to include|and add) {{item}}",
         f"(on|to) {LIST} (add|put) {{item}}",
         f"{{item}} (needs to|should|has to) (go|be) on {LIST}",
+        f"(I|we) need {{item}} (added to|put on|on) {LIST}",
+        f"(insert|enter|place|save|jot down|write down) {{item}} (in|into|on|to) {LIST}",
+        f"{LIST} (add|needs|should have|should include) {{item}}",
+        f"(make sure|remember to put) {{item}} [is] on {LIST}",
+        f"(update|edit|add more to) {LIST}",
+        "add (an|a new|another|this) item",
         ("(we're|we are|I'm|I am) out of {item} add it to the list", {"list_name": "shopping"}),
         ("add {item} to [my|the] (groceries|shopping)", {"list_name": "shopping"}),
         ("(add|put) {item} (to|on) [my] (to do list|to dos|todos|tasks)", {"list_name": "to-do"}),
@@ -101,6 +107,15 @@ def list_add(
         f"(tell|show|read) me (what's|what is|everything|the items) on {LIST}",
         f"how many (items|things) are [there] (on|in) {LIST}",
         f"(is there|do I have|have I got) anything [left] on {LIST}",
+        "(read|recite|repeat|say|display|view|see|hear|review|go over|look at|let me (see|hear)) "
+        "[me] (my|our) [{list_name}] list [again|aloud]",
+        "(read|show|give|tell) [me] (my|the) list (for|called|named) {list_name}",
+        f"what (is|comes) (next|first|last|remaining) on {LIST}",
+        f"what (is in|did I put on|have I put on|is listed on) {LIST}",
+        f"what does {LIST} (say|have|contain|look like) [on it]",
+        f"[list|what are] [all] the (items|things|contents) (on|in|of) {LIST}",
+        "what is my {list_name} list",
+        f"(is (anything|milk|bread|that)|did I put (anything|eggs|that)) [already] on {LIST}",
         "(read|show|check|open|give|tell|display|go through|bring up|pull up) [me] [out|back] "
         "(my|our) [{list_name}] list [to me|back to me|out loud]",
         "(read|show|check|open) [me] [out|back] the [{list_name}] list",
@@ -129,6 +144,12 @@ def list_read(settings: Settings, storage: Storage, list_name: ListName = "") ->
     phrases=[
         f"(remove|delete|take|drop|erase|scratch|get rid of) {{item}} (from|off|off of) {LIST}",
         f"(remove|delete|take) (something|an item) (from|off) {LIST}",
+        f"(take out|take off|take away|strike|cancel|cut|eliminate) {{item}} (from|on) {LIST}",
+        f"(remove|delete|erase) {{item}} (on|in) {LIST}",
+        f"take {{item}} out of {LIST}",
+        f"(I|we) (don't|no longer) (need|want) {{item}} on {LIST} [any more|anymore]",
+        f"{{item}} (can|should) (come off|be removed from|be taken off) {LIST}",
+        "(remove|delete|erase) (an|the|this|that) item",
     ],
 )
 def list_remove(
@@ -176,6 +197,12 @@ def list_tick(
         "(what are|tell me|show me|show|list|read|name|check) [the names of] [all] [of] my lists",
         "(do I have|have I got|are there) any lists",
         "how many lists (do I have|have I got|are there)",
+        "(show|tell|give|read|display|list|open|bring up|let me see) [me] [all] [of] (my|the) "
+        "[current|available|saved|existing] lists",
+        "what are (my|the) (current|available|saved|existing) lists",
+        "[tell me] (what|which) lists I (have|made|have made|have saved|created)",
+        "what (kind|kinds|sort) of lists do I have",
+        "(do I have|have I got|did I make|have I made|is there) a (shopping|grocery|to do) list",
     ],
 )
 def list_names(settings: Settings, storage: Storage) -> str:
@@ -194,6 +221,10 @@ def list_names(settings: Settings, storage: Storage) -> str:
         "(create|make|start|begin|set up) [me] a [new] list (called|named|for) {list_name}",
         "(create|make|start) a new list of {list_name}",
         "new list [(called|named|for) {list_name}]",
+        "(create|make|add|open|prepare|generate) [a] (new|fresh|blank|empty) [{list_name}] list",
+        "I (need|want) a [new|fresh] [{list_name}] list",
+        "(I need|I want|add|prepare|put together) a [new|fresh] list (for|called) {list_name}",
+        "(create|make|start) [{list_name}] list",
     ],
 )
 def list_create(
@@ -215,7 +246,7 @@ def list_create(
     "Empty a list of all its items",
     confirm=True,
     phrases=[
-        "(clear|empty|wipe|reset) [out] (my|the|our) [{list_name}] list",
+        "(clear|empty|wipe|reset|clean) [out|up] [my|the|our|this] [{list_name}] list",
         f"(remove|delete|clear|take|erase) (everything|all [the] items) (from|off|on|in) {LIST}",
     ],
 )
@@ -236,6 +267,9 @@ def list_clear(settings: Settings, storage: Storage, list_name: ListName = "") -
         "(delete|remove|erase|discard|trash|get rid of|throw away) (my|the|our|this|that|a) "
         "[whole|entire] [{list_name}] list",
         "(delete|remove|erase|get rid of) (my|the) list (called|named|of|for) {list_name}",
+        "(cancel|scrap|ditch|drop|destroy|throw out|do away with) (my|the|this) [{list_name}] list",
+        "(delete|remove|erase) list [(called|named) {list_name}]",
+        "I (don't|no longer) (need|want) (my|the|this) [{list_name}] list [any more|anymore]",
     ],
 )
 def list_delete(settings: Settings, storage: Storage, list_name: ListName = "") -> str:

@@ -17,7 +17,6 @@ from meanwhile.tools.spec import ToolSpec
 KEPT_QUESTIONS = 4
 """More than one, as a reply may be made to words that then turn out to be unfinished."""
 SHORT_ANSWER_WORDS = 3
-_QUESTION = re.compile(r"(?:wh\w+|how)\b.*\?\W*$", re.IGNORECASE)
 
 
 class DirectRoutes:
@@ -47,16 +46,19 @@ class DirectRoutes:
             return []
         if declines(turn.words) or words.forbids(turn.words):
             return []
-        is_new = self.book.is_complete(turn.words) or _QUESTION.match(turn.words)
         is_short = len(turn.words.split()) <= SHORT_ANSWER_WORDS
-        if (is_new and not is_short) or (
-            not asked.takes_any_words and self.book.match_all(turn.words) and not is_short
-        ):
+        if not is_short and self._is_new_request(turn.words, asked):
             return []
         answered = asked.answered(turn.words)
         if answered is None and is_short and re.search(r"\d", with_digits(turn.words)):
             answered = asked  # "ten" for how long: ask again rather than guess the unit
         return [answered if draft is asked else draft for draft in drafts] if answered else []
+
+    def _is_new_request(self, text: str, asked: Draft) -> bool:
+        """To "remind you of what?", "open the shop" is an answer even if it is also a phrase."""
+        if asked.takes_any_words:
+            return self.book.is_complete(text) or (words.is_question(text) and "?" in text)
+        return words.is_question(text) or bool(self.book.match_all(text))
 
     def _saved_script(self, text: str) -> list[Draft]:
         """Asked to run a script, a model would sooner make up its steps."""

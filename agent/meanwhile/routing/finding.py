@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from meanwhile.routing import slots, words
@@ -35,23 +36,20 @@ class _Claim(NamedTuple):
 
 
 def find(tool: ToolSpec, text: str) -> Found:
-    arguments: dict[str, Any] = {}
-    unsure: set[str] = set()
     heard = _regular(text)
-    claims = [
-        claim
-        for name, schema, _ in fields(tool.parameters)
-        for claim in _claims(name, schema, heard)
-    ]
-    taken: list[_Claim] = []
-    for claim in sorted(claims, key=lambda each: -each.strength):
-        rivals = [each for each in taken if each.span & claim.span]
-        if not rivals:
-            taken.append(claim)
-            if arguments.setdefault(claim.name, claim.value) != claim.value:
-                unsure.add(claim.name)
-        elif rivals[0].strength == claim.strength and rivals[0].name != claim.name:
-            unsure |= {claim.name, rivals[0].name}
+    taken = _strongest(
+        [
+            claim
+            for name, schema, _ in fields(tool.parameters)
+            for claim in _claims(name, schema, heard)
+        ]
+    )
+    arguments = {claim.name: claim.value for claim in taken}
+    unsure = {
+        claim.name
+        for claim, other in permutations(taken, 2)
+        if (claim.name == other.name and claim.value != other.value) or claim.span == other.span
+    }
     used = {index for claim in taken for index in claim.span}
     rest = words.telling(" ".join(word for n, word in enumerate(heard) if n not in used))
     spoken = [
@@ -104,6 +102,18 @@ def numbers_in(text: str) -> list[float]:
     return [float(number) for number in digits]
 
 
+def _strongest(claims: list[_Claim]) -> list[_Claim]:
+    """Those that no stronger one overlaps. In "medium dark", the roast leaves "medium" alone."""
+    kept = [
+        claim
+        for claim in claims
+        if not any(each.span & claim.span and each.strength > claim.strength for each in claims)
+    ]
+    shared = [claim for claim, other in permutations(kept, 2) if claim.span == other.span]
+    settled = {claim.name for claim in kept if claim not in shared}
+    return [claim for claim in kept if claim not in shared or claim.name not in settled]
+
+
 def _is_value(said: str, schema: Any) -> bool:
     with suppress(ValueError):
         slots.read(said, schema)
@@ -122,7 +132,7 @@ def _is_accident(span: list[words.Word]) -> bool:
 
 def _regular(text: str) -> list[str]:
     spaced = re.sub(r"(?<=\d)(?=[a-z])", " ", with_digits(words.plain(text[:2000])))
-    return [_SHORT_FORMS.get(word, word) for word in spaced.split()]
+    return [_SHORT_FORMS.get(word, word) for word in spaced.split()[: 2 * MAX_WORDS]]
 
 
 def _claims(name: str, schema: Any, heard: list[str]) -> Iterator[_Claim]:

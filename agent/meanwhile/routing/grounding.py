@@ -81,7 +81,7 @@ class Grounds:
         # "Set a reminder" does not ask for a reminder of "reminder".
         own = words.stems(readable(self._tool.name))
         is_empty = slots.is_vague(text) or stems <= own or not re.search(r"\w", text)
-        return not is_empty and 2 * len(stems & heard) >= len(stems)
+        return not is_empty and 2 * len(stems & heard) > len(stems)
 
 
 def _same(value: str, said: str) -> bool:

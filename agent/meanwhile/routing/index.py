@@ -1,8 +1,5 @@
 """How near each tool is to a request, in meaning and in words. It needs no language model."""
 
-import math
-import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,14 +7,16 @@ import numpy as np
 
 from meanwhile.routing import no_tool, samples, words
 from meanwhile.routing.embedder import Embedder, Vectors
+from meanwhile.routing.overlap import Overlap
 from meanwhile.tools.spec import ToolSpec
 
-WORD_SLOTS = 1024
 WORD_SHARE = 0.2
 NEIGHBOURS = 150
 SHARPNESS = 1.5
 RIDGE = 0.03
 ENOUGH_SAMPLES = 6
+SAME_SERVICE = 0.74
+OUT_OF_MOOD = 0.4
 
 
 @dataclass(frozen=True)
@@ -39,35 +38,39 @@ class ToolIndex:
         sampled = [samples.sampled(tool) for tool in tools]
         self._has_samples = [len(each) >= ENOUGH_SAMPLES for each in sampled]
         groups = [samples.described(tool) + each for tool, each in zip(tools, sampled, strict=True)]
-        groups.append(list(no_tool.SENTENCES))
+        self._answers_questions = [any(map(words.is_question, each)) for each in sampled]
+        topics = [" ".join(group) for group in groups]
+        groups.append([*no_tool.TALK, *self._services_not_on_offer(groups)])
         sentences = [sentence for group in groups for sentence in group]
         self._owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-        stems = [words.stems(sentence) for sentence in sentences]
-        # A word that many tools use tells little. Each "no tool" sentence counts as a tool.
-        users = Counter(
-            stem
-            for group in (*groups[:-1], *([each] for each in groups[-1][::4]))
-            for stem in words.stems(" ".join(group))
-        )
-        self._weights = {stem: 1 / math.sqrt(1 + count) for stem, count in users.items()}
-        self._vectors = self._joined(
-            embedder.embed_and_keep(sentences) if embedder else None,
-            np.array([self._word_vector(each) for each in stems]),
-        )
+        # The sentences for no tool are on many topics, and a few stand for them all.
+        self._overlap = Overlap(sentences, topics + groups[-1][::4])
+        self._vectors = embedder.embed_and_keep(sentences) if embedder else None
 
     def rank(self, text: str) -> tuple[list[Nearness], float]:
         """Each tool's nearness, and the vote for no tool."""
-        meaning = self._embedder.embed(text) if self._embedder else None
-        request = self._joined(meaning, self._word_vector(words.stems(text)))
-        similarities = self._vectors @ request
+        similarities = self._overlap.with_each(text)
+        if self._embedder and self._vectors is not None:
+            similarities = _blend(self._vectors @ self._embedder.embed(text), similarities)
         nearest = np.zeros(len(self._tools) + 1)
         np.maximum.at(nearest, self._owners, similarities)
         votes = self._votes(similarities)
+        if words.is_question(text):  # "did I put soap on the list" is no order to put it there
+            votes[:-1] *= np.where(self._answers_questions, 1, OUT_OF_MOOD)
         ranking = [
             Nearness(tool, float(nearest[n]), float(votes[n]), self._has_samples[n])
             for n, tool in enumerate(self._tools)
         ]
         return ranking, float(votes[-1])
+
+    def _services_not_on_offer(self, groups: list[list[str]]) -> list[str]:
+        """With a plugin for the lights, "dim the lamp" is no longer a request for no tool."""
+        if not (self._embedder and groups):
+            return list(no_tool.OTHER_SERVICES)
+        offered = self._embedder.embed_and_keep([each for group in groups for each in group])
+        nearest = (self._embedder.embed_and_keep(no_tool.OTHER_SERVICES) @ offered.T).max(axis=1)
+        pairs = zip(no_tool.OTHER_SERVICES, nearest, strict=True)
+        return [service for service, similarity in pairs if similarity < SAME_SERVICE]
 
     def _votes(self, similarities: Vectors) -> Vectors:
         """Kernel ridge regression among the neighbours, which learns what sets them apart.
@@ -75,22 +78,14 @@ class ToolIndex:
         The nearest sentence alone cannot tell "add it to the list" from "take it off the list".
         """
         near = np.argsort(-similarities)[:NEIGHBOURS]
-        among = self._vectors[near] @ self._vectors[near].T
+        among = self._overlap.among(near.tolist())
+        if self._vectors is not None:
+            among = _blend(self._vectors[near] @ self._vectors[near].T, among)
         kernel = np.exp(SHARPNESS * (among - 1)) + RIDGE * np.eye(len(near))
         weights = np.linalg.solve(kernel, np.exp(SHARPNESS * (similarities[near] - 1)))
         votes = np.bincount(self._owners[near], weights, minlength=len(self._tools) + 1)
         return votes.astype(np.float32)
 
-    def _word_vector(self, stems: set[str]) -> Vectors:
-        vector = np.zeros(WORD_SLOTS, np.float32)
-        for stem in stems:
-            code = zlib.crc32(stem.encode(errors="replace"))
-            vector[code % WORD_SLOTS] += self._weights.get(stem, 0.4) * (-1) ** (code >> 31)
-        return vector / (np.linalg.norm(vector) or np.float32(1))
 
-    @staticmethod
-    def _joined(meaning: Vectors | None, wording: Vectors) -> Vectors:
-        if meaning is None:
-            return wording
-        parts = [meaning * math.sqrt(1 - WORD_SHARE), wording * math.sqrt(WORD_SHARE)]
-        return np.concatenate(parts, axis=-1)
+def _blend(meaning: Vectors, wording: Vectors) -> Vectors:
+    return meaning * np.float32(1 - WORD_SHARE) + wording * np.float32(WORD_SHARE)

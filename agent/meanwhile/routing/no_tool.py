@@ -3,6 +3,8 @@
 A tool with many phrases is offered only for words that are nearer to those than to these.
 """
 
+import re
+
 _CHAT = """
 hello|hi there|good morning|good night|goodbye|see you later|thanks a lot|that was great|sorry
 how are you today|how is your day going|what's up|who are you|what's your name|who made you
@@ -61,9 +63,6 @@ how many euros is a dollar|convert fifty pounds to yen|what's the exchange rate|
 play some jazz|put on the radio|play a song by the Beatles|play my workout playlist|find a podcast
 search the web for cheap hotels|look that up online|what's my horoscope|flip a coin|roll a dice
 """
-SENTENCES = tuple(
-    sentence
-    for line in (_CHAT + _KNOWLEDGE + _OTHER_SERVICES).split("\n")
-    for sentence in line.split("|")
-    if sentence
-)
+TALK = tuple(re.split(r"[|\n]+", (_CHAT + _KNOWLEDGE).strip()))
+OTHER_SERVICES = tuple(re.split(r"[|\n]+", _OTHER_SERVICES.strip()))
+"""A plugin may offer these."""

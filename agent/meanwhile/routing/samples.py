@@ -13,6 +13,8 @@ from meanwhile.tools.spec import ToolSpec
 SAMPLES_PER_TOOL = 90
 SAMPLES_PER_PHRASE = 10
 MAX_VALUES = 30
+MAX_SENTENCES = 3
+_LIMIT = re.compile(r"\b(?:not|cannot|never)\b", re.IGNORECASE)
 
 # Every tool draws on the same words, so that what fills a slot says nothing about the tool.
 _FILLERS = {
@@ -25,6 +27,7 @@ _FILLERS = {
     r"url|address|link": "example.com,news.org,github.com,shop.co.uk",
     r"expression": "12 times 4,ninety plus seven,15 percent of 80,six hundred divided by 3,"
     "fifty minus eight,the square root of 81,half of 70",
+    r"unit": "miles,kilograms,cups,celsius,feet,litres",
     r"name|label|title": "work,holiday,shopping,pasta,school,to do,grocery,garden,party,travel",
     r"": "milk,the report,call Sam,pay the rent,batteries,the meeting,water the plants,my keys,"
     "potatoes,pick up the kids,soap,Mum's birthday,orange juice,the appointment,fix the door,"
@@ -35,7 +38,8 @@ _FILLERS = {
 def described(tool: ToolSpec) -> list[str]:
     """What the author wrote about `tool`, and the values that it takes."""
     name = readable(tool.name)
-    summary = re.split(r"(?<=[a-z]{2}[.!?])\s", tool.description.strip())[0].rstrip(".")
+    summary, *more = re.split(r"(?<=[a-z]{2})[.!?](?:\s+|$)", tool.description.strip())
+    uses = [each for each in more[:MAX_SENTENCES] if each and not _LIMIT.search(each)]
     details = [
         " ".join(filter(None, [readable(key), _description(schema)]))
         for key, schema, _ in fields(tool.parameters)
@@ -47,7 +51,7 @@ def described(tool: ToolSpec) -> list[str]:
         if isinstance(value, str)
     ]
     whole = f"{name}: {tool.description.strip()} {', '.join(details)}"
-    return list(dict.fromkeys([summary or name, name, whole, *values[:MAX_VALUES]]))
+    return list(dict.fromkeys([summary or name, name, whole, *uses, *values[:MAX_VALUES]]))
 
 
 def sampled(tool: ToolSpec, *, filled: bool = True) -> list[str]:
@@ -88,12 +92,11 @@ def _description(schema: Any) -> str:
 def _filler(chance: random.Random, schemas: dict[str, Any], name: str) -> str:
     if values := choices(schemas[name]):
         return readable(str(chance.choice(values)))
-    if isinstance(schemas[name], dict) and isinstance(schemas[name].get("examples"), list):
-        return str(chance.choice(schemas[name]["examples"] or [name]))
     kinds = [f"{each.get('format')} {each.get('type')}" for each in alternatives(schemas[name])]
     clues = " ".join([name, *kinds])
     words = next(words for clue, words in _FILLERS.items() if re.search(clue, clues))
-    return chance.choice(words.split(","))
+    own = schemas[name].get("examples") if isinstance(schemas[name], dict) else None
+    return str(chance.choice(words.split(",") + (own if isinstance(own, list) else [])))
 
 
 def fixed_values(tool: ToolSpec) -> list[tuple[str, Any]]:

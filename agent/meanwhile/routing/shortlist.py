@@ -17,6 +17,7 @@ MAX_CLAUSES = 6
 LEAST_VOTE = 0.17
 LEAST_SIMILARITY = 0.35
 CLEAR_LEAD = 0.08
+SURE_VOTE = 0.3
 # For a tool with none, which is judged by its similarity.
 LEAST_DESCRIBED = 0.25
 SURE_DESCRIBED = 0.6
@@ -73,6 +74,12 @@ class Shortlister:
             whole = Shortlist(_unique([*likely, *whole.ranked]), likely)
         return self._with_script(turn, whole)
 
+    def for_task(self, task: str) -> tuple[ToolSpec, ...]:
+        """Every tool, with the nearest to each of the task's steps first."""
+        parts = [task, *words.clauses(task)[:MAX_CLAUSES]]
+        rankings = [self._judge(part).ranked for part in parts]
+        return _unique([tool for place in zip(*rankings, strict=True) for tool in place])
+
     def _judge(self, text: str) -> Shortlist:
         ranking, no_tool = self._index.rank(words.bare(text))
         phrased = sorted((n for n in ranking if n.has_samples), key=lambda n: -n.vote)
@@ -102,7 +109,7 @@ class Shortlister:
             likely = _unique([*again, *(t for t in both.likely if family(t.name) == family(last))])
             return Shortlist(_unique([*likely, *both.ranked]), likely)
         named = self._judge(turn.naming(f"the {family(last)}"))
-        asks_anew = bool(re.match(r"(?:what|how|when|is)\b", words.plain(turn.words)))
+        asks_anew = words.is_question(turn.words)
         alone = self._judge(turn.words).likely
         # "That's nice" would otherwise be as near to a timer as "that timer's nice".
         likely = named.likely if alone or asks_anew or named.sure else ()
@@ -151,7 +158,7 @@ def _is_voted_for(each: Nearness, best: Nearness, no_tool: float) -> bool:
 
 def _is_sure(only: Nearness, no_tool: float, text: str) -> bool:
     if only.has_samples:
-        return only.vote >= no_tool + CLEAR_LEAD
+        return only.vote >= max(SURE_VOTE, no_tool + CLEAR_LEAD)
     said = finding.find(only.tool, text)
     return only.similarity >= SURE_DESCRIBED or len(said.arguments) > 1
 

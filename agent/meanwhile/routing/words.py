@@ -30,9 +30,13 @@ _OPENING = re.compile(
 )
 _CLOSING = re.compile(r" (?:please|thanks|thank you|for me|(?:right )?now|(?:will|would) you)$")
 _NEGATION = re.compile(
-    r"(?:no |wait )*(?:dont|do not|never|not|no need to|theres no need to|you (?:dont|do not) "
+    r"(?:no |wait |please )*(?:dont|do not|never|not|(?:theres )?no need to|you (?:dont|do not) "
     r"(?:need|have)|i (?:dont|do not) (?:want|need))\b"
     r"(?! (?:forget|let me (?:forget|miss|oversleep)|mind|know|remember|you)\b)"
+)
+_QUESTION = re.compile(
+    r"(?!(?:what|how) about|when it)(?:wh(?:at|en|ere|o|y|ich)s?|hows?|is|are|was|were|did|does"
+    r"|(?:do|have|am|will|should) (?:i|we|you|it)|has)\b"
 )
 _GOES_ON = re.compile(r"\b(?:but|just|instead)\b|[,;.!?]\s+(?!please\W*$|thank)\w", re.IGNORECASE)
 _TAKEN_BACK = re.compile(
@@ -133,6 +137,10 @@ def bare(text: str) -> str:
     words = words_of(text)
     core = words[starts(words)[-1] : ends(words)[-1]]
     return as_written(text, core) if core else text
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.match(plain(text)))
 
 
 def negated(text: str) -> bool:

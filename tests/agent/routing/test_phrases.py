@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from meanwhile.routing.phrases import PhraseBook, check_phrases
-from tests.agent.routing.tools import LIST_ADD, TOOLS
+from tests.agent.routing.tools import LIST_ADD, TEXT, TIMER, TOOLS, spec
 
 BOOK = PhraseBook(TOOLS)
 
@@ -15,7 +15,7 @@ BOOK = PhraseBook(TOOLS)
         ("Set a 5-minute timer.", "timer", {"length": "5-minute"}),
         ("set a 2 minute Egg timer", "timer", {"length": "2 minute", "name": "Egg"}),
         ("Set a timer.", "timer", {}),
-        ("What's the time?", "clock", {}),
+        ("Hey Jarvis, what's the time?", "clock", {}),
         ("What is the time in São Paulo right now", "clock", {"place": "São Paulo"}),
         ("volume to forty-five percent", "volume", {"level": 45}),
         ("Volume to 45%.", "volume", {"level": 45}),
@@ -81,6 +81,20 @@ def test_a_complete_phrase_lacks_nothing_and_ends_in_no_free_text():
     assert [text for text in texts if BOOK.is_complete(text)] == [texts[0], texts[3]]
 
 
+def test_a_list_in_a_pair_keeps_its_slot_to_those_words_and_numbers():
+    phrase = ("what is {expression}", {"expression": ["times", "+", "square", "a"]})
+    book = PhraseBook([spec("sum", "Add", [phrase], {"expression": TEXT})])
+    assert book.match("What's six times (2 + 3)?") == ("sum", {"expression": "six times (2 + 3)"})
+    for text in ("What is love?", "What is a square?", "What is 1984?", "What is 2 times pi?"):
+        assert book.match(text) is None
+
+
+def test_of_two_tools_the_one_with_more_fixed_text_wins():
+    loose = spec("start", "Start", ["{name} timer for {length}"], TIMER.parameters["properties"])
+    exact = spec("resume", "Resume", ["resume timer for {name}"], {"name": TEXT})
+    assert PhraseBook([loose, exact]).match("resume timer for one hour").name == "resume"
+
+
 def test_a_hidden_tool_has_no_phrases():
     assert PhraseBook([replace(LIST_ADD, hidden=True)]).match("add tea to the list") is None
 
@@ -98,7 +112,7 @@ def test_a_hidden_tool_has_no_phrases():
     ],
 )
 def test_a_bad_phrase_is_named_and_spoils_no_other(phrase, fault):
-    spec = replace(LIST_ADD, phrases=(phrase, *LIST_ADD.phrases))
+    tool = replace(LIST_ADD, phrases=(phrase, *LIST_ADD.phrases))
     with pytest.raises(ValueError, match=f"of list_add cannot be used: .*{fault}"):
-        check_phrases(spec)
-    assert PhraseBook([spec]).match("add tea to the list")
+        check_phrases(tool)
+    assert PhraseBook([tool]).match("add tea to the list")

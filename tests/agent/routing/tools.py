@@ -46,3 +46,10 @@ REMIND = spec(
     {"text": TEXT, "when": TEXT | {"format": "spoken-time"}},
 )
 TOOLS = (TIMER, CLOCK, VOLUME, LIGHT, LIST_ADD, NOTE, REMIND)
+COFFEE = spec(
+    "order_coffee",
+    "Order a coffee",
+    [],
+    {"drink": {"enum": ["latte", "iced latte", "cappuccino"]}},
+    {"size": {"enum": ["medium", "large", "twelve ounce"]}, "roast": {"enum": ["medium", "dark"]}},
+)

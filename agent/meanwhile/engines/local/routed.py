@@ -30,6 +30,7 @@ Trust = Literal["weak", "strong", "server"]
 Reply = AsyncGenerator[str | RequestedCall, None]
 
 RECENT_ENTRIES = 12
+SCRIPT_TOOLS = {"weak": 8, "strong": 16, "server": 30}
 
 
 class RoutedModel:
@@ -55,6 +56,17 @@ class RoutedModel:
         self._model.expect(replace(prompt, tools=()))
 
     async def write(self, messages: Sequence[dict[str, str]]) -> str:
+        """A script's writer, too, is shown only the tools that are near to its task."""
+        tasks = [task for message in messages if (task := wording.script_task(message["content"]))]
+        most = SCRIPT_TOOLS[self._trust]
+        if tasks and len(self._tools) > most:
+            shortlister = await asyncio.shield(self._use(self._tools))
+            ranked = await in_model_thread(shortlister.for_task, tasks[-1])
+            far = [tool.name for tool in ranked[most:]]
+            messages = [
+                message | {"content": wording.without_functions(message["content"], far)}
+                for message in messages
+            ]
         return await self._model.write(messages)
 
     async def close(self) -> None:

@@ -1,0 +1,43 @@
+"""With the real embedder."""
+
+import threading
+
+import pytest
+
+from meanwhile.models import store
+from meanwhile.routing.context import Turn
+from meanwhile.routing.embedder import Embedder
+from meanwhile.routing.shortlist import Shortlister
+from tests.agent.routing.tools import TOOLS
+from tests.support.prompts import BACK_UP
+
+pytestmark = pytest.mark.models
+
+
+@pytest.fixture(scope="module")
+def model():
+    return store.obtain("embedder", None, lambda _: None, threading.Event()).path
+
+
+def test_a_request_finds_its_tools_by_meaning(model):
+    shortlister = Shortlister([*TOOLS, BACK_UP], Embedder(model))
+    expected = {
+        "I need a countdown for the rice, twelve minutes": ["timer"],
+        "Make a safety copy of my photo directory": ["back_up"],
+        "Back up my photos folder and tell me the time in Lima": ["back_up", "clock"],
+        "Who was Ada Lovelace?": [],
+    }
+    for words, names in expected.items():
+        assert [tool.name for tool in shortlister.shortlist(Turn(words)).likely] == names
+    assert shortlister.shortlist(Turn("Pon un temporizador de cinco minutos")).foreign
+
+
+@pytest.mark.parametrize("content", [b"", b"damaged" * 200])
+def test_vectors_are_kept_and_a_damaged_file_is_replaced(model, tmp_path, content):
+    (tmp_path / "model").symlink_to(model.parent, target_is_directory=True)
+    (tmp_path / "model.vectors").write_bytes(content)
+    first, second, third = (Embedder(tmp_path / "model" / model.name) for _ in range(3))
+    vectors = first.embed_and_keep(["a cat"])
+    second.embed_and_keep(["a cat"])
+    third.embed = None
+    assert (third.embed_and_keep(["a cat"]) == vectors).all()
