@@ -28,9 +28,9 @@ class FirstRun:
         self._session, self._audio, self._live, self._errands = session, audio, live, errands
         self._engine = (live.now.engine, live.now.chosen)
         guide = self._guide
-        guide.download_allowed.connect(self._take_local)
+        guide.download_allowed.connect(self._release)
         guide.ended.connect(self._release)
-        guide.cloud_wanted.connect(self._set_up_cloud)
+        guide.cloud_wanted.connect(lambda: window.settings.open("Engine", "openai"))
         guide.moved.connect(self._follow_step)
         guide.devices.chosen.connect(lambda name, value: errands.run(live.change({name: value})))
         guide.devices.action.clicked.connect(self._test_speaker)
@@ -39,6 +39,7 @@ class FirstRun:
         window.problems.retry_requested.connect(self._measure_again)
         live.watchers.append(self._follow_settings)
         if guide.step is None:
+            guide.engine.cloud.setChecked(live.now.engine != "local")
             guide.engine.show_download(0)
         else:
             session.engine_may_start.clear()
@@ -57,6 +58,7 @@ class FirstRun:
             self._guide.engine.show_download("unknown")
             self._live.report("engine", str(failure))
             return
+        self._live.solve("engine")
         if size:
             self._guide.engine.show_download(size)
             self._show_held(True)
@@ -74,14 +76,6 @@ class FirstRun:
         self._window.session.is_held = is_held
         self._window.refresh()
         self._window.status_changed.emit()
-
-    def _take_local(self) -> None:
-        if self._live.now.engine != "local":
-            self._errands.run(self._live.change({"engine": "local", "speech.voice": ""}))
-        self._release()
-
-    def _set_up_cloud(self) -> None:
-        self._window.settings.open("Engine", "openai" if self._engine[0] == "local" else None)
 
     def _follow_settings(self) -> None:
         now = self._live.now

@@ -34,7 +34,8 @@ def main() -> NoReturn:
     status = 1
     with contextlib.suppress(BrokenPipeError):
         status = run(sys.argv[1:])
-        sys.stdout.flush()
+        if sys.stdout:  # a Windows program with no console has none
+            sys.stdout.flush()
     # Everything is closed by now, but a thread may still be inside a model's native code, and
     # the interpreter would wait for it or crash under it.
     os._exit(status)

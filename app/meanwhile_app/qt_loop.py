@@ -43,7 +43,12 @@ def run_on_qt(application: QCoreApplication, work: Coroutine[None, None, None]) 
         # before its end is closed by the garbage collector, inside whichever task is running.
         hooks = sys.get_asyncgen_hooks()
         sys.set_asyncgen_hooks(finalizer=close_later)
+        task = loop.create_task(work)
         try:
-            runner.run(work)
+            loop.run_until_complete(task)
+        except RuntimeError:
+            # Qt stops the loop at a logout, or Quit in a Mac's menu. The runner ends the work.
+            if task.done():
+                raise
         finally:
             sys.set_asyncgen_hooks(*hooks)

@@ -1,12 +1,14 @@
 """The tray, notifications, starting at login, and what is loaded before the window shows."""
 
+import asyncio
 import plistlib
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from meanwhile.events import Notification
 from meanwhile_app import login
@@ -73,6 +75,21 @@ def test_end_1_with_no_tray_closing_quits_whatever_the_setting(run, app, file):
         assert ends == [True]
 
     run(story)
+
+
+def test_the_systems_own_quit_ends_it_in_good_order(run, app, file, home):
+    file.path.write_text("[desktop]\nkeep_in_tray = true")
+
+    async def story():
+        await until(lambda: app.window.session.state == "listening")
+        app.window.outlives_closing = True
+        QApplication.quit()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Future()
+
+    run(story)
+    assert app.parts.closed
+    assert not (home / "data" / "instance.json").exists()
 
 
 @pytest.mark.parametrize("is_hidden", [False, True])

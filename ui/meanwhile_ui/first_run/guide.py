@@ -78,7 +78,8 @@ class Guide(QWidget):
             label = ("Download", "download")
         self.next_button.relabel(*label)
         self.next_button.setEnabled(is_possible)
-        self.back_button.setVisible(self.step != ENGINE)
+        first = ENGINE if self.engine.local.isChecked() else DEVICES  # Settings changes an engine
+        self.back_button.setVisible(self.step not in (ENGINE, first))
         self.engine.action.setVisible(self.step == ENGINE and self.engine.is_counting)
         self.devices.action.setVisible(self.step == DEVICES)
         self.trial.action.setVisible(self.step == TRY)

@@ -34,6 +34,7 @@ _STATES: dict[State, tuple[Mark, str]] = {
     "reconnecting": (Mark("Reconnecting", "replay", "warning"), "Running tools carry on"),
 }
 _NO_MICROPHONE = (Mark("No microphone", "microphone-off", "warning"), "You can still type")
+_NO_SOUND = Mark("No sound", "microphone-off", "warning")
 _NOT_STARTED = (Mark("Could not start", "error", "bad"), "Mend the problem, then try again")
 _HELD = (Mark("Welcome", "waves", "accent"), "Choose where it runs")
 _MOST_NOTICES = 10
@@ -80,7 +81,10 @@ class SessionModel:
     def status(self) -> tuple[Mark, str]:
         """The state in words, and a hint."""
         if self.state == "muted" and MICROPHONE in self.problems:
-            return _NO_MICROPHONE
+            # One that only gives silence may be waiting for its key, or muted on purpose.
+            if self.mute_requested:
+                return _STATES["muted"]
+            return _NO_MICROPHONE if self.way.name == "open" else (_NO_SOUND, self._how_to_talk)
         if self.state == "starting" and ENGINE in self.problems:
             return _NOT_STARTED
         if self.is_held:

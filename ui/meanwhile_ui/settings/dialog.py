@@ -95,8 +95,8 @@ class SettingsDialog(QDialog):
         self.engine.service.currentIndexChanged.connect(
             lambda: self.voice.follow_engine(self.engine.form.choice.service)
         )
-        parts = (self.engine, self.writer, *self._pages.values())
-        fields = (field for part in parts for field in part.fields)
+        fields = [*self.engine.fields, *self.writer.fields]
+        fields += (field for page in self._pages.values() for field in page.fields)
         chain_focus([self.tabs.tabBar(), *fields, self.cancel_button, self.save_button])
         self.engine.service.setFocus()
 
