@@ -23,6 +23,7 @@ class Talker:
 
     def __init__(self):
         self.audio, self.turns, self.listening = LiveAudio(), 0, False
+        self._changed = asyncio.Event()
 
     def take(self, output):
         match output:
@@ -33,10 +34,12 @@ class Talker:
                 self.audio.open_gate("reply")
             case MicrophoneChanged(listening):
                 self.listening = listening
+                self._changed.set()
 
     async def until(self, *, listening):
         while self.listening != listening:
-            await asyncio.sleep(0.01)
+            self._changed.clear()
+            await self._changed.wait()
 
 
 async def interruptions(talker, card, seconds, folder):

@@ -120,7 +120,8 @@ class EchoFilter:
         if learn:
             self._room.learn(left)
             self._left_powers.append(power(self._lately_left[-STEP:]))
-        kept = _share_above(left, _MARGIN * np.convolve(remains, _SPREAD, "same"))
+        limit = (_MARGIN * np.convolve(remains, _SPREAD, "same")).astype(np.float32)
+        kept = _share_above(left, limit)
         return (np.fft.irfft(kept * spectra[0]) * _WINDOW).astype(np.float32)
 
 

@@ -55,7 +55,7 @@ class EchoPath:
 
     def _learn(self, left: Samples) -> None:
         error = np.fft.rfft(np.concatenate([silence(STEP), left]))
-        self._unexplained = (self._unexplained + np.abs(error) ** 2) / 2
+        self._unexplained += (np.abs(error) ** 2 - self._unexplained) / 2
         expected = self._doubts * self._powers
         scale = 1 / (expected.sum(axis=0) + 2 * self._unexplained + 1e-7)
         self._learnt += self._doubts * self._played.conj() * (_BOLDNESS * scale * error)
@@ -71,7 +71,7 @@ class EchoPath:
         nothing, learnt, trusted = self._left_by
         if learnt < min(trusted, nothing / 2):
             self._trusted, self._left_by[2] = self._learnt.copy(), learnt
-            self.is_proven |= learnt < nothing / 10
+            self.is_proven |= bool(learnt < nothing / 10)
         elif trusted > 1.5 * nothing:
             self._trusted[:], self._left_by[2] = 0, nothing
         elif learnt > 4 * trusted:

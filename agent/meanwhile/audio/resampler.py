@@ -17,6 +17,8 @@ class Resampler:
 
     def __init__(self) -> None:
         self._format: Format | None = None
+        self._tail = silence(0)
+        self._next = 0
 
     def __call__(self, pcm: bytes, form: Format) -> Samples:
         samples = from_pcm(pcm, form.channels)

@@ -20,6 +20,7 @@ LONGEST = 875  # 28 s, as Whisper takes 30 s at a time
 _BREATH = 4
 _LOOK_FOR_BREATH = LONGEST - 125
 _LONGEST_DOUBT = 8
+_SUSPICION = 5  # outlasts the dip after a first consonant
 _STILL_IN_THE_DEVICE = 5
 _LONGEST_PRE_ROLL = 24
 _WAKE_WORD_LAG = 9
@@ -29,12 +30,11 @@ class Segmenter:
     def __init__(self) -> None:
         self.held = False
         """While true, silence ends no utterance."""
-        self.suspects_voice = False
-        """An utterance may be about to begin."""
         self._before: deque[Sound] = deque(maxlen=_LONGEST_PRE_ROLL)
         self._after_wake_word = False
         self._voiced = 0
         self._doubtful = 0
+        self._suspicion = 0
         self._silent = 0
         self._length = 0
         self._limit = LONGEST
@@ -45,6 +45,11 @@ class Segmenter:
     def in_utterance(self) -> bool:
         return self._length > 0
 
+    @property
+    def suspects_voice(self) -> bool:
+        """An utterance may be about to begin."""
+        return self._suspicion > 0
+
     def push(self, frame: Sound, probability: float) -> list[Heard]:
         if self.in_utterance:
             return self._continue(frame, probability)
@@ -53,9 +58,10 @@ class Segmenter:
             self._voiced, self._doubtful = self._voiced + 1, 0
         else:
             self._doubtful = self._doubtful + 1 if probability >= KEEP_PROBABILITY else 0
-        self.suspects_voice = probability >= KEEP_PROBABILITY and self._doubtful <= _LONGEST_DOUBT
-        if not self.suspects_voice:
-            self._voiced = 0
+        if probability >= KEEP_PROBABILITY and self._doubtful <= _LONGEST_DOUBT:
+            self._suspicion = _SUSPICION
+        else:
+            self._voiced, self._suspicion = 0, max(0, self._suspicion - 1)
         if self._voiced < ONSET:
             return []
         follows_wake_word = self._after_wake_word and len(self._before) < _LONGEST_PRE_ROLL
@@ -63,8 +69,7 @@ class Segmenter:
         self._length, self._limit = len(frames), LONGEST
         self._before.clear()
         self._after_wake_word = False
-        self._voiced = self._silent = 0
-        self.suspects_voice = False
+        self._voiced = self._silent = self._suspicion = 0
         return [VoiceBegan(), *frames]
 
     def drop_wake_word(self) -> None:

@@ -79,7 +79,8 @@ def test_a_judgement_of_an_earlier_pause_is_ignored():
 
 
 @pytest.mark.parametrize(
-    ("probabilities", "suspects"), [([1], True), ([1, 0], False), ([0.4] * 20, False)]
+    ("probabilities", "suspects"),
+    [([1], True), ([1, 0, 0], True), ([1] + [0] * 5, False), ([0.4] * 20, False)],
 )
 def test_a_suspicion_comes_at_once_and_does_not_last(probabilities, suspects):
     segmenter = Segmenter()
