@@ -27,16 +27,15 @@ async def running(engine, model):
 
 
 @asynccontextmanager
-async def cloud_rig(name, model=None, key=None, **pace):
+async def cloud_rig(name, model=None, key=None, speech=None, **pace):
     engine_class, server_class = CLOUD[name]
     model = model or ScriptedModel()
     with no_real_keys() as keyring:
         async with server_class(model) as server:
             if key:
                 keyring.passwords["Meanwhile", server.url.split("/")[2]] = key
-            engine = engine_class(
-                url=server.url, pace=Pace(**{"backoff": (0,) * (TRIES - 1)} | pace)
-            )
+            hurried = {"backoff": (0,) * (TRIES - 1), "afterthought": 0}
+            engine = engine_class(None, server.url, speech, pace=Pace(**hurried | pace))
             async with running(engine, model) as rig:
                 rig.server, rig.engine = server, engine
                 yield rig

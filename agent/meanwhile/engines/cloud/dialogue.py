@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from meanwhile import wording
 from meanwhile.conductor.commands import EndSpeech, Report, Result, Say, SpeechRequest
 from meanwhile.engines.base import EngineHost, EngineOutput
+from meanwhile.engines.choice import LANGUAGES, SpeechChoices
 from meanwhile.engines.cloud.faults import LinkError
 from meanwhile.engines.cloud.pace import Alarm, Pace
 from meanwhile.engines.cloud.wire import ClosedError, Json, Wire
+from meanwhile.engines.local.turn_end import UNFINISHED, patience
 from meanwhile.history import Entry, LateResult, ModelCall, Note
 from meanwhile.sound import Sound
 from meanwhile.tools.spec import ToolSpec
@@ -34,12 +36,16 @@ class Line:
         self,
         wire: Wire,
         host: EngineHost,
+        choices: SpeechChoices,
         pace: Pace,
         emit: Callable[[EngineOutput | CutOff], None],
         used_call_ids: set[str],
     ) -> None:
         self.wire, self.pace, self.emit = wire, pace, emit
-        self.instructions, self.history = host.instructions, host.history
+        self.choices, self.history = choices, host.history
+        self.instructions = wording.live_system(host.instructions)
+        if choices.language != SpeechChoices.language:
+            self.instructions += f"\n{wording.speak_in(LANGUAGES[choices.language])}"
         self.server_call_ids: dict[str, str] = {}
         """The calls that were made on this connection, by the id that the conductor knows."""
         self._used_call_ids = used_call_ids
@@ -62,6 +68,9 @@ class Line:
     def arguments_of(self, call_id: str) -> str:
         calls = (entry for entry in self.history.entries if isinstance(entry, ModelCall))
         return next((call.arguments for call in calls if call.call_id == call_id), "{}")
+
+    def seems_unfinished(self, words: str) -> bool:
+        return patience(words, lambda _: False, self.choices.language) == UNFINISHED
 
     def new_alarm(self) -> Alarm:
         self._alarms.append(Alarm())

@@ -170,7 +170,9 @@ class CloudEngine(Engine):
             self._key_is_suspect = False
         url, key = self._endpoint.url, self._endpoint.key
         async with open_wire(url, self._headers(key) if key else {}, self._pace.reaction) as wire:
-            line = Line(wire, self._host, self._pace, self._take, self._used_call_ids)
+            line = Line(
+                wire, self._host, self._choices, self._pace, self._take, self._used_call_ids
+            )
             dialogue = self._new_dialogue(line)
             try:
                 tools = self._tools

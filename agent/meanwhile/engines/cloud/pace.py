@@ -19,6 +19,8 @@ class Pace:
     """For the words of a turn, which the model can do without."""
     grace: float = 1.0
     """For a message that the server may or may not send."""
+    afterthought: float = 1.0
+    """For the user to go on, where their words seem unfinished."""
     straggler: float = 0.2
     """For one more fragment of a transcript."""
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from meanwhile.engines.cloud.faults import DroppedError, LinkError, RefusedError, handshake_fault
@@ -41,11 +42,11 @@ class _DirectConnect(connect):
 class Wire:
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
-        self._outgoing: asyncio.Queue[str] = asyncio.Queue()
         self._fault: LinkError | None = None
 
     def send(self, message: Json) -> None:
-        self._outgoing.put_nowait(json.dumps(message))
+        """Writes at once, ahead of whatever else waits for the loop. `receive` reports a fault."""
+        broadcast([self._socket], json.dumps(message))
 
     def abandon(self, fault: LinkError) -> None:
         """Have `receive` raise `fault`."""
@@ -65,11 +66,6 @@ class Wire:
                 if isinstance(message := json.loads(frame), dict):
                     return message
         raise self._fault
-
-    async def write(self) -> None:
-        with suppress(ConnectionClosed):  # `receive` reports it
-            while True:
-                await self._socket.send(await self._outgoing.get())
 
 
 @asynccontextmanager
@@ -93,12 +89,9 @@ async def open_wire(url: str, headers: dict[str, str], patience: float) -> Async
         raise RefusedError(f"cannot be used ({error}). Check the address.") from None
     except (OSError, WebSocketException) as error:
         raise DroppedError(str(error) or "no answer in time") from None
-    wire = Wire(socket)
-    writer = asyncio.create_task(wire.write())
     try:
-        yield wire
+        yield Wire(socket)
     finally:
-        writer.cancel()
         try:
             with suppress(TimeoutError):
                 await asyncio.wait_for(socket.close(), CLOSE_PATIENCE)

@@ -37,10 +37,7 @@ _INVALID, _POLICY = 1007, 1008
 
 
 class GeminiDialogue(Dialogue):
-    def __init__(
-        self, line: Line, model: str, resumption: Resumption, choices: SpeechChoices
-    ) -> None:
-        self._choices = choices
+    def __init__(self, line: Line, model: str, resumption: Resumption) -> None:
         self._line, self._model, self._resumption = line, model, resumption
         self._known: Known = {}
         self._context = Context(line, resumption.labels)
@@ -167,12 +164,10 @@ class GeminiDialogue(Dialogue):
 
     def _setup(self, tools: tuple[ToolSpec, ...]) -> Json:
         handle = self._resumption.handle
-        voice = self._choices.voice or os.environ.get("MEANWHILE_GEMINI_VOICE")
+        voice = self._line.choices.voice or os.environ.get("MEANWHILE_GEMINI_VOICE")
         setup: Json = {
             "model": self._model,
-            "systemInstruction": {
-                "parts": [{"text": wording.live_system(self._line.instructions)}]
-            },
+            "systemInstruction": {"parts": [{"text": self._line.instructions}]},
             "generationConfig": {"responseModalities": ["AUDIO"]},
             "realtimeInputConfig": {"automaticActivityDetection": {"disabled": True}},
             "inputAudioTranscription": {},
@@ -180,8 +175,8 @@ class GeminiDialogue(Dialogue):
             "sessionResumption": {"handle": handle} if handle else {},
             "contextWindowCompression": {"slidingWindow": {}},
         }
-        if self._choices.language != SpeechChoices.language:
-            setup["inputAudioTranscription"] = {"languageCodes": [self._choices.language]}
+        if self._line.choices.language != SpeechChoices.language:
+            setup["inputAudioTranscription"] = {"languageCodes": [self._line.choices.language]}
         if voice:
             chosen = {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": voice}}}
             setup["generationConfig"]["speechConfig"] = chosen

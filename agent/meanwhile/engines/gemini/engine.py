@@ -43,4 +43,4 @@ class GeminiEngine(CloudEngine):
         return {"x-goog-api-key": key}
 
     def _new_dialogue(self, line: Line) -> Dialogue:
-        return GeminiDialogue(line, self._model, self._resumption, self._choices)
+        return GeminiDialogue(line, self._model, self._resumption)

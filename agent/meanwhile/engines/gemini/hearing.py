@@ -32,10 +32,14 @@ class Hearing:
         self._text += fragment.get("text") or ""
         if not self._reply:
             return
-        if self._busy and fragment.get("finished"):
+        if self._busy and fragment.get("finished") and not self._may_go_on:
             self._settle()
         else:
             self._review()
+
+    @property
+    def _may_go_on(self) -> bool:
+        return self._line.seems_unfinished(self._text.strip())
 
     def _review(self) -> None:
         pace, reply = self._line.pace, self._reply
@@ -44,7 +48,9 @@ class Hearing:
         if not self._busy:
             self._alarm.set(pace.straggler, self._think_again)
             return
-        if reply.made and not reply.has_content:
+        if self._may_go_on:
+            wait = pace.afterthought
+        elif reply.made and not reply.has_content:
             wait = pace.straggler
         elif self._text.strip():
             wait = pace.straggler if reply.begun else pace.grace

@@ -2,11 +2,12 @@
 
 import logging
 
-from meanwhile import wording
 from meanwhile.conductor.commands import EndSpeech, Report, Say, SpeechRequest
 from meanwhile.engines.cloud import faults
 from meanwhile.engines.cloud.dialogue import Dialogue, Line, recent, report_request, say_request
+from meanwhile.engines.cloud.voices import VOICES
 from meanwhile.engines.cloud.wire import ClosedError, Json
+from meanwhile.engines.openai.audio_settings import audio_settings
 from meanwhile.engines.openai.channel import Channel, ServerError
 from meanwhile.engines.openai.hearing import Hearing
 from meanwhile.engines.openai.items import Habits, Items
@@ -27,15 +28,20 @@ _PASSING_ERRORS = ("session_expired", "session_limit", "server_error", "rate_lim
 
 
 class OpenAIDialogue(Dialogue):
-    def __init__(self, line: Line, habits: Habits, audio: Json) -> None:
-        self._line, self._audio = line, audio
-        self._instructions = wording.live_system(line.instructions)
+    def __init__(self, line: Line, habits: Habits) -> None:
+        self._line = line
+        self._audio = audio_settings(
+            line.choices, VOICES["openai"][0] if habits.is_openais else None
+        )
+        self._instructions = line.instructions
         self._channel = Channel(line.wire)
         self._items = Items(line, self._channel, habits)
         self._responses = Responses(
             line, self._channel, self._items, may_ask=lambda: not self._hearing.busy
         )
-        self._hearing: Hearing = Hearing(line, self._channel, habits, self._responses.go_on)
+        self._hearing: Hearing = Hearing(
+            line, self._channel, habits, self._responses.ask_ahead, self._responses.go_on
+        )
         self._updates: set[str] = set()
         self._own_speech: set[str] = set()
         self._last_words = ""
@@ -99,6 +105,8 @@ class OpenAIDialogue(Dialogue):
             case _:
                 if isinstance(entry, UserWords):
                     self._responses.drop_unasked()
+                else:
+                    self._responses.drop_head_start()
                 self._items.add(entry)
 
     def speak(self, request: SpeechRequest) -> None:

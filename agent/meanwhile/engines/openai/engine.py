@@ -7,8 +7,6 @@ from meanwhile.engines.cloud.dialogue import Dialogue, Line
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
 from meanwhile.engines.cloud.engine import CloudEngine
 from meanwhile.engines.cloud.pace import Pace
-from meanwhile.engines.cloud.voices import VOICES
-from meanwhile.engines.openai.audio_settings import audio_settings
 from meanwhile.engines.openai.dialogue import OpenAIDialogue
 from meanwhile.engines.openai.items import Habits
 from meanwhile.errors import MeanwhileError
@@ -32,9 +30,11 @@ class OpenAIEngine(CloudEngine):
 
     def _find_endpoint(self) -> Endpoint:
         url = realtime_url(self._address, self._model)
+        at_openai = urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
+        self._habits.is_openais = at_openai or is_azure(url)
         if is_azure(url):
             return Endpoint.find(url, "AZURE_OPENAI_API_KEY", needs_key=True)
-        return Endpoint.find(url, "OPENAI_API_KEY", needs_key=_is_openai(url))
+        return Endpoint.find(url, "OPENAI_API_KEY", needs_key=at_openai)
 
     def _headers(self, key: str) -> dict[str, str]:
         if is_azure(self._endpoint.url):
@@ -44,14 +44,7 @@ class OpenAIEngine(CloudEngine):
         return {"Authorization": f"Bearer {key}"} | ({"api-key": key} if like_azure else {})
 
     def _new_dialogue(self, line: Line) -> Dialogue:
-        url = self._endpoint.url
-        # Another maker's server has voices of its own.
-        default_voice = VOICES["openai"][0] if _is_openai(url) or is_azure(url) else None
-        return OpenAIDialogue(line, self._habits, audio_settings(self._choices, default_voice))
-
-
-def _is_openai(url: str) -> bool:
-    return urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
+        return OpenAIDialogue(line, self._habits)
 
 
 def is_azure(url: str) -> bool:

@@ -2,7 +2,8 @@
 
 | Once the user has stopped, the server has    | Then                                  |
 |----------------------------------------------|---------------------------------------|
-| ended the turn near the end of its audio     | wait for the transcripts              |
+| ended the turn near the end of its audio     | start the model; wait for transcripts |
+| transcribed words that seem unfinished       | wait a moment: the user may go on     |
 | ended a turn well before that                | wait a moment: it may have split it   |
 | heard nothing, or is still hearing speech    | pad with silence, wait, then commit   |
 | committed audio, and sends no transcript     | the model answers without one         |
@@ -28,10 +29,16 @@ _UNNAMED = ""
 
 class Hearing:
     def __init__(
-        self, line: Line, channel: Channel, habits: Habits, settled: Callable[[], None]
+        self,
+        line: Line,
+        channel: Channel,
+        habits: Habits,
+        start_model: Callable[[], None],
+        settled: Callable[[], None],
     ) -> None:
         self.busy = False
         self._line, self._channel, self._habits, self._settled = line, channel, habits, settled
+        self._start_model, self._model_started = start_model, False
         self._alarm = line.new_alarm()
         self._turn = 0
         self._user_speaks = self._server_hears = self._committed = self._waited = False
@@ -49,7 +56,7 @@ class Hearing:
         self._resampler = soxr.ResampleStream(MICROPHONE_RATE, RATE, 1, dtype="int16")
         self._turn, self._began_ms, self._server_ended_ms = turn, self._sent_ms, float("-inf")
         self.busy = self._user_speaks = True
-        self._committed = self._waited = False
+        self._committed = self._waited = self._model_started = False
 
     def hear(self, sound: Sound, *, last: bool = False) -> None:
         import numpy as np
@@ -109,6 +116,10 @@ class Hearing:
         self._habits.transcribes = True
 
     @property
+    def _words(self) -> str:
+        return " ".join(filter(None, self._texts.values()))
+
+    @property
     def _server_has_ended_it(self) -> bool:
         near_the_end = self._server_ended_ms >= self._ended_ms - NEAR_THE_END_MS
         return self._waited or (near_the_end and not self._server_hears)
@@ -122,6 +133,11 @@ class Hearing:
             self._alarm.set(after_upload(pace.grace, seconds), self._stop_waiting)
         elif self._awaited and self._habits.transcribes:
             self._alarm.set(pace.transcript, self._do_without_transcripts)
+            if self.busy and self._habits.is_openais and not self._model_started:
+                self._model_started = True
+                self._start_model()
+        elif self.busy and self._line.seems_unfinished(self._words):
+            self._alarm.set(pace.afterthought, self._settle)
         else:
             self._settle()
 
@@ -139,12 +155,11 @@ class Hearing:
 
     def _settle(self) -> None:
         self._alarm.clear()
-        texts, self._texts, self._awaited = self._texts, {}, set()
+        words, texts, self._texts, self._awaited = self._words, self._texts, {}, set()
         self._finished |= texts.keys() - {_UNNAMED}
         for item_id, text in texts.items():
             if text == "" and item_id != _UNNAMED:
                 self._channel.send("conversation.item.delete", item_id=item_id)
-        words = " ".join(filter(None, texts.values()))
         missing = {item_id for item_id, text in texts.items() if text is None}
         self._untranscribed |= missing - {_UNNAMED}
         self.busy = False

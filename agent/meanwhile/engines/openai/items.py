@@ -15,10 +15,12 @@ from meanwhile.history import AssistantWords, CallAnswer, Entry, LateResult, Not
 
 @dataclass
 class Habits:
-    """What earlier connections have shown about the server."""
+    """What its address and earlier connections have shown about the server."""
 
     takes_made_up_calls: bool = True
     transcribes: bool = True
+    is_openais: bool = False
+    """Its model hears audio. Another maker's may read the transcript, and has other voices."""
 
 
 class Items:
@@ -28,6 +30,11 @@ class Items:
         """For each call that has ended, the id under which the model has its result."""
         self._made_up: set[str] = set()
         self._outputs: set[str] = set()
+        self._answered: set[str] = set()
+
+    @property
+    def has_open_call(self) -> bool:
+        return not self._answered.issuperset(self._line.server_call_ids.values())
 
     def add(self, entry: Entry) -> None:
         match entry:
@@ -51,6 +58,7 @@ class Items:
                 )
 
     def answer(self, server_id: str, text: str) -> str:
+        self._answered.add(server_id)
         return self._create(type="function_call_output", call_id=server_id, output=text)
 
     def label(self, result: Result) -> str:

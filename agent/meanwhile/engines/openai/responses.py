@@ -20,12 +20,15 @@ from meanwhile.sound import Sound
 MAX_RETRIES = 3
 LONGEST_WAIT = 30.0
 GRACES_AFTER_AN_ERROR = 3
+_HEAD_START = "head_start"
 
 
 @dataclass
 class _Response:
     speech_id: str = ""
     options: Json = field(default_factory=dict)
+    tag: str = ""
+    """What the server is asked to repeat, to show which request it answers."""
     wanted: bool = True
     retries: int = 0
     event_id: str = ""
@@ -50,7 +53,7 @@ class Responses:
         self._asked: _Response | None = None
         self._active: dict[str, _Response] = {}
         self._unasked: _Response | None = None
-        """The server's own reply to the turn being heard, though it was told to make none."""
+        """A reply to the turn being heard: a head start, or one that the server made by itself."""
         self._held: list[tuple[str, Json]] = []
         self._echoes_metadata = self._resting = False
         self._rest, self._watchdog = line.new_alarm(), line.new_alarm()
@@ -64,6 +67,22 @@ class Responses:
             self.drop_unasked()
             self._current = self._waiting = _Response(speech_id, options)
         self._advance()
+
+    def ask_ahead(self) -> None:
+        """The model hears the audio itself, so it can work while the transcript is made.
+
+        Not during speech, which must first be cut to what was heard, if the sound had words.
+        """
+        busy = self._current or self._unasked or self._asked or self._active or self._resting
+        if not (busy or self._items.has_open_call):
+            self._unasked = _Response()
+            self._ask(self._unasked)
+            self._advance()
+
+    def drop_head_start(self) -> None:
+        """The conversation has changed under it."""
+        if self._unasked and self._unasked.tag == _HEAD_START:
+            self.drop_unasked()
 
     def go_on(self) -> None:
         """The user's turn is settled, and any answer to it has been requested."""
@@ -86,9 +105,8 @@ class Responses:
     def _advance(self) -> None:
         blocked = self._asked or self._active or self._resting
         if (response := self._waiting) and not blocked and self._may_ask():
-            self._waiting, self._asked, response.complaint = None, response, None
-            options = {**response.options, "metadata": {"speech_id": response.speech_id}}
-            response.event_id = self._channel.send("response.create", response=options)
+            self._waiting = None
+            self._ask(response)
         if self._asked and (complaint := self._asked.complaint):
             named = replace(complaint, event_id=self._asked.event_id)
             wait = self._line.pace.grace * GRACES_AFTER_AN_ERROR
@@ -98,6 +116,12 @@ class Responses:
             self._watchdog.set(self._line.pace.reaction, lambda: self._line.wire.abandon(stuck))
         else:
             self._watchdog.clear()
+
+    def _ask(self, response: _Response) -> None:
+        self._asked, response.complaint = response, None
+        response.tag = response.speech_id or _HEAD_START
+        options = {**response.options, "metadata": {"speech_id": response.tag}}
+        response.event_id = self._channel.send("response.create", response=options)
 
     def end(self, end: EndSpeech) -> None:
         response, self._current, self._waiting = self._current, None, None
@@ -124,7 +148,9 @@ class Responses:
             self._advance()
             return
         self._asked = None
-        if busy and self._active:
+        if response is self._unasked:
+            self._unasked = None
+        elif busy and self._active:
             self._waiting = response if response.wanted else self._waiting
         elif response.wanted:
             self._retry_or_fail(response, error, may_retry=busy or error.is_rate_limit)
@@ -149,11 +175,12 @@ class Responses:
     def _created(self, created: Json) -> None:
         tag = (created.get("metadata") or {}).get("speech_id")
         self._echoes_metadata |= bool(tag)
-        self.drop_unasked()
         asked = self._asked
+        if asked is not self._unasked:
+            self.drop_unasked()
         # One of the server's own may cross a request for an answer, and serves as well.
         untagged_will_do = not (self._echoes_metadata and asked and asked.options)
-        if asked and (tag == asked.speech_id if tag else untagged_will_do):
+        if asked and (tag == asked.tag if tag else untagged_will_do):
             response, self._asked = asked, None
         elif tag or self._may_ask():
             response = _Response(wanted=False)
