@@ -6,54 +6,68 @@ The names here are the public API. Importing them loads no Qt, audio or model li
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from meanwhile.agent import RealtimeAgent
-from meanwhile.bus import EventBus
-from meanwhile.conversation import ConversationHistory
-from meanwhile.errors import MeanwhileError
-from meanwhile.events import (
-    AssistantSaid,
-    AssistantSpeaking,
-    ConnectionUpdated,
-    CustomEvent,
-    Event,
-    ModelUpdated,
-    Notification,
-    PluginUpdated,
-    Problem,
-    ProblemSolved,
-    ScriptWritten,
-    StateChanged,
-    TokensUsed,
-    ToolCallStarted,
-    ToolCallUpdated,
-    ToolExecutionUpdated,
-    ToolReplyUpdated,
-    UserSaid,
-)
-from meanwhile.facilities.notifier import Notifier
-from meanwhile.facilities.scheduler import ScheduledCall, Scheduler
-from meanwhile.facilities.settings import PluginSettings
-from meanwhile.facilities.storage import Storage
-from meanwhile.tools.context import RunContext
-from meanwhile.tools.registry import Tools, define_tool
-
 if TYPE_CHECKING:
+    from meanwhile.agent import RealtimeAgent
+    from meanwhile.bus import EventBus
+    from meanwhile.conversation import ConversationHistory
+    from meanwhile.errors import MeanwhileError
+    from meanwhile.events import (
+        AssistantSaid,
+        AssistantSpeaking,
+        ConnectionUpdated,
+        CustomEvent,
+        Event,
+        ModelUpdated,
+        Notification,
+        PluginUpdated,
+        Problem,
+        ProblemSolved,
+        ScriptWritten,
+        StateChanged,
+        TokensUsed,
+        ToolCallStarted,
+        ToolCallUpdated,
+        ToolExecutionUpdated,
+        ToolReplyUpdated,
+        UserSaid,
+    )
+    from meanwhile.facilities.notifier import Notifier
+    from meanwhile.facilities.scheduler import ScheduledCall, Scheduler
+    from meanwhile.facilities.settings import PluginSettings
+    from meanwhile.facilities.storage import Storage
     from meanwhile.scripts.agent import ScriptAgent, ScriptResult, execute_agent, infer_agent
     from meanwhile.scripts.limits import ScriptError, ScriptLimits
     from meanwhile.scripts.llm import AnthropicLlm, Llm, LocalLlm, OpenAICompatibleLlm
+    from meanwhile.tools.context import RunContext
+    from meanwhile.tools.registry import Tools, define_tool
 else:
-    # Every plugin worker imports this file, and few run scripts.
-    _ON_FIRST_USE = {
-        "agent": ("ScriptAgent", "ScriptResult", "execute_agent", "infer_agent"),
-        "limits": ("ScriptError", "ScriptLimits"),
-        "llm": ("AnthropicLlm", "Llm", "LocalLlm", "OpenAICompatibleLlm"),
+    # Every command imports this file, and `meanwhile toggle` must be quick.
+    _HOMES = {
+        "agent": ("RealtimeAgent",),
+        "bus": ("EventBus",),
+        "conversation": ("ConversationHistory",),
+        "errors": ("MeanwhileError",),
+        "facilities.notifier": ("Notifier",),
+        "facilities.scheduler": ("ScheduledCall", "Scheduler"),
+        "facilities.settings": ("PluginSettings",),
+        "facilities.storage": ("Storage",),
+        "tools.context": ("RunContext",),
+        "tools.registry": ("Tools", "define_tool"),
+        "scripts.agent": ("ScriptAgent", "ScriptResult", "execute_agent", "infer_agent"),
+        "scripts.limits": ("ScriptError", "ScriptLimits"),
+        "scripts.llm": ("AnthropicLlm", "Llm", "LocalLlm", "OpenAICompatibleLlm"),
     }
 
     def __getattr__(name):
-        for module, names in _ON_FIRST_USE.items():
-            if name in names:
-                return getattr(import_module(f"meanwhile.scripts.{module}"), name)
-        raise AttributeError(f"module 'meanwhile' has no attribute {name!r}")
+        if name in ("conversation", "events"):
+            return import_module(f"meanwhile.{name}")
+        if name not in __all__:
+            raise AttributeError(f"module 'meanwhile' has no attribute {name!r}")
+        home = next((module for module, names in _HOMES.items() if name in names), "events")
+        return getattr(import_module(f"meanwhile.{home}"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
 
 
 __all__ = [
