@@ -123,3 +123,19 @@ def test_every_sentence_has_words_and_no_markup(chunks):
     for sentence in split(*chunks):
         assert any(map(str.isalnum, sentence))
         assert not set(sentence) & set("*`[]|\n😀")
+
+
+def test_only_the_first_sentence_is_given_up_at_a_clause():
+    sentence = "When the water has come to the boil, add the rice."
+    assert split(f"{sentence} {sentence}") == [
+        *("When the water has come to the boil,", "add the rice.", sentence)
+    ]
+
+
+@pytest.mark.parametrize("text", ["Yes, it is ready.", "The meeting was moved to May 5, 2031."])
+def test_a_short_clause_and_a_date_stay_in_their_sentence(text):
+    assert split(text) == [text]
+
+
+def test_chinese_is_cut_at_its_own_full_stops():
+    assert split("今天是晴天。气温二十度。") == ["今天是晴天。", "气温二十度。"]

@@ -21,7 +21,6 @@ class FakeParts:
         self.failures = []
         """Errors that the next loads raise."""
         self.sentences = []
-        self.prepared = []
         self.closed = False
 
     async def load(self, prompt, report):
@@ -39,7 +38,7 @@ class FakeParts:
         return voiced(text)
 
     def prepare(self, text):
-        self.prepared.append(text)
+        pass
 
     async def start(self, prompt):
         pass

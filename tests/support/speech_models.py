@@ -16,12 +16,12 @@ from meanwhile.sound import MICROPHONE_RATE, Sound
 
 
 @cache
-def real_recogniser(choice=None):
-    return WhisperRecogniser(_path("recogniser", choice))
+def real_recogniser(choice=None, language="en"):
+    return WhisperRecogniser(_path("recogniser", choice), language)
 
 
 @cache
-def real_voice():
+def real_voice(speed=1.0):
     """The default voice without its random variation, so that a test always hears the same."""
     model = _path("voice", None)
     config = json.loads(Path(f"{model}.json").read_bytes())
@@ -29,7 +29,7 @@ def real_voice():
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(shutil.copy(model, folder))
         Path(f"{copy}.json").write_text(json.dumps(config))
-        return PiperVoice(copy)
+        return PiperVoice(copy, speed)
 
 
 def _path(role, choice):

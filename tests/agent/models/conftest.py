@@ -23,6 +23,7 @@ def hub(tmp_path, monkeypatch):
     template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(catalog, "is_fast_computer", lambda: True)
+    monkeypatch.setattr(catalog, "is_small_computer", lambda: False)
     monkeypatch.setattr(hub_client, "_RETRY_SECONDS", 0)
     yield server
     server.close()

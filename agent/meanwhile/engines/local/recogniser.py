@@ -25,8 +25,8 @@ Samples = NDArray[np.float32]
 
 _RATE = 16_000
 # Whisper was trained on 30 s windows, but does as well on a third of that in a third of the time,
-# as long as the window ends in some silence. From whisper-small up, a short request needs still
-# less. Below this, words are misheard.
+# as long as the window ends in some silence. From whisper-small up, a short request in English
+# needs still less. Below this, words are misheard.
 _QUICK_WINDOW_SECONDS = 6
 _QUICK_SILENCE_SECONDS = 3
 _QUICK_MODEL_BYTES = 200_000_000
@@ -50,10 +50,13 @@ _NO_SPEECH_PROBABILITY = 0.5
 _SURE_SCORE = -0.4
 _PEAK = 0.5
 _MOST_GAIN = 30
+# A hesitation is cut short, or Whisper hears "a timer for ... ten" as "a time or four, ten".
+# Only the two ends of the speech get a wide margin.
+_MARGIN = int(0.28 * _RATE)
 _SPEECH = VadOptions(
     min_speech_duration_ms=90,
     min_silence_duration_ms=500,
-    speech_pad_ms=400,
+    speech_pad_ms=120,
     max_speech_duration_s=_LONGEST_WINDOW_SECONDS - _CLOSING_SILENCE_SECONDS,
 )
 
@@ -69,7 +72,8 @@ class WhisperRecogniser:
                 "Delete that folder and run `meanwhile models pull`."
             ) from error
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        self._can_be_quick = (path / "model.bin").stat().st_size >= _QUICK_MODEL_BYTES
+        is_large = (path / "model.bin").stat().st_size >= _QUICK_MODEL_BYTES
+        self._can_be_quick = is_large and language == "en"
         task = ("<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>")
         self._prompt = list(task)
         if before := _PROMPTS.get(language):
@@ -155,7 +159,10 @@ def _passages(samples: Samples) -> Iterator[Samples]:
     longest = (_LONGEST_WINDOW_SECONDS - _CLOSING_SILENCE_SECONDS) * _RATE
     samples = _amplified(samples)
     passage = samples[:0]
-    for span in get_speech_timestamps(samples, _SPEECH):
+    if spans := get_speech_timestamps(samples, _SPEECH):
+        spans[0]["start"] = max(0, spans[0]["start"] - _MARGIN)
+        spans[-1]["end"] += _MARGIN
+    for span in spans:
         speech = samples[span["start"] : span["end"]]
         if len(passage) and len(passage) + len(speech) > longest:
             yield passage

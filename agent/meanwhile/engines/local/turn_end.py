@@ -16,7 +16,8 @@ _DANGLING = re.compile(
     r"(?:.* )?(?:a|an|the|my|your|our|their|and|or|but|because|if|whether|than|plus|minus"
     r"|divided|multiplied|between|into|every|u+h+|u+m+|e+r+m?|says|saying|named"
     r"|(?:remind|wake|tell|give|show) me(?: up)?|(?:can|could|would|will) you(?: please)?"
-    r"|(?:note|remember|down|me) that|(?:turn|switch) (?:on|off)|set|add|whats|(?:what|who) is"
+    r"|(?:note|remember|down|me) that|(?:turn|switch) (?:on|off)|whats|(?:what|who) is"
+    r"|(?:^|(?<=please )|(?<=you ))(?:set|add)"
     r"|how (?:many|much)|i (?:want|need)|id like)"
 )
 # These end a question in good grammar ("what is it made of"), but no other sentence.
@@ -28,13 +29,16 @@ _NAMES_WHAT_IT_ASKS = re.compile(
 )
 _WHOLE_AS_IT_IS = re.compile(
     r"(?:.* )?(?:(?:log|sign|zoom|check|come|plug it|plugged|logged) in|(?:want|have|need) not to"
-    r"|(?:it|that|they|you|we) (?:is|are)|(?:vitamin|plan|letter|option|list) a|all set)"
+    r"|(?:it|that|they|you|we) (?:is|are)|(?:vitamin|plan|letter|option|list) a)"
 )
 # What Whisper writes where the speaker trails off. It is all there is to go by in other languages.
 _TRAILS_OFF = re.compile(r"(?:\.\.\.|[\u2026,\u2014\uff0c\u3001-])$")
 _AMOUNT = re.compile(r"(?:\d|\b(?:second|minute|hour|day|week|half|oclock|am|pm|percent)s?)$")
 # "Set a timer for ten": Whisper ends it with a full stop, but the unit is still to come.
 _LACKS_UNIT = re.compile(r".*\b(?:timer (?:for|of)|remind me in|down from|set an?) \d+")
+_LACKS_FACTOR = re.compile(r"(?:what|how much).*\d (?:times|over)")
+# Whisper may take the last word of "remind me to" or "a timer for" for one that sounds the same.
+_MISSPELT = re.compile(r"(?:.* )?(?:remind me (?:too|2)|a timer 4)")
 # As one word, these are also how a longer request begins: "cancel ... the timer".
 _MAY_GO_ON = ("cancel", "pause", "resume", "no", "yes", "filler", "abilities")
 
@@ -58,9 +62,8 @@ def patience(text: str, is_phrase: Callable[[str], bool], language: str = "en") 
 def _is_unfinished(plain: str) -> bool:
     if _WHOLE_AS_IT_IS.fullmatch(plain):
         return False
-    # Whisper often takes the last word of "remind me to" for "too" or "two".
-    if _DANGLING.fullmatch(re.sub(r"(?<=\bme) (?:too|2)$", "", plain)):
+    if _DANGLING.fullmatch(plain):
         return not re.fullmatch(r"(?:u+h+|u+m+|e+r+m?)", plain)  # alone, it is a listener's noise
     if _LOOSE.fullmatch(plain):
         return not _ASKS_WHAT.match(plain) or bool(_NAMES_WHAT_IT_ASKS.fullmatch(plain))
-    return bool(_LACKS_UNIT.fullmatch(plain))
+    return any(rule.fullmatch(plain) for rule in (_LACKS_UNIT, _LACKS_FACTOR, _MISSPELT))

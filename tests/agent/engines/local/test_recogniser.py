@@ -1,3 +1,4 @@
+import ctranslate2
 import numpy as np
 import pytest
 
@@ -64,6 +65,28 @@ def test_speech_longer_than_one_window_is_heard_to_its_end():
     assert sound.seconds > 30
     for phrase in ("this morning", "second thing", "birthday", "before the weekend"):
         assert has_words(heard, phrase), heard
+
+
+@pytest.mark.models
+def test_a_gpu_that_cannot_be_used_leaves_the_work_to_the_cpu(monkeypatch):
+    whisper, devices = ctranslate2.models.Whisper, []
+
+    def open_model(path, device, **options):
+        devices.append(device)
+        if device == "cuda":
+            raise RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
+        return whisper(path, device, **options)
+
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    monkeypatch.setattr(ctranslate2.models, "Whisper", open_model)
+    recogniser = real_recogniser.__wrapped__()
+    assert devices == ["cuda", "cpu"]
+    assert same_words(recogniser.transcribe(real_voice().speak("Good night.")), "Good night.")
+
+
+@pytest.mark.models
+def test_words_that_are_no_longer_wanted_are_not_decoded():
+    assert real_recogniser().transcribe(real_voice().speak("Good night."), lambda: False) == ""
 
 
 LONG_SPEECH = (

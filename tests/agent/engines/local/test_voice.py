@@ -31,3 +31,9 @@ def test_say_2_a_listener_gets_the_value(text, value):
 @pytest.mark.parametrize("text", ["", "..."])
 def test_no_words_make_no_sound(text):
     assert real_voice().speak(text).pcm == b""
+
+
+@pytest.mark.models
+def test_a_higher_speed_takes_less_time():
+    text = "Your table is booked for eight, by the window."
+    assert real_voice(1.5).speak(text).seconds < 0.85 * real_voice().speak(text).seconds
