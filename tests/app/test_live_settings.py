@@ -138,7 +138,8 @@ def test_every_control_has_a_name_and_is_reached_by_tab(run, app):
                 continue
             if isinstance(widget, QLabel):
                 assert widget.textFormat() == Qt.TextFormat.PlainText
-            if widget in visited or isinstance(widget, LevelMeter):
+            takes_focus = widget.focusPolicy() != Qt.FocusPolicy.NoFocus and not widget.focusProxy()
+            if takes_focus or isinstance(widget, LevelMeter):
                 name = QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
                 assert name.strip(), widget
             is_control = isinstance(widget, QAbstractButton | QComboBox) and widget.isEnabled()

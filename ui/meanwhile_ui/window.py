@@ -172,7 +172,7 @@ class MainWindow(QWidget):
         )
 
     def _share_space(self) -> None:
-        with_guide = 30 if self.downloads.isHidden() else 18
+        with_guide = 30 if self.downloads.isHidden() else 21
         usually = 50 if self.guide.step is None else with_guide
         needs_room = self._is_asking or self.tabs.currentWidget() is self.plugins
         self.body.when_stacked_give_panel(75 if needs_room else usually)

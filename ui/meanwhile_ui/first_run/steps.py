@@ -47,7 +47,6 @@ class EngineStep(Step):
         self.action = Button("Wait", "pause")
         self.action.setAccessibleDescription("Stops the countdown to the download")
         self._about, self._size = Paragraph(style="small", tone="quiet"), Paragraph(style="small")
-        self._size.setAccessibleName("Download")
         choices = row(self.local, self.cloud, gap=14)
         choices.addStretch()
         self.setLayout(column(choices, self._about, self._size, gap=4))

@@ -79,6 +79,8 @@ class Paragraph(QTextEdit):
     def set_text(self, text: str) -> None:
         text = clipped(text.strip(), self._limit)
         if text != self._text:
+            if self.accessibleName() == self._text[:_LONGEST_LINE]:  # it has no name of its own
+                self.setAccessibleName(text[:_LONGEST_LINE])
             self._text = text
             self.setPlainText(text)
             self._forget_sizes()
