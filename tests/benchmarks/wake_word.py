@@ -54,8 +54,7 @@ def other_sounds():
     recorded += [recording(f"echo/{name}_mic.wav") for name in ("turn-taking", "double-talk")]
     texts = [row["text"] for row in read_rows("requests/slurp.jsonl")]
     texts = [text for text in texts if "alexa" not in text]
-    read = [spoken(". ".join(texts), voice) for voice in ESPEAK_VOICES[:4]]
-    return {"recorded": np.concatenate(recorded), "espeak-ng": np.concatenate(read)}
+    return {"recorded": np.concatenate(recorded), "espeak-ng": spoken(". ".join(texts))}
 
 
 def same_breath(wake_word):

@@ -17,6 +17,7 @@ from meanwhile.threads import in_thread
 
 Noticed = Heard | Woke | MeanwhileError
 Order = Callable[[Ear], Sequence[Noticed] | None]
+_Block = tuple[bytes, Format]
 _MOST_PLAYED = 200  # blocks, which pile up while the microphone gives none
 
 
@@ -24,7 +25,7 @@ class EarThread:
     def __init__(self, deliver: Callable[[Noticed], None]) -> None:
         self._deliver = deliver
         self._orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
-        self._played: deque[tuple[bytes, Format]] = deque(maxlen=_MOST_PLAYED)
+        self._played: deque[_Block] = deque(maxlen=_MOST_PLAYED)
         self._listening = False
         self._stretch = 0  # of listening: what belongs to an earlier one is dropped
         self._ears_stretch = 0
@@ -57,8 +58,14 @@ class EarThread:
 
     def heard(self, pcm: bytes, form: Format) -> None:
         """For the microphone's thread."""
-        if self._listening:
-            self.order(lambda ear: self._hear(ear, pcm, form))
+        if not self._listening:
+            return
+        # Taken now, so that the two stay in step however far the ear falls behind.
+        played = []
+        with contextlib.suppress(IndexError):
+            while True:
+                played.append(self._played.popleft())
+        self.order(lambda ear: self._hear(ear, played, (pcm, form)))
 
     def played(self, pcm: bytes, form: Format) -> None:
         """For the speaker's thread. It wakes nobody: the microphone's next block will."""
@@ -108,13 +115,12 @@ class EarThread:
         self._ears_stretch = stretch
         ear.reset()
 
-    def _hear(self, ear: Ear, pcm: bytes, form: Format) -> Sequence[Noticed]:
+    def _hear(self, ear: Ear, played: list[_Block], heard: _Block) -> Sequence[Noticed]:
         if self._ears_stretch != self._stretch:
             return ()
-        with contextlib.suppress(IndexError):
-            while True:
-                ear.played(*self._played.popleft())
-        return ear.heard(pcm, form)
+        for block in played:
+            ear.played(*block)
+        return ear.heard(*heard)
 
     def _hand_over(self, stretch: int, noticed: Sequence[Noticed]) -> None:
         for item in noticed:

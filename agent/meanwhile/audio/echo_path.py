@@ -50,8 +50,7 @@ class EchoPath:
         return echo
 
     def _through(self, path: NDArray[np.complex64]) -> Samples:
-        echo: Samples = np.fft.irfft((path * self._played).sum(axis=0))[STEP:]
-        return echo
+        return np.fft.irfft((path * self._played).sum(axis=0))[STEP:].astype(np.float32)
 
     def _learn(self, left: Samples) -> None:
         error = np.fft.rfft(np.concatenate([silence(STEP), left]))

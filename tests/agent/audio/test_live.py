@@ -233,3 +233,18 @@ async def test_a_chime_sounds_while_muted_unless_it_is_turned_off(rig, kind, sou
     rig.audio.chime(kind)
     await rig.wait(0.1)
     assert rig.speaker.samples.any() == sounds
+
+
+async def test_ear_1_an_ear_that_falls_behind_keeps_both_devices_in_step(rig, monkeypatch):
+    await rig.start()
+    calls, released = [], threading.Event()
+    await rig.wait(0.1)
+    monkeypatch.setattr(ear.Ear, "played", lambda *_: calls.append("s"))
+    monkeypatch.setattr(ear.Ear, "heard", lambda *_: calls.append("m"))
+    rig.audio._listener.ear.order(lambda _: released.wait(30) and None)
+    for _ in range(50):
+        rig.library.run_block()
+    released.set()
+    rig.let_the_ear_catch_up()
+    assert calls.count("s") >= 49
+    assert "sss" not in "".join(calls)
