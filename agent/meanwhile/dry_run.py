@@ -13,7 +13,6 @@ from meanwhile.bus import EventBus
 from meanwhile.conductor import facts, phrases
 from meanwhile.conductor.calls import Calls, Chain
 from meanwhile.conductor.commands import Answer, EndSpeech, StartCall
-from meanwhile.conductor.floor import TRANSCRIPT_PATIENCE
 from meanwhile.conductor.outbox import Outbox
 from meanwhile.conversation import ConversationHistory
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput
@@ -26,6 +25,9 @@ from meanwhile.sound import Sound
 from meanwhile.tools.runner import Runner, Services, ToolSource
 from meanwhile.tools.spec import ToolSpec
 from meanwhile.wording import SHUT_DOWN
+
+TRANSCRIPT_PATIENCE = 120.0
+"""Far longer than in a conversation: nobody waits, and the computer may be busy."""
 
 
 @dataclass

@@ -74,8 +74,9 @@ class Filling:
         if self._turn.points_back and self._turn.earlier_words:
             found.rest.add("it")
         self._found[tool.name] = found.arguments
-        left = offers.left_to_model(tool, found)
-        shows_slots = len(self._shortlist.likely) == 1 and len(fields(left.parameters)) > 1
+        is_alone = len(self._shortlist.likely) == 1
+        left = offers.left_to_model(tool, found, notes=is_alone and not tool.phrases)
+        shows_slots = is_alone and len(fields(left.parameters)) > 1
         return offers.with_examples(left, 1) if shows_slots else left
 
     def _draft(self, tool: ToolSpec, written: dict[str, Any]) -> Draft:
@@ -84,6 +85,11 @@ class Filling:
         said = f"{turn.before} {turn.words}" if looks_back else turn.words
         # A strong model may work a value out. It invents one where the request has nothing in it.
         is_bare = not self._shortlist.foreign and not finding.find(tool, said).rest
+        if self._checks_all:
+            written = {
+                name: finding.without_order(value, tool, said) if isinstance(value, str) else value
+                for name, value in written.items()
+            }
         if self._checks_all or is_bare:
             written = Grounds(tool, said, self._is_meant).kept(written)
         arguments = {name: value for name, value in (written | found).items() if value != ""}

@@ -8,7 +8,7 @@ from itertools import permutations
 from typing import Any, NamedTuple
 
 from meanwhile.routing import slots, words
-from meanwhile.routing.samples import fixed_values, readable, sampled
+from meanwhile.routing.samples import fixed_values, readable, sampled, sentences_of
 from meanwhile.routing.schemas import alternatives, choices, fields
 from meanwhile.spoken import with_digits
 from meanwhile.tools.spec import ToolSpec
@@ -68,10 +68,24 @@ def find(tool: ToolSpec, text: str) -> Found:
 
 def own_words(tool: ToolSpec) -> set[str]:
     """The stems of the words by which one asks for `tool`, whatever its arguments."""
-    summary = tool.description.partition(".")[0].partition(",")[0]
+    summary = sentences_of(tool)[0].partition(",")[0]
     own = words.stems(" ".join([readable(tool.name), summary, *sampled(tool, filled=False)]))
     values = " ".join(str(value) for _, value in fixed_values(tool))
     return own - words.stems(f"0 {values}")
+
+
+def without_order(value: str, tool: ToolSpec, request: str) -> str:
+    """A weak model may quote the whole request: "make a note to buy milk" for "buy milk"."""
+    heard, own = words.words_of(value), own_words(tool)
+    if len(heard) < 3 or not words.plain(words.bare(request)).startswith(words.joined(heard[:2])):
+        return value
+    start = 0
+    for index, word in enumerate(heard[:-1]):
+        if words.stems(word.plain) <= own or (index and word.plain in ("to", "that", "about")):
+            start = index + 1
+        if word.plain in ("to", "that", "about") or (index and words.telling(word.plain) - own):
+            break
+    return words.as_written(value, heard[start:])
 
 
 def is_said(value: Any, text: str) -> bool:

@@ -15,7 +15,8 @@ NEIGHBOURS = 150
 SHARPNESS = 1.5
 RIDGE = 0.03
 ENOUGH_SAMPLES = 6
-SAME_SERVICE = 0.74
+SAME_PURPOSE = 0.7
+SAME_REQUEST = 0.76
 OUT_OF_MOOD = 0.4
 
 
@@ -40,7 +41,7 @@ class ToolIndex:
         groups = [samples.described(tool) + each for tool, each in zip(tools, sampled, strict=True)]
         self._answers_questions = [any(map(words.is_question, each)) for each in sampled]
         topics = [" ".join(group) for group in groups]
-        groups.append([*no_tool.TALK, *self._services_not_on_offer(groups)])
+        groups.append([*no_tool.TALK, *self._share_out_services(groups)])
         sentences = [sentence for group in groups for sentence in group]
         self._owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
         # The sentences for no tool are on many topics, and a few stand for them all.
@@ -63,14 +64,25 @@ class ToolIndex:
         ]
         return ranking, float(votes[-1])
 
-    def _services_not_on_offer(self, groups: list[list[str]]) -> list[str]:
-        """With a plugin for the lights, "dim the lamp" is no longer a request for no tool."""
+    def _share_out_services(self, groups: list[list[str]]) -> list[str]:
+        """Add to a tool's group the sentences of a service that it offers. Returns all others.
+
+        With a plugin for the lights, "dim the lamp" is no longer a request for no tool.
+        """
+        services = list(no_tool.SERVICES.values())
         if not (self._embedder and groups):
-            return list(no_tool.OTHER_SERVICES)
-        offered = self._embedder.embed_and_keep([each for group in groups for each in group])
-        nearest = (self._embedder.embed_and_keep(no_tool.OTHER_SERVICES) @ offered.T).max(axis=1)
-        pairs = zip(no_tool.OTHER_SERVICES, nearest, strict=True)
-        return [service for service, similarity in pairs if similarity < SAME_SERVICE]
+            return [sentence for service in services for sentence in service]
+        embed = self._embedder.embed_and_keep
+        purposes, offered = embed(list(no_tool.SERVICES)), set()
+        own = embed([sentence for group in groups for sentence in group])
+        for group, has_samples in zip(groups, self._has_samples, strict=True):
+            likeness = (embed(group[:2]) @ purposes.T).max(axis=0)
+            if likeness.max() >= SAME_PURPOSE and not has_samples:
+                group += services[likeness.argmax()]
+                offered.update(services[likeness.argmax()])
+        rest = [each for service in services for each in service if each not in offered]
+        nearest = (embed(rest) @ own.T).max(axis=1)
+        return [each for each, near in zip(rest, nearest, strict=True) if near < SAME_REQUEST]
 
     def _votes(self, similarities: Vectors) -> Vectors:
         """Kernel ridge regression among the neighbours, which learns what sets them apart.

@@ -44,25 +44,61 @@ list the planets|name three kinds of tree|give me a list of famous painters|who 
 what films has she been in|give me information about whales|what are the rules of chess
 what is a leap year|why do we have time zones|how does a smoke alarm work|what is calculus
 """
-_OTHER_SERVICES = """
+_SERVICES = {
+    "Turn a light on or off": """
 turn on the lights|switch off the kitchen light|dim the lamp|make the lights blue|it's too dark
-turn off the fan in ten minutes|switch the heating on in an hour|turn off the tv|start the vacuum
-set the thermostat to twenty degrees|what's the temperature in the bedroom|lock the front door
-open the garage|close the blinds|is the window open|activate the evening scene|preheat the oven
-set the brightness to fifty percent|turn on the wifi|how much battery is left|take a photo
-order a pizza|make me a coffee|I'd like a large tea with milk and sugar|buy more paper online
-book a table for two|call a taxi|book a flight to Madrid|when is the next train|where is my parcel
-how is the traffic|give me directions to the airport|find a restaurant near me|where am I
-what time does the bank close|is the pharmacy open today|which shops have offers this week
-what's on at the cinema|are there any festivals in town this weekend|what's on tv tonight
-call my mother|send a message to John|text Anna that I'm late|check my email|reply to that email
-post this on social media|what's Peter's phone number|add a new contact|do I have any messages
-what's the news today|read me the headlines|who won the game last night|what's the football score
+""",
+    "Set the thermostat": """
+set the thermostat to twenty degrees|what's the temperature in the bedroom|turn the heating up
+switch the heating on in an hour
+""",
+    "Control a device in the home": """
+turn off the fan in ten minutes|turn off the tv|start the vacuum|lock the front door|open the garage
+close the blinds|is the window open|activate the evening scene|preheat the oven
+""",
+    "Order a coffee": """
+make me a coffee|a large flat white with one sugar|can I have a small latte with almond milk
+I'd like a double espresso|get me a 10 ounce decaf with a splash of cream|brew a strong black coffee
+an iced macchiato with an extra shot and no sweetener|I'll have a cappuccino|I want a big mocha
+""",
+    "Order food": """
+order a pizza|get me a burger and fries|I want a curry delivered|order dinner from the Thai place
+""",
+    "Book a taxi": "call a taxi|get me a ride home|I need a cab to the station at six",
+    "Book travel": "book a flight to Madrid|when is the next train|reserve a hotel for Friday",
+    "Get directions": "how is the traffic|give me directions to the airport|where am I",
+    "Find places nearby": """
+find a restaurant near me|book a table for two|what time does the bank close|what's on at the cinema
+is the pharmacy open today|which shops have offers this week|any festivals in town this weekend
+""",
+    "Make a phone call": "call my mother|ring the doctor|phone the office|what's Peter's number",
+    "Send a message": """
+send a message to John|text Maria that I'm on my way|tell Dad I'll be home at six|let Kim know
+""",
+    "Send or read email": "check my email|reply to that email|write an email to my manager",
+    "Get the news": "what's the news today|read me the headlines|what's happening in the world",
+    "Get sports scores": "who won the game last night|what's the football score",
+    "Get a stock price": """
 what's the price of gold|how is the stock market doing|what are Apple shares worth today
-how many euros is a dollar|convert fifty pounds to yen|what's the exchange rate|check my balance
+""",
+    "Convert currency": "how many euros is a dollar|convert fifty pounds to yen|the exchange rate",
+    "Play a song or an artist": """
 play some jazz|put on the radio|play a song by the Beatles|play my workout playlist|find a podcast
-search the web for cheap hotels|look that up online|what's my horoscope|flip a coin|roll a dice
-"""
-TALK = tuple(re.split(r"[|\n]+", (_CHAT + _KNOWLEDGE).strip()))
-OTHER_SERVICES = tuple(re.split(r"[|\n]+", _OTHER_SERVICES.strip()))
-"""A plugin may offer these."""
+put on some Adele|I want to listen to classical music
+""",
+    "Search the web": "search the web for cheap hotels|look that up online|google this for me",
+    "Other things": """
+set the brightness to fifty percent|turn on the wifi|how much battery is left|take a photo
+buy more paper online|where is my parcel|what's on tv tonight|post this on social media
+add a new contact|check my balance|what's my horoscope|flip a coin|roll a dice
+""",
+}
+
+
+def _split(text: str) -> list[str]:
+    return re.split(r"[|\n]+", text.strip())
+
+
+TALK = _split(_CHAT + _KNOWLEDGE)
+SERVICES = {purpose: _split(text) for purpose, text in _SERVICES.items()}
+"""A plugin with much the same purpose takes these sentences for its own."""

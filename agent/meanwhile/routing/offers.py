@@ -23,8 +23,11 @@ def with_examples(tool: ToolSpec, most: int) -> ToolSpec:
     return replace(tool, description=description) if examples else tool
 
 
-def left_to_model(tool: ToolSpec, found: Found) -> ToolSpec:
-    """`tool` with only the parameters that the request may hold and that code could not read."""
+def left_to_model(tool: ToolSpec, found: Found, *, notes: bool = False) -> ToolSpec:
+    """`tool` with only the parameters that the request may hold and that code could not read.
+
+    Each token that a weak model reads delays its reply, so descriptions are cut too.
+    """
 
     def is_open(name: str, schema: object, required: bool) -> bool:
         if name in found.arguments or name in found.unsure:
@@ -36,12 +39,18 @@ def left_to_model(tool: ToolSpec, found: Found) -> ToolSpec:
         return is_switch or (bool(found.rest) and not slots.is_spoken(schema))
 
     kept = [each for each in fields(tool.parameters) if is_open(*each)]
+    if not notes or len(kept) < 2:
+        kept = [(name, _undescribed(schema), required) for name, schema, required in kept]
     parameters = {
         "type": "object",
         "properties": {name: schema for name, schema, _ in kept},
         "required": [name for name, _, required in kept if required],
     }
-    return replace(tool, parameters=parameters)
+    return replace(tool, description=samples.sentences_of(tool)[0], parameters=parameters)
+
+
+def _undescribed(schema: object) -> object:
+    return schema | {"description": ""} if isinstance(schema, dict) else schema
 
 
 def for_strong_model(shortlist: Shortlist) -> tuple[ToolSpec, ...]:

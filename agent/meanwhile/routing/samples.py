@@ -38,7 +38,7 @@ _FILLERS = {
 def described(tool: ToolSpec) -> list[str]:
     """What the author wrote about `tool`, and the values that it takes."""
     name = readable(tool.name)
-    summary, *more = re.split(r"(?<=[a-z]{2})[.!?](?:\s+|$)", tool.description.strip())
+    summary, *more = sentences_of(tool)
     uses = [each for each in more[:MAX_SENTENCES] if each and not _LIMIT.search(each)]
     details = [
         " ".join(filter(None, [readable(key), _description(schema)]))
@@ -52,6 +52,10 @@ def described(tool: ToolSpec) -> list[str]:
     ]
     whole = f"{name}: {tool.description.strip()} {', '.join(details)}"
     return list(dict.fromkeys([summary or name, name, whole, *uses, *values[:MAX_VALUES]]))
+
+
+def sentences_of(tool: ToolSpec) -> list[str]:
+    return re.split(r"(?<=[a-z]{2})[.!?](?:\s+|$)", tool.description.strip())
 
 
 def sampled(tool: ToolSpec, *, filled: bool = True) -> list[str]:
@@ -75,7 +79,7 @@ def examples(tool: ToolSpec, most: int) -> list[str]:
         for seed in range(3)
         if fixed.keys() <= template(source).slots
     ]
-    by_start = {}
+    by_start: dict[str, str] = {}
     for sentence in sorted(sentences, key=lambda each: -each.count("{")):
         by_start.setdefault(plain(sentence).partition(" ")[0], sentence)
     return list(by_start.values())[:most]

@@ -18,11 +18,14 @@ LEAST_VOTE = 0.17
 LEAST_SIMILARITY = 0.35
 CLEAR_LEAD = 0.08
 SURE_VOTE = 0.3
+SURE_OF_REMARK = 0.6
 # For a tool with none, which is judged by its similarity.
 LEAST_DESCRIBED = 0.25
+LEAST_UNCHECKED = 0.34
+FAINT_VOTE = 0.03
 SURE_DESCRIBED = 0.6
 DESCRIBED_HANDICAP = 0.15
-DESCRIBED_SPREAD = 0.12
+DESCRIBED_SPREAD = 0.1
 
 _SCRIPT_ONLY = re.compile(
     r"\b(?:write|use|with|in) a script\b|\b(?:for|in|of|on) each\b|\beach of\b"
@@ -85,14 +88,14 @@ class Shortlister:
         phrased = sorted((n for n in ranking if n.has_samples), key=lambda n: -n.vote)
         described = sorted((n for n in ranking if not n.has_samples), key=lambda n: -n.similarity)
         chosen = [n for n in phrased[:MOST_LIKELY] if _is_voted_for(n, phrased[0], no_tool)]
-        floor = LEAST_DESCRIBED if self._embedder else LEAST_DESCRIBED / 2
-        if described:
-            floor = max(floor, described[0].similarity - DESCRIBED_SPREAD)
+        floor = described[0].similarity - DESCRIBED_SPREAD if described else 0
         if chosen:
             floor = max(floor, chosen[0].similarity - DESCRIBED_HANDICAP)
-        near = [n for n in described[:MOST_LIKELY] if n.similarity >= floor]
+        near = [n for n in described[:MOST_LIKELY] if n.similarity >= max(floor, _floor(n))]
         if near and chosen and near[0].similarity > chosen[0].similarity + DESCRIBED_SPREAD:
             chosen = []
+        if words.is_remark(text):
+            chosen = [n for n in chosen if n.vote >= SURE_OF_REMARK]
         likely = sorted([*chosen, *near], key=lambda n: -n.vote)[:MOST_LIKELY]
         sure = len(likely) == 1 and _is_sure(likely[0], no_tool, text)
         ranking.sort(
@@ -156,11 +159,21 @@ def _is_voted_for(each: Nearness, best: Nearness, no_tool: float) -> bool:
     return each.vote >= least and each.similarity >= LEAST_SIMILARITY
 
 
+def _floor(each: Nearness) -> float:
+    """Higher for a tool that needs no argument, as no later check can catch its wrong call."""
+    is_checked = each.tool.parameters.get("required") and each.vote >= FAINT_VOTE
+    return LEAST_DESCRIBED if is_checked else LEAST_UNCHECKED
+
+
 def _is_sure(only: Nearness, no_tool: float, text: str) -> bool:
+    if words.is_remark(text):
+        return False
     if only.has_samples:
         return only.vote >= max(SURE_VOTE, no_tool + CLEAR_LEAD)
     said = finding.find(only.tool, text)
-    return only.similarity >= SURE_DESCRIBED or len(said.arguments) > 1
+    is_near = only.similarity >= SURE_DESCRIBED and only.vote >= LEAST_VOTE
+    is_near |= only.vote >= no_tool + SURE_VOTE
+    return is_near or (len(said.arguments) > 1 and not words.is_question(words.bare(text)))
 
 
 def _unique(tools: Sequence[ToolSpec]) -> tuple[ToolSpec, ...]:

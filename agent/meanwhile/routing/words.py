@@ -38,6 +38,11 @@ _QUESTION = re.compile(
     r"(?!(?:what|how) about|when it)(?:wh(?:at|en|ere|o|y|ich)s?|hows?|is|are|was|were|did|does"
     r"|(?:do|have|am|will|should) (?:i|we|you|it)|has)\b"
 )
+_REMARK = re.compile(
+    r"i (?:really )?(?:love|hate|enjoy|had|was|went|remember|feel|used to|wish)\b"
+    r"|my (?:\w+ ){1,2}(?:was|were|didnt|broke)\b|what an? |why |(?:describe|define|explain) "
+    r"|(?:whats|what is) an? \w+(?: \w+)?$"
+)
 _GOES_ON = re.compile(r"\b(?:but|just|instead)\b|[,;.!?]\s+(?!please\W*$|thank)\w", re.IGNORECASE)
 _TAKEN_BACK = re.compile(
     r"\w[,;.!?]+\s+(?:(?:no|oh|wait|actually)\W+)*"
@@ -141,6 +146,11 @@ def bare(text: str) -> str:
 
 def is_question(text: str) -> bool:
     return bool(_QUESTION.match(plain(text)))
+
+
+def is_remark(text: str) -> bool:
+    """Whether it tells of something, or asks what a thing is, and so is unlikely to want a tool."""
+    return bool(_REMARK.match(plain(bare(text))))
 
 
 def negated(text: str) -> bool:

@@ -143,7 +143,7 @@ class RoutedModel:
     ) -> Reply:
         """Make the calls. If one lacks an argument, they all wait for the user's answer."""
         if lacking := next((draft for draft in drafts if draft.missing), None):
-            asks = {"name": lacking.tool.name, "arguments": lacking.arguments}
+            asks: dict[str, object] = {"name": lacking.tool.name, "arguments": lacking.arguments}
             asks |= {"missing": lacking.missing or "", "question": lacking.question}
             self.decision = Decision(by, asks)
             self._direct.await_answer(turn, drafts)

@@ -15,8 +15,8 @@ from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.history import ModelCall
 from meanwhile.routing.context import latest_turn
 
-LEAST_ODDS = 0.0
-"""Of a call over words, as a logarithm."""
+LEAST_ODDS = -1.0
+"""Of a call over words, as a logarithm. Below zero, since a small model would sooner talk."""
 
 
 async def reply(llama: Llama, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
