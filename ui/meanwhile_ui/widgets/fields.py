@@ -38,7 +38,9 @@ class Dropdown(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         if placeholder is not None:
-            self.setLineEdit(QLineEdit(placeholderText=placeholder, accessibleName=name))
+            entry = QLineEdit(placeholderText=placeholder)
+            entry.setAccessibleName(name)
+            self.setLineEdit(entry)
             self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
             self.setCompleter(None)  # type: ignore[arg-type]  # it would finish a name unasked
         # A style sheet's own arrow could not take the colour of the text.
