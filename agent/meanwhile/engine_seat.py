@@ -68,7 +68,8 @@ class EngineSeat:
         try:
             await self.may_start.wait()
             # The last engine must be gone first: two language models may not fit in memory.
-            await asyncio.shield(asyncio.gather(*self._retiring))
+            if self._retiring:  # however it ended: that is no fault of this one
+                await asyncio.wait(self._retiring)
             engine.set_tools(await self._tools())
             emit = partial(self._take, engine)
             await engine.start(EngineHost(self._instructions, self._history, emit))

@@ -49,6 +49,8 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
         cause, _, place = str(error).rpartition(" (at ")
         numbered = re.match(r"line (\d+)", place)
         line = int(numbered[1]) if numbered else text.rstrip().count("\n") + 1
+        if "\xa0" in text.split("\n")[line - 1]:
+            cause += "; the line has a no-break space, as pasted text can"
         raise MeanwhileError(
             f"{path}, line {line}: This is not valid TOML ({cause}). "
             """Write each setting as name = "value", and a Windows path as 'C:\\path'."""

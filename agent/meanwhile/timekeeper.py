@@ -4,6 +4,8 @@ import asyncio
 import secrets
 from collections.abc import Callable, Collection
 
+from filelock import FileLock, Timeout
+
 from meanwhile.bus import EventBus
 from meanwhile.conductor.facts import CallOrdered
 from meanwhile.errors import MeanwhileError
@@ -14,6 +16,8 @@ from meanwhile.threads import in_thread
 
 LOOK_EVERY = 1.0
 """No timer can be trusted for longer: the computer sleeps, clocks are set, others schedule."""
+YIELD_FOR = 3.0
+"""A later session leaves a call to the first for this long: `ask` cannot ring, a window can."""
 _SOURCE = "scheduled calls"
 
 
@@ -26,6 +30,8 @@ class Timekeeper:
         order: Callable[[CallOrdered], None],
     ) -> None:
         self._clock, self._due = workspace.clock, DueCalls(workspace)
+        self._seniority_file = workspace.database.with_suffix(".lock")
+        self._seniority = FileLock(self._seniority_file, thread_local=False)
         self._bus, self._tools, self._order = bus, tools, order
         self._running: dict[str, DueCall] = {}
         self._ended: list[DueCall] = []
@@ -47,6 +53,7 @@ class Timekeeper:
                 await in_thread(self._due.put_back, call)
         except MeanwhileError as error:
             self._report(str(error))
+        self._seniority.release()
 
     def stop(self) -> None:
         self._closing = True
@@ -61,19 +68,33 @@ class Timekeeper:
 
     async def _look(self) -> float:
         """Returns how long to wait."""
+        late_by = 0 if self._is_first() else YIELD_FOR
         try:
             await self._forget_ended()
             due = await in_thread(self._due.next_time, self._tools())
-            if due is not None and due <= self._clock():
-                self._start(await in_thread(self._due.take, self._tools()))
+            if due is not None and due + late_by <= self._clock():
+                self._start(await in_thread(self._due.take, self._tools(), late_by))
         except MeanwhileError as error:
             self._report(str(error))
             return LOOK_EVERY
         self._report(None)
-        return LOOK_EVERY if due is None else min(LOOK_EVERY, max(0.02, due - self._clock()))
+        if due is None:
+            return LOOK_EVERY
+        return min(LOOK_EVERY, max(0.02, due + late_by - self._clock()))
+
+    def _is_first(self) -> bool:
+        """Whether no session that is still open began before this one."""
+        try:
+            if not self._seniority.is_locked and self._seniority_file.parent.is_dir():
+                self._seniority.acquire(blocking=False)
+        except OSError as error:
+            return not isinstance(error, Timeout)
+        return True
 
     def _start(self, calls: list[DueCall]) -> None:
-        for call in calls:
+        # Setting the clock moves our start time on Linux, so our own calls can look abandoned.
+        ours = {call.id for call in (*self._running.values(), *self._ended)}
+        for call in (each for each in calls if each.id not in ours):
             call_id = f"due_{secrets.token_hex(6)}"
             self._running[call_id] = call
             if not self._closing:

@@ -1,5 +1,6 @@
 """The plugin folder and the MCP servers, as the window's Plugins page needs them."""
 
+import ast
 import asyncio
 import keyword
 import re
@@ -159,6 +160,14 @@ def create_plugin(folder: Path, wanted: str) -> Path:
         )
     path = folder / f"{name}.py"
     template = (RESOURCES / "plugin_template.py").read_text(encoding="utf-8")
+    if (folder / name / "__init__.py").exists():
+        raise MeanwhileError(f"{folder / name} is a plugin of that name. Choose another.")
+    if any(
+        isinstance(node, ast.Name) and node.id == name for node in ast.walk(ast.parse(template))
+    ):
+        raise MeanwhileError(
+            f"The new file needs the name {name} for something else. Choose another."
+        )
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:

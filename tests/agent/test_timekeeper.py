@@ -1,14 +1,19 @@
 import asyncio
+import sqlite3
+from contextlib import asynccontextmanager, closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
-from meanwhile import Notifier, Problem, Scheduler
+from meanwhile import EventBus, Notifier, Problem, Scheduler
 from meanwhile.engines.local.engine import LocalEngine
 from meanwhile.facilities.workspace import Workspace
+from meanwhile.timekeeper import YIELD_FOR, Timekeeper
 from tests.conformance.rig import Rig
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import ScriptedModel
+from tests.support.tool_bench import eventually
 from tests.support.trace import of_type
 
 
@@ -60,3 +65,40 @@ async def test_a_damaged_schedule_is_a_problem_and_the_session_goes_on(workspace
         rig.session.call("add", {"a": 1, "b": 2})
         await rig.sees("result add completed")
     assert "data.sqlite3" in of_type(rig.events, Problem)[0].message
+
+
+@asynccontextmanager
+async def keeping_time(workspace, tools):
+    """Yields the names of the tools that it has called."""
+    called = []
+    keeper = Timekeeper(workspace, EventBus(), lambda: tools, lambda call: called.append(call.name))
+    running = asyncio.create_task(keeper.run())
+    yield called
+    keeper.stop()
+    await running
+
+
+async def test_a_later_session_takes_only_what_the_first_has_left(workspace):
+    workspace = replace(workspace, clock=lambda: 1e9)
+    scheduler = Scheduler(workspace, "")
+    scheduler.call_at(timedelta(0), "fresh")
+    scheduler.call_at(timedelta(seconds=-YIELD_FOR), "left")
+    scheduler.call_at(timedelta(0), "own")
+    async with keeping_time(workspace, ["own"]) as first:
+        await eventually(lambda: first)
+        async with keeping_time(workspace, ["fresh", "left"]) as second:
+            assert await eventually(lambda: second) == ["left"]
+    async with keeping_time(workspace, ["fresh"]) as third:
+        assert await eventually(lambda: third) == ["fresh"]
+
+
+async def test_a_running_call_is_not_begun_again_when_our_start_time_moves(workspace):
+    scheduler = Scheduler(workspace, "")
+    scheduler.call_at(timedelta(0), "slow")
+    async with keeping_time(workspace, ["slow", "next"]) as called:
+        await eventually(lambda: called)
+        with closing(sqlite3.connect(workspace.database)) as db, db:
+            db.execute("UPDATE scheduled SET taken_by = taken_by || '1'")
+        scheduler.call_at(timedelta(0), "next")
+        await eventually(lambda: "next" in called)
+    assert called == ["slow", "next"]

@@ -1,5 +1,9 @@
 """The Plugins page in the real window, over real plugins and a real server."""
 
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -10,6 +14,7 @@ from meanwhile_app import plugin_manager
 from meanwhile_ui.plugins.adding import InstallQuestion, NewPluginQuestion
 from meanwhile_ui.widgets import deliberate_button
 from meanwhile_ui.widgets.text import shown_text
+from tests.agent.plugin_host.test_packages import wheels  # noqa: F401
 from tests.app.window_rig import shows, until
 from tests.support.mcp_files import plain, write_servers
 
@@ -29,6 +34,12 @@ class Settings(PluginSettings):
 @tools.action("Water a bed")
 def water(bed: str, settings: Settings) -> str:
     return f"Watered {settings.beds[bed]} with {len(settings.key.get_secret_value())} cans."
+"""
+NEWS = """
+from meanwhile import Tools
+
+tools = Tools()
+tools.action("Read the news", name="news", reads_outside=True)(lambda: "A stranger's words")
 """
 
 
@@ -94,7 +105,11 @@ def test_a_dropped_server_is_allowed_tried_and_always_allowed(run, app, plugins,
         await shows(panel, '"pid"')
         await until(tool.always_box.isChecked)
 
-        tool.trial.run_button.click()  # its first result is outside text
+        (plugins / "news.py").write_text(NEWS)
+        await shows(page, "news\n1 tool")
+        app.window._controls.call("news", {})
+        await shows(panel, "A stranger's words")
+        tool.trial.run_button.click()
         await shows(panel, "because I have read text from outside")
         assert not panel.cards()[0].approval.always_button.isVisible()
         tool.always_box.click()
@@ -181,5 +196,48 @@ def test_a_new_plugin_opens_and_is_replaced_only_when_asked_twice(
         await press(question.install_button)
         window = await opened(page, "Needs consent")
         assert "dice>=4\nAllow" in shown_text(window.consent)
+
+    run(story)
+
+
+@pytest.fixture
+def stalling_download(wheels, monkeypatch):  # noqa: F811
+    """A page with one wheel, whose download stops half way until pip hangs up."""
+    hung_up = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_wheel = self.path.endswith(".whl")
+            body = bytes(2**19) if is_wheel else b'<a href="dice-4-py3-none-any.whl">dice</a>'
+            self.send_response(200)
+            self.send_header("Content-Type", "application/zip" if is_wheel else "text/html")
+            self.send_header("Content-Length", str(len(body) * (1 + is_wheel)))
+            self.end_headers()
+            self.wfile.write(body)
+            if is_wheel:
+                with suppress(OSError):
+                    self.rfile.read()
+                hung_up.set()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("PIP_FIND_LINKS", f"http://127.0.0.1:{server.server_port}/")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.setenv(name, "127.0.0.1")
+        yield hung_up
+        server.shutdown()
+
+
+def test_an_installation_shows_its_progress_and_is_cancelled(run, app, plugins, stalling_download):
+    (plugins / "dice.py").write_text('# /// script\n# dependencies = ["dice"]\n# ///\n')
+
+    async def story():
+        window = await opened(await page_of(app), "Needs consent")
+        await press(window.consent.allow_button)
+        await shows(window, "Downloading dice (1.0 MB)")
+        await until(window.progress_bar.isVisible)
+        QTest.mouseClick(window.stop_button, Qt.MouseButton.LeftButton)
+        await until(lambda: window.consent and stalling_download.is_set())
+        assert not window.stop_button.isVisible()
 
     run(story)

@@ -8,6 +8,7 @@ import pytest
 from meanwhile_app.commands import doctor
 from tests.agent.plugin_host.test_packages import build, wheels  # noqa: F401
 from tests.support.mcp_files import plain, write_servers
+from tests.support.plugin_folder import HEAD
 
 
 @pytest.fixture
@@ -70,3 +71,26 @@ def test_doctor_covers_servers(meanwhile, plugins, home, monkeypatch):
     assert "PROBLEM plugin mcp:p: It needs your consent." in out
     assert "ok      plugin mcp:off: disabled" in out
     assert "bad.json, line 2" in out
+
+
+def test_the_list_marks_hidden_tools_and_names_optional_types(meanwhile, home):
+    (home / "plugins").mkdir()
+    (home / "plugins" / "tea.py").write_text(
+        f"{HEAD}@tools.action('Ring', hidden=True)\ndef ring(cups: int | None = None): ..."
+    )
+    listed = meanwhile("--no-builtins", "plugins", "list")
+    assert "ring(cups?: integer) [hidden]: Ring" in listed.out
+
+
+def test_a_new_plugin_breaks_and_replaces_nothing_without_a_word(meanwhile, home):
+    (home / "plugins" / "mine").mkdir(parents=True)
+    (home / "plugins" / "mine" / "__init__.py").touch()
+    assert [meanwhile("plugins", "new", name).status for name in ("tools", "mine")] == [1, 1]
+    assert "place of the built-in timers" in meanwhile("plugins", "new", "timers").err
+
+
+def test_a_key_that_a_failing_server_prints_stays_out_of_its_error(plugins, home):
+    script = "import os, sys; sys.exit('Refused ' + os.environ['API_KEY'])"
+    server = {"command": sys.executable, "args": ["-c", script], "env": {"API_KEY": "hush-hush"}}
+    write_servers(home / "plugins", p=server)
+    assert "Refused (hidden)" in plugins("allow", "p", "--yes").err

@@ -37,9 +37,9 @@ class DueCalls:
         with transaction(self._workspace.database) as db:
             return min((due for due, _ in _free(db, tools)), default=None)
 
-    def take(self, tools: Collection[str]) -> list[DueCall]:
+    def take(self, tools: Collection[str], late_by: float = 0) -> list[DueCall]:
         """A call whose tool is not among `tools` waits: its plugin may be broken or disabled."""
-        now = self._workspace.clock()
+        now = self._workspace.clock() - late_by
         with transaction(self._workspace.database) as db:
             calls = [call for due, call in _free(db, tools) if due <= now]
             rows = [(_identity(psutil.Process()), call.id) for call in calls]

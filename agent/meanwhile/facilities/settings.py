@@ -12,7 +12,6 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from meanwhile import text_files
 from meanwhile.errors import MeanwhileError
 from meanwhile.facilities.workspace import Workspace
-from meanwhile.tools.results import describe_faults
 from meanwhile.tools.schema import Schema, schema_of
 
 log = logging.getLogger(__name__)
@@ -54,7 +53,8 @@ class SettingsStore:
         try:
             return model.model_validate_json(json.dumps(values, default=str))
         except ValidationError as error:
-            raise self._fault(describe_faults(error)) from None
+            hidden = [str(values[name]) for name in secret_names(schema) if values.get(name)]
+            raise self._fault(_describe(error, hidden)) from None
 
     def values(self) -> dict[str, Any]:
         """What the file holds, which is no secret."""
@@ -108,6 +108,23 @@ class SettingsStore:
             ) from None
 
 
+def _describe(error: ValidationError, secrets: list[str]) -> str:
+    """The model reads this, so it quotes no input. A validator's own words may hold a secret."""
+    text = "; ".join(
+        ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+        for fault in error.errors()[:3]
+    )
+    for secret in secrets:
+        text = text.replace(secret, "(hidden)")
+    return text
+
+
+def _holds_secret(schema: object) -> bool:
+    if isinstance(schema, dict):
+        return schema.get("format") == "password" or any(map(_holds_secret, schema.values()))
+    return isinstance(schema, list) and any(map(_holds_secret, schema))
+
+
 def _unknown(values: Mapping[str, Any], schema: Schema) -> list[str]:
     is_open = schema.get("additionalProperties")
     return [] if is_open else [name for name in values if name not in schema["properties"]]
@@ -119,5 +136,10 @@ def _check(schema: Schema, values: Mapping[str, Any]) -> None:
     for name, value in values.items():
         if (field := schema.get("properties", {}).get(name)) is None:
             raise MeanwhileError(f"There is no setting {name!r}.")
+        if _holds_secret(field):
+            raise MeanwhileError(
+                f"{name} holds a secret, which would be saved as plain text. Nothing was saved. "
+                "The plugin must declare each SecretStr as a setting of its own."
+            )
         for fault in jsonschema.Draft202012Validator(field).iter_errors(value):
             raise MeanwhileError(f"{name}: {fault.message}. Nothing was saved.")

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from meanwhile.mcp_host.document import Document, ServerError, parse
 from meanwhile.mcp_host.launch import FieldError, Launch, Written, launch_of
+from meanwhile.plugin_host.files import is_ignored
 from meanwhile.text_files import read_text
 
 Stamp = tuple[int, ...]
@@ -80,8 +81,7 @@ def read_entries(path: Path) -> list[Entry]:
 
 
 def _may_name_servers(name: str) -> bool:
-    is_set_aside = name.startswith((".", "#", "~", "_")) and name != ".mcp.json"
-    return name.lower().endswith((".json", ".jsonc")) and not is_set_aside
+    return name.lower().endswith((".json", ".jsonc")) and not is_ignored(name)
 
 
 def _entry(document: Document, keys: tuple[str, ...], value: object) -> Entry:

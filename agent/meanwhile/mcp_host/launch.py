@@ -19,6 +19,7 @@ from meanwhile.errors import MeanwhileError
 _VARIABLE = re.compile(r"\$\{(?:(\w+):(?!-))?([^}]*?)(?::-([^}]*))?\}")
 _OUR_SECRETS = re.compile("|".join([*keys.KEY_VARIABLES, "MEANWHILE_.*(KEY|TOKEN)"]), re.IGNORECASE)
 _SOUNDS_SECRET = re.compile(r"key|token|secret|pass|auth|cookie|credential", re.IGNORECASE)
+_SHORTEST_SECRET = 6
 _HARMLESS_HEADERS = {"accept", "accept-language", "content-type", "user-agent"}
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _KEYS = ("command", "args", "env", "cwd", "headers", "type", "disabled", "enabled", *_URL_KEYS)
@@ -60,6 +61,13 @@ class Launch:
     env: dict[str, str] = field(default_factory=dict, repr=False)
     url: str = field(default="", repr=False)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def without_secrets(self, text: str) -> str:
+        """A server that refuses its key often prints it."""
+        for name, value in self.env.items():
+            if len(value) >= _SHORTEST_SECRET and _SOUNDS_SECRET.search(name):
+                text = text.replace(value, "(hidden)")
+        return text
 
 
 def launch_of(written: Written, folder: Path) -> Launch:

@@ -151,7 +151,7 @@ class Server:
     def _start(self, launch: Launch) -> Connection:
         self._failure = None
         connection = self._connection = self._connect(launch, self._listed, self._printed)
-        connection.ended.add_done_callback(lambda _: self._ended(connection))
+        connection.ended.add_done_callback(lambda _: self._ended(connection, launch))
         return connection
 
     def _printed(self, text: str) -> None:
@@ -166,11 +166,12 @@ class Server:
                 log.warning("%s", error)
         self._announce()
 
-    def _ended(self, connection: Connection) -> None:
+    def _ended(self, connection: Connection, launch: Launch) -> None:
         if connection is self._connection:
             self._connection = None
             if reason := connection.ended.result():
-                last_words = "\n".join(self.output.strip().splitlines()[-3:])[-500:]
+                printed = launch.without_secrets(self.output)  # this goes into stored events
+                last_words = "\n".join(printed.strip().splitlines()[-3:])[-500:]
                 self._failure = f"{self._failed(reason)}\n{last_words}".strip()
             self._announce()
 

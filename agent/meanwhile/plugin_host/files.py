@@ -18,7 +18,7 @@ FileStamp = tuple[str, int, int, int, int]
 """A Python file, with figures that change when it is saved."""
 
 _IGNORED = re.compile(
-    r"^([_.#~]|flycheck_)|(~|\.(bak|orig|old|tmp)|_flymake)(\.py)?$"
+    r"^([_.#~]|flycheck_)|(~|\.(bak|orig|old|tmp)|_flymake)(\.py|\.jsonc?)?$"
     r"|\.sync-conflict-|conflicted copy",
     re.IGNORECASE,
 )
@@ -58,7 +58,7 @@ def find_plugins(folders: Sequence[Path]) -> dict[str, Found]:
         for file, entry in _entries(folder):
             if not is_ignored(file) and (stamp := tuple(_stamps(entry, ()))):
                 name = file[:-3] if stamp[0][0] == entry.path else file
-                name = unicodedata.normalize("NFC", file if name in here else name)
+                name = _spelled(file if name in here else name)
                 here[name] = Found(entry.path, stamp)
         found |= {name: each for name, each in here.items() if name not in found}
     return found
@@ -66,7 +66,7 @@ def find_plugins(folders: Sequence[Path]) -> dict[str, Found]:
 
 def is_ignored(name: str) -> bool:
     """Hidden files, and the locks, backups and copies that editors and sync programs leave."""
-    return _IGNORED.search(name) is not None
+    return name != ".mcp.json" and _IGNORED.search(name) is not None
 
 
 def read_code(name: str, found: Found) -> PluginCode:
@@ -82,6 +82,11 @@ def read_code(name: str, found: Found) -> PluginCode:
 def digest(*texts: str) -> str:
     """A file name that stands for these texts."""
     return hashlib.sha256(os.fsencode("\n".join(texts))).hexdigest()[:16]
+
+
+def _spelled(name: str) -> str:
+    """A name from an old archive may not be UTF-8, and events must be."""
+    return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
 
 
 def _entries(folder: Path | str) -> list[tuple[str, os.DirEntry[str]]]:

@@ -19,6 +19,7 @@ from meanwhile.plugin_host.pool import WorkerPool
 from meanwhile.plugin_host.requirements import declared_packages
 from meanwhile.plugin_host.version import Version
 from meanwhile.threads import in_thread
+from meanwhile.tools.results import cut
 from meanwhile.tools.source import Offer
 from meanwhile.tools.spec import ToolSpec
 
@@ -196,7 +197,8 @@ class Plugin:
             is_read = not keep_worker and await candidate.read_specs()
             if not is_read and await asyncio.shield(candidate.load()) is None:
                 raise PluginError(candidate.error)
-        except asyncio.CancelledError:
+            _check_settings(candidate)
+        except (asyncio.CancelledError, PluginError):
             candidate.retire()
             raise
         self._replace(candidate)
@@ -215,15 +217,19 @@ class Plugin:
             return
         if version.specs != self._announced_tools:
             self._around.cache.write(version.code, version.specs)
-        elif (self._save_error or version.error) == self.error:
+        elif self._fault() == self.error:
             return
         self._announce(self._hold_up, self.message)
+
+    def _fault(self) -> str | None:
+        fault = self._save_error or (self._good.error if self._good else None)
+        return fault and cut(fault)
 
     def _announce(
         self, hold_up: Literal["waiting", "installing"] | None, message: str = ""
     ) -> None:
         self._hold_up = hold_up
-        self.error = self._save_error or (self._good.error if self._good else None)
+        self.error = self._fault()
         self._announced_tools = self.tools
         self._around.changed()
         self._publish(message, None)
@@ -258,3 +264,14 @@ class Plugin:
         elif self._has_problem:
             self._around.bus.dispatch(ProblemSolved(source=source))
         self._has_problem = problem is not None
+
+
+def _check_settings(version: Version) -> None:
+    """A plugin has one file and one form, and each class would refuse the other's values."""
+    specs = [spec for spec in version.specs if spec.settings]
+    for other in specs:
+        if other.settings != specs[0].settings:
+            raise PluginError(
+                f"{version.code.path}: {specs[0].name} and {other.name} take different settings "
+                "classes. Put all of a plugin's settings in one class."
+            )

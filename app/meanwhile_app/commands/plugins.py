@@ -11,11 +11,13 @@ from meanwhile.dry_run import call_tool, loaded
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import PluginUpdated
 from meanwhile.mcp_host.server import PREFIX, Server
+from meanwhile.plugin_host.files import find_plugins
 from meanwhile.plugin_host.plugin import Plugin
 from meanwhile.threads import in_thread
 from meanwhile.tools.spec import ToolSpec
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
+from meanwhile_app.places import BUILTIN_PLUGINS
 from meanwhile_app.plugin_manager import consent_of, create_plugin
 from meanwhile_app.sources import Sources
 from meanwhile_app.terminal import Printer, run_printing, show, show_json, warn
@@ -62,6 +64,7 @@ def _list(assembly: Assembly) -> int:
 def _show_as_json(plugin: Plugin | Server) -> None:
     tools = [
         {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+        | ({"hidden": True} if tool.hidden else {})
         for tool in plugin.tools
     ]
     show_json(
@@ -82,10 +85,22 @@ def _show_as_text(plugin: Plugin | Server) -> None:
 def _signature(tool: ToolSpec) -> str:
     required = tool.parameters.get("required", ())
     parameters = [
-        f"{name}{'' if name in required else '?'}: {schema.get('type', 'any')}"
+        f"{name}{'' if name in required else '?'}: {_type_of(schema)}"
         for name, schema in tool.parameters.get("properties", {}).items()
     ]
-    return f"{tool.name}({', '.join(parameters)}): {' '.join(tool.description.split())}"
+    mark = " [hidden]" if tool.hidden else ""
+    return f"{tool.name}({', '.join(parameters)}){mark}: {' '.join(tool.description.split())}"
+
+
+def _type_of(schema: object) -> str:
+    match schema:
+        case {"anyOf": [*options]}:
+            return " | ".join(_type_of(each) for each in options if each != {"type": "null"})
+        case {"type": [*kinds]}:
+            return " | ".join(str(kind) for kind in kinds if kind != "null")
+        case {"type": str(kind)}:
+            return kind
+    return "any"
 
 
 def _call(assembly: Assembly) -> int:
@@ -99,7 +114,10 @@ def _call(assembly: Assembly) -> int:
 
 def _new(assembly: Assembly) -> int:
     assembly.make_plugin_folder()
-    show(str(create_plugin(assembly.plugin_folder, assembly.options.name)))
+    path = create_plugin(assembly.plugin_folder, assembly.options.name)
+    show(str(path))
+    if path.stem in find_plugins([BUILTIN_PLUGINS]):
+        warn(f"It takes the place of the built-in {path.stem} plugin. Rename it to have both.")
     return 0
 
 

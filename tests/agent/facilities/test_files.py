@@ -8,7 +8,7 @@ from pathlib import Path
 
 import keyring
 import pytest
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, model_validator
 
 from meanwhile import MeanwhileError, PluginSettings, Scheduler, Storage
 from meanwhile.facilities.due_calls import DueCalls
@@ -114,12 +114,13 @@ def test_saving_keeps_comments_encoding_and_line_ends(workspace, secrets, encodi
         ("", "city: Field required"),
         ('city = "Oslo"\ndays = 0', "days: Input should be greater"),
         ('city = "Oslo"\ndays = ', "line 2"),
+        ('city =\xa0"Oslo"', "no-break space"),
         ('city = "Oslo"\ndyas = 4', "no setting 'dyas'"),
     ],
 )
 def test_wrong_settings_name_the_cause_and_the_file(workspace, secrets, text, cause):
     store = SettingsStore(workspace, "weather")
-    store.path.write_text(text)
+    store.path.write_text(text, "utf-8")
     with pytest.raises(MeanwhileError, match=cause) as caught:
         store.load(Account)
     assert "weather.toml" in str(caught.value)
@@ -138,3 +139,27 @@ def test_saving_drops_a_setting_that_the_plugin_no_longer_has(workspace, secrets
     store.path.write_text('town = "Oslo"')
     store.save(SCHEMA, {"city": "Oslo"})
     assert store.load(Account).city == "Oslo"
+
+
+class Login(PluginSettings):
+    token: SecretStr | None = None
+    others: dict[str, SecretStr] = {}  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def check(self):
+        raise ValueError(f"{self.token.get_secret_value()} is too short")
+
+
+def test_an_error_never_quotes_a_secret(workspace, secrets):
+    store = SettingsStore(workspace, "mail")
+    store.save(schema_of(Login), {"token": "hush"})
+    with pytest.raises(MeanwhileError, match="is too short") as caught:
+        store.load(Login)
+    assert "hush" not in str(caught.value).replace(str(store.path), "")
+
+
+def test_a_secret_inside_another_setting_is_not_written_to_the_file(workspace, secrets):
+    store = SettingsStore(workspace, "mail")
+    with pytest.raises(MeanwhileError, match="plain text"):
+        store.save(schema_of(Login), {"others": {"work": "hush"}})
+    assert not store.path.exists()

@@ -44,6 +44,8 @@ def test_links_count_and_backups_and_data_do_not(tmp_path):
     (tmp_path / "broken.json").symlink_to(tmp_path / "nothing")
     for name in (".mcp.json", "mcp.json~", ".#mcp.json", "mcp.json.bak", "_off.json", "data.json"):
         (tmp_path / name).write_text('{"scores": [1]}')
+    for name in ("a.bak.json", "a (conflicted copy).json", "a.sync-conflict-2030.jsonc"):
+        (tmp_path / name).write_bytes(real.read_bytes())
     assert {path.name for path in find_files(tmp_path)} == {".mcp.json", "data.json", "link.JSON"}
     assert read_entries(tmp_path / "data.json") == []
 

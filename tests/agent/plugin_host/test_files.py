@@ -1,8 +1,11 @@
 """Plugin files as people save them."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from meanwhile import Problem
+from meanwhile import PluginUpdated, Problem
+from meanwhile.plugin_host import files
 from meanwhile.plugin_host.files import PluginError, find_plugins, read_code
 from meanwhile.plugin_host.requirements import declared_packages
 from tests.support.plugin_folder import tool
@@ -54,8 +57,8 @@ def test_links_are_followed_but_not_for_ever(tmp_path):
     (package / "loop").symlink_to(package)
     (plugins / "pack").symlink_to(package)
     (plugins / "gone.py").symlink_to("nowhere.py")
-    files = [plugins / "pack/__init__.py", plugins / "pack/shared/part.py"]
-    assert list(read(plugins, "pack").files) == [str(file) for file in files]
+    paths = [plugins / "pack/__init__.py", plugins / "pack/shared/part.py"]
+    assert list(read(plugins, "pack").files) == [str(file) for file in paths]
     with pytest.raises(PluginError, match=r"It is a link to nowhere\.py"):
         read(plugins, "gone")
 
@@ -74,3 +77,13 @@ async def test_a_linked_file_a_librarys_name_a_clash_and_a_huge_result(folder):
         folder.save("_real.py", tool("b", "return 'new'"))
         await eventually(lambda: "b" in [spec.name for spec in bench.runner.specs])
         assert await bench.text("b") == "new"
+
+
+async def test_a_name_that_is_not_utf_8_gives_events_that_can_be_sent(folder, monkeypatch):
+    """The folder is made up, as macOS allows no such name."""
+    path = str(folder.path / "caf\udce9.py")
+    monkeypatch.setattr(files, "_entries", lambda _: [("caf\udce9.py", SimpleNamespace(path=path))])
+    monkeypatch.setattr(files, "_stamps", lambda *_: [(path, 0, 0, 0, 0)])
+    async with folder.open() as bench:
+        assert "cannot be read" in (await bench.next_event(PluginUpdated)).model_dump_json()
+        assert "cannot be read" in (await bench.next_event(Problem)).model_dump_json()

@@ -98,11 +98,11 @@ async def test_a_dropped_plugin_loads_and_replaces_only_when_told_to(folder, tmp
     (tmp_path / "a.py").write_text(HEAD + tool("a", "return 'file'"))
     (tmp_path / "a").mkdir()
     (tmp_path / "a/__init__.py").write_text(HEAD + tool("a", "return 'package'"))
-    (tmp_path / "servers.json").write_text("{}")
+    (tmp_path / ".mcp.json").write_text("{}")
     async with folder.open() as bench:
         source = folder.source
         assert await source.install(tmp_path / "a.py") == folder.path / "a.py"
-        await source.install(tmp_path / "servers.json")
+        await source.install(tmp_path / ".mcp.json")
         with pytest.raises(AlreadyInstalledError, match=r"a\.py is already in"):
             await source.install(tmp_path / "a")
         await source.plugin("a").settled()
@@ -111,7 +111,7 @@ async def test_a_dropped_plugin_loads_and_replaces_only_when_told_to(folder, tmp
         await source.plugin("a").settled()
         assert await bench.text("a") == "package"
         assert [(each.name, each.builtin) for each in source.plugins] == [("a", False)]
-    assert sorted(each.name for each in folder.path.iterdir()) == ["a", "servers.json"]
+    assert sorted(each.name for each in folder.path.iterdir()) == [".mcp.json", "a"]
 
 
 @pytest.mark.parametrize(
@@ -135,3 +135,10 @@ def test_what_cannot_be_installed_says_why_and_changes_nothing(tmp_path, name, f
     with pytest.raises(PluginError, match=fault):
         copy_in(tmp_path / name, tmp_path / "outer/plugins", replace=True)
     assert [each.name for each in (tmp_path / "outer/plugins").iterdir()] == ["a.py"]
+
+
+async def test_two_settings_classes_are_refused(folder):
+    classes = "class A(PluginSettings):\n    a: int\nclass B(PluginSettings):\n    b: int\n"
+    folder.save("two.py", classes + tool("a", "pass", "s: A") + tool("b", "pass", "s: B"))
+    async with folder.open():
+        assert "a and b take different settings classes" in folder.source.plugin("two").error

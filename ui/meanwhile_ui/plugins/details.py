@@ -30,7 +30,7 @@ _SETTINGS_TAB = 1
 _KINDS = {"plugin": "Plugin", "server": "MCP server", "builtin": "Built in"}
 _ALWAYS = (
     "Each call asks you first. An always-allowed tool asks only once the conversation holds "
-    "outside text, such as a web page or a server's result."
+    "outside text, such as a web page or another server's result."
 )
 
 
