@@ -115,7 +115,7 @@ def conversation_with(name, model, card, probe):
                 conversation = Conversation(server, probe, home)
                 _await_an_answer(conversation, process)
                 yield conversation
-        except TimeoutError as error:
+        except OSError as error:  # a `TimeoutError` is one
             progress(f"{name} was given up: {error}.\n{log.read_text(errors='replace')[-3000:]}")
             raise
 

@@ -27,7 +27,7 @@ def run(turns, names):
     times = {name: defaultdict(list) for name in names}
     with virtual_sound_card() as card, Probe(card) as probe:
         for name in names:
-            with suppress(TimeoutError), conversation_with(name, Talker(), card, probe) as talk:
+            with suppress(OSError), conversation_with(name, Talker(), card, probe) as talk:
                 for turn in _measured(name, turns, _call_turn, talk):
                     for row, seconds in turn.items():
                         times[name][row].append(seconds)

@@ -90,7 +90,9 @@ class Talker:
 
 def _call_due(items, may_call):
     request = next((item.request for item in reversed(items) if item.request), None)
-    made = (json.loads(item.fields.get("arguments") or "{}") for item in items)
+    not_run = [i.fields["call_id"] for i in items if i.fields.get("output") == wording.NOT_RUN]
+    calls = [i.fields for i in items if i.fields.get("arguments")]
+    made = [json.loads(call["arguments"]) for call in calls if call["call_id"] not in not_run]
     return request if may_call and request and request["arguments"] not in made else None
 
 

@@ -18,11 +18,12 @@ from tests.benchmarks.speed.table import print_table, progress, verdict
 from tests.support.virtual_audio import virtual_sound_card
 
 SEED = 6
-OFFSETS = (-1.1, 1.0)
+OFFSETS = (-1.1, 0.9)
 """When the user starts, in seconds after the result: it may come in their turn, or be told."""
 ENOUGH, WHOLE = 0.6, 0.95
 """Between these a telling may count or not, since no program knows exactly what was played."""
-QUIET = 0.45
+QUIET = 0.35
+SLOWEST_PLAY = 1.0
 LAST_QUIET = 3.0
 TRIES = 3
 
@@ -58,7 +59,8 @@ def _outcomes(name, interruptions):
     """The model resumes in the first half. A program that hangs keeps the trials that it had."""
     model, seeded, trials = Teller(), random.Random(SEED), []
     with virtual_sound_card() as card, Probe(card) as probe:
-        with suppress(TimeoutError), conversation_with(name, model, card, probe) as talk:
+        with suppress(OSError), conversation_with(name, model, card, probe) as talk:
+            began = time.monotonic()
             for number in range(interruptions):
                 offset = seeded.uniform(*OFFSETS)
                 # In the other order, it would make up later for what it had dropped.
@@ -66,7 +68,8 @@ def _outcomes(name, interruptions):
                 _trial(talk, number, offset)
                 trials.append((model.resumes, offset))
                 if len(trials) % 10 == 0:
-                    progress(f"{name}: {len(trials)} of {interruptions} interruptions")
+                    took = time.monotonic() - began
+                    progress(f"{name}: {len(trials)} of {interruptions} in {took:.0f} s")
             probe.speaker.silence(time.monotonic(), LAST_QUIET, timeout=20)
         told = tones.tellings(bytes(probe.speaker.pcm), RATE)
     outcomes = Counter()
@@ -100,4 +103,16 @@ def _ask_for(talk, number, release=None):
         talk.server.first("call", said.end, timeout=3)
     if release:
         release.join()
-    talk.probe.speaker.silence(time.monotonic(), QUIET, timeout=20)
+    _await_quiet(talk)
+
+
+def _await_quiet(talk):
+    """A program that is slow to play must not meet the next interruption for that reason."""
+    since = time.monotonic()
+    while time.monotonic() < since + 20:
+        talk.probe.speaker.silence(since, QUIET, timeout=20)
+        now, reply = time.monotonic(), max(map(talk.server.latest, ("response", "audio")))
+        if talk.probe.speaker.last_sound(before=now) > reply or now > reply + SLOWEST_PLAY:
+            return
+        time.sleep(0.02)
+    raise TimeoutError("It never fell silent")

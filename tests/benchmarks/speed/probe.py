@@ -7,6 +7,7 @@ import os
 import subprocess
 import threading
 import time
+from bisect import bisect
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -45,9 +46,12 @@ class Tap:
 
     def onset(self, after, timeout=10):
         """When the first sound began that follows a silence and `after`."""
-        return self._until(
-            lambda: next((s.start for s in self.spans if s.start > after), 0), timeout
-        )
+
+        def began():
+            place = bisect(self.spans, after, key=lambda span: span.start)
+            return place < len(self.spans) and self.spans[place].start
+
+        return self._until(began, timeout)
 
     def silence(self, after, lasting, timeout=10):
         """Wait for `lasting` seconds of silence that follow `after`. Returns when it began."""
@@ -106,7 +110,7 @@ class Probe(ExitStack):
         samples = soxr.resample(np.frombuffer(sound.pcm, "<i2"), sound.rate, RATE)
         loud = np.flatnonzero(np.abs(samples.astype(int)) > AUDIBLE)
         samples = samples[max(0, loud[0] - RATE // 50) : loud[-1] + RATE // 50]
-        asked = time.monotonic()
+        asked = self.microphone.last_sound(before=time.monotonic())
         self._player.stdin.write(samples.tobytes() + bytes(RATE // 10))
         start = self.microphone.onset(asked)
         self.microphone.silence(start + (loud[-1] - loud[0]) / RATE, lasting=_SHORTEST_GAP)

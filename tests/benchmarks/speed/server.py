@@ -73,6 +73,9 @@ class Server:
                 return note
         raise TimeoutError(f"The server saw no {kind}")
 
+    def latest(self, kind):
+        return max((note.at for note in self._notes[kind][-1:]), default=0.0)
+
     async def _listen(self):
         options = {"compression": None, "max_size": None, "close_timeout": 0.1}
         return await serve(self._converse, "127.0.0.1", 0, **options)

@@ -19,7 +19,7 @@ from tests.support.virtual_audio import virtual_sound_card
 
 LAUNCH_TARGET = 1.5
 IDLE_TARGET = 5.0
-IDLE_SECONDS = 15
+IDLE_SECONDS = 10
 ROOM_NOISE = 0.001  # -60 dBFS: digital silence would be too easy to listen to
 _STILL_LOADING = 25.0
 _LONGEST_LOAD = 60
