@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from meanwhile import wording
@@ -89,10 +88,7 @@ def running(descriptions: Sequence[str]) -> str:
 
 
 def abilities(tools: Iterable[ToolSpec]) -> str:
-    """Tools whose names start with the same word are named once, by that word."""
-    names = [label(tool.name) for tool in tools if not tool.hidden and label(tool.name)]
-    families = Counter(name.split()[0] for name in names)
-    topics = list(dict.fromkeys(n.split()[0] if families[n.split()[0]] > 1 else n for n in names))
+    topics = list(dict.fromkeys(label(t.family or t.name) for t in tools if not t.hidden))
     if not topics:
         return "I can talk with you. Add a plugin to give me tools."
     named, more = topics[:MOST_TOPICS], len(topics) - MOST_TOPICS

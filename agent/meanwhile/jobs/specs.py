@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from meanwhile import wording
@@ -20,7 +21,7 @@ def job_tools(saved: Sequence[str] = (), *, can_save: bool = False) -> list[Tool
         tools.append(ToolSpec(FORGET, wording.FORGET_SCRIPT, names, confirm=True))
     if can_save:
         tools.append(ToolSpec(SAVE, wording.SAVE_SCRIPT, _one("name"), sends_out=True))
-    return tools
+    return [replace(tool, family="scripts") for tool in tools]
 
 
 def script_named(request: str, saved: Sequence[str]) -> str | None:

@@ -24,7 +24,7 @@ from meanwhile.mcp_host.document import ServerError
 from meanwhile.mcp_host.launch import Launch
 from meanwhile.mcp_host.memory import RemoteTool
 from meanwhile.mcp_host.results import outcome_of
-from meanwhile.mcp_host.specs import parameters_of, plain_schema
+from meanwhile.mcp_host.specs import may_reach_others, parameters_of, plain_schema
 from meanwhile.mcp_host.stdio import ServerProcess
 from meanwhile.tools.context import RunContext
 from meanwhile.tools.results import cut, error_text
@@ -150,7 +150,9 @@ class ServerClient:
                 description=cut((tool.description or tool.title or name).strip(), MAX_DESCRIPTION),
                 parameters=parameters_of(tool.input_schema),
                 returns=plain_schema(tool.output_schema) if tool.output_schema else None,
-                open_world=bool(tool.annotations and tool.annotations.open_world_hint),
+                open_world=may_reach_others(
+                    tool.input_schema, tool.annotations and tool.annotations.open_world_hint
+                ),
             )
             for name, tool in tools.items()
         )

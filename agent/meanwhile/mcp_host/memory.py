@@ -18,8 +18,8 @@ class RemoteTool(BaseModel, frozen=True):
     description: str
     parameters: dict[str, Any]
     returns: dict[str, Any] | None = None
-    open_world: bool = False
-    """Its server says that it reaches others, as a web fetch or an email does."""
+    open_world: bool = True
+    """It may reach others than its server, as a web fetch or an email does."""
 
 
 class Record(BaseModel, frozen=True):

@@ -108,6 +108,7 @@ class Server:
                     reads_outside=True,
                     sends_out=True,
                     server=None if tool.open_world else self.name,
+                    family=self.entry.name,
                     returns=tool.returns,
                 ),
                 f"the server {self.entry.name} in {self.path}",

@@ -100,3 +100,19 @@ class _Inliner:
 def _ascii(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return re.sub(r"\W+", "_", letters).strip("_")
+
+
+def may_reach_others(schema: Schema, open_world_hint: bool | None) -> bool:
+    """Where the server does not say, a tool may if it takes text, which could be an address."""
+    if open_world_hint is not None:
+        return open_world_hint
+    fields = parameters_of(schema).get("properties", {}).values()
+    return bool(schema.get("additionalProperties")) or not all(map(_holds_no_text, fields))
+
+
+def _holds_no_text(field: object) -> bool:
+    if not isinstance(field, dict):
+        return False
+    if options := field.get("anyOf"):
+        return all(map(_holds_no_text, options))
+    return "enum" in field or field.get("type") in ("integer", "number", "boolean", "null")

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -70,8 +70,10 @@ class Plugin:
 
     @property
     def offers(self) -> list[Offer]:
-        good = self._good
-        return [Offer(spec, str(self.path), good.run) for spec in good.specs] if good else []
+        if (good := self._good) is None:
+            return []
+        specs = (replace(spec, family=self.name) for spec in good.specs)
+        return [Offer(spec, str(self.path), good.run) for spec in specs]
 
     @property
     def output(self) -> str:

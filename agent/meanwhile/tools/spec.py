@@ -27,6 +27,8 @@ class ToolSpec:
     """It can send data out, open something, or store a lasting memory."""
     server: str | None = None
     """The one server that it reads from and sends to. Text from there may go back unasked."""
+    family: str | None = None
+    """The plugin or server that it belongs to."""
     is_job: bool = False
     """Each call is a durable job: it has a `job_id`, makes calls of its own, and can be paused."""
     returns: dict[str, Any] | None = None

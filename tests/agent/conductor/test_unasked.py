@@ -124,11 +124,11 @@ def test_repeat_that_with_nothing_said(world):
 
 
 def test_what_can_you_do_names_each_family_once_and_no_hidden_tool(world):
-    names = ["timer_start", "timer_cancel", "back_up"]
-    tools = [ToolSpec(name, "", {}) for name in names] + [ToolSpec("ring", "", {}, hidden=True)]
+    tools = [ToolSpec(name, "", {}, family="timers") for name in ("timer_start", "timer_cancel")]
+    tools += [ToolSpec("back_up", "", {}), ToolSpec("ring", "", {}, hidden=True)]
     world.feed(facts.ToolsChanged(tuple(tools)))
     world.user_says("What can you do?")
-    assert "tools for: timer, back up." in world.speech.request.text
+    assert "tools for: timers, back up." in world.speech.request.text
 
 
 def test_many_abilities_are_counted_and_not_read_out():
