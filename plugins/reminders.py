@@ -92,7 +92,7 @@ class Reminder(BaseModel):
         f"{ALARM} [for] {{when}} (to remind me to|called|named|labelled|labeled) {{text}}",
     ],
 )
-def reminder_set(
+async def reminder_set(
     text: Annotated[
         str,
         Field(description="What is it about?", examples=["call the dentist", "take the bins out"]),
@@ -126,7 +126,7 @@ def reminder_set(
         ("snooze [it|that|the alarm]", {"when": "in 9 minutes"}),
     ],
 )
-def reminder_alarm(when: When, scheduler: Scheduler) -> str:
+async def reminder_alarm(when: When, scheduler: Scheduler) -> str:
     if not when.has_time:
         raise MeanwhileError("At what time should the alarm ring?")
     return f"The alarm will ring {add('', when, scheduler)}."
@@ -161,7 +161,7 @@ def reminder_alarm(when: When, scheduler: Scheduler) -> str:
         "what (did I ask you to remind me|am I being reminded) (of|about) [{day}]",
     ],
 )
-def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = None) -> str:
+async def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = None) -> str:
     today = scheduler.now().date()
     found = [each for each in pending(kind, scheduler) if not day or is_at(each, day, today)]
     if not found:
@@ -190,7 +190,7 @@ def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = N
         f"{CANCEL} (the|my) wake up call [for] [{{which}}]",
     ],
 )
-def reminder_cancel(
+async def reminder_cancel(
     scheduler: Scheduler,
     which: Annotated[
         str, Field(description="Some of its words, its time, or all", examples=["dentist", "7 am"])
@@ -212,7 +212,7 @@ def reminder_cancel(
 
 
 @tools.action("Ring a reminder or an alarm", hidden=True)
-def reminder_ring(reminder: Reminder, scheduler: Scheduler, notifier: Notifier) -> str:
+async def reminder_ring(reminder: Reminder, scheduler: Scheduler, notifier: Notifier) -> str:
     now, due = scheduler.now(), reminder.due
     if reminder.when.repeats:
         # From now, so days that were missed ring once. Never from before `due`, so an hour that

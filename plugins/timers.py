@@ -63,7 +63,7 @@ class Timer:
         "(tell me|let me know|ping me|buzz me|alert me) (in|after) {duration}",
     ],
 )
-def timer_start(
+async def timer_start(
     duration: Duration,
     scheduler: Scheduler,
     storage: Storage,
@@ -100,7 +100,7 @@ def timer_start(
         "timer status",
     ],
 )
-def timer_status(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
+async def timer_status(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
     timers = every_timer(scheduler, storage)
     if not timers:
         return "You have no timers."
@@ -116,7 +116,7 @@ def timer_status(scheduler: Scheduler, storage: Storage, name: Name = "") -> str
         (f"{CANCEL} {ALL}", {"name": "all"}),
     ],
 )
-def timer_cancel(
+async def timer_cancel(
     scheduler: Scheduler,
     storage: Storage,
     name: Annotated[Name, "Its name or length if the user said one, or all"] = "",
@@ -132,7 +132,7 @@ def timer_cancel(
     "Pause a timer",
     phrases=[f"{PAUSE} {THE}", f"put {THE} on (hold|pause)", (f"{PAUSE} {ALL}", {"name": "all"})],
 )
-def timer_pause(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
+async def timer_pause(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
     return set_paused(True, name, scheduler, storage)
 
 
@@ -140,7 +140,7 @@ def timer_pause(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
     "Resume a paused timer",
     phrases=[f"{RESUME} {THE}", f"start {THE} again", (f"{RESUME} {ALL}", {"name": "all"})],
 )
-def timer_resume(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
+async def timer_resume(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
     return set_paused(False, name, scheduler, storage)
 
 
@@ -156,7 +156,7 @@ def timer_resume(scheduler: Scheduler, storage: Storage, name: Name = "") -> str
         "add {duration}",
     ],
 )
-def timer_add_time(
+async def timer_add_time(
     duration: Duration, scheduler: Scheduler, storage: Storage, name: Name = ""
 ) -> str:
     return change(duration, name, scheduler, storage)
@@ -170,14 +170,14 @@ def timer_add_time(
         f"make {THE} {{duration}} shorter",
     ],
 )
-def timer_take_off_time(
+async def timer_take_off_time(
     duration: Duration, scheduler: Scheduler, storage: Storage, name: Name = ""
 ) -> str:
     return change(-duration, name, scheduler, storage)
 
 
 @tools.action("Ring a timer", hidden=True)
-def timer_ring(
+async def timer_ring(
     name: str, seconds: float, due: datetime, scheduler: Scheduler, notifier: Notifier
 ) -> str:
     late = scheduler.now() - due

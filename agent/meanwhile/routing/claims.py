@@ -10,7 +10,7 @@ from meanwhile.routing import words
 
 Call = TypeVar("Call")
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?=\s)")
+_CLAUSE_END = re.compile(r"(?<=[.!?]\s)|(?<=, )")
 _ACT = (
     "set|add|remind|send|order|book|call|text|email|turn|switch|start|stop|cancel|delete|remove|"
     "save|open|close|play|pause|schedule|create|put|wake|back|lock|unlock|dim|adjust|note|update|"
@@ -48,25 +48,26 @@ def may_ask_for_action(text: str) -> bool:
 
 
 async def checked(reply: AsyncGenerator[str | Call, None]) -> AsyncGenerator[str | Call, None]:
-    """`reply` in whole sentences, which the voice waits for anyway.
+    """`reply` in whole clauses, which the voice waits for anyway.
 
     From a claim on, the words wait for a call. If none comes, the truth takes their place.
     """
-    held, called = "", False
+    begun, held, called = "", "", False
     async with aclosing(reply):
         async for piece in reply:
             if not isinstance(piece, str):
-                called = True
                 if held:
                     yield held
-                held = ""
+                held, called = "", True
                 yield piece
                 continue
-            *sentences, rest = _SENTENCE_END.split(held + piece)
-            while sentences and (called or not claims_action(sentences[0])):
-                yield f"{sentences.pop(0)} "
-            held = "".join(sentences) + rest
-    if not called and claims_action(_SENTENCE_END.split(held)[0]):
+            *clauses, rest = _CLAUSE_END.split(held + piece)
+            while clauses and (called or not claims_action(begun + clauses[0])):
+                clause = clauses.pop(0)
+                begun = begun + clause if clause.endswith(", ") else ""
+                yield clause
+            held = "".join(clauses) + rest
+    if not called and claims_action(begun + _CLAUSE_END.split(held)[0]):
         yield wording.NOTHING_DONE
     elif held:
         yield held

@@ -34,7 +34,8 @@ class Turn:
     @property
     def goes_on(self) -> bool:
         """Whether it asks for the last thing again with a change, as "and in Paris?" does."""
-        return self._is_short and bool(_GOES_ON.match(words.plain(self.words)))
+        answers_tool = bool(self.called) and self.before.endswith("?")  # "Which timer?"
+        return self._is_short and (answers_tool or bool(_GOES_ON.match(words.plain(self.words))))
 
     @property
     def points_back(self) -> bool:

@@ -2,14 +2,17 @@
 
 import logging
 import sqlite3
+import threading
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 import meanwhile.no_telemetry  # noqa: F401
+from meanwhile.errors import MeanwhileError
 
 Vectors = NDArray[np.float32]
 
@@ -34,6 +37,12 @@ class Embedder:
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._file = model.parent.with_name(f"{model.parent.name}.vectors")
         self._kept: dict[str, bytes] = {}
+        self._keeping = threading.Lock()
+        self._closed = False
+
+    def close(self) -> None:
+        """Makes `embed_and_keep` save what it has and give up, so that quitting need not wait."""
+        self._closed = True
 
     def embed(self, text: str) -> Vectors:
         """One at a time: in a batch, the quantised model's result depends on the others."""
@@ -45,14 +54,15 @@ class Embedder:
     def embed_and_keep(self, texts: Sequence[str]) -> Vectors:
         """For what describes tools, never for the user's words: these are kept on disk."""
         texts = [_encodable(text) for text in texts]
-        if new := set(texts) - self._kept.keys():
-            self._kept |= self._stored(new)
-        made = {
-            text: self.embed(text).astype(np.float16).tobytes() for text in new - self._kept.keys()
-        }
-        if made:
-            self._kept |= made
-            self._store(made)
+        with self._keeping:
+            if new := set(texts) - self._kept.keys():
+                self._kept |= self._stored(new)
+            wanted = takewhile(lambda _: not self._closed, new - self._kept.keys())
+            if made := {text: self.embed(text).astype(np.float16).tobytes() for text in wanted}:
+                self._kept |= made
+                self._store(made)
+        if self._closed:
+            raise MeanwhileError("The engine has been closed.")
         rows = [np.frombuffer(self._kept[text], np.float16) for text in texts]
         return np.array(rows, dtype=np.float32)
 

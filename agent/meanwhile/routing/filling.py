@@ -15,6 +15,7 @@ from meanwhile.tools.spec import ToolSpec
 
 SYNONYM_SIMILARITY = 0.62
 MAX_WORDS_COMPARED = 30
+MAX_QUOTED_WORDS = 150
 
 
 class Filling:
@@ -36,7 +37,7 @@ class Filling:
     @property
     def quoting(self) -> str:
         """The words that a weak model's texts must come from. Left free, it rewrites them."""
-        if not self._checks_all:
+        if not self._checks_all or len(self._turn.words.split()) > MAX_QUOTED_WORDS:
             return ""
         turn, text = self._turn, " ".join(self._turn.words.split())
         for tool in self._shortlist.likely[:1]:

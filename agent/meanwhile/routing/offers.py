@@ -54,7 +54,8 @@ def _undescribed(schema: object) -> object:
 
 
 def for_strong_model(shortlist: Shortlist) -> tuple[ToolSpec, ...]:
-    most = max(len(shortlist.likely), STRONG_TOOLS * (1 + shortlist.foreign))
+    most = max(len(shortlist.likely), min(shortlist.possible, STRONG_TOOLS))
+    most = 2 * STRONG_TOOLS if shortlist.foreign else most
     return tuple(with_examples(tool, 2) for tool in shortlist.ranked[:most])
 
 

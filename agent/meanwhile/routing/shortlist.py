@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from meanwhile.routing import finding, words
 from meanwhile.routing.context import Turn
@@ -14,12 +14,14 @@ MOST_LIKELY = 3
 MAX_CLAUSES = 6
 
 # For a tool with phrases, which is judged by its vote.
+POSSIBLE_VOTE = 0.1
 LEAST_VOTE = 0.17
 LEAST_SIMILARITY = 0.35
 CLEAR_LEAD = 0.08
 SURE_VOTE = 0.3
 SURE_OF_REMARK = 0.6
 # For a tool with none, which is judged by its similarity.
+POSSIBLE_DESCRIBED = 0.15
 LEAST_DESCRIBED = 0.25
 LEAST_UNCHECKED = 0.34
 FAINT_VOTE = 0.03
@@ -47,6 +49,8 @@ class Shortlist:
     """The first of `likely` is wanted. Any others are for further parts of the request."""
     foreign: bool = False
     """The words do not look like English, so the order means little."""
+    possible: int = 0
+    """How many of `ranked` are worth showing to a model that can judge for itself."""
 
 
 class Shortlister:
@@ -60,7 +64,10 @@ class Shortlister:
 
     def shortlist(self, turn: Turn) -> Shortlist:
         whole = self._judge(turn.words)
-        if self._is_foreign(turn.words):
+        return replace(self._in_context(turn, whole), possible=whole.possible)
+
+    def _in_context(self, turn: Turn, whole: Shortlist) -> Shortlist:
+        if not whole.sure and self._is_foreign(turn.words):
             return self._with_script(
                 turn, Shortlist(whole.ranked, whole.ranked[:MOST_LIKELY], foreign=True)
             )
@@ -102,7 +109,9 @@ class Shortlister:
             key=lambda n: -(n.vote + n.similarity + DESCRIBED_HANDICAP * (not n.has_samples))
         )
         tools = tuple(n.tool for n in likely)
-        return Shortlist(_unique([*tools, *(n.tool for n in ranking)]), tools, sure)
+        possible = [n.tool for n in ranking if _is_possible(n)]
+        ranked = _unique([*tools, *possible, *(n.tool for n in ranking)])
+        return Shortlist(ranked, tools, sure, possible=len(_unique([*tools, *possible])))
 
     def _following_on(self, turn: Turn) -> Shortlist:
         last = turn.called[-1].name
@@ -133,9 +142,11 @@ class Shortlister:
 
     def _is_foreign(self, text: str) -> bool:
         heard = [word for word in words.plain(text).split() if word.isalpha()]
-        if not heard or words.has_english(heard):
+        if re.search(r"[^\x00-\u024f]", "".join(heard)):  # not the Latin alphabet
+            return True
+        if len(heard) < 3 or words.has_english(heard):
             return False
-        if not "".join(heard).isascii() or self._embedder is None:
+        if self._embedder is None:
             return True
         return sum(self._embedder.pieces(word) > 1 for word in heard) >= max(2, len(heard) / 3)
 
@@ -157,6 +168,10 @@ def family(name: str) -> str:
 def _is_voted_for(each: Nearness, best: Nearness, no_tool: float) -> bool:
     least = max(LEAST_VOTE, no_tool - CLEAR_LEAD, best.vote - CLEAR_LEAD)
     return each.vote >= least and each.similarity >= LEAST_SIMILARITY
+
+
+def _is_possible(each: Nearness) -> bool:
+    return each.vote >= POSSIBLE_VOTE if each.has_samples else each.similarity >= POSSIBLE_DESCRIBED
 
 
 def _floor(each: Nearness) -> float:

@@ -76,7 +76,9 @@ class Word(NamedTuple):
 
 
 def words_of(text: str) -> list[Word]:
-    return [Word(_plain(found[0]), *found.span()) for found in _WORD.finditer(text)]
+    return [
+        Word(_plain(found[0]).replace(" ", ""), *found.span()) for found in _WORD.finditer(text)
+    ]
 
 
 def plain(text: str) -> str:

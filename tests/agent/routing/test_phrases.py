@@ -1,6 +1,8 @@
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from meanwhile.routing.phrases import PhraseBook, check_phrases
 from tests.agent.routing.tools import LIST_ADD, TEXT, TIMER, TOOLS, spec
@@ -116,3 +118,9 @@ def test_a_bad_phrase_is_named_and_spoils_no_other(phrase, fault):
     with pytest.raises(ValueError, match=f"of list_add cannot be used: .*{fault}"):
         check_phrases(tool)
     assert PhraseBook([tool]).match("add tea to the list")
+
+
+@given(st.lists(st.sampled_from(["note", "add", "to the list", "please", "'", "and"]) | st.text()))
+@settings(max_examples=60, deadline=None)
+def test_any_text_gives_calls_to_known_tools_or_none(parts):
+    assert {match.name for match in BOOK.match_all(" ".join(parts))} <= {t.name for t in TOOLS}

@@ -22,7 +22,7 @@ from meanwhile.routing.filling import Filling
 from meanwhile.routing.questions import Draft
 from meanwhile.routing.schemas import fields
 from meanwhile.routing.shortlist import Shortlist, Shortlister
-from meanwhile.threads import in_model_thread
+from meanwhile.threads import in_model_thread, in_thread
 from meanwhile.tools.spec import ToolSpec
 
 Trust = Literal["weak", "strong", "server"]
@@ -48,6 +48,7 @@ class RoutedModel:
         return self._direct.book.is_complete(text)
 
     async def start(self, prompt: Prompt) -> None:
+        await in_thread(self._direct.use, prompt.tools)  # the first parsing is slow
         self._use(prompt.tools)
         await self._model.start(replace(prompt, tools=()))
 
@@ -70,6 +71,8 @@ class RoutedModel:
         return await self._model.write(messages)
 
     async def close(self) -> None:
+        if self._embedder:
+            self._embedder.close()
         await self._model.close()
 
     def generate(self, prompt: Prompt) -> Reply:
@@ -89,6 +92,8 @@ class RoutedModel:
             self._tools = tools
             self._direct.use(tools)
             self._indexing = in_model_thread(Shortlister, tools, self._embedder)
+            # Its failure matters only to a turn that waits for it.
+            self._indexing.add_done_callback(lambda done: done.cancelled() or done.exception())
         return self._indexing
 
     def _tools_for_report(self, prompt: Prompt) -> tuple[ToolSpec, ...]:

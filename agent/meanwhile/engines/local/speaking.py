@@ -9,7 +9,7 @@ from meanwhile.conductor.commands import Answer, Report, Say, SpeechRequest
 from meanwhile.engines.local import reporting
 from meanwhile.engines.local.parts import LanguageModel, Prompt, RequestedCall
 from meanwhile.errors import MeanwhileError
-from meanwhile.speakable import SentenceSplitter
+from meanwhile.speakable import SentenceSplitter, sentences_of
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +26,8 @@ def pieces_of(request: SpeechRequest, model: LanguageModel, prompt: Prompt) -> P
             return _from_results(model, prompt, request)
 
 
-def _sentences(text: str) -> list[str]:
-    splitter = SentenceSplitter()
-    return splitter.feed(text) + splitter.flush()
-
-
 async def _from_text(text: str) -> Pieces:
-    for sentence in _sentences(text):
+    for sentence in sentences_of(text):
         yield sentence
 
 
@@ -64,7 +59,7 @@ async def _from_results(model: LanguageModel, prompt: Prompt, report: Report) ->
         if called:
             return
         if not told:
-            for sentence in _sentences(result.spoken):
+            for sentence in sentences_of(result.spoken):
                 yield sentence
 
 

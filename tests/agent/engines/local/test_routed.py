@@ -119,6 +119,9 @@ async def test_a_claim_is_spoken_only_with_a_call(trust):
     talk = Talk(trust=trust)
     said = await talk.say("Book a taxi.", "Sure. I've boo", "ked it. Anything else?")
     assert said == f"Sure. {wording.NOTHING_DONE}"
+    assert await talk.say("Book it.", "Okay, ", "taxi booked.") == f"Okay, {wording.NOTHING_DONE}"
+    true = "Air scatters light, making the sky blue."
+    assert await talk.say("Why?", true) == true
 
 
 async def test_a_claim_that_a_call_follows_is_kept_and_so_is_a_true_one():
@@ -130,11 +133,13 @@ async def test_a_claim_that_a_call_follows_is_kept_and_so_is_a_true_one():
     assert await talk.say("Did it work?", "I've muted it.") == "I've muted it."
 
 
-async def test_a_weak_model_sees_only_near_tools_however_many_there_are():
-    talk = Talk(BACK_UP, *FILLERS)
+@pytest.mark.parametrize("trust", ["weak", "strong"])
+async def test_a_model_sees_only_near_tools_however_many_there_are(trust):
+    talk = Talk(BACK_UP, *FILLERS, trust=trust)
     call = ("back_up", {"folder": "photos"})
     assert await talk.say("Back up my photos folder.", call) == [call]
-    assert talk.offered == ["back_up"]
+    assert talk.offered[0] == "back_up"
+    assert len(talk.offered) <= 2
     await talk.say("Who wrote Hamlet?")
     assert talk.offered == []
 
@@ -160,6 +165,14 @@ async def test_a_follow_up_keeps_the_tool_and_what_was_not_changed():
     await talk.say("Add tea to my work list")
     said = await talk.say("And mugs.", ("list_add", {"items": ["mugs"]}))
     assert said == [("list_add", {"items": ["mugs"], "to": "work"})]
+
+
+async def test_a_tools_own_question_is_answered_by_another_call():
+    talk = Talk()
+    talk.history += ["Go", ModelCall("1", "clock", "{}"), CallAnswer("1", "clock", "Which place?")]
+    call = ("clock", {"place": "Lima"})
+    assert await talk.say("Lima.", call) == [call]
+    assert talk.offered == ["clock"]
 
 
 async def test_it_is_what_the_last_call_was_about():

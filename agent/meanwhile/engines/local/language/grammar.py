@@ -10,7 +10,6 @@ from meanwhile.tools.spec import ToolSpec
 
 MAX_CALLS = 8
 MAX_DEPTH = 6
-MAX_QUOTED_WORDS = 150
 
 TEXT_GRAMMAR = r"root ::= [^\[<{`\x22 \t\r\n] [^\[]*"
 
@@ -71,7 +70,7 @@ class _Rules:
         starts: list[str] = []
         for line in text.splitlines():
             rest = ""
-            for word in reversed(line.split()[:MAX_QUOTED_WORDS]):
+            for word in reversed(line.split()):
                 whole, last = (_literal(as_json(w)[1:-1]) for w in (word, word.strip(_PUNCTUATION)))
                 goes_on = f' | {whole} " " {rest}' if rest else ""
                 goes_on += f' | {last} " " {rest}' if rest and last != whole else ""
