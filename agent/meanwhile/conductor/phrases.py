@@ -29,7 +29,7 @@ _POLITE_END = r"(?: (?:please|now|then|thanks|thank you))*"
 _CANCEL = r"(?:cancel(?:led|ed)?|abort)"
 _JOB = r"(?: it| that| this| (?P<target>.+?))?"
 _PATTERNS: dict[Intent, str] = {
-    "filler": r"(?:m+ ?h?m+|hm+|uh huh|u+h+|u+m+|er+m?|a+h+)",
+    "filler": r"(?:m+ ?h?m*|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+)",
     "no": r"no|nope|(?:dont|do not)(?: do (?:it|that))?|deny|refuse",
     "stop": r"stop(?: stop)*(?: it| that| talking| speaking)?|(?:be )?quiet|shut up"
     r"|(?:thats )?enough|never ?mind|forget it",
