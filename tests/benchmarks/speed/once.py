@@ -60,12 +60,12 @@ def _outcomes(name, interruptions):
     model, seeded, trials = Teller(), random.Random(SEED), []
     with virtual_sound_card() as card, Probe(card) as probe:
         with suppress(OSError), conversation_with(name, model, card, probe) as talk:
-            began = time.monotonic()
+            began, gate = time.monotonic(), None
             for number in range(interruptions):
                 offset = seeded.uniform(*OFFSETS)
                 # In the other order, it would make up later for what it had dropped.
                 model.resumes = number < interruptions / 2
-                _trial(talk, number, offset)
+                gate = _trial(talk, number, offset, gate)
                 trials.append((model.resumes, offset))
                 if len(trials) % 10 == 0:
                     took = time.monotonic() - began
@@ -76,34 +76,35 @@ def _outcomes(name, interruptions):
     for number, (resumes, offset) in enumerate(trials):
         outcome = judge(shares := told.get(number, []))
         outcomes[resumes, outcome] += 1
-        if outcome != "once" and name == OURS:
+        if outcome != "once":
             progress(f"{name}: result {number} {outcome}, at {offset:+.2f} s; played {shares}")
     progress(f"{name}: {dict(Counter(outcome for _, outcome in outcomes.elements()))}")
     return outcomes
 
 
-def _trial(talk, number, offset):
-    gate = talk.home / f"gate-{number}"
+def _trial(talk, number, offset, gate):
+    """Takes the gate of this call, if it has been asked for, and returns that of the next."""
     for _ in range(TRIES):
-        if gate.exists():
-            break
-        _ask_for(talk, number)
+        if not (gate and gate.exists()):
+            gate = _ask_for(talk, number)
     if not gate.exists():
         raise TimeoutError(f"Call {number} never started")
     release = threading.Timer(max(0, -offset), gate.unlink)
     release.start()
     time.sleep(max(0, offset))
-    _ask_for(talk, number + 1, release)
+    return _ask_for(talk, number + 1, release)
 
 
 def _ask_for(talk, number, release=None):
-    """Returns when the program has answered, and has fallen silent."""
-    said = talk.ask("research", number=number, gate=str(talk.home / f"gate-{number}"))
+    """Returns the call's gate, once the program has answered and has fallen silent."""
+    gate = talk.home / f"gate-{talk.turns}"  # a new one, so that the model tries a lost call again
+    said = talk.ask("research", number=number, gate=str(gate))
     with suppress(TimeoutError):
-        talk.server.first("call", said.end, timeout=3)
+        talk.server.first("call", said.start, timeout=3)
     if release:
         release.join()
     _await_quiet(talk)
+    return gate
 
 
 def _await_quiet(talk):
