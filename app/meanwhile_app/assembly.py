@@ -19,7 +19,7 @@ from meanwhile.store.store import FILE_NAME, Store
 from meanwhile.tools.spec import ToolSpec
 from meanwhile.wording import DEFAULT_INSTRUCTIONS
 from meanwhile_app.options import Options
-from meanwhile_app.places import BUILTIN_PLUGINS, RESOURCES, plugin_folder  # noqa: F401
+from meanwhile_app.places import BUILTIN_PLUGINS, plugin_folder
 from meanwhile_app.settings import Settings
 from meanwhile_app.settings_file import SettingsFile
 from meanwhile_app.sources import Sources
