@@ -81,7 +81,7 @@ class Conversations:
         await self._compact()
 
     async def delete_all(self) -> None:
-        """All that are over. Open jobs, saved scripts and plugin data stay."""
+        """All that are over. Open jobs and saved scripts stay."""
 
         def remove(db: sqlite3.Connection) -> None:
             rows = db.execute("SELECT id, owner FROM conversations").fetchall()
@@ -98,7 +98,7 @@ class Conversations:
         await self._compact()
 
     async def delete_ended_before(self, moment: float) -> None:
-        """Those that are over, and whose last event is older than that."""
+        """Those that are over, have no result left to tell, and last had an event before that."""
 
         def remove(db: sqlite3.Connection) -> int:
             rows = db.execute(
@@ -108,7 +108,11 @@ class Conversations:
                 (moment, moment),
             ).fetchall()
             alive = self._database.runs.alive()
-            over = [conversation_id for conversation_id, owner in rows if owner not in alive]
+            over = [
+                conversation_id
+                for conversation_id, owner in rows
+                if owner not in alive and not _has_untold(db, conversation_id, owner)
+            ]
             for conversation_id in over:
                 _remove(db, conversation_id)
             return len(over)
@@ -133,6 +137,13 @@ class Conversations:
         except StoreError as error:
             # Compacting needs free space, and deleting is how the user makes some.
             log.warning("The store was not compacted: %s", error)
+
+
+def _has_untold(db: sqlite3.Connection, conversation_id: int, owner: str | None) -> bool:
+    if owner is not None:  # no start has wound it up yet
+        return any(LooseEnds(parse(lines_of(db, conversation_id))).unheard())
+    waiting = db.execute("SELECT 1 FROM unheard WHERE conversation_id = ?", (conversation_id,))
+    return waiting.fetchone() is not None
 
 
 def _remove(db: sqlite3.Connection, conversation_id: int) -> None:

@@ -56,6 +56,7 @@ _FORMAT_1: Migration = (
         code TEXT NOT NULL,
         details TEXT NOT NULL
     )""",
+    # Unused: plugins have a file of their own.
     """CREATE TABLE plugin_data (
         plugin TEXT NOT NULL,
         key TEXT NOT NULL,

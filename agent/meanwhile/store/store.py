@@ -5,7 +5,6 @@ from pathlib import Path
 from meanwhile.store.conversations import Conversations
 from meanwhile.store.database import Database
 from meanwhile.store.jobs import Jobs
-from meanwhile.store.plugin_data import PluginData
 from meanwhile.store.scripts import Scripts
 
 FILE_NAME = "meanwhile.sqlite3"
@@ -42,6 +41,3 @@ class Store:
     async def close(self) -> None:
         """Finish the requests that have been made, and leave the open jobs to a successor."""
         await self.database.close()
-
-    def plugin_data(self, plugin: str) -> PluginData:
-        return PluginData(self.database, plugin)

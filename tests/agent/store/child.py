@@ -45,7 +45,7 @@ async def die_writing(run):
     def write(db):
         db.execute("PRAGMA cache_size = 1")  # so that pages reach the file before the commit
         for number in range(300):
-            db.execute("INSERT INTO plugin_data VALUES ('p', ?, ?)", (number, "1" * 4000))
+            db.execute("INSERT INTO scripts VALUES (?, 'cut', 0, ?, '{}')", (number, "1" * 4000))
         tell("writing")
         sys.stdin.readline()
 

@@ -87,8 +87,7 @@ async def test_its_paused_job_goes_on_and_repeats_no_finished_step(kept):
     assert rig.runs == {"book": 1, "add": 1}
 
 
-async def test_scripts_and_plugin_data_are_there(kept):
+async def test_scripts_are_there(kept):
     async with Store(kept) as store:
         script = await store.scripts.get("morning")
         assert (script.code, script.details) == ("await weather(city='Oslo')", {"task": "Weather"})
-        assert await store.plugin_data("notes").all() == {"shopping": ["milk", "crème"]}

@@ -86,11 +86,11 @@ async def test_an_append_that_returned_survives_a_kill(path, spawn):
 
 async def test_a_write_that_a_kill_cut_in_half_is_undone(path, spawn):
     async with Store(path) as store:
-        await store.plugin_data("p").set("kept", 1)
+        await store.scripts.save("kept", "1")
     size = path.stat().st_size
     child = spawn("die_writing")
     assert child.hear() == "writing"
     child.crash()
     assert path.stat().st_size > size
     async with Store(path) as store:
-        assert await store.plugin_data("p").all() == {"kept": 1}
+        assert [script.name for script in await store.scripts.all()] == ["kept"]

@@ -1,10 +1,9 @@
-"""Jobs, saved scripts and plugin data."""
+"""Jobs and saved scripts."""
 
 import asyncio
 
 import pytest
 
-from meanwhile.store import plugin_data
 from meanwhile.store.faults import StoreError
 from meanwhile.store.jobs import close_job
 from meanwhile.store.store import Store
@@ -62,23 +61,3 @@ async def test_scripts_are_found_by_name_as_it_is_spoken(store):
     assert await store.scripts.get("backup") is None
     with pytest.raises(StoreError, match="needs a name"):
         await store.scripts.save("  ", "1")
-
-
-async def test_each_plugin_has_its_own_values(store):
-    notes, timers = store.plugin_data("notes"), store.plugin_data("timers")
-    await notes.set("list", ["milk"])
-    await notes.set("list", ["milk", "eggs"])
-    await timers.set("list", None)
-    assert await notes.all() == {"list": ["milk", "eggs"]}
-    assert (await timers.get("list", 7), await timers.get("other", 7)) == (None, 7)
-    assert [await timers.delete("list") for _ in range(2)] == [True, False]
-    assert await notes.get("list") == ["milk", "eggs"]
-
-
-async def test_a_plugin_cannot_fill_the_store(store, monkeypatch):
-    monkeypatch.setattr(plugin_data, "MAX_PLUGIN_BYTES", 100)
-    notes = store.plugin_data("notes")
-    await notes.set("a", "x" * 60)
-    with pytest.raises(StoreError, match="The plugin notes may store"):
-        await notes.set("b", "x" * 60)
-    assert list(await notes.all()) == ["a"]

@@ -47,12 +47,11 @@ async def a_crash(path):
 
 
 async def a_quit(path):
-    """It leaves an open job, a dismissed result, a saved script and a plugin's value."""
+    """It leaves an open job, a dismissed result and a saved script."""
     async with run_on(path) as run:
         await run.recorder.recover()
         await run.store.jobs.create("plain", "count", {"to": 2}, {"counted": 1})
         await run.store.scripts.save("Morning", "await weather(city='Oslo')", {"task": "Weather"})
-        await run.store.plugin_data("notes").set("shopping", ["milk", "crème"])
         await run.record(
             events.UserSaid(text="Count to two, and tell the time", at=AT + 900),
             job_started("c4", "plain", "count", at=AT + 901, to=2),
