@@ -22,7 +22,7 @@ class Alerts:
         match event:
             case events.Notification(title=title, text=text):
                 self._last = event
-                self._tell(title or "Meanwhile", text)
+                self._tell(title or "Meanwhile", clipped(text, _LONGEST))
             case events.Problem(source="engine") if self._is_hidden():
                 self._tell("Meanwhile could not start", clipped(event.message, _LONGEST))
             case events.ToolExecutionUpdated(update=events.ToolCallStarted() as call):

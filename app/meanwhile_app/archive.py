@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from meanwhile.errors import MeanwhileError
 from meanwhile.events import Event
@@ -14,8 +15,10 @@ from meanwhile.store.markdown import as_markdown
 from meanwhile.store.store import Store
 from meanwhile.threads import in_thread
 from meanwhile_ui.history.archive import ArchiveError, ExportFormat
-from meanwhile_ui.history.browser import HistoryBrowser
 from meanwhile_ui.window import MainWindow
+
+if TYPE_CHECKING:
+    from meanwhile_ui.history.browser import HistoryBrowser
 
 
 @asynccontextmanager
@@ -24,7 +27,9 @@ async def history_for(window: MainWindow, path: Path) -> AsyncIterator[None]:
     archive = StoreArchive(path)
 
     @cache
-    def browser() -> HistoryBrowser:
+    def browser() -> "HistoryBrowser":
+        from meanwhile_ui.history.browser import HistoryBrowser
+
         made = HistoryBrowser(archive)
         made.setWindowIcon(window.windowIcon())
         window.closed.connect(made.close)

@@ -36,6 +36,7 @@ async def session_behind(
     except MeanwhileError as error:
         assembly = Assembly(options, Settings())
         problems["settings"] = f"{error} The file is untouched, and the defaults are in use."
+        window.present()  # by default the microphone is open, which must not go unseen
     try:
         assembly.make_plugin_folder()
     except MeanwhileError as error:
@@ -43,7 +44,7 @@ async def session_behind(
     bus, audio, errands = EventBus(), LiveAudio(), Errands()
     sources = assembly.sources(watch=True)
     session = assembly.session(audio, bus, watch=True, sources=sources)
-    live = LiveSettings(assembly, session, audio)
+    live = LiveSettings(assembly, session, audio, is_guessing="settings" in problems)
 
     async def apply(event: Event) -> None:
         window.apply(event)

@@ -9,7 +9,7 @@ import psutil
 from PySide6.QtCore import qVersion
 
 from meanwhile.folders import Folders
-from meanwhile_app.log_file import log_path
+from meanwhile_app.log_file import log_path, without_keys
 from meanwhile_app.settings import Settings
 
 _LOG_LINES = 200
@@ -28,7 +28,7 @@ def diagnostics(settings: Settings, folders: Folders, screen: str) -> str:
         f"Meanwhile {version('meanwhile-assistant')}",
         f"{platform.platform()}, {psutil.cpu_count()} cores, {memory:.0f} GB",
         f"Python {platform.python_version()}, Qt {qVersion()} on {screen}",
-        repr(shown),
+        without_keys(repr(shown)),  # --url may hold one
         "",
         f"The end of {path}:",
         *latest,

@@ -30,20 +30,30 @@ class FirstRun:
         guide = self._guide
         guide.download_allowed.connect(self._release)
         guide.ended.connect(self._release)
-        guide.cloud_wanted.connect(lambda: window.settings.open("Engine", "openai"))
         guide.moved.connect(self._follow_step)
         guide.devices.chosen.connect(lambda name, value: errands.run(live.change({name: value})))
         guide.devices.action.clicked.connect(self._test_speaker)
-        window.settings.opened.connect(guide.engine.stop_counting)
+        window.downloads.cancel_button.clicked.connect(self._cancel_download)
         window.settings.guide_requested.connect(lambda: guide.present(DEVICES))
         window.problems.retry_requested.connect(self._measure_again)
         live.watchers.append(self._follow_settings)
-        if guide.step is None:
+        if guide.step is None and not live.is_guessing:
             guide.engine.cloud.setChecked(live.now.engine != "local")
             guide.engine.show_download(0)
         else:
             session.engine_may_start.clear()
             self._measure_again()
+
+    def _cancel_download(self) -> None:
+        """An engine that has to wait takes the place of the one that is downloading."""
+        self._session.engine_may_start.clear()
+        self._session.use_engine(self._assembly.engine())
+        self._ask_first()
+        self._measure_again()
+
+    def _ask_first(self) -> None:
+        self._guide.engine.stop_counting()
+        self._guide.present(ENGINE)
 
     def _measure_again(self) -> None:
         if not self._session.engine_may_start.is_set():
@@ -60,6 +70,8 @@ class FirstRun:
             return
         self._live.solve("engine")
         if size:
+            if self._guide.step is None:
+                self._ask_first()
             self._guide.engine.show_download(size)
             self._show_held(True)
         else:

@@ -25,17 +25,21 @@ _FORGETTING_SECONDS = 3600
 
 
 class LiveSettings:
-    def __init__(self, assembly: Assembly, session: Session, audio: LiveAudio) -> None:
+    def __init__(
+        self, assembly: Assembly, session: Session, audio: LiveAudio, *, is_guessing: bool = False
+    ) -> None:
+        """`is_guessing`: the file is broken, so it starts with what the user may not want."""
         self.overrides = assembly.options
         self.watchers: list[Callable[[], object]] = []
         """Each is called whenever settings have been put into force."""
+        self.is_guessing = is_guessing
         self._faults: set[str] = set()
         self._assembly, self._session, self._audio = assembly, session, audio
         self._file = assembly.settings_file
         self._using_file = asyncio.Lock()
         self._seen = self._signature()
         self._hotkey: Hotkey | None = None
-        self._forgotten: tuple[int, float] | None = None
+        self._forgets_at = 0.0
 
     @property
     def now(self) -> Settings:
@@ -48,7 +52,8 @@ class LiveSettings:
         async with self._session:
             self._session.set_quiet(self.now.quiet)
             self._follow_keys()
-            if self.now.desktop.start_at_login or self.overrides.hidden:
+            is_stray = self.overrides.hidden and not self.is_guessing
+            if self.now.desktop.start_at_login or is_stray:
                 self._follow_login()
             following = asyncio.create_task(self._follow_file())
             try:
@@ -68,8 +73,9 @@ class LiveSettings:
         self._put_into_force(self.now.with_values(values))
         async with self._using_file:
             with self._reported("settings", "The change holds until you quit."):
+                is_edited = self._seen != self._signature()  # by hand, and not yet in force
                 await in_thread(lambda: self._file.save(self._file.load().with_values(values)))
-                self._seen = self._signature()
+                self._seen = None if is_edited else self._signature()
 
     async def save(
         self,
@@ -94,6 +100,7 @@ class LiveSettings:
             self._seen, self.overrides = self._signature(), Options(self.overrides.command)
         self.solve("settings")
         self._put_into_force(settings, restart=restart)
+        self._forgets_at = 0.0
         self._session.retry()  # does nothing to an engine that has started, or is starting
 
     def _put_into_force(self, settings: Settings, *, restart: bool = False) -> None:
@@ -105,6 +112,9 @@ class LiveSettings:
             self._audio.configure(settings.audio)
         if _keys(before) != _keys(settings) or "hotkey" in self._faults:
             self._follow_keys()
+        if before.history != settings.history:
+            # An editor that saves by itself passes through 3 days on the way to 365.
+            self._forgets_at = time.time() + _FORGETTING_SECONDS
         if before.quiet != settings.quiet:
             self._session.set_quiet(settings.quiet)
         if before.desktop.start_at_login != settings.desktop.start_at_login:
@@ -142,10 +152,9 @@ class LiveSettings:
                         self._put_into_force(stored.overridden_by(self.overrides))
 
     async def _forget_if_due(self) -> None:
-        days = self.now.history.keep_days
-        if (due := (days, time.time() // _FORGETTING_SECONDS)) != self._forgotten:
-            self._forgotten = due
-            await forget_old(self._assembly.folders.data / FILE_NAME, days)
+        if time.time() >= self._forgets_at:
+            self._forgets_at = time.time() + _FORGETTING_SECONDS
+            await forget_old(self._assembly.folders.data / FILE_NAME, self.now.history.keep_days)
 
     def _signature(self) -> tuple[int, int, int] | None:
         try:

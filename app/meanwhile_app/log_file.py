@@ -105,7 +105,7 @@ def _uncaught_logged() -> Iterator[None]:
 class _Discreet(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         heading = f"{self.formatTime(record)} {record.levelname} {record.name}"
-        lines = [f"{heading}: {_without_keys(_message(record))[:_LONGEST_MESSAGE]}"]
+        lines = [f"{heading}: {without_keys(_message(record))[:_LONGEST_MESSAGE]}"]
         error, seen = record.exc_info and record.exc_info[1], set()
         while error and id(error) not in seen:
             seen.add(id(error))
@@ -137,7 +137,7 @@ def _named(error: BaseException) -> str:
     return type(error).__name__ + (f" ({os.strerror(number)})" if isinstance(number, int) else "")
 
 
-def _without_keys(text: str) -> str:
+def without_keys(text: str) -> str:
     for name in KEY_VARIABLES:
         if key := os.environ.get(name, "").strip():
             text = text.replace(key, "…")

@@ -108,6 +108,12 @@ async def test_notifications_are_always_told_and_results_only_while_hidden(is_hi
     assert told == [("Back up", "12 files")] * is_hidden + [("Meanwhile", "Tea is ready")]
 
 
+async def test_a_long_notification_is_cut_for_the_desktop():
+    told = []
+    await Alerts(bool, lambda _, text: told.append(text)).take(Notification(text="x" * 5000))
+    assert told == ["x" * 300 + "… (4,700 more characters)"]
+
+
 def test_a_terminal_prints_notifications(capsys):
     Printer(as_json=False).take(Notification(title="Timer", text="Tea\x1b[2J"))
     assert capsys.readouterr().out == "Notification: Timer: Tea [2J\n"
@@ -153,4 +159,5 @@ def test_a_launch_agent_starts_it_hidden_in_its_home(home, monkeypatch):
 def test_the_window_is_shown_before_any_heavy_library_is_imported():
     code = "import sys, meanwhile_app.main, meanwhile_app.commands.window; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "meanwhile_ui.settings.dialog" not in loaded
     assert not {"numpy", "httpx", "rich", "onnxruntime", "meanwhile.session"} & set(loaded)

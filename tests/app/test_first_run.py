@@ -3,19 +3,22 @@
 from pathlib import Path
 
 import pytest
-from huggingface_hub import constants
+from PySide6.QtWidgets import QSystemTrayIcon
 
 from meanwhile import MeanwhileError
+from meanwhile.engines.local import loading
+from meanwhile.models import hub as hub_client
 from meanwhile.models import store
-from meanwhile.models.catalog import Model, Source
+from meanwhile.models.catalog import Model, Source, defaults
 from meanwhile_app import download_size as sizing
-from meanwhile_app import first_run
+from meanwhile_app import first_run, live_settings
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
 from meanwhile_ui.first_run import steps
-from meanwhile_ui.first_run.guide import DEVICES
+from meanwhile_ui.first_run.guide import DEVICES, ENGINE
+from meanwhile_ui.tray import Tray
+from tests.agent.models.conftest import hub  # noqa: F401
 from tests.app.window_rig import shows, until
-from tests.fakes.model_hub import ModelHub
 from tests.fakes.scripted_model import Reply
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
@@ -124,17 +127,14 @@ def test_an_engine_on_the_command_line_means_no_guide(run, app, missing):
     run(story, "--engine", "local")
 
 
-def test_the_size_is_that_of_what_is_missing_and_served(monkeypatch):
+def test_the_size_is_that_of_what_is_missing_and_served(hub, monkeypatch):  # noqa: F811
     def model(name):
         return Model(name, "any", (Source(f"maker/{name}", ("weights", "words")),))
 
-    hub, here = ModelHub(), store.ModelFiles("here", Path())
+    here = store.ModelFiles("here", Path())
     for name, size in (("second", 1000), ("third", 50)):
         hub.add(f"maker/{name}", "weights", bytes(size))
         hub.add(f"maker/{name}", "words", bytes(7))
-    template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(store, "locate", lambda role, *_: None if role == "language" else here)
     monkeypatch.setattr(
         sizing, "interpret", lambda *_: tuple(map(model, ("refused", "second", "third")))
@@ -145,3 +145,73 @@ def test_the_size_is_that_of_what_is_missing_and_served(monkeypatch):
     assert sizing.download_size(Assembly(Options("window", engine="gemini"))) == 0
     with pytest.raises(MeanwhileError, match="Check the connection"):
         sizing.download_size(Assembly(Options("window")))
+
+
+def test_a_download_from_a_hub_is_sized_shown_cancelled_and_resumed(run, app, hub, monkeypatch):  # noqa: F811
+    source, load = defaults("voice")[0].sources[0], app.parts.load
+    for path, content in zip(source.files, (bytes(5_000_000), b"{}"), strict=True):
+        hub.add(source.repo, path, content)
+    hub.breaks_at = 2_000_000
+    monkeypatch.setattr(hub_client, "_RETRY_SECONDS", 600)  # so that it stays under way
+    monkeypatch.setattr(first_run, "_download_size", sizing.download_size)
+
+    async def download_and_load(prompt, report):
+        await loading._obtain("voice", None, report)
+        return await load(prompt, report)
+
+    async def story():
+        window, guide = app.window, app.window.guide
+        await shows(guide, "one download of 5 MB")
+        assert hub.starts == []
+        guide.next_button.click()
+        await shows(window.downloads, "of 5 MB\nCancel")
+        await until(lambda: len(hub.starts) > 1)
+        window.downloads.cancel_button.click()
+        await shows(guide, "which waits for you")
+        await until(window.downloads.isHidden)
+        assert guide.step == ENGINE
+
+        monkeypatch.setattr(hub_client, "_RETRY_SECONDS", 0)
+        guide.next_button.click()
+        await shows(window.problems, "the download carries on where it stopped")
+        hub.breaks_at = None
+        window.problems.banners()[0].retry_button.click()
+        await app.answers("Downloaded.")
+
+    app.parts.load = download_and_load
+    run(story)
+    assert hub.starts.count(0) == len(source.files)
+
+
+def test_a_broken_settings_file_starts_no_download_and_hides_no_microphone(
+    run, app, file, missing, monkeypatch
+):
+    file.path.write_text('engine = "gemini"\n[desktop]\nstart_at_login = yes')
+    missing[0], logins = 10**9, []
+    monkeypatch.setattr(QSystemTrayIcon, "isSystemTrayAvailable", lambda: True)
+    monkeypatch.setattr(Tray, "show", lambda _: None)
+    monkeypatch.setattr(live_settings, "set_start_at_login", logins.append)
+
+    async def story():
+        await shows(app.window.guide, "1.00 GB, which waits for you")
+        assert app.window.guide.isVisible()
+        assert (app.window.session.state, logins) == ("starting", [])
+        missing[0] = 0
+        file.path.write_text('engine = "gemini"')
+        await until(lambda: app.window.session.state == "listening")
+
+    run(story, "--hidden")
+
+
+def test_the_cloud_can_be_chosen_before_the_session_is_there(run, app, missing):
+    missing[0] = 10**9
+
+    async def story():
+        guide = app.window.guide
+        assert app.window.plugins.backend is None
+        guide.engine.cloud.click()
+        guide.next_button.click()
+        await until(lambda: app.window.settings.dialog)
+        assert app.window.settings.dialog.engine.form.choice.service == "openai"
+
+    run(story)

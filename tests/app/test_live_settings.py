@@ -7,20 +7,23 @@ from typing import ClassVar
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAccessible, QGuiApplication
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QWidget
 
 from meanwhile import MeanwhileError
 from meanwhile.audio.choices import AudioChoices
 from meanwhile.engines.choice import SpeechChoices
-from meanwhile.events import Notification, UserSaid
+from meanwhile.events import UserSaid
+from meanwhile.folders import Folders
 from meanwhile.store.store import FILE_NAME, Store
 from meanwhile_app import live_settings
+from meanwhile_app.diagnostics import diagnostics
+from meanwhile_app.options import Options
 from meanwhile_app.retention import forget_old
-from meanwhile_ui.widgets.meter import LevelMeter
+from meanwhile_app.settings import Settings
 from tests.app.window_rig import shows, until
 from tests.support.stores import record, run_on, sql
+from tests.ui.stream import started, updated
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 
@@ -128,38 +131,51 @@ def test_diagnostics_hold_the_log_and_no_words_or_keys(run, app, file, monkeypat
     run(story)
 
 
-def test_every_control_has_a_name_and_is_reached_by_tab(run, app):
-    def check(top):
-        visited = set()
-        while top.focusNextChild() and top.focusWidget() not in visited:
-            visited.add(top.focusWidget())
-        for widget in top.findChildren(QWidget):
-            if widget.window() is not top or not widget.isVisible():
-                continue
-            if isinstance(widget, QLabel):
-                assert widget.textFormat() == Qt.TextFormat.PlainText
-            takes_focus = widget.focusPolicy() != Qt.FocusPolicy.NoFocus and not widget.focusProxy()
-            if takes_focus or isinstance(widget, LevelMeter):
-                name = QAccessible.queryAccessibleInterface(widget).text(QAccessible.Text.Name)
-                assert name.strip(), widget
-            is_control = isinstance(widget, QAbstractButton | QComboBox) and widget.isEnabled()
-            # Of a group of radio buttons, the arrow keys reach those that are not chosen.
-            if is_control and not (isinstance(widget, QAbstractButton) and widget.autoExclusive()):
-                assert widget in visited, widget.accessibleName()
+def test_diagnostics_leave_out_a_key_in_an_address_on_the_command_line(home):
+    options = Options("window", url="https://sam:PRIVATE@models.example/v1?api-key=PRIVATE")
+    copied = diagnostics(Settings().overridden_by(options), Folders.find(), "offscreen")
+    assert "models.example" in copied
+    assert "PRIVATE" not in copied
+
+
+def test_days_that_are_being_typed_by_hand_delete_nothing(run, app, file, monkeypatch):
+    asked = []
+
+    async def forget(path, days):
+        asked.append(days)
 
     async def story():
+        await until(lambda: asked)
+        for days, quiet in ((3, "true"), (36, "false"), (365, "true")):
+            file.path.write_text(f"quiet = {quiet}\n[history]\nkeep_days = {days}")
+            await until(lambda quiet=quiet: app.window.session.is_quiet == (quiet == "true"))
+
+    monkeypatch.setattr(live_settings, "forget_old", forget)
+    run(story)
+    assert asked == [0]
+
+
+def test_a_switch_in_the_window_does_not_swallow_an_edit_by_hand(run, app, file):
+    async def story():
         await app.answers("Ready.")
-        app.window.apply(Notification(text="Tea"))
-        for step in range(3):
-            app.window.guide.present(step)
-            app.window.refresh()
-            check(app.window)
-        dialog = await app.open_settings()
-        for page in range(dialog.tabs.count()):
-            dialog.tabs.setCurrentIndex(page)
-            check(dialog)
+        file.path.write_text('[audio]\nmicrophone = "Headset"')
+        app.window.composer.quiet_button.click()
+        await until(lambda: app.audio.choices.microphone == "Headset" and file.load().quiet)
 
     run(story)
+
+
+async def test_an_old_conversation_is_kept_while_it_has_a_result_to_tell(tmp_path):
+    path = tmp_path / FILE_NAME
+    await record(path, started("c"), updated("c", "done", "12 files"))
+    await record(path, UserSaid(text="Nothing to tell", at=0))
+    sql(path, "UPDATE conversations SET started_at = 0")
+    for _ in ("before a start has wound it up", "and after"):
+        await forget_old(path, 1)
+        async with run_on(path) as run:
+            [result] = await run.recorder.recover()
+        assert result.message == "12 files"
+        assert sql(path, "SELECT id FROM conversations") == [(1,)]
 
 
 async def test_a_conversation_is_kept_for_its_days_from_its_end(tmp_path):

@@ -1,7 +1,7 @@
 """Ways of listening, notifications, the guide's fit, and the remembered layout."""
 
 import pytest
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtWidgets import QAbstractButton, QFrame
 
 from meanwhile.events import ModelUpdated, Notification, Problem, StateChanged
 from meanwhile_ui.memory import Memory
@@ -10,6 +10,7 @@ from meanwhile_ui.widgets.lists import FittedScroller
 from meanwhile_ui.widgets.text import shown_text
 from meanwhile_ui.window import MainWindow
 from tests.ui.conftest import ICONS
+from tests.ui.stream import started, updated
 
 
 def test_waiting_for_a_key_or_a_wake_word_says_how_to_talk(window, play):
@@ -65,3 +66,20 @@ def test_the_panels_share_is_remembered_and_damage_is_not(window, controls, tmp_
     assert reopened().body.side_percent == 55
     (path := tmp_path / "damaged.ini").write_bytes(b"geometry=@ByteArray(\xff)\nside_percent=900")
     assert reopened().body.side_percent == 40
+
+
+def test_notifications_do_not_push_the_engines_problem_out_of_sight(window, play):
+    problems = (Problem(source=source, message=source) for source in ("engine", "speaker"))
+    play(*problems, Notification(text="Tea"))
+    assert [each.source for each in window.problems.banners()] == ["engine", "notice 1", "speaker"]
+
+
+def test_an_open_cards_rail_runs_from_its_start_to_whether_it_was_heard(window, play):
+    def rails():
+        [card] = window.panel.cards()
+        return [rail.isVisible() for rail in card.findChildren(QFrame, "rail")]
+
+    play(started("c"), updated("c", "running", "Copying"))
+    assert rails() == [True, False]
+    play(updated("c", "done", "12 files"))
+    assert rails() == [True, True, True]

@@ -47,6 +47,7 @@ QWidget { color: $plain; background: transparent;
     selection-background-color: $accent; selection-color: $ground; }
 MainWindow, SettingsDialog, QMenu, QToolTip { background: $ground; }
 QMenu, QToolTip { color: $plain; border: 1px solid $line; padding: 4px; }
+QMenu::separator { height: 1px; background: $line; margin: 4px 0; }
 QMenu::item:selected { background: $accent_wash; color: $plain; }
 QMenu::item:disabled { color: $quiet; }
 Header { border-bottom: 1px solid $line; }
@@ -113,11 +114,13 @@ QProgressBar { background: $line; border: none; border-radius: 3px;
     min-height: 6px; max-height: 6px; }
 QProgressBar::chunk { background: $accent; border-radius: 3px; }
 QTabWidget::pane { border: none; }
+Body QTabWidget::pane, SettingsDialog QTabWidget::pane { border-top: 1px solid $line; }
 QTabWidget::tab-bar { left: 12px; }
-QTabBar::tab { color: $quiet; padding: 10px 4px 6px; margin-right: 12px;
+QTabBar::tab { color: $quiet; padding: 6px 4px; margin: 4px 12px 0 0;
     border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: $plain; border-bottom-color: $accent; }
-QTabBar::tab:selected:focus { background: $accent_wash; }
+QTabBar::tab:selected:focus { background: $accent_wash;
+    border-top-left-radius: 6px; border-top-right-radius: 6px; }
 QScrollArea, Paragraph { border: none; }
 QScrollArea { border-left: 1px solid transparent; }
 Banners { border-bottom: 1px solid $line; }

@@ -19,10 +19,10 @@ from meanwhile.controls import Controls
 from meanwhile.events import Event, Problem, ProblemSolved, StateChanged
 from meanwhile_ui import theme
 from meanwhile_ui.file_manager import FolderOpener
-from meanwhile_ui.first_run.guide import Guide
+from meanwhile_ui.first_run.guide import TRY, Guide
 from meanwhile_ui.models.problems import ENGINE, MENDED_IN_SETTINGS
 from meanwhile_ui.models.session import SessionModel, WayOfListening
-from meanwhile_ui.settings.dialog import SettingsOpener
+from meanwhile_ui.settings.opener import SettingsOpener
 from meanwhile_ui.views.banners import Banners
 from meanwhile_ui.views.body import Body
 from meanwhile_ui.views.composer import MUTE_KEYS, QUIET_KEYS, STOP_KEYS, Composer
@@ -158,9 +158,8 @@ class MainWindow(QWidget):
 
     def _lay_out(self) -> None:
         talk = QWidget()
-        self.conversation.setMinimumHeight(
-            1
-        )  # it is empty while a download and the guide need room
+        # It is empty while a download and the guide need room.
+        self.conversation.setMinimumHeight(1)
         parts = (self.guide, self.conversation, self.downloads, self.composer)
         talk.setLayout(column(*parts, grow=self.conversation, gap=0))
         self.tabs.addTab(self.panel, "Activity")
@@ -172,8 +171,9 @@ class MainWindow(QWidget):
         )
 
     def _share_space(self) -> None:
-        with_guide = 30 if self.downloads.isHidden() else 21
-        usually = 50 if self.guide.step is None else with_guide
+        step, is_downloading = self.guide.step, not self.downloads.isHidden()
+        with_guide = 21 if is_downloading else 45 if step == TRY else 30
+        usually = 50 if step is None else with_guide
         needs_room = self._is_asking or self.tabs.currentWidget() is self.plugins
         self.body.when_stacked_give_panel(75 if needs_room else usually)
 
@@ -191,6 +191,8 @@ class MainWindow(QWidget):
         self.tabs.currentChanged.connect(self._share_space)
         self.guide.moved.connect(self._share_space)
         self.guide.ended.connect(self.composer.entry.setFocus)
+        self.guide.cloud_wanted.connect(lambda: self.settings.open("Engine", "openai"))
+        self.settings.opened.connect(self.guide.engine.stop_counting)
         self.header.settings_button.clicked.connect(lambda: self.settings.open())
         self.problems.settings_requested.connect(
             lambda source: self.settings.open(MENDED_IN_SETTINGS[source])

@@ -32,7 +32,7 @@ class Step(QWidget):
 
 
 class EngineStep(Step):
-    title = "Welcome. Where should it run?"
+    title = "Where should Meanwhile run?"
     changed = Signal()
     time_is_up = Signal()
 

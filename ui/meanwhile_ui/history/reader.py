@@ -66,8 +66,8 @@ class Reader(QSplitter):
         side = QFrame()
         side.setObjectName("side")
         side.setLayout(column(self.panel))
-        for part in (self.conversation, side):
-            part.setMinimumWidth(240)
+        for part, narrowest in ((self.conversation, 230), (side, 300)):
+            part.setMinimumWidth(narrowest)
             self.addWidget(part)
         self.setSizes([5500, 4500])
         has_calls = len(session.calls) > 0

@@ -58,8 +58,11 @@ class Banners(FittedScroller):
 
     def refresh(self) -> None:
         before = self._rows.rows()
-        messages = {key: _words(notice) for key, notice in reversed(self._notices.items())}
-        messages |= self._problems.showing()
+        problems = self._problems.showing()
+        # Nothing works without the engine, so no notification may push its problem out of sight.
+        messages = {ENGINE: problems[ENGINE]} if ENGINE in problems else {}
+        messages |= {key: _words(notice) for key, notice in reversed(self._notices.items())}
+        messages |= problems
         sources = {source: source for source in list(messages)[:_MOST_SHOWN]}
         for banner, source in self._rows.match(sources, self._make_banner):
             banner.message.set_text(messages[source])

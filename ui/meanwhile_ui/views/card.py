@@ -93,7 +93,8 @@ class CallCard(QFrame):
         footer = row(self._delivery_icon, self._delivery, grow=self._delivery, margins=(2, 0, 0, 0))
         gap, margins = (4, (8, 6, 6, 8)) if self.call.is_step else (8, (12, 10, 10, 10))
         self._middle = column(self._notice, self._approvals, self._summary, self._outcome, gap=gap)
-        parts = (heading, self._progress, self._middle, self._steps, footer)
+        timeline = column(self._steps, footer, gap=0)  # its rail runs on to "Heard"
+        parts = (heading, self._progress, self._middle, timeline)
         self.setLayout(column(*parts, gap=gap, margins=margins))
 
     @property
@@ -160,11 +161,10 @@ class CallCard(QFrame):
         timeline = call.steps if self.is_open else {}
         if timeline and self.approval:  # the arguments are shown once, and there exactly
             timeline = timeline | {"started": replace(timeline["started"], text="")}
-        steps = self._steps.match(timeline, lambda _: StepRow())
+        steps, delivery = self._steps.match(timeline, lambda _: StepRow()), call.delivery
         for number, (widget, step) in enumerate(steps, 1):
-            widget.display(step, is_last=number == len(steps))
+            widget.display(step, is_last=number == len(steps) and delivery is None)
 
-        delivery = call.delivery
         self._delivery_icon.setVisible(delivery is not None)
         self._delivery.setVisible(delivery is not None)
         self.setAccessibleName(f"{call.name}: {mark.words}")
@@ -189,7 +189,7 @@ class CallCard(QFrame):
         show_text(self._notice, call.message if stands_out and not self.approval else "")
         is_told = self.is_open or self.approval is not None
         message = "" if is_told or stands_out else call.message
-        arguments = "" if is_told else call.arguments
+        arguments = "" if is_told else call.arguments.replace("\n", " · ")
         show_text(self._summary, arguments if call.is_step else message or arguments)
         show_text(self._outcome, message if call.is_step else "")
 

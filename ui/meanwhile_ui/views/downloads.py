@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 from meanwhile.events import ModelUpdated
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.session import SessionModel
+from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
 from meanwhile_ui.widgets.lists import Rows
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
@@ -49,9 +50,12 @@ class Downloads(QWidget):
         self._session = session
         self._rows: Rows[DownloadRow] = Rows(gap=10)
         self._advice = Paragraph(style="small", tone="quiet")
+        self.cancel_button = Button("Cancel", "close", style="small")
+        self.cancel_button.setAccessibleDescription("Stops the download, which can go on later")
         card = QFrame()
         card.setObjectName("card")
-        card.setLayout(column(self._rows, self._advice, margins=(14, 12, 14, 12)))
+        work = row(self._rows, self.cancel_button, grow=self._rows, gap=12)
+        card.setLayout(column(work, self._advice, gap=4, margins=(14, 10, 10, 10)))
         self.setLayout(column(card, margins=(16, 8, 16, 0)))
 
     def refresh(self) -> None:
@@ -61,4 +65,7 @@ class Downloads(QWidget):
         is_first_run = any(model.stage != "loading" for model in models.values())
         advice = "This happens once. After that, the models work offline."
         show_text(self._advice, advice if is_first_run else "")
+        is_downloading = any(model.stage == "downloading" for model in models.values())
+        # Once the engine runs, a download belongs to a call, which has a Cancel of its own.
+        self.cancel_button.setVisible(is_downloading and self._session.state == "starting")
         self.setVisible(bool(models))

@@ -20,11 +20,16 @@ def use_icons(folder: Path) -> None:
 
 
 @cache
+def _outline(name: str) -> QSvgRenderer:
+    return QSvgRenderer(f"{_PREFIX}:{name}.svg")
+
+
+@cache
 def drawing(name: str, colour: str, size: int, scale: float) -> QPixmap:
     pixmap = QPixmap(round(size * scale), round(size * scale))
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        QSvgRenderer(f"{_PREFIX}:{name}.svg").render(painter)
+        _outline(name).render(painter)
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
         painter.fillRect(pixmap.rect(), QColor(colour))
     pixmap.setDevicePixelRatio(scale)

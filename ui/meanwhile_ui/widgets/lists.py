@@ -6,9 +6,9 @@ from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLabel, QLayout, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QSizePolicy, QWidget
 
-from meanwhile_ui.widgets.icons import Icon
+from meanwhile_ui.widgets.empty_state import EmptyState
 from meanwhile_ui.widgets.layout import Margins, column
 
 Item = TypeVar("Item")
@@ -61,20 +61,7 @@ class Scroller(QScrollArea):
 
     def add_empty_state(self, icon: str, title: str, advice: str) -> QWidget:
         """Add what to show in the middle while there is nothing else."""
-        picture = Icon(icon, size=28)
-        heading, body = QLabel(title), QLabel(advice)
-        heading.setObjectName("strong")
-        body.setProperty("tone", "quiet")
-        for label in (heading, body):
-            label.setTextFormat(Qt.TextFormat.PlainText)
-            label.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            label.setWordWrap(True)
-        layout = column(picture, heading, body, gap=6, margins=(20, 0, 20, 0))
-        layout.setAlignment(picture, Qt.AlignmentFlag.AlignHCenter)
-        layout.insertStretch(0, 1)
-        layout.addStretch(1)
-        empty = QWidget()
-        empty.setLayout(layout)
+        empty = EmptyState(icon, title, advice)
         self._column.insertWidget(0, empty, 1000)
         return empty
 

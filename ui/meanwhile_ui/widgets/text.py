@@ -139,6 +139,9 @@ def shown_text(widget: QWidget) -> str:
     if isinstance(widget, QScrollArea):
         content = widget.widget()
         return shown_text(content) if content else ""
+    if widget.layout() is None:
+        parts = (each for each in widget.children() if isinstance(each, QWidget))
+        return "\n".join(shown_text(each) for each in parts if not each.isHidden())
     return _layout_text(widget.layout())
 
 
