@@ -37,6 +37,7 @@ class StockChain:
         if model.name.startswith("smollm2"):
             params.chat_template = TOOLS_TEMPLATE
         self._server = xllamacpp.Server(params)
+        self._prefix_tokens = 0
         self._chat([{"role": "user", "content": "Hello."}], max_tokens=1)  # reads the prefix
         self._first_audio("Ready.")
 
@@ -66,6 +67,9 @@ class StockChain:
         request |= {"chat_template_kwargs": {"enable_thinking": False}}
         answer = self._server.handle_chat_completions(request)
         assert "choices" in answer, answer
+        cached, read = answer["timings"]["cache_n"], answer["timings"]["prompt_n"]
+        assert cached >= 0.9 * self._prefix_tokens, "A cold prefix would flatter Meanwhile."
+        self._prefix_tokens = self._prefix_tokens or cached + read
         return answer["choices"][0]["message"]
 
     def _first_audio(self, text):

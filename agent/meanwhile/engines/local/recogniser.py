@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import ctranslate2
 import numpy as np
 import soxr
-from faster_whisper.feature_extractor import FeatureExtractor
-from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from meanwhile.engines.local.cores import speech_threads
+from meanwhile.engines.local.cores import brief_spinning, speech_threads
 from meanwhile.errors import MeanwhileError
 from meanwhile.sound import Sound
+
+with brief_spinning():
+    import ctranslate2
+    from faster_whisper.feature_extractor import FeatureExtractor
+    from faster_whisper.vad import VadOptions, get_speech_timestamps
 
 logger = logging.getLogger(__name__)
 
