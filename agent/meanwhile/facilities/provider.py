@@ -31,7 +31,7 @@ class Provider:
             return Notifier(bus)
         workspace = self.workspace or Workspace.of_app()
         if not issubclass(kind, PluginSettings):
-            return kind(workspace, plugin)
+            return (Storage if kind is Storage else Scheduler)(workspace, plugin)
         if self.settings is not None:
             return kind.model_validate(self.settings)
         return SettingsStore(workspace, plugin).load(kind)

@@ -151,7 +151,7 @@ class ServerClient:
                 parameters=parameters_of(tool.input_schema),
                 returns=plain_schema(tool.output_schema) if tool.output_schema else None,
                 open_world=may_reach_others(
-                    tool.input_schema, tool.annotations and tool.annotations.open_world_hint
+                    tool.input_schema, getattr(tool.annotations, "open_world_hint", None)
                 ),
             )
             for name, tool in tools.items()

@@ -35,7 +35,7 @@ class Output:
                 raise ScriptError(wording.script_bad_output(describe_faults(error))) from None
         if self.schema is None:
             return value
-        import jsonschema  # type: ignore[import-untyped]  # slow to import, and seldom needed
+        import jsonschema  # slow to import, and seldom needed
 
         data = json.loads(as_json(value))
         faults = jsonschema.Draft202012Validator(self.schema).iter_errors(data)

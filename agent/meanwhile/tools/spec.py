@@ -1,6 +1,6 @@
 """A tool as the conductor and the engines see it: a description with no code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 Phrase = tuple[str, dict[str, Any]]
@@ -43,4 +43,4 @@ class ToolSpec:
     def from_json(cls, fields: dict[str, Any]) -> "ToolSpec":
         """Undoes `asdict` and a trip through JSON."""
         phrases = tuple((template, fixed) for template, fixed in fields.get("phrases", ()))
-        return cls(**fields | {"phrases": phrases})
+        return replace(cls(**fields), phrases=phrases)
