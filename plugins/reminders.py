@@ -134,7 +134,7 @@ async def reminder_alarm(when: When, scheduler: Scheduler) -> str:
 
 @tools.action(
     "List the reminders and alarms that are set. "
-    "What is planned or scheduled for a day. Show upcoming events and meetings in the calendar",
+    "What is planned or scheduled for a day. Show upcoming events in the calendar",
     idempotent=True,
     phrases=[
         (template.replace("THING", kind), {"kind": kind})

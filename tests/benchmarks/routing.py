@@ -131,7 +131,8 @@ async def many_tools(bench):
     """Tools with no phrases, so that every request goes the slow way."""
     lines = rows.read_lines(bench.options.data / "tool-calls" / "multiple.jsonl")
     others = {f["name"]: rows.leaderboard_tool(f) for line in lines for f in line["functions"]}
-    crowd = random.Random(0).sample(list(others.values()), len(others))
+    crowd = [tool for name, tool in others.items() if not cases.RIVAL.search(name)]
+    random.Random(0).shuffle(crowd)
     results = {20: [], 200: []}
     for words, name, wanted in bench.sample(cases.REQUESTS):
         for size, found in results.items():  # in turn, so that both meet the same load

@@ -21,6 +21,9 @@ TOOLS = (
     tool("run_backup", "Back up a folder.", folder=str),
 )
 
+RIVAL = re.compile("weather|time|message|email|music|capital|order")
+"""Names of other tools that would be a right answer to one of the requests."""
+
 # Words, then the tool or None, then its arguments. A string must contain the text given here.
 REQUESTS = [
     ("Set a timer for ten minutes.", "set_timer", {"minutes": 10}),
@@ -90,7 +93,7 @@ def is_right_coffee(calls, slots):
     """All three as the source has them, and none that it does not have."""
 
     def regular(value):
-        return re.sub(r"\W|roast", "", with_digits(value or "").replace("oz", "ounce"))
+        return re.sub(r"\W|roast(ed)?", "", with_digits(value or "").replace("oz", "ounce"))
 
     wanted = {"drink": "coffeeDrink", "size": "size", "roast": "roast"}
     return [call["name"] for call in calls] == ["order_coffee"] and all(

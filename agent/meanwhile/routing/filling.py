@@ -6,6 +6,7 @@ from typing import Any
 
 from meanwhile.routing import finding, offers, slots, words
 from meanwhile.routing.context import Turn
+from meanwhile.routing.details import find_details
 from meanwhile.routing.embedder import Embedder
 from meanwhile.routing.grounding import Grounds
 from meanwhile.routing.questions import Draft
@@ -41,6 +42,7 @@ class Filling:
             return ""
         turn, text = self._turn, " ".join(self._turn.words.split())
         for tool in self._shortlist.likely[:1]:
+            text = find_details(tool, text)[1]
             for name, schema, _ in fields(tool.parameters):
                 if slots.is_spoken(schema) and name in self._found.get(tool.name, ()):
                     text = text.replace(self._found[tool.name][name], "\n")
@@ -74,6 +76,7 @@ class Filling:
         found = finding.find(tool, self._turn.words)
         if self._turn.points_back and self._turn.earlier_words:
             found.rest.add("it")
+        found.arguments.update(find_details(tool, self._turn.words)[0])
         self._found[tool.name] = found.arguments
         is_alone = len(self._shortlist.likely) == 1
         left = offers.left_to_model(tool, found, notes=is_alone and not tool.phrases)

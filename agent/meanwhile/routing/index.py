@@ -16,6 +16,7 @@ SHARPNESS = 1.5
 RIDGE = 0.03
 ENOUGH_SAMPLES = 6
 SAME_PURPOSE = 0.7
+STATED_PURPOSE = 0.85
 SAME_REQUEST = 0.76
 OUT_OF_MOOD = 0.4
 
@@ -75,11 +76,19 @@ class ToolIndex:
         embed = self._embedder.embed_and_keep
         purposes, offered = embed(list(no_tool.SERVICES)), set()
         own = embed([sentence for group in groups for sentence in group])
-        for group, has_samples in zip(groups, self._has_samples, strict=True):
-            likeness = (embed(group[:2]) @ purposes.T).max(axis=0)
-            if likeness.max() >= SAME_PURPOSE and not has_samples:
-                group += services[likeness.argmax()]
-                offered.update(services[likeness.argmax()])
+        claims = [
+            (has_samples, number, (embed(samples.purposes(tool)) @ purposes.T).max(axis=0))
+            for number, (tool, has_samples) in enumerate(
+                zip(self._tools, self._has_samples, strict=True)
+            )
+        ]
+        # Reminders stand in for a calendar only until a plugin offers one.
+        for has_samples, number, likeness in sorted(claims, key=lambda claim: claim[0]):
+            service = services[likeness.argmax()]
+            least = STATED_PURPOSE if has_samples else SAME_PURPOSE
+            if likeness.max() >= least and not (has_samples and service[0] in offered):
+                groups[number] += service
+                offered.update(service)
         rest = [each for service in services for each in service if each not in offered]
         nearest = (embed(rest) @ own.T).max(axis=1)
         return [each for each, near in zip(rest, nearest, strict=True) if near < SAME_REQUEST]

@@ -19,6 +19,8 @@ tell me a joke|tell me a story|sing me a song|say something nice|tell me a fun f
 write a poem about the sea|give me some advice|what should I do with my life|let's play a game
 what should I cook tonight|recommend a good book|suggest a film to watch|cheer me up
 help me think of a name for my cat|give me ideas for a birthday present|what would you do
+what happened today|tell me about your day|what's new|how was your weekend|any plans tonight
+it was a good day|today was awful|what should I do today|what are the chances of that|surprise me
 what is the meaning of life|will robots take over the world|what will the future be like
 """
 _KNOWLEDGE = """
@@ -43,6 +45,11 @@ how do I tie a tie|how can I remember names better|what is the best way to learn
 list the planets|name three kinds of tree|give me a list of famous painters|who sang that song
 what films has she been in|give me information about whales|what are the rules of chess
 what is a leap year|why do we have time zones|how does a smoke alarm work|what is calculus
+describe this object|tell me what a list is|what's the definition of time|what is a word for happy
+give me the description of a phone|look up the word alarm|how would you describe a circle
+what's the distance from Paris to Rome|what is the area of Spain|how old is the universe
+when is the next election|when does the new film come out|what are the lottery results
+what's her date of birth|where did he go to school|how much does a car cost|what's his net worth
 """
 _SERVICES = {
     "Turn a light on or off": """
@@ -87,6 +94,25 @@ play some jazz|put on the radio|play a song by the Beatles|play my workout playl
 put on some Adele|I want to listen to classical music
 """,
     "Search the web": "search the web for cheap hotels|look that up online|google this for me",
+    "Add an event to the calendar": """
+put the dentist in my calendar for Tuesday at ten|schedule a meeting with Priya tomorrow at three
+add Tom's birthday on the fifth of May|create an event for Saturday night|book a call for next week
+I have a doctor's appointment on Monday, put it in|set up lunch with Ed on Friday|new calendar entry
+mark June second as our anniversary|make a repeating event for yoga every Wednesday
+block out Thursday afternoon|save the date for the wedding|set an appointment at noon
+""",
+    "Show upcoming events in the calendar": """
+what's on my calendar tomorrow|do I have any meetings today|what does my week look like
+when is my next appointment|am I free on Friday evening|what's my schedule for this morning
+what have I got planned for the tenth|what time is my meeting with Ben|list this month's events
+is there anything on between two and five|tell me about today's appointments|what are my plans
+where is the event on Sunday|check my calendar|give me the details of that meeting|what's next
+""",
+    "Remove an event from the calendar": """
+cancel my meeting with Lucy|delete tomorrow's appointment|clear my calendar for Friday
+take the party off my schedule|remove the next event|erase all my appointments this week
+call off Saturday's lunch with Max|wipe everything from my calendar|drop the three o'clock meeting
+""",
     "Other things": """
 set the brightness to fifty percent|turn on the wifi|how much battery is left|take a photo
 buy more paper online|where is my parcel|what's on tv tonight|post this on social media

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from meanwhile import wording
 from meanwhile.routing import samples, slots
+from meanwhile.routing.details import details_of
 from meanwhile.routing.finding import Found
 from meanwhile.routing.schemas import alternatives, choices, fields
 from meanwhile.routing.shortlist import Shortlist, takes_a_task
@@ -30,7 +31,7 @@ def left_to_model(tool: ToolSpec, found: Found, *, notes: bool = False) -> ToolS
     """
 
     def is_open(name: str, schema: object, required: bool) -> bool:
-        if name in found.arguments or name in found.unsure:
+        if name in found.arguments or name in found.unsure or name in details_of(tool):
             return name in found.unsure
         if choices(schema) and not slots.is_free(schema):
             is_action = name in dict(samples.fixed_values(tool))

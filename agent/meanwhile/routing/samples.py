@@ -35,11 +35,16 @@ _FILLERS = {
 }
 
 
+def purposes(tool: ToolSpec) -> list[str]:
+    """Its name, and the first sentences that say what it does."""
+    summary, *more = sentences_of(tool)
+    uses = [each for each in more[:MAX_SENTENCES] if not _LIMIT.search(each)]
+    return [each for each in (summary, readable(tool.name) or tool.name, *uses) if each]
+
+
 def described(tool: ToolSpec) -> list[str]:
     """What the author wrote about `tool`, and the values that it takes."""
-    name = readable(tool.name)
-    summary, *more = sentences_of(tool)
-    uses = [each for each in more[:MAX_SENTENCES] if each and not _LIMIT.search(each)]
+    name, summary = readable(tool.name), sentences_of(tool)[0]
     details = [
         " ".join(filter(None, [readable(key), _description(schema)]))
         for key, schema, _ in fields(tool.parameters)
@@ -51,7 +56,7 @@ def described(tool: ToolSpec) -> list[str]:
         if isinstance(value, str)
     ]
     whole = f"{name}: {tool.description.strip()} {', '.join(details)}"
-    return list(dict.fromkeys([summary or name, name, whole, *uses, *values[:MAX_VALUES]]))
+    return list(dict.fromkeys([*purposes(tool), whole, *values[:MAX_VALUES]]))
 
 
 def sentences_of(tool: ToolSpec) -> list[str]:

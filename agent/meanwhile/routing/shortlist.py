@@ -99,6 +99,8 @@ class Shortlister:
         if chosen:
             floor = max(floor, chosen[0].similarity - DESCRIBED_HANDICAP)
         near = [n for n in described[:MOST_LIKELY] if n.similarity >= max(floor, _floor(n))]
+        best_vote = max((n.vote for n in near), default=0)
+        near = [n for n in near if best_vote < POSSIBLE_VOTE or n.vote >= best_vote / 2]
         if near and chosen and near[0].similarity > chosen[0].similarity + DESCRIBED_SPREAD:
             chosen = []
         if words.is_remark(text):

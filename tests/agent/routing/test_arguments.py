@@ -1,5 +1,6 @@
 import pytest
 
+from meanwhile.routing.details import find_details
 from meanwhile.routing.finding import find
 from meanwhile.routing.grounding import Grounds
 from meanwhile.routing.questions import Draft
@@ -57,3 +58,16 @@ def test_a_question_and_its_answer(name, schema, question, answer, value):
     draft = Draft(spec("f", "", [], {name: schema}), {})
     assert draft.question == question
     assert draft.answered(answer).arguments == {name: value}
+
+
+@pytest.mark.parametrize(
+    ("text", "details"),
+    [
+        ("A medium crust 12-inch pizza", {"crust": "medium crust", "size": "12-inch"}),
+        ("A large pizza with pesto", {"size": "large", "sauce": "pesto"}),
+        ("A pizza, any size", {}),
+    ],
+)
+def test_details_in_free_text_are_found_by_label_list_or_size(text, details):
+    optional = {"size": TEXT, "crust": TEXT, "sauce": TEXT | {"description": "Tomato or pesto"}}
+    assert find_details(spec("order", "", [], {"dish": TEXT}, optional), text)[0] == details

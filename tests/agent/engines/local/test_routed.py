@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -218,6 +217,6 @@ async def test_a_server_gets_few_tools_with_examples_and_the_same_while_they_wil
 
 async def test_words_in_another_language_are_left_to_the_model_unchecked():
     talk = Talk()
-    talk.tools = (replace(BACK_UP, name="sichern"),)
-    call = ("sichern", {"folder": "photos"})
+    talk.tools = (BACK_UP,)
+    call = ("back_up", {"folder": "photos"})
     assert await talk.say("Sichere bitte meine Bilder", call) == [call]
