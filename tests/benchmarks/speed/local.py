@@ -69,12 +69,12 @@ class User:
         ended = self._probe.say(self._sounds[text]).end
         onset = self._probe.speaker.onset(ended, PATIENCE)
         if not listens:
-            self._app.do("type", "stop")
+            self._stops_it()
         self._hears_out(answers)
         turn = self._account(self._app.events[first:], ended, onset)
         table.progress(f"{self.count:3} {turn.wait:5.2f} s  {turn.kind:8} {text} {self._last()}")
         if turn.kind == "no call":
-            self._app.do("type", "stop")  # or the next request might answer its question
+            self.types("cancel everything")  # a question or a script would linger
         self.turns[turn.kind].append(turn)
         return turn
 
@@ -90,7 +90,7 @@ class User:
         onset = self._probe.speaker.onset(began, PATIENCE)
         self._app.do("type", "cancel everything")
         self._app.until(lambda: _moments(self._app.events[first:], _is_end))
-        self._app.do("type", "stop")
+        self._stops_it()
         self._falls_silent(0.1)
         self.count += 1
         return onset - _moments(self._app.events[first:], _is_start)[0]
@@ -105,6 +105,10 @@ class User:
                 if _processor_seconds(processes) - before < 0.1:
                     return
             processes = self._app.family()
+
+    def _stops_it(self):
+        self._app.reaches("speaking")  # a result that is stopped any sooner is offered again
+        self._app.do("type", "stop")
 
     def _hears_out(self, answers):
         self._app.until(lambda: len(self._app.said) > answers)
@@ -177,8 +181,8 @@ def converse(user, turns):
     user.waits_for_rest()
     late_from = user.count + 1
     late = [user.says(text).wait for text in compared]
-    spare = cycle(PARAPHRASES[len(compared) :])
-    for text in islice(spare, max(0, turns - len(user.turns["model"]))):
+    lacking = max(0, turns - len(user.turns["model"]))
+    for text in PARAPHRASES[len(compared) :][: min(lacking, COMPARED)]:
         user.says(text)
     return early, late, late_from, holding
 

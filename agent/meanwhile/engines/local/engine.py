@@ -97,17 +97,18 @@ class LocalEngine(Engine):
     def speak(self, request: SpeechRequest) -> None:
         prompt = self._prompt()
         if isinstance(request, Answer) and self._head_start and self._head_start[0] == prompt:
-            voiced = self._head_start[1].take_up()
+            (_, head_start), self._head_start = self._head_start, None
+            self._speaking = self._spawn(self._speak(request.speech_id, head_start.take_up()))
+            self._speaking.add_done_callback(lambda _: head_start.stop())
         else:
             self._drop_head_start()
             voiced = self._voiced(request, prompt)
-        self._speaking = self._spawn(self._speak(request.speech_id, voiced))
+            self._speaking = self._spawn(self._speak(request.speech_id, voiced))
 
     def end_speech(self, end: EndSpeech) -> None:
         if self._speaking:
             self._speaking.cancel()
             self._speaking = None
-        self._drop_head_start()
 
     async def complete(self, messages: list[dict[str, str]]) -> str:
         """Makes the engine an `Llm`, so that writing a script loads no second model."""

@@ -148,6 +148,20 @@ async def test_an_answer_begun_early_is_made_again_if_the_conversation_has_chang
     assert rig.said == ["Fresh."]
 
 
+async def test_a_cough_does_not_cut_short_an_answer_that_was_begun_early(rig, parts):
+    rig.model.awake.clear()
+    rig.model.answers.append(Reply("Shakespeare did."))
+    rig.audio.begin_speaking()
+    await pauses_after(rig, parts, "Who wrote Hamlet?")
+    rig.audio.stop_speaking()
+    await rig.until(lambda: heard(rig))
+    rig.audio.begin_speaking()
+    parts.words.put("")
+    rig.model.awake.set()
+    await ends_turn(rig)
+    assert rig.said == ["Shakespeare did."]
+
+
 async def test_a_failure_in_an_answer_begun_early_is_told(rig, parts):
     rig.model.answers.append(Reply(fails=True))
     rig.audio.begin_speaking()
