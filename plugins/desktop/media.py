@@ -22,6 +22,7 @@ A_BIT = "[a bit|a little|a little bit|a notch|some]"
         (f"(resume|unpause|continue|keep playing|continue playing) {MEDIA}", {"action": "play"}),
         ("(play the music [again]|press play|hit play|resume playing)", {"action": "play"}),
         (f"[play|go to|skip to|move to] [the] next {TRACK}", {"action": "next"}),
+        ("(next|skip) [it|this|one|this one]", {"action": "next"}),
         (f"skip [this|the|that] {TRACK}", {"action": "next"}),
         (f"[play|go to|go back to|back to] [the] previous {TRACK}", {"action": "previous"}),
         (f"(go|skip) back (a|one|to the last) {TRACK}", {"action": "previous"}),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from meanwhile.routing import finding, offers, slots, words
+from meanwhile.routing import finding, offers, samples, slots, words
 from meanwhile.routing.context import Turn
 from meanwhile.routing.details import find_details
 from meanwhile.routing.embedder import Embedder
@@ -46,6 +46,8 @@ class Filling:
             for name, schema, _ in fields(tool.parameters):
                 if slots.is_spoken(schema) and name in self._found.get(tool.name, ()):
                     text = text.replace(self._found[tool.name][name], "\n")
+        if lines := [line for line in text.split("\n") if words.telling(words.bare(line))]:
+            text = "\n".join(lines)
         return f"{text}\n{turn.before}" if turn.goes_on or turn.points_back else text
 
     def drafts(self, calls: Sequence[tuple[str, str]]) -> list[Draft]:
@@ -56,7 +58,7 @@ class Filling:
             if takes_a_task(tool):  # a model would shorten the request to its first step
                 return [Draft(tool, {"task": self._turn.words})]
             draft = self._draft(tool, _parsed(arguments))
-            if draft not in drafts:
+            if draft not in drafts and not (drafts and self._is_stray(tool, drafts[0].tool)):
                 drafts.append(draft)
         # A call of which the user said nothing is the model's idea, unless it is the sure one.
         sure = self._shortlist.sure or not self._checks_all
@@ -102,6 +104,12 @@ class Filling:
         return Draft(
             tool, {n: arguments[n] for n, _, _ in fields(tool.parameters) if n in arguments}
         )
+
+    def _is_stray(self, tool: ToolSpec, first: ToolSpec) -> bool:
+        """Given tools to choose from, a weak model may call them all."""
+        is_choice = self._checks_all and not self._shortlist.sure and tool is not first
+        named = words.telling(self._turn.words) & words.stems(" ".join(samples.purposes(tool)))
+        return is_choice and not named
 
     def _names(self, tool: ToolSpec) -> bool:
         """Whether the request is hardly more than the tool's own wording: "order a coffee"."""

@@ -79,8 +79,9 @@ class Grounds:
         stems = words.telling(re.sub(r"[./@]", " ", text)) or words.stems(text)
         heard = words.stems(re.sub(r"[./@]", " ", self._said))
         # "Set a reminder" does not ask for a reminder of "reminder".
-        own = words.stems(readable(self._tool.name))
-        is_empty = slots.is_vague(text) or stems <= own or not re.search(r"\w", text)
+        is_own = stems <= words.stems(readable(self._tool.name))
+        is_echo = is_own and not finding.find(self._tool, self._said).rest
+        is_empty = slots.is_vague(text) or is_echo or not re.search(r"\w", text)
         return not is_empty and 2 * len(stems & heard) > len(stems)
 
 
