@@ -5,12 +5,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from PySide6.QtCore import QCoreApplication, QEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QFileDialog, QMenu
 
 from meanwhile import events
 from meanwhile_app.archive import StoreArchive
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.options import Options
+from meanwhile_app.places import BUILTIN_PLUGINS
 from meanwhile_app.settings_backend import AppSettings, device_offers, shown_values
 from meanwhile_ui.first_run.guide import DEVICES, ENGINE, TRY
 from meanwhile_ui.history.browser import HistoryBrowser
@@ -122,6 +123,10 @@ async def plugins(window, home):
     yield "plugin-new", window.findChild(NewPluginQuestion)
     page.offer_to_install([Path("/home/sam/Downloads/philips_hue_lights.py")])
     yield "plugin-drop", window.findChild(InstallQuestion)
+    page.install_button.click()
+    (dialog := page.findChild(QFileDialog)).setDirectory(str(BUILTIN_PLUGINS))
+    yield "plugin-file", dialog
+    dialog.reject()
 
 
 async def history(window, home):
@@ -159,7 +164,7 @@ async def pages(scenes, home, *, smallest):
         window = MainWindow(RecordingControls(), plugin_folder=folder, icons=ICONS)
         window.show()
         async for name, page in scene(window, home):
-            if smallest and not isinstance(page, QMenu | ExportDialog):
+            if smallest and not isinstance(page, QMenu | QFileDialog):
                 page.resize(page.minimumSize())
             for _ in range(_LAYOUT_PASSES):  # each settles one level of nested layouts
                 await asyncio.sleep(0)

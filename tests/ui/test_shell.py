@@ -74,6 +74,16 @@ def test_notifications_do_not_push_the_engines_problem_out_of_sight(window, play
     assert [each.source for each in window.problems.banners()] == ["engine", "notice 1", "speaker"]
 
 
+@pytest.mark.parametrize(("width", "is_one_line"), [(1000, True), (420, False)])
+def test_a_problems_buttons_are_stacked_only_for_lack_of_room(
+    window, play, qtbot, width, is_one_line
+):
+    window.resize(width, 560)
+    play(Problem(source="engine", message="There is no key."))
+    [banner] = window.problems.banners()
+    qtbot.waitUntil(lambda: (banner.retry_button.y() == banner.settings_button.y()) == is_one_line)
+
+
 def test_an_open_cards_rail_runs_from_its_start_to_whether_it_was_heard(window, play):
     def rails():
         [card] = window.panel.cards()

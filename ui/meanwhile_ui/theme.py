@@ -110,6 +110,16 @@ Dropdown QListView { background: $card; border: 1px solid $line; outline: none; 
 Dropdown QListView::item { padding: 6px 8px; }
 Dropdown QListView::item:selected { background: $accent_wash; color: $plain; }
 
+/* Where the desktop has no file dialog, Qt's own inherits this sheet from its parent. */
+QFileDialog { background: $ground; }
+QFileDialog QAbstractItemView, QFileDialog QLineEdit, QFileDialog QComboBox,
+QFileDialog QPushButton { background: $card; border: 1px solid $line; padding: 4px 10px; }
+QFileDialog QAbstractItemView { padding: 0; }
+QFileDialog QHeaderView { border: none; }
+QFileDialog QHeaderView::section { background: $raised; border: none; padding: 4px; }
+QFileDialog QToolButton { background: #dedee8; border-radius: 4px; padding: 3px; }
+QFileDialog *:focus { border-color: $accent; }
+
 QProgressBar { background: $line; border: none; border-radius: 3px;
     min-height: 6px; max-height: 6px; }
 QProgressBar::chunk { background: $accent; border-radius: 3px; }

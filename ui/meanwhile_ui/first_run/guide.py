@@ -63,7 +63,7 @@ class Guide(QWidget):
         card = QFrame()
         card.setObjectName("guide")
         card.setLayout(column(heading, body, buttons, gap=6, margins=(14, 10, 10, 10)))
-        self.setLayout(column(card, margins=(16, 10, 16, 0)))
+        self.setLayout(column(card, margins=(16, 10, 16, 6)))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         fields = (field for step in self._steps for field in step.fields)
         chain_focus([body, *fields, *actions, self.next_button, self.back_button, self.skip_button])

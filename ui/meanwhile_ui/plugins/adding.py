@@ -38,8 +38,14 @@ class _Question(Sheet):
         layout.addLayout(at_right(self.cancel_button, action))
         self.setLayout(layout)
         self.setMinimumWidth(380)
-        self.resize(400, 260)
+        self.resize(400, 220)
         chain_focus([subject, self.cancel_button, action])
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.LayoutRequest):
+            # A window's own minimum takes no account of wrapped text.
+            self.setMinimumHeight(max(self.heightForWidth(self.minimumWidth()), 0))
+        return super().event(event)
 
 
 class NewPluginQuestion(_Question):

@@ -1,7 +1,8 @@
 """Notifications and problems, each in a banner above the conversation."""
 
 from PySide6.QtCore import QDateTime, QLocale, Signal
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
 
 from meanwhile.events import Notification
 from meanwhile_ui.models.problems import ENGINE, MENDED_IN_SETTINGS
@@ -12,6 +13,7 @@ from meanwhile_ui.widgets.lists import FittedScroller, Rows, chain_focus
 from meanwhile_ui.widgets.text import Paragraph, shown_text
 
 _MOST_SHOWN = 20
+_STACKED_BELOW = 640
 
 
 class Banner(QFrame):
@@ -23,7 +25,8 @@ class Banner(QFrame):
         self.settings_button = Button("Settings", "settings", style="small")
         self.dismiss_button = Button("Dismiss", "close", icon_only=True)
         self.buttons = (self.retry_button, self.settings_button, self.dismiss_button)
-        remedies = column(self.retry_button, self.settings_button, gap=4, margins=(0, 1, 0, 1))
+        self._remedies = column(self.retry_button, self.settings_button, gap=4)
+        remedies = column(self._remedies, margins=(0, 1, 0, 1))
         remedies.addStretch()
         words = column(self.message, margins=(0, 5, 0, 5))
         parts = (
@@ -35,6 +38,11 @@ class Banner(QFrame):
         self.setLayout(row(*parts, grow=words, margins=(12, 5, 6, 5)))
         self.retry_button.setVisible(source == ENGINE)
         self.settings_button.setVisible(source in MENDED_IN_SETTINGS)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        ways, is_narrow = QBoxLayout.Direction, self.width() < _STACKED_BELOW
+        self._remedies.setDirection(ways.TopToBottom if is_narrow else ways.LeftToRight)
 
     def shown_text(self) -> str:
         return shown_text(self)
