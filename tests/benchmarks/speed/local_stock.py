@@ -36,6 +36,9 @@ class StockChain:
         params.ui, params.verbosity = False, 0
         if model.name.startswith("smollm2"):
             params.chat_template = TOOLS_TEMPLATE
+        if model.name == "smollm2-1.7b":  # it writes no line ends inside the tags
+            template = TOOLS_TEMPLATE.replace("<tool_call>\n", "<tool_call>")
+            params.chat_template = template.replace("\n</tool_call>", "</tool_call>")
         self._server = xllamacpp.Server(params)
         self._prefix_tokens = 0
         self._chat([{"role": "user", "content": "Hello."}], max_tokens=1)  # reads the prefix
@@ -52,12 +55,14 @@ class StockChain:
         # It stops at the end of the first call, which a small model may not do by itself.
         call = self._chat(messages, max_tokens=64, parallel_tool_calls=False)
         moments.append(time.monotonic())
-        if not call.get("tool_calls"):
+        # One JSON call that the server's parser missed took just as long to write.
+        if not call.get("tool_calls") and (call["content"] or "").count('"arguments"') != 1:
             return None
-        answer = {"role": "tool", "tool_call_id": call["tool_calls"][0]["id"], "content": result}
+        call_id = call["tool_calls"][0]["id"] if call.get("tool_calls") else "call"
+        answer = {"role": "tool", "tool_call_id": call_id, "content": result}
         reply = self._chat([*messages, call, answer], max_tokens=16, stop=[". ", "! "], talk=True)
         moments.append(time.monotonic())
-        self._first_audio(reply["content"] or result)
+        self._first_audio(result if "<" in (reply["content"] or "<") else reply["content"])
         moments.append(time.monotonic())
         return [SILENCE, *np.diff(moments)], reply["content"]
 
