@@ -60,6 +60,7 @@ def example(page, words):
 ARGUMENTS = {
     "folder": "photos",
     "ms": 1,
+    "plant": "basil",
     "to": 2,
     "length": "an hour",
     "when": "tomorrow at noon",

@@ -35,7 +35,8 @@ class EagerModel(ScriptedModel):
 
 async def converse(name, spoken, ends_early, cut_at):
     """Returns how many steps the conversation took on the wire."""
-    async with cloud_rig(name, EagerModel()) as rig:
+    # On a busy computer, the usual 0.2 s for the rest of a transcript can pass between two steps.
+    async with cloud_rig(name, EagerModel(), straggler=5) as rig:
         rig.server.cut_at = cut_at
         if ends_early:
             rig.release("back_up")

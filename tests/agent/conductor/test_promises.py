@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -178,6 +179,7 @@ class Conversation(RuleBasedStateMachine):
             Conversation.finished += 1
 
 
+@pytest.mark.timeout(300)
 def test_the_promises_hold_in_any_order_of_events():
     phases = [Phase.generate] + ([] if "MEANWHILE_MUTANT" in os.environ else [Phase.shrink])
     run_state_machine_as_test(

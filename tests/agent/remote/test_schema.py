@@ -23,6 +23,7 @@ ONE_OF_EACH = [
     events.ConnectionUpdated(host="example.com", connected=True),
     events.TokensUsed(input_tokens=1, output_tokens=2),
     events.ScriptWritten(call_id="c1", job_id="j1", code="1 + 1"),
+    events.Notification(text="Tea", ring=True),
     events.CustomEvent(name="Rang", data={"times": 2}),
 ]
 

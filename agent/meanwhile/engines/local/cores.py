@@ -1,4 +1,4 @@
-"""How much of the processor the speech models take."""
+"""How much of the processor the models take."""
 
 import os
 import sys
@@ -26,5 +26,19 @@ def brief_spinning() -> Iterator[None]:
 
 def speech_threads() -> int:
     """A core is left for audio and tools, unless there are only two."""
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(allowed, max(2, (psutil.cpu_count(logical=False) or 2) - 1), MOST_THREADS)
+    return min(_allowed_cores(), max(2, _physical_cores() - 1), MOST_THREADS)
+
+
+def language_threads() -> int:
+    """Its process has a lower priority, so it may take every core."""
+    return min(_allowed_cores(), max(2, _physical_cores()), 2 * MOST_THREADS)
+
+
+def _physical_cores() -> int:
+    return psutil.cpu_count(logical=False) or 2
+
+
+def _allowed_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

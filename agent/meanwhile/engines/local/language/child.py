@@ -11,6 +11,8 @@ from typing import Any
 
 import psutil
 
+from meanwhile.engines.local.cores import language_threads
+
 NICENESS = 5
 BATCH_TOKENS = 32
 """A request can be dropped only between batches, and this many take about a second."""
@@ -63,13 +65,8 @@ def _serve(settings: dict[str, Any]) -> Any:
     # With a mapped file, the weights that llama.cpp rearranges would be in memory twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     for cpu in (params.cpuparams, params.cpuparams_batch):
-        cpu.n_threads, cpu.poll = _usable_cores(), 0
+        cpu.n_threads, cpu.poll = language_threads(), 0
     return xllamacpp.Server(params)
-
-
-def _usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(allowed, max(2, psutil.cpu_count(logical=False) or 2), 8)
 
 
 if __name__ == "__main__":
