@@ -16,6 +16,7 @@ def main():
         virtual_sound_card() as card,
         App(Path(folder), card.env | screen) as app,
     ):
+        app.do("click", "Skip guide")
         story.begin(app, card, Path(folder))
         card.speak(recording_of("What is eighteen times twenty four?", Path(folder)))
         app.sees("result calculator_evaluate completed")

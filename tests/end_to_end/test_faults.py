@@ -66,7 +66,7 @@ def test_a_full_disk(first_run, tmp_path):
     hub, [source] = ModelHub(), CATALOG["voice"][0].sources
     for file in source.files:
         hub.add(source.repo, file, Vast(b"voice"))
-    with App(tmp_path, first_run | {"HF_ENDPOINT": hub.url}) as app:
+    with App(tmp_path, first_run | {"HF_ENDPOINT": hub.url}, "--engine", "local") as app:
         message = shown_problem(app, "engine")
     hub.close()
     assert "disk is too full" in message
@@ -85,7 +85,7 @@ def test_a_damaged_model_in_the_cache(first_run, tmp_path):
     voice = store.locate("voice").path
     copy = shutil.copytree(voice.parent, tmp_path / "hub" / "meanwhile" / voice.parent.name)
     (copy / voice.name).write_bytes(voice.read_bytes()[:1000])
-    with App(tmp_path, first_run) as app:
+    with App(tmp_path, first_run, "--engine", "local") as app:
         message = shown_problem(app, "engine")
     assert "damaged" in message
     assert "try again" in message

@@ -78,7 +78,8 @@ def test_a_spoken_request_runs_a_dropped_in_plugin_and_the_panel_shows_it(screen
         "result back_up completed",
     ]
     check_ends_once(app.events)
-    assert not of_type(app.events, Problem)
+    # Until it is spoken into, the virtual microphone gives exact zeros, as a dead one does.
+    assert all("only silence" in each.message for each in of_type(app.events, Problem))
     assert "photo" in of_type(app.events, ToolCallStarted)[0].arguments["folder"].lower()
     turns = of_type(app.events, UserSaid | AssistantSaid)
     assert [turn.type.split("_")[0] for turn in turns] == [
