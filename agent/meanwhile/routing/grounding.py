@@ -12,6 +12,8 @@ from meanwhile.spoken import read_duration
 from meanwhile.tools.spec import ToolSpec
 
 _SCALES = (1, 12, 24, 60, 100, 1000, 3600)
+_SENTENCE = re.compile(r"\b(?:i|me|you|we|us)\b", re.IGNORECASE)
+"""Asked for a name that was not given, a weak model offers the rest of the request."""
 _IMPLIED = {
     r"\b(?:mute|silence|off|none|no|rest)\b": 0,
     r"\b(?:an?|single|once|first)\b(?= (?:\w+ )?(?:minute|hour|day|week|month|year|shot))": 1,
@@ -46,6 +48,8 @@ class Grounds:
             return self._has_choice(name, value, required)
         if isinstance(value, str) and slots.is_spoken(schema):
             return any(_same(value, each) for each in finding.spoken_values(self._said, schema))
+        if not required and name.endswith("name") and _SENTENCE.search(str(value)):
+            return False
         return self._has(value)
 
     def _has_choice(self, name: str, value: Any, required: bool) -> bool:

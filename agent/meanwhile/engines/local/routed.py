@@ -14,7 +14,7 @@ from typing import Literal
 from meanwhile import wording
 from meanwhile.engines.local.parts import Decision, LanguageModel, Prompt, RequestedCall
 from meanwhile.history import ModelCall
-from meanwhile.routing import claims, offers, words
+from meanwhile.routing import claims, offers, recall, words
 from meanwhile.routing.context import Turn, latest_turn
 from meanwhile.routing.direct import DirectRoutes
 from meanwhile.routing.embedder import Embedder
@@ -54,7 +54,8 @@ class RoutedModel:
 
     def expect(self, prompt: Prompt) -> None:
         self._use(prompt.tools)
-        self._model.expect(replace(prompt, tools=()))
+        history = recall.talk_of(prompt.history) if self._trust == "weak" else prompt.history
+        self._model.expect(replace(prompt, tools=(), history=history))
 
     async def write(self, messages: Sequence[dict[str, str]]) -> str:
         """A script's writer, too, is shown only the tools that are near to its task."""
@@ -78,6 +79,7 @@ class RoutedModel:
     def generate(self, prompt: Prompt) -> Reply:
         self._use(prompt.tools)
         if prompt.report:
+            prompt = self._shortened(prompt, Turn(""), by_words=False)
             return self._model.generate(replace(prompt, tools=self._tools_for_report(prompt)))
         turn = latest_turn(prompt.history)
         if drafts := self._direct.drafts(turn):
@@ -96,6 +98,11 @@ class RoutedModel:
             self._indexing.add_done_callback(lambda done: done.cancelled() or done.exception())
         return self._indexing
 
+    def _shortened(self, prompt: Prompt, turn: Turn, *, by_words: bool) -> Prompt:
+        if self._trust != "weak":
+            return prompt
+        return replace(prompt, history=recall.recalled(prompt.history, turn, by_words=by_words))
+
     def _tools_for_report(self, prompt: Prompt) -> tuple[ToolSpec, ...]:
         results = prompt.report.results if prompt.report else ()
         misused = [result.name for result in results if result.misuse]
@@ -107,6 +114,7 @@ class RoutedModel:
         shortlister = await asyncio.shield(self._use(prompt.tools))
         shortlist = await in_model_thread(shortlister.shortlist, turn)
         forbidden = words.forbids(turn.words)
+        prompt = self._shortened(prompt, turn, by_words=not shortlist.likely)
         if self._trust == "server":
             self._server_offer.update(shortlist, _called_lately(prompt))
             reply = self._model.generate(replace(prompt, tools=self._server_offer.of(prompt.tools)))

@@ -60,8 +60,10 @@ def _serve(settings: dict[str, Any]) -> Any:
     params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.sampling.temp = 0  # the same reply every time, also to a request that names none
     params.n_cache_reuse = REUSED_RUN_TOKENS
-    # Half the memory for the context, which for SmolLM2 1.7B saves nearly 400 MB.
-    params.cache_type_k = params.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
+    # On a CPU, flash attention and an 8-bit context save memory but make each token slower.
+    # Only the macOS build uses a GPU.
+    if sys.platform != "darwin":
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # With a mapped file, the weights that llama.cpp rearranges would be in memory twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     for cpu in (params.cpuparams, params.cpuparams_batch):
