@@ -28,6 +28,7 @@ _CLAIM = re.compile(
     r"(?!.*\b(?:is|can)\b)"
     r"|(?:the |your )?(?:\S+ ){1,5}(?:has been|have been|(?:is|are) (?:now|turned|switched))"
     rf" (?:{_DONE}|on|off)\b"
+    r"|(?:\S+ ){1,6}(?:is|are) (?:already|now) (?:listed|(?:on|in) (?:your|the) (?:\S+ )?list)\b"
     rf"|your (?:\S+ ){{1,4}}(?:is|are) (?:{_DONE}|on (?:its|the) way)\b"
     rf"|(?:\w+ )?{_DONE}(?:[.!]|$| for\b))"
 )

@@ -33,6 +33,7 @@ def test_forbidding(words, forbidden):
         ("Your order has been placed.", True),
         ("Your alarm is set for six.", True),
         ("The TV is turned on.", True),
+        ("Coffee is already on your shopping list.", True),
         ("I have no idea.", False),
         ("I'll be here.", False),
         ("The sun set over the hill.", False),
