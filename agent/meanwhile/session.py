@@ -132,7 +132,8 @@ class Session:
     async def started(self) -> MeanwhileError | None:
         """Wait until it can talk, or return what kept it from starting. That was a `Problem`."""
         await asyncio.shield(self._audio_start)
-        return await asyncio.shield(self._seat.starting)
+        await self._seat.started_engine()  # it may be swapped for another meanwhile
+        return self._seat.starting.result()
 
     async def ready(self) -> None:
         if failure := await self.started():
@@ -260,6 +261,9 @@ class Session:
                 if self._speech_id and (played := self._audio.played(self._speech_id)):
                     self._conduct(facts.PlaybackMoved(self._speech_id, played))
                 self._conduct(self._facts[0])
+            except Exception:
+                # Or the facts behind it would wait for ever, and so would all that follow.
+                log.exception("Could not take in %s", type(self._facts[0]).__name__)
             finally:
                 self._facts.popleft()
         self._wake_at(self._conductor.deadline)

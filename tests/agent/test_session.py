@@ -75,3 +75,27 @@ async def test_listeners_that_raise_or_hang_change_nothing(rig):
 def test_the_agent_refuses_bad_arguments_at_once(arguments, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         RealtimeAgent(**arguments)
+
+
+async def test_waiting_for_the_start_follows_an_engine_that_takes_over(rig):
+    rig.session.engine_may_start.clear()
+    async with rig.session:
+        waiting = asyncio.create_task(rig.session.ready())
+        await rig.reaches("starting")
+        rig.session.use_engine(LocalEngine(FakeParts(rig.model)))
+        rig.session.engine_may_start.set()
+        await waiting
+        await rig.reaches("listening")
+
+
+async def test_a_fault_in_taking_one_fact_does_not_stop_the_next(rig, monkeypatch):
+    async with rig.session:
+        await rig.session.ready()
+
+        def queue_more_and_fail(tools):
+            rig.types("Hello", Reply("Hello to you."))
+            raise ValueError
+
+        monkeypatch.setattr(rig.session._engine, "set_tools", queue_more_and_fail)
+        rig.tools.action("One more", name="more")(lambda: None)
+        await rig.until(lambda: rig.said == ["Hello to you."])

@@ -112,7 +112,7 @@ class Conductor:
             case facts.UserTyped(text, remote):
                 self._turns.take(text.strip(), "remote" if remote else "keyboard")
             case facts.StopPressed():
-                self._turns.stop()
+                self._turns.press_stop()
             case facts.CancelPressed(call_id):
                 self._stage.cancel(call_id)
             case facts.ApprovalPressed(call_id, approved):

@@ -11,6 +11,7 @@ from meanwhile.tools.spec import ToolSpec
 HOLDING = "One moment, I'm working on it."
 NOTHING_RUNNING = "Nothing is running."
 NOTHING_SAID = "I have not said anything yet."
+TOO_LATE = "That is already done. To undo it, say what to cancel or remove."
 NOT_STARTED = "Okay, I won't."
 COULD_NOT_ANSWER = "Sorry, something went wrong, and I could not answer."
 STILL_RUNNING = "That is still running. I'll tell you when it's done."

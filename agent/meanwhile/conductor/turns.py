@@ -51,6 +51,13 @@ class Turns:
             self._ask_model(text)
             self._outbox.remember(UserWords(text, typed=True))
 
+    def press_stop(self) -> None:
+        """The model must not take a request that was stopped for the start of the next one."""
+        was_unanswered = self._request_is_unanswered
+        self.stop()
+        if was_unanswered:
+            self._outbox.remember(UserWords("Stop.", typed=True, handled=True))
+
     def stop(self) -> None:
         self._answer_question("stop", "keyboard")
         self._stage.dismiss()
@@ -62,6 +69,13 @@ class Turns:
     def _request_is_unanswered(self) -> bool:
         speech = self._stage.replies.current
         return self._agenda.answer_due or (speech is not None and speech.owes_answer)
+
+    @property
+    def _request_is_done(self) -> bool:
+        last = next(reversed(self._stage.calls.ended.values()), None)
+        if last is None or last.result is None or not last.asked_with:
+            return False
+        return last.result.status == "done" and last.asked_with == self._stage.request
 
     def _is_about_other_calls(self, phrase: phrases.Phrase | None) -> bool:
         """Such an order leaves a request for approval open."""
@@ -174,7 +188,9 @@ class Turns:
         self.stop()
         for call in doomed:
             self._stage.cancel(call.id)
-        if not doomed and not was_speaking:
+        if not (doomed or unanswered or everything) and self._request_is_done:
+            self._agenda.remarks.append(lines.TOO_LATE)
+        elif not doomed and not was_speaking:
             self._agenda.remarks.append(lines.NOT_STARTED if unanswered else lines.NOTHING_RUNNING)
 
     def _cut_in(self, *remarks: str) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from meanwhile.conductor.phrases import recognise
 from meanwhile.history import AssistantWords, Entry, ModelCall, UserWords
 from meanwhile.routing import words
 
@@ -14,7 +15,9 @@ _GOES_ON = re.compile(
     r"|i meant?)\b|.*\b(?:too|as well|instead|again|once more)$"
 )
 _POINTS_BACK = re.compile(
-    r"(?<!\bis )(?<!\bwill )\b(?:it|them|(?:that|this)(?: one)?)\b(?!['\u2019]| is\b)", re.I
+    r"(?<!\bis )(?<!\bwill )\b(?:it|them|(?:that|this)(?: one)?)\b(?!['\u2019]| is\b)"
+    r"(?!(?<=that) (?:the|an?|my|our|i|we|you|he|she|they|there)\b)",  # "note that the car…"
+    re.I,
 )
 
 
@@ -55,11 +58,12 @@ def latest_turn(history: Sequence[Entry]) -> Turn:
     earlier, start = _last_words(history[:before])
     between = history[start:before]
     called = tuple(entry for entry in between if isinstance(entry, ModelCall))
-    if any(isinstance(entry, UserWords) and entry.handled for entry in between):
+    orders = [recognise(e.text) for e in between if isinstance(e, UserWords) and e.handled]
+    if any(order is None or order.intent != "repeat" for order in orders):
         earlier = ""
     answers = [e.text for e in between if isinstance(e, AssistantWords) and e.kind == "answer"]
     texts = " ".join(e.text[:MAX_TEXT] for e in between if not isinstance(e, ModelCall))
-    return Turn(latest, earlier, " ".join(answers), called, texts)
+    return Turn(latest, earlier, " ".join(answers[-1:] if orders else answers), called, texts)
 
 
 def _last_words(history: Sequence[Entry]) -> tuple[str, int]:

@@ -160,13 +160,13 @@ def test_thanks_for_another_answer_keeps_a_second_offer(world):
     assert world.speech.request.again
 
 
-def test_cancel_that_over_another_calls_result_only_ends_the_speech(world):
+def test_cancel_that_over_another_calls_result_cancels_nothing_and_says_so(world):
     world.start("back_up")
     world.speak_through()
     world.end(world.start("add"))
     world.speak_through(0.3)
     world.user_says("Cancel that.")
-    assert (cancelled(world), world.speech) == ([], None)
+    assert (cancelled(world), world.speech.request.text) == ([], lines.TOO_LATE)
 
 
 def test_a_failed_answer_is_not_dead_air_and_its_problem_stays(world):

@@ -6,6 +6,7 @@ from meanwhile.conductor import facts, lines
 from meanwhile.conductor.commands import Say
 from meanwhile.events import ToolReplyUpdated
 from meanwhile.history import LateResult
+from meanwhile.routing.context import latest_turn
 from meanwhile.tools.spec import ToolSpec
 from tests.agent.conductor.world import SENTENCE, TOOLS, World
 from tests.support.promises import check_ends_once
@@ -134,3 +135,27 @@ def test_what_can_you_do_names_each_family_once_and_no_hidden_tool(world):
 def test_many_abilities_are_counted_and_not_read_out():
     spoken = lines.abilities(ToolSpec(f"tool{number}", "", {}) for number in range(200))
     assert "and 184 more" in spoken
+
+
+def test_a_request_that_was_stopped_is_not_joined_to_the_next(world):
+    world.user_says("Run the tests")
+    world.feed(facts.StopPressed())
+    world.user_says("What time is it?")
+    assert latest_turn(world.history.entries).words == "What time is it?"
+
+
+def test_pardon_keeps_the_question_that_is_open(world):
+    for text in ("Set a timer", "Pardon?"):
+        world.user_says(text)
+        world.speak_through()
+    world.user_says("Ten minutes")
+    turn = latest_turn(world.history.entries)
+    assert (turn.earlier_words, turn.reply) == ("Set a timer", SENTENCE.strip())
+
+
+@pytest.mark.parametrize("share", [0.3, 1])
+def test_cancel_that_does_not_pass_for_an_undo(world, share):
+    world.end(world.start("add"))
+    world.speak_through(share)
+    world.user_says("Cancel that")
+    assert world.speech.request.text == lines.TOO_LATE

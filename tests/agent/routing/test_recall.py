@@ -24,6 +24,7 @@ def test_the_lasting_history_is_the_talk_alone():
     ("text", "brought_back"),
     [
         ("Who wrote Hamlet?", []),
+        ("Note that the car is due.", []),
         ("How many degrees?", WEATHER),
         ("What did you mean?", NEWS),
         ("Do it again.", NEWS),

@@ -9,7 +9,7 @@ from meanwhile.engines.base import EngineOutput, PauseJudged
 from meanwhile.engines.local import turn_end
 from meanwhile.engines.local.parts import Parts, Spawn
 from meanwhile.errors import MeanwhileError
-from meanwhile.events import Problem
+from meanwhile.events import Problem, ProblemSolved
 from meanwhile.sound import MICROPHONE_RATE, Sound
 from meanwhile.threads import in_model_thread
 
@@ -41,6 +41,7 @@ class Hearing:
         self._parts, self._emit, self._spawn = parts, emit, spawn
         self._language, self._on_likely_end = language, on_likely_end
         self._turn = _Turn()
+        self._has_failed = False
         self._one_at_a_time = asyncio.Lock()  # which also keeps the transcripts in order
 
     def begin(self) -> None:
@@ -76,9 +77,13 @@ class Hearing:
             self._on_likely_end(text)
 
     async def _deliver(self, number: int, transcript: asyncio.Task[str | MeanwhileError]) -> None:
-        if isinstance(text := await transcript, MeanwhileError):
+        text, had_failed = await transcript, self._has_failed
+        self._has_failed = isinstance(text, MeanwhileError)
+        if isinstance(text, MeanwhileError):
             self._emit(Problem(source="recogniser", message=str(text)))
             text = ""
+        elif had_failed:
+            self._emit(ProblemSolved(source="recogniser"))
         self._emit(Transcribed(number, text))
 
     def _transcribe(self, turn: _Turn) -> asyncio.Task[str | MeanwhileError]:
