@@ -39,7 +39,7 @@ async def test_a_conversation_with_a_tool_call(meanwhile, home):
     server = ModelProcess(model, None, TEMPLATE)
     try:
         keys.store_key(url := await server.address(), server.key)
-        turns = ("Get the weather in Paris.", "How many degrees did you say?")
+        turns = ("Get the weather in Paris.", "Thanks. Say that number in a full sentence.")
         outcome = await asyncio.to_thread(meanwhile, "ask", "--no-builtins", "--url", url, *turns)
     finally:
         server.kill()

@@ -33,6 +33,7 @@ def _serve() -> list[int] | None:
                 continue
             request, pipes, _, _ = socket.recv_fds(host, 1, 4)
             if not request:
+                signal.set_wakeup_fd(-1)  # the socket is about to close, and workers still exit
                 return None
             pid = os.fork()
             news[pid] = pipes.pop()
