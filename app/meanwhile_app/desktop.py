@@ -12,6 +12,7 @@ from meanwhile.store.store import FILE_NAME
 from meanwhile_app.alerts import Alerts
 from meanwhile_app.archive import history_for
 from meanwhile_app.assembly import Assembly
+from meanwhile_app.collector import brief_collections
 from meanwhile_app.errands import Errands
 from meanwhile_app.first_run import FirstRun
 from meanwhile_app.live_settings import LiveSettings
@@ -52,6 +53,7 @@ async def session_behind(
     bus.subscribe(Event, apply)
     bus.subscribe(Event, note_event)
     async with AsyncExitStack() as stack:
+        stack.enter_context(brief_collections(bus))
         await stack.enter_async_context(history_for(window, assembly.folders.data / FILE_NAME))
         try:
             await stack.enter_async_context(serving(assembly, session))

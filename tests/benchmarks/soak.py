@@ -22,6 +22,7 @@ from tests.support.virtual_audio import virtual_sound_card
 
 WARM_UP = 10
 TICK = 0.01
+STALL = 0.1
 PLUGIN = """
 import asyncio, time
 from meanwhile import RunContext, Tools
@@ -115,19 +116,20 @@ class Driver:
 
     async def watched(self, *steps):
         """The longest that the event loop was late while they ran, in milliseconds."""
-        longest = 0.0
+        longest, loop = 0.0, asyncio.get_running_loop()
 
-        async def tick():
-            nonlocal longest
-            while True:
-                began = time.perf_counter()
-                await asyncio.sleep(TICK)
-                longest = max(longest, time.perf_counter() - began - TICK)
+        def tick(began=None, spent=0.0):
+            nonlocal longest, timer
+            now, used = time.perf_counter(), time.thread_time()
+            late = now - began - TICK if began else 0.0
+            longest, timer = max(longest, late), loop.call_later(TICK, tick, now, used)
+            if late > STALL:
+                print(f"Stalled for {late:.3f} s, working for {used - spent:.3f} s", flush=True)
 
-        ticking = asyncio.create_task(tick())
+        timer = loop.call_soon(tick)
         for step in steps:
             await step
-        ticking.cancel()
+        timer.cancel()
         return 1000 * longest
 
     async def census(self):

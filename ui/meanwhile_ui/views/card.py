@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import replace
+from itertools import islice
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
@@ -56,6 +57,7 @@ class CallCard(QFrame):
         self.call, self._controls = call, controls
         self._open_by_default = False
         self._open_by_choice: bool | None = None
+        self._new_rows: int | None = None
         self._drawn: tuple[int, bool] | None = None
         self.setObjectName("step" if call.is_step else "card")
 
@@ -125,9 +127,11 @@ class CallCard(QFrame):
         drawn_revision = self._drawn[0] if self._drawn else None
         return (self.call.revision, open_by_default) != (drawn_revision, self._open_by_default)
 
-    def display(self, open_by_default: bool) -> None:
-        self._open_by_default = open_by_default
+    def display(self, open_by_default: bool, new_rows: int | None = None) -> None:
+        """If its timeline needs more than `new_rows` further rows, the card stays stale."""
+        self._open_by_default, self._new_rows = open_by_default, new_rows
         self._draw()
+        self._new_rows = None
 
     def tick(self) -> None:
         elapsed = self.call.elapsed(time.time())
@@ -161,7 +165,12 @@ class CallCard(QFrame):
         timeline = call.steps if self.is_open else {}
         if timeline and self.approval:  # the arguments are shown once, and there exactly
             timeline = timeline | {"started": replace(timeline["started"], text="")}
-        steps, delivery = self._steps.match(timeline, lambda _: StepRow()), call.delivery
+        # By place and not by key: a row is far quicker to fill again than to make.
+        places = {str(place): step for place, step in enumerate(timeline.values())}
+        room = len(places) if self._new_rows is None else len(self._steps.rows()) + self._new_rows
+        if len(places) > room:
+            places, self._drawn = dict(islice(places.items(), room)), None
+        steps, delivery = self._steps.match(places, lambda _: StepRow()), call.delivery
         for number, (widget, step) in enumerate(steps, 1):
             widget.display(step, is_last=number == len(steps) and delivery is None)
 

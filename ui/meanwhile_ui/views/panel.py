@@ -17,7 +17,7 @@ from meanwhile_ui.widgets.poller import Poller
 PAGE = 30
 """Only this many calls have widgets until the user asks for more."""
 _RUNNING_OPEN = 5
-_CARDS_PER_FRAME = 1
+_ROWS_PER_FRAME = 3
 _TICK_MS = 500
 
 
@@ -30,7 +30,7 @@ class CallPanel(Scroller):
         self._limit = PAGE
         self._focus_order: list[QWidget] = []
         self._queue: list[str] = []
-        self._next_frame = QTimer(self, singleShot=True, interval=5)
+        self._next_frame = QTimer(self, singleShot=True, interval=15)
         self._next_frame.timeout.connect(self.refresh)
         self.more_button = more
         more.clicked.connect(self._show_more)
@@ -44,14 +44,15 @@ class CallPanel(Scroller):
 
     def cards(self) -> list[CallCard]:
         """The cards from top to bottom, up to date with every event so far."""
-        self._draw(at_most=self._limit)
+        self._draw(all_at_once=True)
         return self._cards.rows()
 
     def refresh(self) -> None:
-        self._draw(at_most=_CARDS_PER_FRAME)
+        if not self._next_frame.isActive():
+            self._draw(all_at_once=False)
 
-    def _draw(self, at_most: int) -> None:
-        """Draws the cards that have waited longest, and leaves the rest to the next frames."""
+    def _draw(self, *, all_at_once: bool) -> None:
+        """A frame is one card, or a few rows of it: the card that has waited longest."""
         calls = {call.call_id: call for call in self._calls.top(self._limit)}
         cards = {card.call.call_id: card for card in self._cards.rows()}
         is_open = {
@@ -61,13 +62,18 @@ class CallPanel(Scroller):
         stale = [key for key in calls if key not in cards or cards[key].is_stale(is_open[key])]
         self._queue = [key for key in dict.fromkeys(self._queue + stale) if key in stale]
         with self._laid_out_once():
-            for key in self._queue[:at_most]:
+            for key in self._queue[: None if all_at_once else 1]:
+                new_rows = None if all_at_once else _ROWS_PER_FRAME if key in cards else 0
                 cards[key] = cards.get(key) or self._make_card(calls[key])
-                cards[key].display(open_by_default=is_open[key])
+                cards[key].display(is_open[key], new_rows)
+                self._queue.remove(key)
+                if cards[key].is_stale(is_open[key]):
+                    self._queue.append(key)
             self._cards.match({key: cards[key] for key in calls if key in cards}, lambda card: card)
-        del self._queue[:at_most]
         if self._queue:
             self._next_frame.start()
+        else:
+            self._next_frame.stop()
         self._chain_focus()
         self._empty.setVisible(not calls)
         self.more_button.setVisible(len(self._calls) > self._limit)
