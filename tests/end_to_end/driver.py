@@ -33,6 +33,7 @@ def recording_of(text, folder):
 def virtual_screen():
     """Yields the variables that put a Qt program on it."""
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
+    command.append("-noreset")  # or it refuses clients for a moment after its last one has gone
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as xvfb:
         try:
             yield {"DISPLAY": f":{int(xvfb.stdout.readline())}", "QT_QPA_PLATFORM": "xcb"}
