@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from meanwhile import keys
 from meanwhile.engines.choice import SpeechChoices
@@ -14,6 +14,7 @@ from meanwhile.engines.local.cached_voice import CachedVoice
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
 from meanwhile.events import Event, ModelUpdated
 from meanwhile.folders import Folders
+from meanwhile.models.catalog import Role
 from meanwhile.threads import in_model_thread, in_thread
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Role = Literal["language", "recogniser", "voice", "embedder"]
 Report = Callable[[Event], None]
 
 
