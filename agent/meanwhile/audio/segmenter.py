@@ -75,7 +75,8 @@ class Segmenter:
     def drop_wake_word(self) -> None:
         """It ended up to 0.3 s ago, most likely at the quietest moment since."""
         recent = list(self._before)[-_WAKE_WORD_LAG:]
-        powers = [power(from_pcm(frame.pcm)) for frame in recent]
+        # By half frames, or a short gap that lies across two would lose to the next consonant.
+        powers = [min(map(power, from_pcm(frame.pcm).reshape(2, -1))) for frame in recent]
         self._before.clear()
         self._before.extend(recent[powers.index(min(powers)) :])
         self._after_wake_word = True

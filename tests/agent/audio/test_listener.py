@@ -77,8 +77,10 @@ async def test_toggling_starts_one_turn_in_place_of_the_key(rig, ended_by):
     assert await hear(rig, 0.3 if ended_by == "toggle" else 1) == ONE_TURN
 
 
-async def test_a_wake_word_is_cut_from_the_request_that_follows_in_the_same_breath(rig):
+@pytest.mark.parametrize("blocks", range(8))  # every way in which the words can lie across frames
+async def test_a_wake_word_is_cut_from_the_request_that_follows_in_the_same_breath(rig, blocks):
     await rig.start(expect=False, **WAKE_WORD)
+    await rig.wait(blocks / 50)
     assert await hear(rig, 1, "Not for you", 2) == []
     assert await hear(rig, "Okay Nabu", 0.05, "What time is it?", 1) == ONE_TURN[:3]
     turn = from_pcm(b"".join(sound.pcm for sound in rig.all(Sound)))
