@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import subprocess
 import sys
 
@@ -17,8 +18,9 @@ ENDLESS = "while True: pass"
 def sandboxes(pid=None):
     found = []
     for child in psutil.Process(pid).children(recursive=True):
-        if alive(child) and child.name().startswith("monty"):
-            found.append(child)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if alive(child) and child.name().startswith("monty"):
+                found.append(child)
     return found
 
 
@@ -29,8 +31,15 @@ def alive(process):
         return False
 
 
+def has_computed(process):
+    try:
+        return process.cpu_times().user > 0.1
+    except psutil.NoSuchProcess:  # it ended after it was listed
+        return False
+
+
 def computing(pid=None):
-    return [each for each in sandboxes(pid) if each.cpu_times().user > 0.1]
+    return list(filter(has_computed, sandboxes(pid)))
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)
