@@ -2,19 +2,17 @@
 
 import atexit
 import contextlib
-import ctypes
-import functools
-import platform
 import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from meanwhile.audio.choices import AudioChoices, Devices
 from meanwhile.audio.device_changes import device_state
+from meanwhile.audio.hush import quiet, silence_alsa
 from meanwhile.audio.samples import Format
 from meanwhile.errors import MeanwhileError
 
@@ -69,7 +67,7 @@ def load_sounddevice() -> Any:
     # Its exit handler would wait for ever on a hung device, or free a stream that is closing.
     atexit.unregister(sounddevice._exit_handler)
     atexit.register(_at_exit, sounddevice)
-    _silence_alsa()
+    silence_alsa()
     return sounddevice
 
 
@@ -106,7 +104,7 @@ class SoundCard:
 
     def devices(self) -> Devices:
         """Empty where the sound system fails, which `open` reports."""
-        with _lock, _quiet():
+        with _lock, quiet():
             try:
                 library = self._load()
                 return Devices(*([d["name"] for d in _listed(library, role)] for role in ROLES))
@@ -115,7 +113,7 @@ class SoundCard:
 
     def open(self, capture: Capture, render: Render) -> dict[Role, Stream | MeanwhileError]:
         """Close what is open, look for devices anew, and open each or say what is wrong."""
-        with _lock, _quiet():
+        with _lock, quiet():
             if self.needs_more_buffer():
                 del self._buffers[0]
             self._close_streams()
@@ -137,7 +135,7 @@ class SoundCard:
 
     def close(self) -> None:
         self._closed = True
-        with _lock, _quiet():
+        with _lock, quiet():
             self._close_streams()
 
     def _scan(self, library: Any) -> None:
@@ -277,35 +275,5 @@ def _stop(stream: Stream) -> None:
 
 def _at_exit(library: Any) -> None:
     if _lock.acquire(timeout=0.2):
-        with _quiet():
+        with quiet():
             library._exit_handler()
-
-
-@contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    """On Linux, PortAudio prints each failure to open a device, and has no setting against it.
-
-    Only C's stream is diverted. Python's, and those of child processes, stay as they are.
-    """
-    with contextlib.ExitStack() as undo:
-        if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-            stream = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "stderr")
-            undo.callback(setattr, stream, "value", stream.value)
-            stream.value = _nowhere() or stream.value
-        yield
-
-
-@functools.cache
-def _nowhere() -> int | None:
-    """Never closed, since another thread may still be writing to it."""
-    fopen = ctypes.CDLL(None).fopen
-    fopen.restype = ctypes.c_void_p
-    stream: int | None = fopen(b"/dev/null", b"we")
-    return stream
-
-
-def _silence_alsa() -> None:
-    """ALSA prints every underrun. Its handler becomes a harmless C function, which needs no GIL."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError, AttributeError):
-            ctypes.CDLL("libasound.so.2").snd_lib_error_set_handler(ctypes.CDLL(None).getpid)

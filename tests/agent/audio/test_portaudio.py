@@ -3,9 +3,9 @@ import sys
 
 SCRIPT = """
 import ctypes, sys
-from meanwhile.audio.portaudio import _quiet
+from meanwhile.audio.hush import quiet
 
-with _quiet():
+with quiet():
     ctypes.CDLL(None).perror(b"from C")
     print("from Python", file=sys.stderr, flush=True)
 ctypes.CDLL(None).perror(b"afterwards")
