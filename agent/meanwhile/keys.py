@@ -98,12 +98,16 @@ def _split(url: str) -> SplitResult:
     raise MeanwhileError("That is not a server's address. Check its host and port.")
 
 
-def _stored_key(url: str) -> str | None:
-    host = host_of(url)
+def read_keyring(service: str, account: str) -> str | None:
+    """None also where the keyring is missing or locked."""
     import keyring
 
     try:
-        return keyring.get_password(_SERVICE, host) or None
-    except Exception as error:
+        return keyring.get_password(service, account) or None
+    except Exception as error:  # each backend has errors of its own
         log.debug("The system keyring cannot be read: %s", type(error).__name__)
         return None
+
+
+def _stored_key(url: str) -> str | None:
+    return read_keyring(_SERVICE, host_of(url))

@@ -1,7 +1,6 @@
 """Test tools in pytest, with no model, no audio and none of the user's data."""
 
 import asyncio
-import json
 import shutil
 import tempfile
 import weakref
@@ -121,7 +120,7 @@ class Bench:
         if found is None:
             names = ", ".join(each.name for each in self._tools)
             raise LookupError(f"There is no tool {tool!r}. There are: {names}.")
-        return Running(found, json.loads(json.dumps(to_jsonable_python(arguments))), self._services)
+        return Running(found, to_jsonable_python(arguments), self._services)
 
     async def advance(self, by: timedelta, *, asleep: bool = False) -> list[Result]:
         """Let time pass, and run each scheduled call at its time.

@@ -128,8 +128,7 @@ class Calls:
     def start(self, request: ToolRequested, chain: Chain) -> Call:
         """The call comes back already ended if its arguments cannot be read."""
         arguments, fault = self._record(request)
-        job_id = self._outbox.new_id("job") if self._spec(request.name).is_job else None
-        call = self._announce(request.call_id, request.name, arguments, job_id)
+        call = self._announce_new(request.call_id, request.name, arguments)
         call.chain, call.answered = chain, False
         if fault:
             self.end(CallEnded(call.id, "error", wording.arguments_unreadable(fault), misuse=True))
@@ -142,8 +141,7 @@ class Calls:
         return call
 
     def order(self, order: facts.CallOrdered) -> Call:
-        job_id = self._outbox.new_id("job") if self._spec(order.name).is_job else None
-        call = self._announce(order.call_id, order.name, order.arguments, job_id)
+        call = self._announce_new(order.call_id, order.name, order.arguments)
         call.ordered_by = order.by
         self._launch_or_ask(call)
         return call
@@ -212,15 +210,13 @@ class Calls:
             spoken=lines.from_earlier(name, spoken) if _is_old_news(call, fact) else spoken,
         )
         text = wording.outcome(fact.status, fact.message, instruction)
-        if call.has_nothing_to_tell:
-            pass
-        elif call.parent_id:
+        if call.parent_id:
             self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value, unanswered))
-        elif call.answered:
+        elif not call.answered:
+            self._outbox.remember(CallAnswer(call.id, name, text))
+        elif not call.has_nothing_to_tell:
             late = wording.late_outcome(name, as_json(call.arguments), text)
             self._outbox.remember(LateResult(call.id, name, late))
-        else:
-            self._outbox.remember(CallAnswer(call.id, name, text))
         self.ended[call.id] = call
         if len(self.ended) > REPLAYABLE_CALLS:
             del self.ended[next(iter(self.ended))]
@@ -233,6 +229,10 @@ class Calls:
 
     def _spec(self, name: str) -> ToolSpec:
         return self.tools.get(name) or ToolSpec(name, "", {})
+
+    def _announce_new(self, call_id: str, name: str, arguments: dict[str, Any]) -> Call:
+        job_id = self._outbox.new_id("job") if self._spec(name).is_job else None
+        return self._announce(call_id, name, arguments, job_id)
 
     def _announce(
         self,

@@ -31,7 +31,7 @@ class Turns:
         intent = phrase.intent if phrase else None
         if text == "" or (intent == "filler" and not typed):
             return
-        handled = not self._is_about_other_calls(phrase) and self._answer_question(intent, source)
+        handled = not self._leaves_question_open(phrase) and self._answer_question(intent, source)
         if text is None:
             self._ask_model("")
             return
@@ -77,8 +77,8 @@ class Turns:
             return False
         return last.result.status == "done" and last.asked_with == self._stage.request
 
-    def _is_about_other_calls(self, phrase: phrases.Phrase | None) -> bool:
-        """Such an order leaves a request for approval open."""
+    def _leaves_question_open(self, phrase: phrases.Phrase | None) -> bool:
+        """Asking to hear it again, or an order about other calls, answers no approval."""
         if phrase and phrase.intent == "repeat":
             return True
         if phrase is None or phrase.intent not in ("status", "cancel", "pause"):

@@ -1,7 +1,6 @@
 """A plugin's settings: a TOML file that the user may edit, and secrets in the system keyring."""
 
 import json
-import logging
 import os
 import re
 from collections.abc import Mapping
@@ -9,12 +8,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from meanwhile import text_files
+from meanwhile import keys, text_files
 from meanwhile.errors import MeanwhileError
 from meanwhile.facilities.workspace import Workspace
 from meanwhile.tools.schema import Schema, schema_of
-
-log = logging.getLogger(__name__)
 
 _SERVICE = "Meanwhile plugins"
 
@@ -49,11 +46,12 @@ class SettingsStore:
         for name in _unknown(values, schema):
             known = ", ".join(schema["properties"])
             raise self._fault(f"there is no setting {name!r}, only {known}")
-        values |= {name: found for name in secret_names(schema) if (found := self._secret(name))}
+        secrets = secret_names(schema)
+        values |= {name: found for name in secrets if (found := self._secret(name))}
         try:
             return model.model_validate_json(json.dumps(values, default=str))
         except ValidationError as error:
-            hidden = [str(values[name]) for name in secret_names(schema) if values.get(name)]
+            hidden = [str(values[name]) for name in secrets if values.get(name)]
             raise self._fault(_describe(error, hidden)) from None
 
     def values(self) -> dict[str, Any]:
@@ -83,13 +81,7 @@ class SettingsStore:
         )
 
     def _secret(self, name: str) -> str | None:
-        import keyring
-
-        try:
-            stored = keyring.get_password(_SERVICE, f"{self._plugin}/{name}")
-        except Exception as error:  # each backend has errors of its own
-            log.debug("The system keyring cannot be read: %s", type(error).__name__)
-            stored = None
+        stored = keys.read_keyring(_SERVICE, f"{self._plugin}/{name}")
         return stored or os.environ.get(self.variable_for(name))
 
     def _store_secret(self, name: str, value: str | None) -> None:

@@ -26,8 +26,9 @@ class DirectRoutes:
         self._waiting: dict[str, list[Draft]] = {}
 
     def use(self, tools: Sequence[ToolSpec]) -> None:
-        self.book = PhraseBook(tools)
-        self._tools = {tool.name: tool for tool in tools}
+        if list(tools) != list(self._tools.values()):
+            self.book = PhraseBook(tools)
+            self._tools = {tool.name: tool for tool in tools}
 
     def drafts(self, turn: Turn) -> list[Draft]:
         return self._answered(turn) or self._saved_script(turn.words) or self._phrases(turn)

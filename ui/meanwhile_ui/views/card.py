@@ -57,7 +57,6 @@ class CallCard(QFrame):
         self.call, self._controls = call, controls
         self._open_by_default = False
         self._open_by_choice: bool | None = None
-        self._new_rows: int | None = None
         self._drawn: tuple[int, bool] | None = None
         self.setObjectName("step" if call.is_step else "card")
 
@@ -129,9 +128,8 @@ class CallCard(QFrame):
 
     def display(self, open_by_default: bool, new_rows: int | None = None) -> None:
         """If its timeline needs more than `new_rows` further rows, the card stays stale."""
-        self._open_by_default, self._new_rows = open_by_default, new_rows
-        self._draw()
-        self._new_rows = None
+        self._open_by_default = open_by_default
+        self._draw(new_rows)
 
     def tick(self) -> None:
         elapsed = self.call.elapsed(time.time())
@@ -146,12 +144,12 @@ class CallCard(QFrame):
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.call.as_text())
 
-    def _draw(self) -> None:
+    def _draw(self, new_rows: int | None = None) -> None:
         if self._drawn != (self.call.revision, self.is_open):
             self._drawn = (self.call.revision, self.is_open)
-            self._draw_changes()
+            self._draw_changes(new_rows)
 
-    def _draw_changes(self) -> None:
+    def _draw_changes(self, new_rows: int | None = None) -> None:
         call, mark = self.call, self.call.headline
         set_tone(self, "plain" if call.has_ended else mark.tone)
         set_tone(self._status, mark.tone)
@@ -167,7 +165,7 @@ class CallCard(QFrame):
             timeline = timeline | {"started": replace(timeline["started"], text="")}
         # By place and not by key: a row is far quicker to fill again than to make.
         places = {str(place): step for place, step in enumerate(timeline.values())}
-        room = len(places) if self._new_rows is None else len(self._steps.rows()) + self._new_rows
+        room = len(places) if new_rows is None else len(self._steps.rows()) + new_rows
         if len(places) > room:
             places, self._drawn = dict(islice(places.items(), room)), None
         steps, delivery = self._steps.match(places, lambda _: StepRow()), call.delivery
