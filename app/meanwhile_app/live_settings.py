@@ -12,6 +12,7 @@ from meanwhile.events import Problem, ProblemSolved
 from meanwhile.session import Session
 from meanwhile.store.store import FILE_NAME
 from meanwhile.threads import in_thread
+from meanwhile.watching import Stamp, stamp_of
 from meanwhile_app.assembly import Assembly
 from meanwhile_app.hotkey import Hotkey
 from meanwhile_app.login import set_start_at_login
@@ -37,7 +38,7 @@ class LiveSettings:
         self._assembly, self._session, self._audio = assembly, session, audio
         self._file = assembly.settings_file
         self._using_file = asyncio.Lock()
-        self._seen = self._signature()
+        self._seen = self._stamp()
         self._hotkey: Hotkey | None = None
         self._forgets_at = 0.0
 
@@ -73,9 +74,9 @@ class LiveSettings:
         self._put_into_force(self.now.with_values(values))
         async with self._using_file:
             with self._reported("settings", "The change holds until you quit."):
-                is_edited = self._seen != self._signature()  # by hand, and not yet in force
+                is_edited = self._seen != self._stamp()  # by hand, and not yet in force
                 await in_thread(lambda: self._file.save(self._file.load().with_values(values)))
-                self._seen = None if is_edited else self._signature()
+                self._seen = None if is_edited else self._stamp()
 
     async def save(
         self,
@@ -97,7 +98,7 @@ class LiveSettings:
 
         async with self._using_file:
             settings = await in_thread(store)
-            self._seen, self.overrides = self._signature(), Options(self.overrides.command)
+            self._seen, self.overrides = self._stamp(), Options(self.overrides.command)
         self.solve("settings")
         self._put_into_force(settings, restart=restart)
         self._forgets_at = 0.0
@@ -141,12 +142,12 @@ class LiveSettings:
         while True:
             await self._forget_if_due()
             await asyncio.sleep(LOOK_SECONDS)
-            if (signature := self._signature()) in (self._seen, None):
+            if (stamp := self._stamp()) in (self._seen, None):
                 continue
             await asyncio.sleep(SETTLING_SECONDS)  # an editor may empty the file, then fill it
             async with self._using_file:
-                if self._seen != signature == self._signature():
-                    self._seen = signature
+                if self._seen != stamp == self._stamp():
+                    self._seen = stamp
                     with self._reported("settings", "The settings stay as they were."):
                         stored = await in_thread(self._file.load)
                         self._put_into_force(stored.overridden_by(self.overrides))
@@ -156,12 +157,8 @@ class LiveSettings:
             self._forgets_at = time.time() + _FORGETTING_SECONDS
             await forget_old(self._assembly.folders.data / FILE_NAME, self.now.history.keep_days)
 
-    def _signature(self) -> tuple[int, int, int] | None:
-        try:
-            status = self._file.path.stat()
-        except OSError:
-            return None
-        return status.st_mtime_ns, status.st_size, status.st_ino
+    def _stamp(self) -> Stamp | None:
+        return stamp_of(self._file.path)
 
     @contextmanager
     def _reported(self, source: str, consequence: str = "") -> Iterator[None]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import stat
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +11,7 @@ from meanwhile.mcp_host.document import Document, ServerError, parse
 from meanwhile.mcp_host.launch import FieldError, Launch, Written, launch_of
 from meanwhile.plugin_host.files import is_ignored
 from meanwhile.text_files import read_text
-
-Stamp = tuple[int, ...]
+from meanwhile.watching import Stamp, stamp_of
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -34,16 +32,6 @@ class Entry:
     disabled_tools: tuple[str, ...] = ()
 
 
-def stamp_of(path: Path) -> Stamp | None:
-    """Its size, and other figures that change when the file is saved."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    figures = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-    return figures if stat.S_ISREG(status.st_mode) else None
-
-
 def find_files(folder: Path) -> dict[Path, Stamp]:
     try:
         names = sorted(filter(_may_name_servers, os.listdir(folder)))  # noqa: PTH208 (speed)
@@ -54,7 +42,7 @@ def find_files(folder: Path) -> dict[Path, Stamp]:
 
 def read_entries(path: Path) -> list[Entry]:
     """Empty for JSON that is about something else, such as a plugin's data."""
-    if (stamp := stamp_of(path)) and stamp[0] > MAX_FILE_BYTES:
+    if (stamp := stamp_of(path)) and stamp.size > MAX_FILE_BYTES:
         raise ServerError(f"{path}: it is over 1 MB. If it is data, start its name with _.")
     text = read_text(path)
     if text.strip() and not _ABOUT_SERVERS.search(path.name + text):

@@ -1,7 +1,6 @@
 """The MCP servers that the files in a folder name, as a source of tools."""
 
 import asyncio
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,14 +10,13 @@ from typing import Any
 from meanwhile.errors import MeanwhileError
 from meanwhile.mcp_host.connection import Connection
 from meanwhile.mcp_host.document import ServerError
-from meanwhile.mcp_host.files import Entry, Stamp, find_files, read_entries, stamp_of
+from meanwhile.mcp_host.files import Entry, find_files, read_entries
 from meanwhile.mcp_host.memory import Memory
 from meanwhile.mcp_host.server import PREFIX, Server
 from meanwhile.threads import in_thread
 from meanwhile.tools.source import Offer, Services
+from meanwhile.watching import LOOK_EVERY, Stamp, next_change, stamp_of
 
-LOOK_EVERY = 0.4
-SETTLE = 0.1
 START_PATIENCE = 15.0
 """How long a session that does not watch waits for a server whose tools it has never seen."""
 CLOSE_PATIENCE = 0.45
@@ -36,7 +34,7 @@ class ServerFolder:
         self._last_good: dict[Path, list[Entry]] = {}
         self._running: set[asyncio.Future[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
-        self._closed = threading.Event()
+        self._closed = False
 
     @property
     def servers(self) -> tuple[Server, ...]:
@@ -53,7 +51,7 @@ class ServerFolder:
         )
         look = await in_thread(self._look)
         self._apply(await in_thread(self._read, look))
-        if self._watch and not self._closed.is_set():
+        if self._watch and not self._closed:
             self._watcher = asyncio.create_task(self._follow(look))
         elif unknown := [each.started() for each in self.servers if not each.knows_tools]:
             await asyncio.wait(map(asyncio.create_task, unknown), timeout=START_PATIENCE)
@@ -63,7 +61,7 @@ class ServerFolder:
         await asyncio.gather(*(server.started() for server in self.servers))
 
     async def close(self) -> None:
-        self._closed.set()
+        self._closed = True
         if self._watcher is not None:
             self._watcher.cancel()
         for server in self.servers:
@@ -109,17 +107,14 @@ class ServerFolder:
         return connection
 
     async def _follow(self, applied: Look) -> None:
-        while True:
-            applied = await in_thread(self._next_change, applied)
-            self._apply(await in_thread(self._read, applied))
+        def known() -> Look:
+            return applied
 
-    def _next_change(self, applied: Look) -> Look:
-        """One that has lasted a moment: editors save in several steps."""
-        while not self._closed.wait(LOOK_EVERY):
-            look = self._look()
-            if look != applied and not self._closed.wait(SETTLE) and look == self._look():
-                return look
-        return applied
+        while True:
+            first, second = await next_change(self._look, known, LOOK_EVERY)
+            if first == second:
+                applied = second
+                self._apply(await in_thread(self._read, applied))
 
     def _look(self) -> Look:
         return find_files(self._folder), stamp_of(self._memory.path)
@@ -140,7 +135,7 @@ class ServerFolder:
         return {PREFIX + name: entry for name, entry in entries.items()}
 
     def _apply(self, entries: dict[str, Entry]) -> None:
-        if self._closed.is_set():
+        if self._closed:
             return
         self._memory.read()
         for name in self._servers.keys() - entries.keys():

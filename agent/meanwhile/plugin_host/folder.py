@@ -1,10 +1,7 @@
 """The plugins in some folders, as a source of tools, and what the user can do with them."""
 
 import asyncio
-import threading
-import time
 import unicodedata
-from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,14 +14,12 @@ from meanwhile.plugin_host.plugin import Plugin, Surroundings
 from meanwhile.plugin_host.pool import WorkerPool
 from meanwhile.threads import in_thread
 from meanwhile.tools.source import Offer, Services
+from meanwhile.watching import LOOK_EVERY, next_change
 
-LOOK_EVERY = 0.4
-LOOKING_SHARE = 0.003
-"""Of a core. In a large folder, looks are up to five times rarer to stay within it."""
-SETTLE = 0.1
-"""A change counts once it has lasted this long: editors save in several steps."""
 START_PATIENCE = 8.0
 """When watching, a plugin that takes longer to load than this joins the session later."""
+
+_Look = tuple[dict[str, Found], frozenset[str]]
 
 
 class PluginFolder:
@@ -52,7 +47,7 @@ class PluginFolder:
         self._applied: dict[str, Found] = {}
         self._around: Surroundings | None = None
         self._watcher: asyncio.Task[None] | None = None
-        self._closed = threading.Event()
+        self._closed = False
 
     @property
     def plugins(self) -> tuple[Plugin, ...]:
@@ -70,7 +65,7 @@ class PluginFolder:
 
     async def start(self, services: Services, changed: Callable[[], None]) -> None:
         found, chosen = await self._look(), self._choices.all()
-        if self._closed.is_set():
+        if self._closed:
             return
         pool = WorkerPool(services)
         self._around = Surroundings(
@@ -79,7 +74,7 @@ class PluginFolder:
         self._apply(found, keep_workers=False)
         if loads := [plugin.refreshing for plugin in self.plugins if plugin.refreshing]:
             await asyncio.wait(loads, timeout=START_PATIENCE if self._watch else None)
-        if self._closed.is_set():
+        if self._closed:
             return
         if self._watch:
             pool.keep_spare()
@@ -87,7 +82,7 @@ class PluginFolder:
         await self._sweep()
 
     async def close(self) -> None:
-        self._closed.set()
+        self._closed = True
         if self._watcher is not None:
             self._watcher.cancel()
         for plugin in self.plugins:
@@ -122,13 +117,13 @@ class PluginFolder:
         try:
             await plugin.settled()
         except asyncio.CancelledError:
-            if not self._closed.is_set() and plugin in self.plugins:
+            if not self._closed and plugin in self.plugins:
                 self._choices.withdraw(plugin.name)
                 self.reload(name)
             raise
         if plugin.error is not None:
             raise PluginError(plugin.error)
-        if self._closed.is_set() or plugin.status != "loaded" or plugin not in self.plugins:
+        if self._closed or plugin.status != "loaded" or plugin not in self.plugins:
             raise PluginError(f"The packages of {name} were not installed: it was interrupted.")
 
     async def install(self, path: Path, replace: bool = False) -> Path:
@@ -138,29 +133,21 @@ class PluginFolder:
         return copy
 
     async def _follow(self, chosen: frozenset[str]) -> None:
-        while True:
-            first = await in_thread(self._next_change, chosen)
-            await asyncio.sleep(SETTLE)
-            second, chosen = await self._look(), self._choices.all()
-            self._apply(_settled(self._applied, first, second), keep_workers=True)
+        def look() -> _Look:
+            return find_plugins(self._folders), self._choices.all()
 
-    def _next_change(self, chosen: frozenset[str]) -> dict[str, Found]:
-        """Polls, because notifications miss linked files, network drives and a new folder."""
-        pause, costs = LOOK_EVERY, deque([0.0], maxlen=3)
-        while not self._closed.wait(pause):
-            began = time.perf_counter()
-            found = find_plugins(self._folders)
-            if found != self._applied or self._choices.all() != chosen:
-                return found
-            costs.append(time.perf_counter() - began)
-            pause = min(max(LOOK_EVERY, min(costs) / LOOKING_SHARE), 5 * LOOK_EVERY)
-        return self._applied
+        def known() -> _Look:
+            return self._applied, chosen
+
+        while True:
+            (first, _), (second, chosen) = await next_change(look, known, LOOK_EVERY)
+            self._apply(_settled(self._applied, first, second), keep_workers=True)
 
     async def _look(self) -> dict[str, Found]:
         return await in_thread(find_plugins, self._folders)
 
     def _apply(self, found: dict[str, Found], *, keep_workers: bool) -> None:
-        if self._around is None or self._closed.is_set():
+        if self._around is None or self._closed:
             return
         for name in list(self._plugins):
             if name not in found or found[name].path != self._applied[name].path:

@@ -9,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import psutil
 import pytest
 
+from meanwhile import watching
 from meanwhile.events import PluginUpdated, Problem, ProblemSolved
 from meanwhile.mcp_host import connection, folder
 from meanwhile.mcp_host.document import ServerError
@@ -22,7 +23,7 @@ from tests.support.tool_bench import eventually, tool_bench
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
     monkeypatch.setattr(folder, "LOOK_EVERY", 0.02)
-    monkeypatch.setattr(folder, "SETTLE", 0.01)
+    monkeypatch.setattr(watching, "SETTLE", 0.01)
 
 
 @pytest.fixture
