@@ -56,13 +56,6 @@ _FORMAT_1: Migration = (
         code TEXT NOT NULL,
         details TEXT NOT NULL
     )""",
-    # Unused: plugins have a file of their own.
-    """CREATE TABLE plugin_data (
-        plugin TEXT NOT NULL,
-        key TEXT NOT NULL,
-        json TEXT NOT NULL,
-        PRIMARY KEY (plugin, key)
-    )""",
 )
 
 MIGRATIONS: list[Migration] = [_FORMAT_1]
