@@ -10,7 +10,7 @@ from meanwhile.routing.context import Turn
 from meanwhile.routing.phrases import Match, PhraseBook
 from meanwhile.routing.questions import Draft, declines
 from meanwhile.routing.schemas import fields
-from meanwhile.routing.shortlist import family, only_a_script_can
+from meanwhile.routing.shortlist import only_a_script_can, subject_of
 from meanwhile.spoken import with_digits
 from meanwhile.tools.spec import ToolSpec
 
@@ -81,8 +81,8 @@ class DirectRoutes:
         if not (turn.called and turn.points_back):
             return []
         last = turn.called[-1]
-        match = self.book.match(turn.naming(f"the {family(last.name)}"))
-        if match is None or family(match.name) != family(last.name):
+        match = self.book.match(turn.naming(f"the {subject_of(last.name)}"))
+        if match is None or subject_of(match.name) != subject_of(last.name):
             return []
         # Which timer, or which list, was said in the last call.
         optional = {
@@ -90,6 +90,6 @@ class DirectRoutes:
         }
         which = {key: value for key, value in json.loads(last.arguments).items() if key in optional}
         is_itself = any(
-            str(value).endswith(family(last.name)) for value in match.arguments.values()
+            str(value).endswith(subject_of(last.name)) for value in match.arguments.values()
         )
         return [] if is_itself else [Match(match.name, which | match.arguments)]

@@ -120,9 +120,10 @@ class Shortlister:
         if turn.goes_on:
             both = self._judge(f"{turn.earlier_words} {turn.words}")
             again = [self._tools[last]] if last in self._tools else []
-            likely = _unique([*again, *(t for t in both.likely if family(t.name) == family(last))])
+            related = (t for t in both.likely if subject_of(t.name) == subject_of(last))
+            likely = _unique([*again, *related])
             return Shortlist(_unique([*likely, *both.ranked]), likely)
-        named = self._judge(turn.naming(f"the {family(last)}"))
+        named = self._judge(turn.naming(f"the {subject_of(last)}"))
         asks_anew = words.is_question(turn.words)
         alone = self._judge(turn.words).likely
         # "That's nice" would otherwise be as near to a timer as "that timer's nice".
@@ -163,7 +164,8 @@ def only_a_script_can(text: str) -> bool:
     return bool(_SCRIPT_ONLY.search(text))
 
 
-def family(name: str) -> str:
+def subject_of(name: str) -> str:
+    """What a tool is about, by its name: "timer" for timer_start."""
     return name.partition("_")[0]
 
 
