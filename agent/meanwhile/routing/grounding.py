@@ -8,7 +8,7 @@ from typing import Any
 from meanwhile.routing import finding, slots, words
 from meanwhile.routing.samples import fixed_values, readable
 from meanwhile.routing.schemas import alternatives, choices, fields
-from meanwhile.spoken import read_duration
+from meanwhile.spoken.durations import read_duration
 from meanwhile.tools.spec import ToolSpec
 
 _SCALES = (1, 12, 24, 60, 100, 1000, 3600)

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from meanwhile import spoken
 from meanwhile.routing.schemas import alternatives
 from meanwhile.routing.words import plain
+from meanwhile.spoken.durations import read_duration
+from meanwhile.spoken.numbers import read_number, with_digits
+from meanwhile.spoken.when import read_when
 
 _READERS: dict[str, Callable[[str], object]] = {
-    "spoken-duration": spoken.read_duration,
-    "spoken-time": spoken.read_when,
+    "spoken-duration": read_duration,
+    "spoken-time": read_when,
 }
 _TRUTHS = dict.fromkeys(("on", "yes", "true"), True) | dict.fromkeys(("off", "no", "false"), False)
 _VAGUE = re.compile(
@@ -31,7 +33,7 @@ def read(words: str, schema: Any) -> Any:
 
 def keeps_to(words: str, vocabulary: frozenset[str], is_sum: bool) -> bool:
     """Whether `words` are only numbers and `vocabulary`. A sum needs a number, and more."""
-    digits = spoken.with_digits(words)
+    digits = with_digits(words)
     others = [word for word in plain(digits).split() if not re.fullmatch(r"\d[\dx/,]*", word)]
     if is_sum and (not re.search(r"\d", digits) or re.fullmatch(r"(?:the |a )?[\d.]+", digits)):
         return False
@@ -90,11 +92,11 @@ def _one_of(words: str, values: list[Any]) -> Any:
     numbers = [value for value in values if type(value) in (int, float)]
     if not numbers:
         raise ValueError(words)
-    return numbers[numbers.index(spoken.read_number(words))]
+    return numbers[numbers.index(read_number(words))]
 
 
 def _number(words: str, option: dict[str, Any]) -> float:
-    number = spoken.read_number(words)
+    number = read_number(words)
     is_whole = float(number).is_integer()
     if not (
         (is_whole or option["type"] == "number")

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meanwhile.spoken import in_words, read_duration
+from meanwhile.spoken import in_words
+from meanwhile.spoken.durations import read_duration
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from meanwhile.spoken import read_number, with_digits
+from meanwhile.spoken.numbers import read_number, with_digits
 
 
 @pytest.mark.parametrize(

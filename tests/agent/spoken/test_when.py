@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from meanwhile.spoken import Duration, When, in_words, read_when
+from meanwhile.spoken import Duration, When, in_words
+from meanwhile.spoken.when import read_when
 
 LONDON = ZoneInfo("Europe/London")
 NOW = datetime(2030, 4, 10, 15, 0, tzinfo=LONDON)  # a Wednesday
