@@ -40,7 +40,6 @@ class Program:
         bound = bound_names(tree)
         self._check_calls(tree, bound)
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - bound
-        self.tools_used = sorted(used & toolbox.keys())
         self.imports = sorted(used & _IMPLIED_IMPORTS - toolbox.keys())
         try:
             _Rewriter(tree, toolbox, bound).visit(tree)
