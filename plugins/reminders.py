@@ -211,7 +211,7 @@ async def reminder_cancel(
     return f"I cancelled the {found[0].described(now.date())}."
 
 
-@tools.action("Ring a reminder or an alarm", hidden=True)
+@tools.action("Ring a reminder or an alarm", hidden=True, idempotent=True)
 async def reminder_ring(reminder: Reminder, scheduler: Scheduler, notifier: Notifier) -> str:
     now, due = scheduler.now(), reminder.due
     if reminder.when.repeats:

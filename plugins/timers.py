@@ -176,7 +176,7 @@ async def timer_take_off_time(
     return change(-duration, name, scheduler, storage)
 
 
-@tools.action("Ring a timer", hidden=True)
+@tools.action("Ring a timer", hidden=True, idempotent=True)
 async def timer_ring(
     name: str, seconds: float, due: datetime, scheduler: Scheduler, notifier: Notifier
 ) -> str:

@@ -86,7 +86,7 @@ class Session:
         services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
         self._runner: Runner = Runner(sources, services, self._feed, self._jobs)
         self._timekeeper = workspace and Timekeeper(
-            workspace, self.bus, lambda: [each.name for each in self._runner.all_specs], self._feed
+            workspace, self.bus, lambda: self._runner.all_specs, self._feed
         )
         self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
         self._facts: deque[facts.Fact] = deque()

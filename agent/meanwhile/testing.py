@@ -131,11 +131,14 @@ class Bench:
         end = self._time + by.total_seconds()
         if asleep:
             self._time = end
-        names, results = [tool.name for tool in self._tools], []
-        while (due := self._due.next_time(names)) is not None and due <= end:
+        specs, results = {tool.name: tool.spec for tool in self._tools}, []
+        while (due := self._due.next_time(specs)) is not None and due <= end:
             self._time = max(self._time, due)
-            for call in self._due.take(names):
+            for call in self._due.take(specs):
                 results.append(await self.call(call.tool, **call.arguments))
-                self._due.finish(call)
+                if results[-1].status == "error" and specs[call.tool].idempotent:
+                    self._due.retry(call)
+                else:
+                    self._due.finish(call)
         self._time = end
         return results

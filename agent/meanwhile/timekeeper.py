@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 
 from filelock import FileLock, Timeout
 
@@ -13,6 +13,7 @@ from meanwhile.events import Problem, ProblemSolved, ToolCallUpdated, ToolUpdate
 from meanwhile.facilities.due_calls import DueCall, DueCalls
 from meanwhile.facilities.workspace import Workspace
 from meanwhile.threads import in_thread
+from meanwhile.tools.spec import ToolSpec
 
 LOOK_EVERY = 1.0
 """No timer can be trusted for longer: the computer sleeps, clocks are set, others schedule."""
@@ -26,7 +27,7 @@ class Timekeeper:
         self,
         workspace: Workspace,
         bus: EventBus,
-        tools: Callable[[], Collection[str]],
+        tools: Callable[[], Sequence[ToolSpec]],
         order: Callable[[CallOrdered], None],
     ) -> None:
         self._clock, self._due = workspace.clock, DueCalls(workspace)
@@ -34,7 +35,10 @@ class Timekeeper:
         self._seniority = FileLock(self._seniority_file, thread_local=False)
         self._bus, self._tools, self._order = bus, tools, order
         self._running: dict[str, DueCall] = {}
-        self._ended: list[DueCall] = []
+        self._ended: list[tuple[DueCall, bool]] = []
+        """Each with whether to try it again."""
+        self._idempotent: dict[str, bool] = {}
+        """By tool. One that vanishes under its call is still known here."""
         self._wake = asyncio.Event()
         self._closing = False
         self._fault: str | None = None
@@ -48,7 +52,7 @@ class Timekeeper:
             await self._wake.wait()
             alarm.cancel()
         try:
-            await self._forget_ended()
+            await self._settle_ended()
             for call in self._running.values():
                 await in_thread(self._due.put_back, call)
         except MeanwhileError as error:
@@ -63,17 +67,20 @@ class Timekeeper:
         if isinstance(update, ToolCallUpdated) and update.is_terminal:
             cut_off = self._closing and update.status == "cancelled"
             if update.call_id in self._running and not cut_off:
-                self._ended.append(self._running.pop(update.call_id))
+                call = self._running.pop(update.call_id)
+                self._ended.append((call, update.status == "error" and self._idempotent[call.tool]))
             self._wake.set()  # any call may have scheduled another
 
     async def _look(self) -> float:
         """Returns how long to wait."""
         late_by = 0 if self._is_first() else YIELD_FOR
         try:
-            await self._forget_ended()
-            due = await in_thread(self._due.next_time, self._tools())
+            await self._settle_ended()
+            tools = {tool.name: tool.idempotent for tool in self._tools()}
+            self._idempotent |= tools
+            due = await in_thread(self._due.next_time, tools)
             if due is not None and due + late_by <= self._clock():
-                self._start(await in_thread(self._due.take, self._tools(), late_by))
+                self._start(await in_thread(self._due.take, tools, late_by))
         except MeanwhileError as error:
             self._report(str(error))
             return LOOK_EVERY
@@ -93,16 +100,24 @@ class Timekeeper:
 
     def _start(self, calls: list[DueCall]) -> None:
         # Setting the clock moves our start time on Linux, so our own calls can look abandoned.
-        ours = {call.id for call in (*self._running.values(), *self._ended)}
+        ours = {call.id for call in self._running.values()} | {call.id for call, _ in self._ended}
         for call in (each for each in calls if each.id not in ours):
             call_id = f"due_{secrets.token_hex(6)}"
             self._running[call_id] = call
             if not self._closing:
                 self._order(CallOrdered(call_id, call.tool, call.arguments, by="schedule"))
 
-    async def _forget_ended(self) -> None:
+    async def _settle_ended(self) -> None:
         while self._ended:
-            await in_thread(self._due.finish, self._ended[0])
+            call, try_again = self._ended[0]
+            if not try_again:
+                await in_thread(self._due.finish, call)
+            elif not await in_thread(self._due.retry, call):
+                message = (
+                    f"The scheduled call of {call.tool} kept failing, and was given up. "
+                    "If it was to repeat, set it again."
+                )
+                self._bus.dispatch(Problem(source=f"scheduled:{call.tool}", message=message))
             del self._ended[0]
 
     def _report(self, fault: str | None) -> None:

@@ -8,8 +8,11 @@ import pytest
 
 from meanwhile import EventBus, Notifier, Problem, Scheduler
 from meanwhile.engines.local.engine import LocalEngine
+from meanwhile.facilities import due_calls
+from meanwhile.facilities.database import transaction
 from meanwhile.facilities.workspace import Workspace
 from meanwhile.timekeeper import YIELD_FOR, Timekeeper
+from meanwhile.tools.spec import ToolSpec
 from tests.conformance.rig import Rig
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import ScriptedModel
@@ -56,6 +59,33 @@ async def test_a_call_cut_off_by_quitting_is_due_again(workspace):
     assert [call.key for call in Scheduler(workspace, "").pending()] == ["tea"]
 
 
+@pytest.mark.parametrize(
+    ("idempotent", "failures", "tries", "problems"),
+    [(False, 1, 1, []), (True, 1, 2, []), (True, 9, 3, ["scheduled:shaky"])],
+)
+async def test_a_call_that_fails_is_tried_again_if_that_does_no_harm(
+    workspace, monkeypatch, idempotent, failures, tries, problems
+):
+    monkeypatch.setattr(due_calls, "RETRY_PAUSES", (0, 0))
+    Scheduler(workspace, "").call_at(timedelta(0), "shaky")
+    rig, runs = new_run(workspace), []
+
+    @rig.tools.action("Ring", hidden=True, idempotent=idempotent)
+    async def shaky():
+        runs.append("shaky")
+        if len(runs) <= failures:
+            raise OSError("Not now")
+
+    def is_over():
+        with transaction(workspace.database) as db:
+            return not db.execute("SELECT id FROM scheduled").fetchall()
+
+    async with rig.session:
+        await eventually(is_over)
+    assert len(runs) == tries
+    assert [each.source for each in of_type(rig.events, Problem)] == problems
+
+
 async def test_a_damaged_schedule_is_a_problem_and_the_session_goes_on(workspace):
     workspace.database.write_bytes(b"not a database" * 99)
     rig = new_run(workspace)
@@ -70,8 +100,8 @@ async def test_a_damaged_schedule_is_a_problem_and_the_session_goes_on(workspace
 @asynccontextmanager
 async def keeping_time(workspace, tools):
     """Yields the names of the tools that it has called."""
-    called = []
-    keeper = Timekeeper(workspace, EventBus(), lambda: tools, lambda call: called.append(call.name))
+    called, specs = [], [ToolSpec(name, "", {}) for name in tools]
+    keeper = Timekeeper(workspace, EventBus(), lambda: specs, lambda call: called.append(call.name))
     running = asyncio.create_task(keeper.run())
     yield called
     keeper.stop()

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from meanwhile import Notifier, Scheduler
 from meanwhile.testing import Bench
 from plugins import reminders
 from tests.support.time_zones import LONDON, NEW_YORK, local_zone
@@ -191,3 +192,18 @@ async def test_a_repeat_recovers_from_a_clock_that_was_a_year_ahead(bench):
     await rings(bench, -365 * 24)
     await bench.call("reminder_list")
     assert await rings(bench, 1) == ["Alarm: it is 4 PM."]
+
+
+@pytest.mark.parametrize(
+    ("failing", "statuses"),
+    [((Scheduler, "call_at"), ["error", "done"]), ((Notifier, "notify"), ["error"])],
+    ids=["before its next is scheduled", "after"],
+)
+async def test_a_repeating_alarm_outlives_a_ring_that_fails(bench, monkeypatch, failing, statuses):
+    await bench.call("reminder_alarm", when="every day at 4 pm")
+    with monkeypatch.context() as patch:
+        patch.delattr(*failing)
+        results = await bench.advance(HOUR)
+    results += await bench.advance(HOUR)
+    assert [result.status for result in results] == statuses
+    assert await rings(bench, 24) == ["Alarm: it is 4 PM."]

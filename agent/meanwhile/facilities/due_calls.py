@@ -7,7 +7,7 @@ import json
 import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import psutil
@@ -15,6 +15,9 @@ import psutil
 from meanwhile.facilities.database import transaction
 from meanwhile.facilities.scheduler import follow_time_zone
 from meanwhile.facilities.workspace import Workspace
+
+RETRY_PAUSES = (5, 60, 600, 3600)
+"""Seconds before each further try of a call that failed."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class DueCalls:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._retries: dict[int, int] = {}
 
     def next_time(self, tools: Collection[str]) -> float | None:
         """When `take` will next have something, in Unix seconds."""
@@ -49,6 +53,23 @@ class DueCalls:
     def finish(self, call: DueCall) -> None:
         with transaction(self._workspace.database) as db:
             db.execute("DELETE FROM scheduled WHERE id = ?", (call.id,))
+        self._retries.pop(call.id, None)
+
+    def retry(self, call: DueCall) -> bool:
+        """Make a call that failed due again after a pause. False if it has had all its tries.
+
+        One that was cancelled meanwhile, or has scheduled another under its key, stays gone.
+        """
+        retries = self._retries.get(call.id, 0)
+        if retries == len(RETRY_PAUSES):
+            self.finish(call)
+            return False
+        due = datetime.fromtimestamp(self._workspace.clock() + RETRY_PAUSES[retries], UTC)
+        with transaction(self._workspace.database) as db:
+            update = "UPDATE scheduled SET taken_by = NULL, due = ? WHERE id = ?"
+            if db.execute(update, (due.astimezone().isoformat(), call.id)).rowcount:
+                self._retries[call.id] = retries + 1
+        return True
 
     def put_back(self, call: DueCall) -> None:
         with transaction(self._workspace.database) as db:

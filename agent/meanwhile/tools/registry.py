@@ -58,7 +58,8 @@ class Tools:
             holding_instruction: That phrase, in place of the default.
             timeout: Seconds after which the call fails. By default there is no limit.
             confirm: Each call waits for the user's yes.
-            idempotent: A call that a crash cut off may run again unasked.
+            idempotent: A script's step that a crash cut off, or a scheduled call that failed,
+                may run again unasked.
             reads_outside: The result may hold text that strangers wrote.
             sends_out: It can send data out, open something, or store a lasting memory.
             phrases: Sentence templates that call it with no model, each alone or paired with
