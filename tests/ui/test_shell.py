@@ -1,11 +1,15 @@
 """Ways of listening, notifications, the guide's fit, and the remembered layout."""
 
+from itertools import groupby
+
 import pytest
-from PySide6.QtWidgets import QAbstractButton, QFrame
+from PySide6.QtWidgets import QAbstractButton
 
 from meanwhile.events import ModelUpdated, Notification, Problem, StateChanged
+from meanwhile_ui import theme
 from meanwhile_ui.memory import Memory
 from meanwhile_ui.models.session import WayOfListening
+from meanwhile_ui.views.timeline import Timeline
 from meanwhile_ui.widgets.lists import FittedScroller
 from meanwhile_ui.widgets.text import shown_text
 from meanwhile_ui.window import MainWindow
@@ -84,12 +88,15 @@ def test_a_problems_buttons_are_stacked_only_for_lack_of_room(
     qtbot.waitUntil(lambda: (banner.retry_button.y() == banner.settings_button.y()) == is_one_line)
 
 
-def test_an_open_cards_rail_runs_from_its_start_to_whether_it_was_heard(window, play):
+def test_an_open_cards_rail_runs_from_its_start_to_whether_it_was_heard(window, play, qtbot):
     def rails():
         [card] = window.panel.cards()
-        return [rail.isVisible() for rail in card.findChildren(QFrame, "rail")]
+        picture = card.findChild(Timeline).viewport().grab().toImage()
+        pixels = (picture.pixelColor(9, y).name() for y in range(picture.height()))
+        runs = [(colour, len(list(run))) for colour, run in groupby(pixels)]
+        return sum(colour == theme.colours()["line"] and length > 2 for colour, length in runs)
 
     play(started("c"), updated("c", "running", "Copying"))
-    assert rails() == [True, False]
+    qtbot.waitUntil(lambda: rails() == 1)
     play(updated("c", "done", "12 files"))
-    assert rails() == [True, True, True]
+    qtbot.waitUntil(lambda: rails() == 3)

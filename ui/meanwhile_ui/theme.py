@@ -57,7 +57,6 @@ QSplitter::handle { background: $line; }
 #title { font-size: ${large}pt; font-weight: 600; }
 #strong { font-weight: 600; }
 #small { font-size: ${small}pt; }
-#rail { background: $line; }
 
 #card { background: $card; border: 1px solid $line; border-radius: 10px; }
 #card[tone="accent"] { border-color: $accent; }
@@ -152,14 +151,21 @@ def system_is_dark() -> bool:
     return scheme == Qt.ColorScheme.Dark
 
 
+def colours() -> dict[str, str]:
+    return DARK if system_is_dark() else LIGHT
+
+
+def small_points() -> float:
+    return round(QGuiApplication.font().pointSizeF() * 0.9, 1)
+
+
 def style_sheet() -> str:
-    colours = DARK if system_is_dark() else LIGHT
-    points = QGuiApplication.font().pointSizeF()
+    palette = colours()
     mono = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-    large, small = round(points * 1.3, 1), round(points * 0.9, 1)
-    rules = [_SHEET.substitute(colours, large=large, small=small, mono=mono)]
+    large = round(QGuiApplication.font().pointSizeF() * 1.3, 1)
+    rules = [_SHEET.substitute(palette, large=large, small=small_points(), mono=mono)]
     for tone in ("quiet", "accent", "good", "warning", "bad"):
-        rules.append(f'*[tone="{tone}"] {{ color: {colours[tone]}; }}')
-        if wash := colours.get(f"{tone}_wash"):
+        rules.append(f'*[tone="{tone}"] {{ color: {palette[tone]}; }}')
+        if wash := palette.get(f"{tone}_wash"):
             rules.append(f'#orb[tone="{tone}"] {{ background: {wash}; }}')
     return "\n".join(rules)

@@ -16,7 +16,6 @@ from meanwhile_ui.models import formats
 from meanwhile_ui.models.marks import Mark
 
 PROGRESS_KEPT = 10
-"""A card draws them all in one frame, and a tool may replace them all between two."""
 
 _CALL_MARKS = {
     "running": Mark("Running", "running", "accent"),

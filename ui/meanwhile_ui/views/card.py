@@ -3,7 +3,6 @@
 import math
 import time
 from dataclasses import replace
-from itertools import islice
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
@@ -11,41 +10,13 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from meanwhile.controls import Controls
 from meanwhile_ui.models import formats
-from meanwhile_ui.models.calls import Call, Step
+from meanwhile_ui.models.calls import Call
 from meanwhile_ui.views.approval import ApprovalBox
+from meanwhile_ui.views.timeline import LONGEST_STEP, Timeline
 from meanwhile_ui.widgets.icons import Button, Icon
-from meanwhile_ui.widgets.layout import at_top, column, row, set_tone
+from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text, shown_text
-
-_LONGEST_STEP = 800
-
-
-class StepRow(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self._step: Step | None = None
-        self._icon = Icon(size=14)
-        self._rail = QFrame()
-        self._rail.setObjectName("rail")
-        self._rail.setFixedWidth(2)
-        self._heading = Paragraph(style="small")
-        self._text = Paragraph(limit=_LONGEST_STEP)
-        self._offset = Label(style="small", tone="quiet")
-        rail = row(self._rail, margins=(6, 0, 6, 0))
-        words = column(self._heading, self._text, gap=1, margins=(0, 0, 0, 8))
-        track = column(self._icon, rail, grow=rail, gap=2, margins=(0, 0, 0, 2))
-        track.addStretch()
-        self.setLayout(row(track, words, at_top(self._offset), grow=words, margins=(2, 0, 0, 0)))
-
-    def display(self, step: Step, is_last: bool) -> None:
-        self._rail.setVisible(not is_last)
-        if step != self._step:
-            self._step = step
-            self._icon.display(step.mark)
-            show_text(self._heading, step.mark.words, step.mark.tone)
-            show_text(self._text, step.text)
-            self._offset.set_text(formats.duration(step.offset))
 
 
 class CallCard(QFrame):
@@ -64,12 +35,10 @@ class CallCard(QFrame):
         self._status = Label(style="small")
         self._summary = Label(tone="quiet")
         self._outcome = Label()
-        self._notice = Paragraph(limit=_LONGEST_STEP)
+        self._notice = Paragraph(limit=LONGEST_STEP)
         self._approvals: Rows[ApprovalBox] = Rows()
         self._percent = Label(style="small", tone="quiet")
-        self._steps: Rows[StepRow] = Rows(gap=0)
-        self._delivery_icon = Icon(size=14)
-        self._delivery = Paragraph(style="small")
+        self._timeline = Timeline()
         self.progress_bar = QProgressBar(textVisible=False)
         self.progress_bar.setAccessibleName(f"Progress of {call.name}")
 
@@ -91,11 +60,9 @@ class CallCard(QFrame):
         heading = row(self._icon, title, row(*self._buttons, gap=2), grow=title)
         self._progress = QWidget()
         self._progress.setLayout(row(self.progress_bar, self._percent, grow=self.progress_bar))
-        footer = row(self._delivery_icon, self._delivery, grow=self._delivery, margins=(2, 0, 0, 0))
         gap, margins = (4, (8, 6, 6, 8)) if self.call.is_step else (8, (12, 10, 10, 10))
         self._middle = column(self._notice, self._approvals, self._summary, self._outcome, gap=gap)
-        timeline = column(self._steps, footer, gap=0)  # its rail runs on to "Heard"
-        parts = (heading, self._progress, self._middle, timeline)
+        parts = (heading, self._progress, self._middle, self._timeline)
         self.setLayout(column(*parts, gap=gap, margins=margins))
 
     @property
@@ -126,10 +93,9 @@ class CallCard(QFrame):
         drawn_revision = self._drawn[0] if self._drawn else None
         return (self.call.revision, open_by_default) != (drawn_revision, self._open_by_default)
 
-    def display(self, open_by_default: bool, new_rows: int | None = None) -> None:
-        """If its timeline needs more than `new_rows` further rows, the card stays stale."""
+    def display(self, open_by_default: bool) -> None:
         self._open_by_default = open_by_default
-        self._draw(new_rows)
+        self._draw()
 
     def tick(self) -> None:
         elapsed = self.call.elapsed(time.time())
@@ -144,12 +110,12 @@ class CallCard(QFrame):
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.call.as_text())
 
-    def _draw(self, new_rows: int | None = None) -> None:
+    def _draw(self) -> None:
         if self._drawn != (self.call.revision, self.is_open):
             self._drawn = (self.call.revision, self.is_open)
-            self._draw_changes(new_rows)
+            self._draw_changes()
 
-    def _draw_changes(self, new_rows: int | None = None) -> None:
+    def _draw_changes(self) -> None:
         call, mark = self.call, self.call.headline
         set_tone(self, "plain" if call.has_ended else mark.tone)
         set_tone(self._status, mark.tone)
@@ -159,26 +125,13 @@ class CallCard(QFrame):
         self._draw_progress()
         self._draw_approval()
         self._draw_summary()
-        self._steps.setVisible(self.is_open)
-        timeline = call.steps if self.is_open else {}
-        if timeline and self.approval:  # the arguments are shown once, and there exactly
-            timeline = timeline | {"started": replace(timeline["started"], text="")}
-        # By place and not by key: a row is far quicker to fill again than to make.
-        places = {str(place): step for place, step in enumerate(timeline.values())}
-        room = len(places) if new_rows is None else len(self._steps.rows()) + new_rows
-        if len(places) > room:
-            places, self._drawn = dict(islice(places.items(), room)), None
-        steps, delivery = self._steps.match(places, lambda _: StepRow()), call.delivery
-        for number, (widget, step) in enumerate(steps, 1):
-            widget.display(step, is_last=number == len(steps) and delivery is None)
-
-        self._delivery_icon.setVisible(delivery is not None)
-        self._delivery.setVisible(delivery is not None)
+        steps = call.steps if self.is_open else {}
+        if steps and self.approval:  # the arguments are shown once, and there exactly
+            steps = steps | {"started": replace(steps["started"], text="")}
+        self._timeline.display(list(steps.values()), call.delivery)
         self.setAccessibleName(f"{call.name}: {mark.words}")
-        if delivery:
-            self._delivery_icon.display(delivery)
-            show_text(self._delivery, delivery.words, delivery.tone)
-            self.setAccessibleDescription(delivery.words)
+        if call.delivery:
+            self.setAccessibleDescription(call.delivery.words)
 
     def _draw_approval(self) -> None:
         call = self.call

@@ -99,8 +99,8 @@ class JobCard(CallCard):
         for card in self.step_cards():
             card.tick()
 
-    def _draw_changes(self, new_rows: int | None = None) -> None:
-        super()._draw_changes(new_rows)
+    def _draw_changes(self) -> None:
+        super()._draw_changes()
         call = self.call
         self.steering.refresh()
         self.code.set_text(call.code)

@@ -17,7 +17,6 @@ from meanwhile_ui.widgets.poller import Poller
 PAGE = 30
 """Only this many calls have widgets until the user asks for more."""
 _RUNNING_OPEN = 5
-_ROWS_PER_FRAME = 3
 _TICK_MS = 500
 
 
@@ -52,7 +51,7 @@ class CallPanel(Scroller):
             self._draw(all_at_once=False)
 
     def _draw(self, *, all_at_once: bool) -> None:
-        """A frame is one card, or a few rows of it: the card that has waited longest."""
+        """A frame is one card: the one that has waited longest."""
         calls = {call.call_id: call for call in self._calls.top(self._limit)}
         cards = {card.call.call_id: card for card in self._cards.rows()}
         is_open = {
@@ -63,12 +62,9 @@ class CallPanel(Scroller):
         self._queue = [key for key in dict.fromkeys(self._queue + stale) if key in stale]
         with self._laid_out_once():
             for key in self._queue[: None if all_at_once else 1]:
-                new_rows = None if all_at_once else _ROWS_PER_FRAME if key in cards else 0
                 cards[key] = cards.get(key) or self._make_card(calls[key])
-                cards[key].display(is_open[key], new_rows)
+                cards[key].display(is_open[key])
                 self._queue.remove(key)
-                if cards[key].is_stale(is_open[key]):
-                    self._queue.append(key)
             self._cards.match({key: cards[key] for key in calls if key in cards}, lambda card: card)
         if self._queue:
             self._next_frame.start()

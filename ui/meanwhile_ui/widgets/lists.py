@@ -15,7 +15,19 @@ Item = TypeVar("Item")
 Row = TypeVar("Row", bound=QWidget)
 
 
-class Rows(QWidget, Generic[Row]):
+class _Wrapping(QWidget):
+    """Holds wrapping text, whose height is only worked out for the width that it really has.
+
+    Qt would also do so for the preferred width. Its layouts remember one width, so each change
+    would then measure every paragraph again.
+    """
+
+    def sizeHint(self) -> QSize:
+        layout = self.layout()
+        return layout.sizeHint() if layout else QSize()
+
+
+class Rows(_Wrapping, Generic[Row]):
     """A widget for each key. One lives as long as its key, and so keeps focus and selection."""
 
     def __init__(self, gap: int = 8) -> None:
@@ -53,7 +65,7 @@ class Scroller(QScrollArea):
         self.setWidgetResizable(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.content = QWidget()
+        self.content = _Wrapping()
         self._column = column(*parts, margins=margins)
         self._column.addStretch(1)
         self.content.setLayout(self._column)

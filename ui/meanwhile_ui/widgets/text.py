@@ -4,7 +4,7 @@ import html
 import math
 
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QTextDocument, QTextOption
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QLabel,
@@ -39,17 +39,13 @@ class Label(QLabel):
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ToolTip:
-            is_cut = self.sizeHint().width() > self.width()
-            # Tooltips guess whether they hold markup, so leave no doubt.
-            self.setToolTip(f"<p>{html.escape(self.text())}</p>" if is_cut else "")
-        return super().event(event)
-
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.text()
+        text, tip = self.text(), ""
         if self.sizeHint().width() > self.width():
+            tip = f"<p>{html.escape(text)}</p>"  # tooltips guess whether they hold markup
             text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width())
+        if tip != self.toolTip():
+            self.setToolTip(tip)
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
 
@@ -105,15 +101,11 @@ class Paragraph(QTextEdit):
 
     def _measure(self, width: int) -> QSize:
         if width not in self._sizes:
-            document = QTextDocument()
-            option = QTextOption()
-            option.setWrapMode(self.wordWrapMode())
-            document.setDefaultTextOption(option)
+            document = self.document().clone()
             document.setDefaultFont(self.font())
-            document.setDocumentMargin(0)
-            document.setPlainText(self._text)
             document.setTextWidth(width)
             size = document.size()
+            document.deleteLater()  # Python does not own a clone
             self._sizes[width] = QSize(math.ceil(size.width()) + 2, math.ceil(size.height()))
         return self._sizes[width]
 
@@ -131,7 +123,7 @@ def shown_text(widget: QWidget) -> str:
     if isinstance(widget, QLabel):
         return widget.text()
     if isinstance(widget, QTextEdit):
-        return widget.toPlainText()
+        return widget.toPlainText().strip("\n")  # a table has an empty line at each end
     if isinstance(widget, QAbstractButton):
         return widget.text().strip()
     if isinstance(widget, QTabWidget):
