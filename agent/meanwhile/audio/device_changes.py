@@ -6,6 +6,9 @@ import functools
 import sys
 from pathlib import Path
 
+ALL_ARE_ANNOUNCED = sys.platform in ("win32", "darwin")
+"""On Linux, `device_state` misses Bluetooth devices and the sound server."""
+
 if sys.platform == "win32":
     _MAPPER = ctypes.c_void_p(0xFFFFFFFF)
     _GET_PREFERRED = 0x2015
