@@ -5,6 +5,8 @@ import sys
 from meanwhile.audio.samples import Format
 
 PATIENCE_SECONDS = 15
+_POP_SECONDS = 0.2  # even a muted one may click as it opens
+_HISS_SECONDS = 20
 _PERMISSION = {
     "darwin": ", and allow Meanwhile in System Settings > Privacy & Security > Microphone",
     "win32": ", and allow desktop apps in Settings > Privacy & security > Microphone",
@@ -12,13 +14,12 @@ _PERMISSION = {
 
 
 class DeadMicrophone:
-    """Headsets give zeros between words, so any other sample clears a microphone for good."""
+    """Headsets give zeros between words, so zeros count only at first, or after a steady hiss."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.is_dead = False
-        self._proven = False
-        self._seconds = 0.0
+        self._all_sound = self._last_sound = self._zeros = 0.0  # in seconds
 
     @property
     def advice(self) -> str:
@@ -29,9 +30,13 @@ class DeadMicrophone:
 
     def changes_with(self, pcm: bytes, form: Format) -> bool:
         """Take the next block. True if `is_dead` has changed."""
-        if self._proven:
-            return False
-        self._proven = pcm != bytes(len(pcm))
-        self._seconds += len(pcm) / form.frame_bytes / form.rate
-        was_dead, self.is_dead = self.is_dead, self._seconds > PATIENCE_SECONDS and not self._proven
+        seconds = len(pcm) / form.frame_bytes / form.rate
+        if pcm == bytes(len(pcm)):
+            self._zeros += seconds
+        else:
+            self._all_sound += seconds
+            self._last_sound = seconds + (0 if self._zeros else self._last_sound)
+            self._zeros = 0.0
+        is_telling = self._all_sound < _POP_SECONDS or self._last_sound > _HISS_SECONDS
+        was_dead, self.is_dead = self.is_dead, is_telling and self._zeros > PATIENCE_SECONDS
         return was_dead != self.is_dead
