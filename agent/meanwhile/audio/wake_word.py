@@ -19,7 +19,7 @@ class WakeWordDetector:
             from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
             self._model = MicroWakeWord.from_builtin(Model(wake_word.lower().replace(" ", "_")))
-        except (ImportError, OSError) as error:
+        except (ImportError, OSError, ValueError) as error:
             raise MeanwhileError(
                 f"The wake word does not work on this computer ({error}). "
                 "Choose push-to-talk or an open microphone in the settings."
