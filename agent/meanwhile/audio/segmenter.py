@@ -22,6 +22,7 @@ _LOOK_FOR_BREATH = LONGEST - 125
 _LONGEST_DOUBT = 8
 _SUSPICION = 5  # outlasts the dip after a first consonant
 _STILL_IN_THE_DEVICE = 5
+_REST_OF_A_WORD = 16
 _LONGEST_PRE_ROLL = 24
 _WAKE_WORD_LAG = 9
 
@@ -37,7 +38,7 @@ class Segmenter:
         self._suspicion = 0
         self._silent = 0
         self._length = 0
-        self._limit = LONGEST
+        self._limit = self._wanted_length = LONGEST
         self._pause: VoicePaused | None = None
         self._patience: float = CLOSING_SILENCE
 
@@ -62,15 +63,7 @@ class Segmenter:
             self._suspicion = _SUSPICION
         else:
             self._voiced, self._suspicion = 0, max(0, self._suspicion - 1)
-        if self._voiced < ONSET:
-            return []
-        follows_wake_word = self._after_wake_word and len(self._before) < _LONGEST_PRE_ROLL
-        frames = list(self._before)[0 if follows_wake_word else -(PRE_ROLL + ONSET) :]
-        self._length, self._limit = len(frames), LONGEST
-        self._before.clear()
-        self._after_wake_word = False
-        self._voiced = self._silent = self._suspicion = 0
-        return [VoiceBegan(), *frames]
+        return self._begin() if self._voiced >= ONSET else []
 
     def drop_wake_word(self) -> None:
         """It ended up to 0.3 s ago, most likely at the quietest moment since."""
@@ -89,11 +82,22 @@ class Segmenter:
         return self._end_if_due()
 
     def finish(self) -> list[Heard]:
-        """End the utterance, once the last of what was said has come through."""
-        if not self.in_utterance:
+        """End the utterance, once its last word is through: people let go of a key early."""
+        if not (self.in_utterance or self._voiced):
             return []
-        self._limit = min(self._limit, self._length + (0 if self._pause else _STILL_IN_THE_DEVICE))
-        return self._end_if_due()
+        heard = [] if self.in_utterance else self._begin()
+        self._wanted_length = self._length + (0 if self._pause else _STILL_IN_THE_DEVICE)
+        self._limit = min(self._limit, self._length + _REST_OF_A_WORD)
+        return heard + self._end_if_due()
+
+    def _begin(self) -> list[Heard]:
+        follows_wake_word = self._after_wake_word and len(self._before) < _LONGEST_PRE_ROLL
+        frames = list(self._before)[0 if follows_wake_word else -(PRE_ROLL + ONSET) :]
+        self._length, self._limit, self._wanted_length = len(frames), LONGEST, LONGEST
+        self._before.clear()
+        self._after_wake_word = False
+        self._voiced = self._silent = self._suspicion = 0
+        return [VoiceBegan(), *frames]
 
     def _continue(self, frame: Sound, probability: float) -> list[Heard]:
         heard: list[Heard] = [frame]
@@ -111,7 +115,8 @@ class Segmenter:
         finished = not self.held and self._silent >= self._patience
         # Near the cap a short pause will do, so that the cut seldom falls inside a word.
         breathes = self._length >= _LOOK_FOR_BREATH and self._silent >= _BREATH
-        if not (finished or breathes or self._length >= self._limit):
+        let_go = self._length >= self._wanted_length and self._silent > 0
+        if not (finished or breathes or let_go or self._length >= self._limit):
             return []
         self._length, self._pause, self._patience = 0, None, CLOSING_SILENCE
         return [VoiceEnded()]

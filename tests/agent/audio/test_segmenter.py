@@ -86,3 +86,24 @@ def test_a_suspicion_comes_at_once_and_does_not_last(probabilities, suspects):
     segmenter = Segmenter()
     push(segmenter, probabilities)
     assert segmenter.suspects_voice == suspects
+
+
+@pytest.mark.parametrize(
+    ("after_the_key", "frames"),
+    [([0] * 30, 5), ([1] * 9 + [0] * 30, 10), ([1] * 30, 16)],
+    ids=["silence", "the rest of a word", "talk that goes on"],
+)
+def test_a_key_that_is_let_go_early_waits_for_the_last_word_but_no_more(after_the_key, frames):
+    segmenter = Segmenter()
+    push(segmenter, [1] * 10)
+    assert segmenter.finish() == []
+    assert push(segmenter, after_the_key[: frames - 1]) == []
+    assert push(segmenter, [after_the_key[frames - 1]]) == [VoiceEnded()]
+
+
+def test_a_short_word_that_has_only_begun_when_the_key_is_let_go_is_a_turn():
+    segmenter = Segmenter()
+    push(segmenter, [0] * 20 + [1])
+    assert segmenter.finish()[:1] == [VoiceBegan()]
+    assert push(segmenter, [1] * 6 + [0]) == [VoiceEnded()]
+    assert segmenter.finish() == []
