@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from meanwhile.audio.choices import WAKE_WORDS
 from meanwhile.conductor.phrases import recognise
 from meanwhile.routing import words
 from meanwhile.spoken import with_digits
@@ -16,7 +17,8 @@ _DANGLING = re.compile(
     r"(?:.* )?(?:a|an|the|my|your|our|their|and|or|but|because|if|whether|than|plus|minus"
     r"|divided|multiplied|between|into|every|u+h+|u+m+|e+r+m?|says|saying|named"
     r"|(?:remind|wake|tell|give|show) me(?: up)?|(?:can|could|would|will) you(?: please)?"
-    r"|(?:note|remember|down|me) that|(?:turn|switch) (?:on|off)|whats|(?:what|who) is"
+    r"|(?:note|remember|down|me) that|(?:turn|switch) (?:on|off)|whats|wheres"
+    r"|(?:what|who|where) is|how (?:do|can) i(?: get to)?"
     r"|(?:^|(?<=please )|(?<=you ))(?:set|add)"
     r"|how (?:many|much)|i (?:want|need)|id like)"
 )
@@ -41,11 +43,13 @@ _LACKS_FACTOR = re.compile(r"(?:what|how much).*\d (?:times|over)")
 _MISSPELT = re.compile(r"(?:.* )?(?:remind me (?:too|2)|a timer 4)")
 # As one word, these are also how a longer request begins: "cancel ... the timer".
 _MAY_GO_ON = ("cancel", "pause", "resume", "no", "yes", "filler", "abilities")
+# Said from habit while it is still listening, these reach the recogniser.
+_WAKE_WORDS = {words.plain(wake_word) for wake_word in WAKE_WORDS}
 
 
 def patience(text: str, is_phrase: Callable[[str], bool], language: str = "en") -> float:
     """In seconds. `is_phrase` tells whether the words are a tool's complete phrase."""
-    if _TRAILS_OFF.search(text):
+    if _TRAILS_OFF.search(text) or words.plain(text) in _WAKE_WORDS:
         return UNFINISHED
     if language != "en":
         return USUAL

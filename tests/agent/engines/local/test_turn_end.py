@@ -1,5 +1,6 @@
 import pytest
 
+from meanwhile.audio.choices import WAKE_WORDS
 from meanwhile.engines.local.turn_end import COMPLETE, UNFINISHED, USUAL, patience
 from tests.support.shared_data import read_rows
 
@@ -18,6 +19,7 @@ def judged(text, language="en"):
         *("Add milk and", "What's the weather in?", "What is 12 plus?", "Can you?", "Turn off."),
         *("What time is it in?", "I was thinking...", "What is?", "What is 12 times?"),
         *("Remind me to call Anna at", "What is 60 divided by?", "Set a timer 4."),
+        *("Where is?", "Where's?", "How do I get to?", "How do I?"),
     ],
 )
 def test_an_unfinished_sentence_gets_a_long_pause(text):
@@ -55,3 +57,9 @@ def test_real_requests_are_seldom_kept_waiting():
     texts = [row["text"] for row in read_rows("requests/slurp.jsonl")]
     waiting = [text for text in texts if judged(text) == UNFINISHED]
     assert len(waiting) <= len(texts) / 50, waiting
+
+
+@pytest.mark.parametrize("wake_word", WAKE_WORDS)
+def test_a_wake_word_said_while_it_is_awake_waits_for_the_request(wake_word):
+    assert judged(f"{wake_word}.") == judged(f"{wake_word}!", "de") == UNFINISHED
+    assert judged(f"Who makes {wake_word}?") == USUAL
