@@ -56,6 +56,17 @@ async def test_it_works_with_num_lock_on(start):
     assert [await take(changes), await take(changes)] == [True, False]
 
 
+async def test_a_letter_means_its_key_in_the_first_of_two_layouts(start):
+    start("F9")  # an X server forgets its layout when its last client leaves
+    await asyncio.to_thread(subprocess.run, ["setxkbmap", "us,de"], check=True)
+    try:
+        _, changes = start("Ctrl+Z")
+        await xdotool("key ctrl+52")  # Z on a US keyboard, and Y on a German one
+        assert await take(changes) is True
+    finally:
+        await asyncio.to_thread(subprocess.run, ["setxkbmap", "us"], check=True)
+
+
 async def test_keys_that_are_taken_are_refused_until_they_are_free(start):
     first, changes = start("Super+M")
     with pytest.raises(MeanwhileError, match=r"already uses Meta\+m"):

@@ -116,7 +116,9 @@ class Grab:
             return None
         per_key = c_uint8.from_address(reply + 1).value
         keysyms = struct.unpack(f"32x{count * per_key}I", _taken(reply, 32 + 4 * count * per_key))
-        return first + keysyms.index(keysym) // per_key if keysym in keysyms else None
+        places = [at for at, found in enumerate(keysyms) if found == keysym]
+        # Each key lists its meaning in every layout, and the first layout counts most.
+        return first + min(places, key=lambda at: at % per_key) // per_key if places else None
 
     def _read(self) -> None:
         while self._link and (event := _taken(self._xcb.xcb_poll_for_event(self._link))):
