@@ -1,22 +1,19 @@
 """Reminders and alarms. Each is one scheduled call, and a repeat schedules its next as it rings."""
 
 import re
-import secrets
-from datetime import date, datetime, time, timedelta
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from meanwhile import MeanwhileError, Notifier, Scheduler, Tools
-from meanwhile.spoken import When, in_words, with_digits
+from meanwhile.spoken import When, in_words
+
+from .finding import MAX_LISTED, is_at, key_words, pick, with_stray_day
+from .reminder import MINUTE, Kind, Reminder, add, pending, schedule, wall
 
 tools = Tools()
 
-Kind = Literal["reminder", "alarm", "any"]
-MINUTE = timedelta(minutes=1)
 MAX_LENGTH = 300
-MAX_LISTED = 8
-SMALL_WORDS = r"\b(the|my|a|an|to|about|for|at|of|that|one$|reminders?|alarms?)\b|['\u2019]s\b"
 
 SET = "(set|set up|create|make|add|schedule|put in|give me|I need|I want|I'd like) [me]"
 REMIND = f"(remind me|{SET} [a|an|another] [new] reminder|send me a reminder|new reminder)"
@@ -27,42 +24,6 @@ CANCEL = (
     "|erase|kill|deactivate|take off|unset)"
 )
 SHOW = "(list|show|show me|read|read me|read out|tell me|check|give me|go through|what are)"
-
-
-class Reminder(BaseModel):
-    key: str
-    text: str
-    """Empty for an alarm."""
-    words: str
-    said_at: datetime
-    due: datetime
-    rang_at: datetime | None = None
-
-    @property
-    def when(self) -> When:
-        return When.read(self.words)
-
-    @property
-    def kind(self) -> Kind:
-        return "reminder" if self.text else "alarm"
-
-    def next_after(self, moment: datetime) -> datetime:
-        return self.when.resolve(self.said_at, after=moment, early=not self.text)
-
-    def falls_on(self, day: date) -> bool:
-        if not self.when.repeats:
-            return wall(self.due).date() == day
-        return wall(self.next_after(datetime.combine(day, time()) - MINUTE)).date() == day
-
-    def timing(self, today: date) -> str:
-        if not (repeats := self.when.repeats):
-            return in_words(wall(self.due), today)
-        if self.due.tzinfo:  # "every 2 hours" keeps to no time of day
-            return f"{repeats}, next {in_words(wall(self.due), today)}"
-        return f"{repeats} at {in_words(self.due.time())}"
-
-    def described(self, today: date) -> str:
-        return f"{self.kind} {self.timing(today)}{f': {self.text}' if self.text else ''}"
 
 
 @tools.action(
@@ -227,108 +188,6 @@ async def reminder_ring(reminder: Reminder, scheduler: Scheduler, notifier: Noti
     text = f"{opening}: {reminder.text}." if reminder.text else f"{opening}."
     notifier.notify(text, reminder.kind.capitalize(), ring=True)
     return text
-
-
-def add(text: str, when: When, scheduler: Scheduler) -> str:
-    """Returns when it will ring, in words."""
-    now = scheduler.now()
-    due = when.resolve(now, early=not text)
-    if max(due.timestamp(), due.replace(fold=1).timestamp()) <= now.timestamp():
-        if not when.has_time and due.date() == now.date():
-            raise MeanwhileError("At what time should I remind you?")
-        raise MeanwhileError(f"That was {in_words(wall(due), now.date())}. Say a later time.")
-    if when.repeats and due.tzinfo and due - now < MINUTE:
-        raise MeanwhileError("It can repeat once a minute at most.")
-    reminder = Reminder(key=secrets.token_hex(8), text=text, words=when.words, said_at=now, due=due)
-    for other in pending(reminder.kind, scheduler):
-        if (other.text, other.due, other.when.repeats) == (text, due, when.repeats):
-            reminder.key = other.key  # asked for twice, it rings once
-    schedule(reminder, scheduler)
-    if when.repeats and not due.tzinfo:
-        return f"{reminder.timing(now.date())}, starting {in_words(due.date(), now.date())}"
-    return reminder.timing(now.date())
-
-
-def schedule(reminder: Reminder, scheduler: Scheduler) -> None:
-    if reminder.due.timestamp() <= scheduler.now().timestamp():
-        # The clocks have just gone back, and this is the second time that they show that hour.
-        reminder.due = reminder.due.replace(fold=1).astimezone()
-    arguments = {"reminder": reminder.model_dump(mode="json")}
-    scheduler.call_at(reminder.due, reminder_ring, arguments, key=reminder.key)
-
-
-def pending(kind: Kind, scheduler: Scheduler) -> list[Reminder]:
-    now = scheduler.now()
-    reminders = [Reminder(**call.arguments["reminder"]) for call in scheduler.pending()]
-    for each in reminders:
-        if each.rang_at and each.rang_at - now > timedelta(hours=12):
-            # It last rang by a clock that was days ahead, and would stay silent until then.
-            each.due, each.rang_at = each.next_after(now), None
-            schedule(each, scheduler)
-    reminders.sort(key=lambda each: each.due.timestamp())
-    return [each for each in reminders if kind in ("any", each.kind)]
-
-
-def pick(which: str, reminders: list[Reminder], now: datetime) -> Reminder:
-    """It never guesses."""
-    wanted, today = key_words(which), now.date()
-    found = [each for each in reminders if wanted <= key_words(each.text)]
-    if not found and wanted == {"next"}:
-        found = reminders[:1]
-    elif not found and wanted == {"last"}:
-        found = [max(reminders, key=lambda each: each.said_at)]
-    elif not found and (when := time_in(re.sub(r"\b(alarm|reminder)s?\b|'s\b|^my ", "", which))):
-        found = [each for each in reminders if is_at(each, when, today)]
-    choices = "; ".join(
-        f"the {each.described(today)}" for each in (found or reminders)[:MAX_LISTED]
-    )
-    if not found:
-        raise MeanwhileError(f"Nothing matches {which}. You have {choices}.")
-    if found[1:]:
-        raise MeanwhileError(f"Which one? You have {choices}.")
-    if not wanted and found[0].rang_at and now - found[0].rang_at < 5 * MINUTE:
-        # "Turn off the alarm" as it rings must not end tomorrow's too.
-        raise MeanwhileError(f"It has stopped. To cancel {choices} for good, name its time.")
-    return found[0]
-
-
-def is_at(reminder: Reminder, when: When, today: date) -> bool:
-    due = wall(reminder.due)
-    if when.repeats:
-        on_day = when.repeats == reminder.when.repeats
-    else:
-        on_day = not when.has_day or reminder.falls_on(when.day(today))
-    if not when.has_time:
-        return on_day and (when.has_day or (when.resolve(due).hour < 12) == (due.hour < 12))
-    # Said a minute before it rings, "7" means that reminder, be it AM or PM.
-    said_at = datetime.combine(today, due.time()) - MINUTE
-    meant = (wall(when.resolve(said_at, early=early)) for early in (False, True))
-    return on_day and any((each.hour, each.minute) == (due.hour, due.minute) for each in meant)
-
-
-def with_stray_day(text: str, when: When) -> tuple[str, When]:
-    """In "remind me tomorrow to call Ann at 5", the time comes in two pieces."""
-    for gap in re.finditer(r" (?=(at|on|tomorrow|tonight|every)\b)", text):
-        if both := time_in(f"{when.words}{text[gap.start() :]}"):
-            return text[: gap.start()], both
-    return text, when
-
-
-def time_in(words: str) -> When | None:
-    try:
-        return When.read(words)
-    except ValueError:
-        return None
-
-
-def key_words(text: str) -> set[str]:
-    words = re.findall(r"\w+", with_digits(re.sub(SMALL_WORDS, " ", text.lower())))
-    return {re.sub(r"(?<=...)(ing|e?s|e)$", "", word) for word in words}
-
-
-def wall(moment: datetime) -> datetime:
-    """What the local clock shows."""
-    return moment.astimezone().replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def plural(kind: Kind) -> str:
