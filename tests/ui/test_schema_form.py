@@ -1,8 +1,10 @@
 import datetime
 
 import pytest
+from pydantic import Field
 from PySide6.QtWidgets import QLineEdit
 
+from meanwhile import PluginSettings, Tools
 from meanwhile_ui.plugins import editors
 from meanwhile_ui.plugins.backend import PluginsError, StoredSettings
 from meanwhile_ui.plugins.form import SchemaForm
@@ -33,6 +35,25 @@ def form_of(window):
         return form
 
     return form_of
+
+
+def test_a_setting_has_the_title_that_its_author_gave(window):
+    class Settings(PluginSettings):
+        ttl: int | None = Field(None, title="Minutes to keep")
+        api_url: str = ""
+
+    tools = Tools()
+
+    @tools.action("Keep")
+    def keep(settings: Settings): ...
+
+    [tool] = tools
+    form = SchemaForm(tool.spec.settings)
+    form.setParent(window)
+    assert {"Minutes to keep", "API URL"} <= set(shown_text(form).splitlines())
+    form.editors["ttl"].entry.setText("x")
+    with pytest.raises(PluginsError, match=r"^Minutes to keep "):
+        form.changes()
 
 
 def test_each_kind_of_field_gives_its_kind_of_value(form_of):

@@ -25,6 +25,15 @@ class PluginSettings(BaseModel):
 S = TypeVar("S", bound=PluginSettings)
 
 
+def form_schema(model: type[PluginSettings]) -> Schema:
+    """With the titles that its author gave, and none of those that pydantic makes up."""
+    schema = schema_of(model)
+    for name, field in model.model_fields.items():
+        if field.title and (described := schema["properties"].get(field.alias or name)):
+            described["title"] = field.title
+    return schema
+
+
 def secret_names(schema: Schema) -> list[str]:
     return [
         name

@@ -11,7 +11,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from pydantic_core import to_jsonable_python
 
-from meanwhile.tools.schema import schema_of
+from meanwhile.facilities.settings import form_schema
 from meanwhile.tools.signature import FunctionSignature, ModelSignature, Signature
 from meanwhile.tools.spec import Phrase, ToolSpec
 from meanwhile.tools.tool import Tool
@@ -188,7 +188,7 @@ def _build(spec: ToolSpec, function: Callable[..., Any], read: Callable[[], Sign
         signature = read()
     except TypeError as error:
         raise TypeError(f"{spec.name} cannot be a tool: {error}") from error.__cause__
-    settings = schema_of(signature.settings_model) if signature.settings_model else None
+    settings = form_schema(signature.settings_model) if signature.settings_model else None
     spec = replace(spec, parameters=signature.schema, returns=signature.returns, settings=settings)
     if spec.phrases:
         from meanwhile.routing.phrases import check_phrases  # slow to import

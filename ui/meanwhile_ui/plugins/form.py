@@ -26,7 +26,7 @@ class SchemaForm(QWidget):
         layout = column(gap=12)
         self.setLayout(layout)
         for name, field in self._fields.items():
-            title = _title(name)
+            title = self._title(name)
             editor = self.editors[name] = editor_for(
                 title, field, stored.values.get(name), is_set=name in stored.secrets
             )
@@ -77,7 +77,10 @@ class SchemaForm(QWidget):
 
     def _fault(self, name: str, words: str) -> PluginsError:
         self.editors[name].setFocus()
-        return PluginsError(f"{_title(name)} {words}")
+        return PluginsError(f"{self._title(name)} {words}")
+
+    def _title(self, name: str) -> str:
+        return str(self._fields[name].get("title") or _in_words(name))
 
 
 def _same(value: object, stored: object) -> bool:
@@ -85,6 +88,6 @@ def _same(value: object, stored: object) -> bool:
     return as_json(value) == as_json(stored)
 
 
-def _title(name: str) -> str:
+def _in_words(name: str) -> str:
     words = re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().capitalize()
     return re.sub(r"\b(api|url|id)\b", lambda word: word[0].upper(), words, flags=re.IGNORECASE)
