@@ -69,6 +69,9 @@ class PluginManager:
         specs = (offer.spec for offer in self._servers.offers)
         return not is_hidden and any(spec.confirm for spec in specs if spec.name == tool)
 
+    def replaced_builtin(self, name: str) -> str | None:
+        return _file_stem(name) if self.kind(_file_stem(name)) == "builtin" else None
+
     def set_always_allowed(self, tool: str, on: bool) -> None:
         for server in self._servers.servers:
             if any(spec.name == tool for spec in server.tools):
@@ -152,7 +155,7 @@ def consent_of(plugin: Plugin | Server) -> Consent | None:
 
 
 def create_plugin(folder: Path, wanted: str) -> Path:
-    name = re.sub(r"[ -]+", "_", wanted.strip().removesuffix(".py"))
+    name = _file_stem(wanted)
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or keyword.iskeyword(name):
         raise MeanwhileError(
             f"{wanted!r} cannot name a tool. Use a letter, then up to 63 letters, "
@@ -175,6 +178,10 @@ def create_plugin(folder: Path, wanted: str) -> Path:
     except OSError as error:
         raise MeanwhileError(f"Cannot create {path}: {error.strerror}.") from error
     return path
+
+
+def _file_stem(wanted: str) -> str:
+    return re.sub(r"[ -]+", "_", wanted.strip().removesuffix(".py"))
 
 
 def _open_in_editor(path: Path) -> bool:

@@ -165,6 +165,23 @@ def test_settings_reach_a_tool_that_is_tried_and_all_works_by_keyboard(run, app,
     assert list(keyring.passwords.values()) == ["abc"]
 
 
+def test_a_new_plugin_warns_before_it_hides_a_built_in(run, app, monkeypatch):
+    def kind(_, name):  # the real built-ins take seconds to load
+        return "builtin" if name == "timers" else "plugin"
+
+    monkeypatch.setattr(plugin_manager.PluginManager, "kind", kind)
+
+    async def story():
+        (await page_of(app)).new_button.click()
+        question = app.window.findChild(NewPluginQuestion)
+        question.entry.setText("timers.py")
+        assert "place of the built-in timers plugin" in shown_text(question)
+        question.entry.setText("my timers")
+        assert "built-in" not in shown_text(question)
+
+    run(story)
+
+
 def test_a_new_plugin_opens_and_is_replaced_only_when_asked_twice(
     run, app, plugins, tmp_path, monkeypatch
 ):

@@ -130,6 +130,9 @@ class Plugins:
         settings = SETTINGS if tools else None
         return Details(Path(f"{name}.py"), tools, "Asked for Oslo\n", settings=settings)
 
+    def replaced_builtin(self, name):
+        return name if name in BUILT_IN else None
+
     def can_always_allow(self, tool):
         return True
 

@@ -16,7 +16,7 @@ from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column
 from meanwhile_ui.widgets.listing import Listing
 from meanwhile_ui.widgets.lists import chain_focus
-from meanwhile_ui.widgets.text import Label, Paragraph
+from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
 _RIGHTS = (
     "A plugin runs with your rights: it can read, change and send anything that you can. "
@@ -59,7 +59,13 @@ class NewPluginQuestion(_Question):
         self._backend = backend
         self.create_button.clicked.connect(self._create)
         self.entry.returnPressed.connect(self._create)
+        self.entry.textChanged.connect(self._warn)
         self.entry.setFocus()
+
+    def _warn(self, name: str) -> None:
+        builtin = self._backend.replaced_builtin(name)
+        warning = f"It would take the place of the built-in {builtin} plugin, and of all its tools."
+        show_text(self.note, warning if builtin else "", "warning")
 
     def _create(self) -> None:
         if self.note.attempt(lambda: self.created.emit(self._backend.create(self.entry.text()))):

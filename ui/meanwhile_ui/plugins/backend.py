@@ -53,13 +53,16 @@ class StoredSettings:
 
 
 class PluginsBackend(Protocol):
-    """Names are those of the events. All but the first three may raise `PluginsError`."""
+    """Names are those of the events. All but the first four may raise `PluginsError`."""
 
     def kind(self, name: str) -> Kind: ...
 
     def details(self, name: str) -> Details | None: ...
 
     def can_always_allow(self, tool: str) -> bool: ...
+
+    def replaced_builtin(self, name: str) -> str | None:
+        """The built-in plugin whose place a new one of this name would take."""
 
     def set_always_allowed(self, tool: str, on: bool) -> None: ...
 
