@@ -33,7 +33,8 @@ def write_text(path: Path, text: str) -> None:
     if "\r\n" in data.decode(encoding, errors="replace"):
         text = text.replace("\n", "\r\n")
     try:
-        _replace(path.resolve(), text.encode(encoding))
+        path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path.resolve(), text.encode(encoding))
     except OSError as error:
         raise MeanwhileError(f"Cannot write {path}: {error.strerror}. It is as it was.") from error
 
@@ -86,10 +87,10 @@ def _read(path: Path) -> bytes:
         ) from error
 
 
-def _replace(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes) -> None:
+    """Atomic: if it raises `OSError`, a file that was there is still whole."""
     if path.exists() and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, "it is read-only")
-    path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     draft = Path(name)
     try:

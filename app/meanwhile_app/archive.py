@@ -1,7 +1,5 @@
 """The store, as the window's history browser needs it."""
 
-import os
-import tempfile
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
@@ -13,6 +11,7 @@ from meanwhile.events import Event
 from meanwhile.store.conversations import Conversation
 from meanwhile.store.markdown import as_markdown
 from meanwhile.store.store import Store
+from meanwhile.text_files import replace_file
 from meanwhile.threads import in_thread
 from meanwhile_ui.history.archive import ArchiveError, ExportFormat
 from meanwhile_ui.window import MainWindow
@@ -80,17 +79,10 @@ class StoreArchive:
             await self._conversations.delete_all()
 
     def _write(self, file: Path, text: str) -> None:
-        """A file that is there already stays whole if this fails."""
         try:
             if file.exists() and file.samefile(self._store.database.path):
                 raise ArchiveError(f"{file} is the store itself. Export to another file.")
-            handle, draft = tempfile.mkstemp(dir=file.parent, prefix=".export-")
-            try:
-                with os.fdopen(handle, "wb") as output:
-                    output.write(text.encode())
-                Path(draft).replace(file)
-            finally:
-                Path(draft).unlink(missing_ok=True)
+            replace_file(file, text.encode())
         except OSError as error:
             raise ArchiveError(
                 f"Could not write {file}: {error.strerror}. Export to another place."
