@@ -1,32 +1,38 @@
 """The manual's links lead somewhere, and its examples run.
 
 The example in scripts.md needs a scripted model, and runs in tests/agent/scripts/test_running.py.
+Commands are only parsed here. Those that try an example plugin run in tests/app/test_manual.py.
 """
 
-import ast
 import asyncio
 import json
 import re
 import shlex
+import tomllib
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
-from meanwhile import Tools
+from meanwhile import ToolCallUpdated, ToolExecutionUpdated, Tools
 from meanwhile.audio import live
 from meanwhile.engines import choice
 from meanwhile.engines.local.engine import LocalEngine
 from meanwhile.mcp_host.files import read_entries
+from meanwhile.remote.server import serve
 from meanwhile.session import Session
 from meanwhile.testing import Bench
 from meanwhile.threads import in_thread
 from meanwhile.tools.tool import Tool
 from meanwhile_app.arguments import parse
 from meanwhile_app.settings_file import SettingsFile
+from plugins import commands
 from tests.conformance.rig import Rig, call, calling
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import Reply, ScriptedModel
 from tests.fakes.stepped_audio import SteppedAudio
+from tests.support.imports import private_imports
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -57,6 +63,16 @@ def example(page, words):
     return code
 
 
+def test_no_kind_of_example_is_passed_over():
+    fences = [re.findall(r"^ *```(.*)", page.read_text("utf-8"), re.MULTILINE) for page in PAGES]
+    assert set().union(*fences) == {"", "python", "sh", "toml", "jsonc"}
+
+
+def test_the_examples_import_only_the_public_api():
+    for page, code in examples("python"):
+        assert private_imports(code) == [], page
+
+
 ARGUMENTS = {
     "folder": "photos",
     "ms": 1,
@@ -65,7 +81,7 @@ ARGUMENTS = {
     "length": "an hour",
     "when": "tomorrow at noon",
 }
-PROGRAMS = ("asyncio.run(agent.run())", "infer_agent(", "remote.server", "websockets.sync")
+PROGRAMS = ("asyncio.run(agent.run())", "infer_agent(", ".subscribe(", "websockets.sync")
 PLUGINS = [each for each in examples("python") if not any(word in each[1] for word in PROGRAMS)]
 
 
@@ -74,6 +90,7 @@ async def test_each_tool_of_an_example_runs(page, code):
     names = {}
     exec(code.replace("asyncio.sleep(1)", "asyncio.sleep(0)"), names)
     tools = Tools(each for each in names.values() if isinstance(each, Tools | Tool))
+    assert list(tools), "This example needs a test of its own."
     for tool in tools:
         wanted = tool.spec.parameters.get("required", ())
         result = await Bench(tools).call(tool.name, **{name: ARGUMENTS[name] for name in wanted})
@@ -102,46 +119,78 @@ def test_the_example_of_a_program_talks(monkeypatch, tmp_path):
     assert said == ["There are 3 people."]
 
 
-async def test_the_examples_of_a_server_and_a_client_talk(monkeypatch):
-    model, printed = ScriptedModel(), asyncio.Queue()
+async def test_the_example_of_a_listener_hears():
+    printed = asyncio.Queue()
+    names = {"print": lambda *words: printed.put_nowait(words)}
+    exec(example("events.md", ".subscribe("), names)
+    update = ToolCallUpdated(id="u1", call_id="c1", status="done", message="Noon")
+    names["agent"].event_bus.dispatch(ToolExecutionUpdated(update=update))
+    assert await printed.get() == ("done", "Noon")
+
+
+async def test_the_example_of_a_client_talks(monkeypatch):
+    model, token = ScriptedModel(), "a-token-for-this-test-only"
     model.answers.append(Reply("It is noon."))
-    token = "a-token-for-this-test-only"
     monkeypatch.setenv("MEANWHILE_SERVE_TOKEN", token)
-    names = {
-        "session": Rig(LocalEngine(FakeParts(model)), model).session,
-        "token": token,
-        "Path": lambda _: ROOT / "resources" / "remote",
-        "asyncio": asyncio,
-        "print": printed.put_nowait,
-    }
-    server = example("remote.md", "remote.server").replace("8765", "0")
-    serving = asyncio.create_task(
-        eval(compile(server, "remote.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), names)
-    )
-    port = re.search(r":(\d+)", await printed.get())[1]
+    session = Rig(LocalEngine(FakeParts(model)), model).session
 
     def stop_at_the_answer(frame):
         if "It is noon." in json.dumps(frame):
             raise EOFError
 
-    client = example("remote.md", "websockets.sync").replace("8765", port)
-    with pytest.raises(EOFError):
-        await in_thread(exec, client, {"print": stop_at_the_answer})
-    serving.cancel()
-    await asyncio.wait([serving])
+    async with serve(session.bus, session, port=0, token=token) as server, session:
+        client = example("remote.md", "websockets.sync").replace("8765", str(server.port))
+        with pytest.raises(EOFError):
+            await in_thread(exec, client, {"print": stop_at_the_answer})
+
+
+def quoted(pattern):
+    """What the pages have between backticks, in their text and tables."""
+    return {
+        each for page in PAGES for each in re.findall(f"`({pattern})`", page.read_text("utf-8"))
+    }
+
+
+def command_lines():
+    """Not the synopses, which have brackets, nor mere names of commands and options."""
+    lines = [line for _, code in examples("sh") for line in code.splitlines()]
+    lines += quoted(r"(?:meanwhile|python -m) [^`\[(…\n]+") - quoted("meanwhile [a-z -]+")
+    return [words for line in lines if (words := shlex.split(line, comments=True))]
 
 
 def test_each_command_line_is_understood():
-    lines = [line for _, code in examples("sh") for line in code.splitlines()]
-    commands = [words for line in lines if (words := shlex.split(line, comments=True))]
-    ours = [words[1:] for words in commands if words[0] == "meanwhile"]
-    assert len([parse(words) for words in ours]) > 5
+    ours = [
+        words[words.index("meanwhile") + 1 :] for words in command_lines() if "meanwhile" in words
+    ]
+    assert len([parse(words) for words in ours]) > 10
+
+
+def test_each_file_and_module_that_is_named_exists():
+    named = quoted(r"(?:agent|app|ui|tests|packaging|resources)/[\w./-]+")
+    for words in command_lines():
+        if words[:2] == ["python", "-m"]:
+            assert find_spec(words[2]), words
+        named |= {word for word in words if word.startswith(("./", "tests/", "packaging/"))}
+    assert len(named) > 10
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_tables_of_built_ins_name_each_tool():
+    tables = "".join((ROOT / "docs" / f"builtins{x}.md").read_text("utf-8") for x in ("", "-time"))
+    rows = "".join(re.findall(r'^\| ".*', tables, re.MULTILINE))
+    plugins = [import_module(f"plugins.{path.stem}") for path in ROOT.glob("plugins/[a-z]*")]
+    tools = {tool.name for plugin in plugins for tool in plugin.tools if not tool.spec.hidden}
+    assert set(re.findall(r"`(\w+)`", rows)) == tools
 
 
 def test_the_examples_of_files_are_read(tmp_path):
-    for code in [code for page, code in examples("toml") if page == "settings.md"]:
-        (tmp_path / "settings.toml").write_text(code)
-        assert SettingsFile(tmp_path).load().chosen.model
+    for _, code in examples("toml"):
+        if code.startswith("# plugin-settings/commands.toml"):
+            settings = tomllib.loads(code)
+            assert commands.Settings(**settings).model_dump() == settings
+        else:
+            (tmp_path / "settings.toml").write_text(code)
+            SettingsFile(tmp_path).load()  # raises for an unknown setting or a wrong value
     [(_, servers)] = examples("jsonc")
     (tmp_path / "servers.json").write_text(servers)
     assert [entry.name for entry in read_entries(tmp_path / "servers.json")] == ["time", "wiki"]
