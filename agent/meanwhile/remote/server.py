@@ -47,8 +47,7 @@ async def serve(
 ) -> AsyncIterator[Server]:
     """Serve `bus`'s events from now on. Port 0 picks a free one.
 
-    `page` is an HTML file, or a folder with an index.html. The scripts, styles and SVG images
-    beside it are served too.
+    `page` is a folder with an index.html, whose scripts, styles and SVG images are served too.
     """
     if not 0 <= port <= 65535:
         raise MeanwhileError(f"There is no port {port}. Choose one from 1 to 65535, or 0 for any.")

@@ -29,10 +29,9 @@ class Site:
         self._files = {"/events.schema.json": ("application/schema+json", events_schema().encode())}
         if page is None:
             return
-        index = page / "index.html" if page.is_dir() else page
         try:
-            self._files["/"] = (_MEDIA_TYPES[".html"], index.read_bytes())
-            for file in index.parent.iterdir():
+            self._files["/"] = (_MEDIA_TYPES[".html"], (page / "index.html").read_bytes())
+            for file in page.iterdir():
                 if file.suffix in _MEDIA_TYPES:
                     self._files[f"/{file.name}"] = (_MEDIA_TYPES[file.suffix], file.read_bytes())
         except OSError as error:

@@ -96,7 +96,7 @@ async def test_it_explains_a_wrong_token_and_reconnects_after_a_restart(bus, con
     await expect(alert).to_contain_text("not answering")
     await expect(page.get_by_role("button", name="Cancel")).to_be_disabled()
 
-    async with serve(bus, controls, port=server.port, token=TOKEN, page=PAGE / "index.html"):
+    async with serve(bus, controls, port=server.port, token=TOKEN, page=PAGE):
         bus.dispatch(started("c2", "after"))
         await expect(page.locator("h3")).to_have_text(["after"])
         await expect(alert).to_be_empty()
