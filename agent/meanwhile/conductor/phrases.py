@@ -25,11 +25,14 @@ Intent = Literal[
 ]
 
 _POLITE_START = r"(?:(?:ok|okay|oh|no|hey|wait|actually|sorry|please|just|(?:can|could) you) )*"
+_WAKE_WORD = r"^(?:(?:hey|ok|okay) )?(?:jarvis|nabu|mycroft|alexa) "
+_MURMUR = r"m+ ?h?m*|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+|oh|ahem"
+_NOD = rf"{_MURMUR}|ok|okay|(?:all ?)?right|yeah|yep|yes|sure|i see|wow|nice|cool|interesting"
 _POLITE_END = r"(?: (?:please|now|then|thanks|thank you))*"
 _CANCEL = r"(?:cancel(?:led|ed)?|abort)"
 _JOB = r"(?: it| that| this| (?P<target>.+?))?"
 _PATTERNS: dict[Intent, str] = {
-    "filler": r"(?:m+ ?h?m*|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+)",
+    "filler": rf"(?:{_MURMUR})(?: (?:{_MURMUR})){{0,3}}",
     "no": r"no|nope|(?:dont|do not)(?: do (?:it|that))?|deny|refuse",
     "stop": r"stop(?: stop)*(?: it| that| talking| speaking)?|(?:be )?quiet|shut up"
     r"|(?:thats )?enough|never ?mind|forget it",
@@ -74,13 +77,18 @@ def is_always_an_order(text: str) -> bool:
 
 def recognise(text: str) -> Phrase | None:
     """The phrase that the whole of `text` is, if any."""
-    words = " ".join(_words(text))
+    words = re.sub(_WAKE_WORD, "", " ".join(_words(text)))
     if re.fullmatch(_CLEAR_YES, words) and "?" not in text:
         return Phrase("yes")
     for intent, pattern in _PATTERNS.items():
         if match := re.fullmatch(f"{_POLITE_START}(?:{pattern}){_POLITE_END}", words):
             return Phrase(intent, match.groupdict().get("target") or "")
     return None
+
+
+def is_nod(text: str) -> bool:
+    """Whether it is what a listener says to keep a speaker going."""
+    return bool(re.fullmatch(rf"(?:{_NOD})(?: (?:{_NOD})){{0,3}}", " ".join(_words(text))))
 
 
 def names(target: str, call: Call) -> bool:

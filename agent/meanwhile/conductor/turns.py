@@ -31,6 +31,8 @@ class Turns:
         intent = phrase.intent if phrase else None
         if text == "" or (intent == "filler" and not typed):
             return
+        if source == "voice over speech" and self._is_in_mid_reply and phrases.is_nod(text or ""):
+            return
         handled = not self._leaves_question_open(phrase) and self._answer_question(intent, source)
         if text is None:
             self._ask_model("")
@@ -69,6 +71,14 @@ class Turns:
     def _request_is_unanswered(self) -> bool:
         speech = self._stage.replies.current
         return self._agenda.answer_due or (speech is not None and speech.owes_answer)
+
+    @property
+    def _is_in_mid_reply(self) -> bool:
+        """Near its end, or with a question open, a "yeah" may be an answer."""
+        speech = self._stage.replies.current
+        if speech is None or self._stage.approvals.call is not None:
+            return False
+        return speech.started and not speech.was_heard
 
     @property
     def _request_is_done(self) -> bool:

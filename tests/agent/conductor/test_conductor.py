@@ -234,12 +234,25 @@ def test_thanks_does_not_take_back_a_request(world):
     assert isinstance(world.speech.request, commands.Answer)
 
 
-def test_a_murmur_does_not_end_a_reply(world):
+@pytest.mark.parametrize(
+    "murmur", ["Mm-hmm.", "Mm-hmm, mm-hmm.", "Uh-huh, okay.", "Ahem.", "Oh, I see.", "Yeah."]
+)
+def test_a_murmur_does_not_end_a_reply(world, murmur):
     world.user_says("Tell me a story")
     world.speak_through(0.3)
     story = world.speech.id
-    world.user_says("Mm-hmm.")
+    world.user_says(murmur)
     assert world.gate == story
+
+
+@pytest.mark.parametrize(("share", "words"), [(0.9, "Yeah."), (0.3, "Okay, now the weather.")])
+def test_a_late_yeah_or_more_than_a_nod_is_a_turn(world, share, words):
+    world.user_says("Tell me a story")
+    world.speak_through(share)
+    story = world.speech.id
+    world.user_says(words)
+    assert world.speech.id != story
+    assert isinstance(world.speech.request, commands.Answer)
 
 
 def test_with_no_speaker_a_result_is_shown_and_not_called_heard(world):

@@ -1,5 +1,6 @@
 import pytest
 
+from meanwhile.audio.choices import WAKE_WORDS
 from meanwhile.conductor import lines
 from meanwhile.conductor.facts import CallEnded
 from meanwhile.conductor.phrases import Phrase, recognise
@@ -17,6 +18,8 @@ from meanwhile.conductor.phrases import Phrase, recognise
         ("Cancel the backup, please.", Phrase("cancel", "the backup")),
         ("cancel all", Phrase("cancel_all")),
         ("Uh-huh.", Phrase("filler")),
+        *((f"{wake_word}, stop.", Phrase("stop")) for wake_word in WAKE_WORDS),
+        ("Hey Jarvis, yes.", Phrase("yes")),
         ("Don't stop.", None),
         ("Don't cancel the backup.", None),
         ("Thanks, and what time is it?", None),
