@@ -52,7 +52,8 @@ class FakeStream:
 
     def close(self, ignore_errors):
         self.dead = True
-        self.library.streams.remove(self)
+        if self in self.library.streams:  # it may never have started
+            self.library.streams.remove(self)
 
     def run_block(self):
         if self.dead or self.device.stalled:

@@ -54,6 +54,8 @@ class Player:
     def connect(self, form: Format) -> None:
         """A speaker has begun to pull. Speech goes on from where it was."""
         self._no_speaker = False
+        for speech in self._speeches.values():
+            speech.missed &= speech.ended
         if form == self._format:
             return
         with self._lock:

@@ -157,15 +157,18 @@ class SoundCard:
         )
 
     def _open(self, library: Any, role: Role, capture: Capture, render: Render) -> Stream:
-        """The chosen device, with the default standing in while it is away."""
-        chosen = self._chosen[role]
+        """The chosen device, with the default standing in while it is away or will not open."""
+        chosen, trouble, advice = self._chosen[role], "was not found", "Plug it in"
         if chosen and (device := _named(library, role, chosen)):
-            return self._open_device(library, role, device, capture, render)
+            try:
+                return self._open_device(library, role, device, capture, render)
+            except MeanwhileError:
+                trouble, advice = "could not be opened", "Check that no other program holds it"
         stream = self._open_device(library, role, self._default(library, role), capture, render)
         if chosen:
             stream.caveat = (
-                f"The {role} “{chosen}” was not found, so “{stream.name}” is in use. "
-                "Plug it in, or choose another in the settings."
+                f"The {role} “{chosen}” {trouble}, so “{stream.name}” is in use. "
+                f"{advice}, or choose another in the settings."
             )
         return stream
 

@@ -1,5 +1,6 @@
 import sys
 import threading
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -193,6 +194,15 @@ async def test_dev_3_the_default_stands_in_for_a_chosen_device_until_it_returns(
     rig.library.devices.append(headset)
     await rig.run(lambda: rig.all(ProblemSolved))
     assert rig.in_use() == [headset.name, "Monitor"]
+
+
+async def test_the_default_stands_in_for_a_chosen_device_that_will_not_open(rig):
+    busy = FakeDevice("Headset", "input", Format(16_000, 1), is_default=False)
+    busy.on_open = Mock(side_effect=FakeSoundDevice.PortAudioError("Device unavailable"))
+    rig.library = FakeSoundDevice(rig.microphone, rig.speaker, busy)
+    await rig.start(microphone="Headset")
+    assert "could not be opened, so “Desk mic” is in use" in rig.all(Problem)[0].message
+    await rig.hear_words()
 
 
 @pytest.mark.parametrize("by", ["the user", "the system"])

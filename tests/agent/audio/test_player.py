@@ -136,13 +136,22 @@ def test_a_speech_whose_speaker_died_ends_unheard_once_it_is_finished(speaker):
     speaker.player.open_gate("a")
     speaker.run(0.3)
     speaker.player.disconnect()
-    speaker.connect(speaker.format)
     assert not speaker.run(0.1).any()
     assert speaker.ends == []
     speaker.player.finish("a")
     speaker.run(0.02)
     assert speaker.ends == [PlaybackEnded("a", audible=False)]
     assert speaker.played() == pytest.approx(0.2)
+
+
+def test_a_reply_that_was_awaited_while_the_speaker_was_away_is_played(speaker):
+    speaker.player.open_gate("a")
+    speaker.player.disconnect()
+    speaker.connect(speaker.format)
+    speaker.player.add("a", tone(0.5, 24_000))
+    speaker.player.finish("a")
+    assert speaker.run(1).any()
+    assert speaker.ends == [PlaybackEnded("a")]
 
 
 def test_a_paused_speech_goes_on_in_a_new_speakers_format(speaker):
