@@ -33,6 +33,7 @@ class Ear:
     def reset(self) -> None:
         """Forget all sound so far, but not what has been learnt about the room."""
         self.level = 0.0
+        self._stirs = True
         self._frames_to_ignore = 0
         self._from_microphone = Resampler()
         self._from_speaker = Resampler()
@@ -45,6 +46,11 @@ class Ear:
     @property
     def suspects_voice(self) -> bool:
         return self._segmenter.suspects_voice
+
+    @property
+    def is_at_rest(self) -> bool:
+        """The room is still and the speaker silent, so nothing that it hears next is urgent."""
+        return self._echo.is_idle and not (self._stirs or self._segmenter.in_utterance)
 
     def use_wake_word(self, wake_word: str | None) -> None:
         self._wake_word = None  # also if the next fails to load
@@ -73,13 +79,13 @@ class Ear:
 
     def _judge(self, frame: Samples) -> list[Heard] | list[Woke]:
         sound, segmenter = to_sound(frame), self._segmenter
-        stirs = self._floor.is_stirred_by(frame)
+        self._stirs = self._floor.is_stirred_by(frame)
         if segmenter.in_utterance or self._heeding in ("voice", "held voice"):
             decibels = 10 * math.log10(power(frame) + 1e-12)
             self.level = min(1.0, max(0.0, 1 + decibels / _METER_RANGE_DB))
             segmenter.held = self._heeding == "held voice"
             self._frames_to_ignore -= 1
-            worth_a_look = (stirs or segmenter.in_utterance) and self._frames_to_ignore < 0
+            worth_a_look = (self._stirs or segmenter.in_utterance) and self._frames_to_ignore < 0
             return segmenter.push(sound, self._voice_in(frame) if worth_a_look else 0)
         self.level = 0.0
         segmenter.push(sound, 0)

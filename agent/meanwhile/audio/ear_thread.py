@@ -19,9 +19,13 @@ Noticed = Heard | Woke | MeanwhileError
 Order = Callable[[Ear], Sequence[Noticed] | None]
 _Block = tuple[bytes, Format]
 _MOST_PLAYED = 200  # blocks, which pile up while the microphone gives none
+_NAP_SECONDS = 0.16
+_STARTLING = 2  # times the last peak before the nap
 
 
 class EarThread:
+    """Waking up costs more than listening, so in a still room it takes several blocks at a time."""
+
     def __init__(self, deliver: Callable[[Noticed], None]) -> None:
         self._deliver = deliver
         self._orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
@@ -33,6 +37,10 @@ class EarThread:
         self._suspects_voice = False
         self._untold_beginning: VoiceBegan | None = None
         self._stopped = threading.Event()
+        self._alarm = threading.Event()
+        self._ends_nap: float | None = None
+        """While it naps: the peak that wakes it."""
+        self._last_heard = b""
 
     @property
     def level(self) -> float:
@@ -55,6 +63,7 @@ class EarThread:
     def order(self, order: Order) -> None:
         """Run this in its turn among the microphone's blocks, and deliver what it gives."""
         self._orders.put(order)
+        self._alarm.set()
 
     def heard(self, pcm: bytes, form: Format) -> None:
         """For the microphone's thread."""
@@ -65,12 +74,16 @@ class EarThread:
         with contextlib.suppress(IndexError):
             while True:
                 played.append(self._played.popleft())
-        self.order(lambda ear: self._hear(ear, played, (pcm, form)))
+        self._orders.put(lambda ear: self._hear(ear, played, (pcm, form)))
+        if (ends_nap := self._ends_nap) is not None and _peak(pcm) > ends_nap:
+            self._alarm.set()
 
     def played(self, pcm: bytes, form: Format) -> None:
         """For the speaker's thread. It wakes nobody: the microphone's next block will."""
         if self._listening:
             self._played.append((pcm, form))
+            if self._ends_nap is not None and pcm != bytes(len(pcm)):
+                self._ends_nap = -1
 
     async def run(self) -> None:
         """Calls `deliver` on the event loop, until cancelled."""
@@ -83,6 +96,7 @@ class EarThread:
     def _stop(self) -> None:
         self.set_listening(False)
         self._orders.put(None)
+        self._alarm.set()
 
     def _stop_before_exit(self) -> None:
         """A thread that is still inside a C++ library when Python ends aborts the process."""
@@ -94,9 +108,20 @@ class EarThread:
             ear = Ear()
             while order := self._orders.get():
                 self._carry_out(order, ear, loop)
+                if ear.is_at_rest:
+                    self._nap()
         finally:
             self._stopped.set()
             atexit.unregister(self._stop_before_exit)
+
+    def _nap(self) -> None:
+        if not self._orders.empty():
+            return
+        self._alarm.clear()
+        self._ends_nap = _STARTLING * _peak(self._last_heard)
+        if self._orders.empty():  # or one came before the alarm was set
+            self._alarm.wait(_NAP_SECONDS)
+        self._ends_nap = None
 
     def _carry_out(self, order: Order, ear: Ear, loop: asyncio.AbstractEventLoop) -> None:
         try:
@@ -120,6 +145,7 @@ class EarThread:
             return ()
         for block in played:
             ear.played(*block)
+        self._last_heard = heard[0]
         return ear.heard(*heard)
 
     def _hand_over(self, stretch: int, noticed: Sequence[Noticed]) -> None:
@@ -132,3 +158,8 @@ class EarThread:
     def _told(self, beginning: VoiceBegan) -> None:
         if beginning is self._untold_beginning:
             self._untold_beginning = None
+
+
+def _peak(pcm: bytes) -> int:
+    """Of every eighth sample, and with no numpy, as a device's callback asks."""
+    return max(map(abs, memoryview(pcm).cast("h")[::8]), default=0)

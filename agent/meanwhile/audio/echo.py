@@ -43,7 +43,7 @@ class EchoFilter:
     def clean(self, heard: Samples, played: Samples, *, user_speaks: bool) -> Samples:
         """Takes a `STEP` of each, and gives the step before."""
         self._silent_steps = 0 if played.any() else self._silent_steps + 1
-        if self._is_idle:
+        if self.is_idle:
             cleaned, self._lately_left = self._lately_left[-STEP:], _then(self._lately_left, heard)
             return cleaned
         if not self._lately_played.any():
@@ -58,7 +58,7 @@ class EchoFilter:
 
     def left_only_traces(self) -> bool:
         """Whether nearly all of the last 32 ms was echo. Its traces can still pass for a voice."""
-        if self._is_idle:
+        if self.is_idle:
             return False
         # Noise comes through in scraps, between the echo's syllables.
         noise = _OVER_NOISE * statistics.median(self._left_powers)
@@ -71,7 +71,7 @@ class EchoFilter:
         That happens for a moment when the volume is turned up or a device drops samples.
         If there is no doubt of it, the room is learnt anew.
         """
-        if self._is_idle:
+        if self.is_idle:
             return False
         # Differences flatten the spectrum, or any two vowels of one pitch would match.
         played = np.diff(self._lately_played.astype(np.float64), prepend=0)
@@ -86,7 +86,7 @@ class EchoFilter:
         return likeness > _SAME_SOUND
 
     @property
-    def _is_idle(self) -> bool:
+    def is_idle(self) -> bool:
         return self._silent_steps > _RINGING
 
     def _subtract(self, heard: Samples) -> None:
