@@ -1,5 +1,6 @@
 """What the user has chosen. settings_file.py stores it, and docs/settings.md describes it."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -36,8 +37,8 @@ class HistorySettings:
 
 @dataclass(frozen=True)
 class DesktopSettings:
-    hotkey: str = "Ctrl+Alt+Space"
-    """For push-to-talk."""
+    hotkey: str = "Ctrl+Shift+Space" if sys.platform == "darwin" else "Ctrl+Alt+Space"
+    """For push-to-talk. On a Mac, Ctrl+Alt+Space changes the keyboard's language."""
     start_at_login: bool = False
     keep_in_tray: bool = False
 

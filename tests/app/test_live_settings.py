@@ -4,6 +4,7 @@ import asyncio
 import sys
 import time
 from typing import ClassVar
+from unittest.mock import Mock
 
 import pytest
 from PySide6.QtCore import Qt
@@ -21,8 +22,9 @@ from meanwhile_app.diagnostics import diagnostics
 from meanwhile_app.options import Options
 from meanwhile_app.retention import forget_old
 from meanwhile_app.settings import Settings
-from tests.app.window_rig import shows, until
+from tests.app.window_rig import shows
 from tests.support.stores import record, run_on, sql
+from tests.support.waiting import until
 from tests.ui.stream import started, updated
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
@@ -108,8 +110,9 @@ def test_an_edit_by_hand_applies_and_a_slip_changes_nothing(run, app, file, held
         await shows(app.window.problems, "Another program has F1.")
         file.path.write_text('[audio]\nlistening = "wake-word"')
         await until(lambda: not app.window.problems.banners())
+        app.audio.set_muted = Mock()
         app.window.composer.talk_button.click()
-        assert ("toggle",) in app.audio.commands
+        app.audio.set_muted.assert_called_once_with(False)
 
     run(story)
     assert len(app.engines) == 1

@@ -67,7 +67,6 @@ async def _show(options: Options, folders: Folders, instance: Instance) -> None:
     )
     window.closed.connect(closed.set)
     window.composer.talking.connect(lambda down: microphone.set_talking(down))
-    window.composer.talk_toggled.connect(lambda: microphone.toggle())
     memory = Memory(folders.data / "window.ini")
     memory.attend(window)
     if not (memory.guide_has_ended or _is_engine_chosen(options, folders)):

@@ -18,7 +18,6 @@ _ICONS_BELOW = 520
 class Composer(QWidget):
     sent = Signal()
     talking = Signal(bool)
-    talk_toggled = Signal()
     muted = Signal()
     quiet_chosen = Signal(bool)
 
@@ -81,7 +80,7 @@ class Composer(QWidget):
 
     def _begin_talking(self) -> None:
         if self._session.way.name == "wake-word":
-            self.talk_toggled.emit()
+            self._set_muted(False)  # which stands for the wake word
         else:
             self.talking.emit(True)
 
