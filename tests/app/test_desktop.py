@@ -17,8 +17,8 @@ from meanwhile_app.login import linux, macos
 from meanwhile_app.notification_service import notify_desktop
 from meanwhile_app.terminal import Printer
 from meanwhile_ui.tray import Tray
-from tests.app.window_rig import until
 from tests.fakes.scripted_model import Reply
+from tests.support.waiting import until
 from tests.ui.stream import started, updated
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")

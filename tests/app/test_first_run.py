@@ -18,8 +18,9 @@ from meanwhile_ui.first_run import steps
 from meanwhile_ui.first_run.guide import DEVICES, ENGINE
 from meanwhile_ui.tray import Tray
 from tests.agent.models.conftest import hub  # noqa: F401
-from tests.app.window_rig import shows, until
+from tests.app.window_rig import shows
 from tests.fakes.scripted_model import Reply
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 

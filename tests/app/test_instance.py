@@ -16,8 +16,8 @@ from meanwhile_app import instance as module
 from meanwhile_app import main
 from meanwhile_app.commands import listen
 from meanwhile_app.instance import Instance
-from tests.app.window_rig import until
 from tests.fakes.recording_audio import RecordingAudio
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 

@@ -13,10 +13,11 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLineEdit
 from meanwhile_app import plugin_manager
 from meanwhile_ui.plugins.adding import InstallQuestion, NewPluginQuestion
 from meanwhile_ui.widgets import deliberate_button
-from meanwhile_ui.widgets.text import shown_text
 from tests.agent.plugin_host.test_packages import wheels  # noqa: F401
-from tests.app.window_rig import shows, until
+from tests.app.window_rig import shows
 from tests.support.mcp_files import plain, write_servers
+from tests.support.shown import shown_text
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 

@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QLineEdit
 
 from meanwhile import MeanwhileError
 from meanwhile_app.settings import EngineSettings, ScriptSettings
-from tests.app.window_rig import choose, shows, until
+from tests.app.window_rig import choose, shows
 from tests.fakes.chat_server import ChatServer
 from tests.fakes.key_stores import no_real_keys
 from tests.fakes.openai_server import OpenAIServer
 from tests.fakes.scripted_model import Reply
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 

@@ -11,20 +11,13 @@ from meanwhile.engines.choice import create_engine
 from meanwhile.engines.local.engine import LocalEngine
 from meanwhile_app import assembly, desktop, live_settings
 from meanwhile_app.commands import window as command
-from meanwhile_ui.widgets.text import shown_text
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.recording_audio import RecordingAudio
 from tests.fakes.scripted_model import Reply, ScriptedModel
+from tests.support.shown import shown_text
+from tests.support.waiting import until
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
-
-PATIENCE = 20
-
-
-async def until(condition):
-    async with asyncio.timeout(PATIENCE):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
 
 
 async def shows(widget, text):

@@ -12,7 +12,8 @@ from pathlib import Path
 import psutil
 
 from meanwhile.plugin_host import pool
-from meanwhile.plugin_host.folder import LOOK_EVERY, PluginFolder
+from meanwhile.plugin_host.folder import PluginFolder
+from meanwhile.watching import LOOK_EVERY
 from tests.support.tool_bench import eventually, tool_bench
 
 ROOT = Path(__file__).parents[2]

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QAbstractButton
 
 from meanwhile_app.commands import window
 from meanwhile_app.main import main
+from tests.support.shown import shown_text
 
 
 class WatchedWindow(window.MainWindow):
@@ -42,9 +43,9 @@ class WatchedWindow(window.MainWindow):
         elif action == "close":
             self._requests.setEnabled(False)
             self.close()
-        cards = [card.shown_text() for card in self.panel.cards()]
+        cards = [shown_text(card) for card in self.panel.cards()]
         rows = [*self.problems.banners(), *self.conversation.bubbles()]
-        text = "\n".join(row.shown_text() for row in rows)
+        text = "\n".join(shown_text(row) for row in rows)
         view = {"visible": self.isVisible(), "cards": cards, "text": text}
         print(json.dumps({"type": "view", **view}))
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from meanwhile.events import Problem
 from meanwhile_ui.models.formats import exact_arguments
 from meanwhile_ui.views.panel import PAGE
+from tests.support.shown import shown_text
 from tests.ui.stream import replied, started, updated
 
 WHY = "This needs your approval, because I have read text from outside."
@@ -31,7 +32,7 @@ def question(window, play, qtbot):
 def test_a_question_has_its_reason_arguments_and_buttons(window, play, controls, question, click):
     play(replied("a", "s", "approval", "completed", "Do you allow that?"))
     (card,) = window.panel.cards()
-    shown = card.shown_text()
+    shown = shown_text(card)
     assert f'{WHY}\nto: "Ada"\nDeny\nApprove' in shown
     assert "Approval request · completed\nDo you allow that?" in shown
     click(question.approve_button)
@@ -39,7 +40,7 @@ def test_a_question_has_its_reason_arguments_and_buttons(window, play, controls,
     assert controls.commands == [("approve", "a", True), ("approve", "a", False)]
     play(updated("a", "running"))
     card.set_open(False)
-    assert (card.approval, card.shown_text().splitlines()[2:]) == (None, ["Cancel", 'to: "Ada"'])
+    assert (card.approval, shown_text(card).splitlines()[2:]) == (None, ["Cancel", 'to: "Ada"'])
 
 
 def test_enter_never_approves_and_space_does(controls, question, qtbot):
@@ -95,7 +96,7 @@ def test_long_arguments_are_whole_and_hide_no_short_one(window, play, qtbot):
     (card,) = window.panel.cards()
     first, *rest = card.approval.arguments.toPlainText().split("\n")
     assert (first, "".join(rest)) == ('to: "Eve"', f'body: "{body}"')
-    qtbot.waitUntil(lambda: "Scroll to see all 1,000,018 characters." in card.shown_text())
+    qtbot.waitUntil(lambda: "Scroll to see all 1,000,018 characters." in shown_text(card))
 
 
 @pytest.mark.parametrize(

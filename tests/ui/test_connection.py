@@ -1,5 +1,5 @@
 from meanwhile.events import ConnectionUpdated, ModelUpdated, ProblemSolved, TokensUsed
-from meanwhile_ui.widgets.text import shown_text
+from tests.support.shown import shown_text
 
 LOCAL = ModelUpdated(role="language", name="Small", stage="ready")
 

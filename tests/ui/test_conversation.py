@@ -2,10 +2,11 @@ from PySide6.QtCore import Qt
 
 from meanwhile.events import AssistantSaid, AssistantSpeaking, UserSaid
 from meanwhile_ui.views.conversation import PAGE
+from tests.support.shown import shown_text
 
 
 def said(window):
-    return [(bubble.speaker, bubble.shown_text()) for bubble in window.conversation.bubbles()]
+    return [(bubble.speaker, shown_text(bubble)) for bubble in window.conversation.bubbles()]
 
 
 def test_a_caption_gives_way_to_what_was_heard(window, play):

@@ -17,7 +17,7 @@ from meanwhile_ui.history.archive import ArchiveError
 from meanwhile_ui.history.browser import HistoryBrowser
 from meanwhile_ui.views.header import HISTORY_KEYS
 from meanwhile_ui.widgets.icons import use_icons
-from meanwhile_ui.widgets.text import shown_text
+from tests.support.shown import shown_text
 from tests.support.stores import job_started, record, run_on
 from tests.ui.conftest import ICONS
 from tests.ui.stream import started, updated
@@ -72,7 +72,7 @@ class User:
 
     @property
     def reads(self):
-        return [bubble.shown_text() for bubble in self.view.reader.conversation.bubbles()]
+        return [shown_text(bubble) for bubble in self.view.reader.conversation.bubbles()]
 
     @property
     def notice(self):
@@ -118,8 +118,8 @@ async def test_the_keyboard_walks_from_the_newest_to_a_crashed_one_and_its_panel
     await user.presses(Key.Key_Down, Key.Key_Down)
     assert user.reads == ["Back up my photos", "Backing up."]
     (card,) = user.view.reader.panel.cards()
-    assert wording.CUT_OFF in card.shown_text()
-    assert "Not heard" in card.shown_text()
+    assert wording.CUT_OFF in shown_text(card)
+    assert "Not heard" in shown_text(card)
 
 
 async def test_tab_reaches_everything_and_everything_has_a_name(user, two):

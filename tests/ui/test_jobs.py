@@ -5,6 +5,7 @@ from PySide6.QtGui import QFontInfo, QGuiApplication
 from meanwhile.events import ScriptWritten
 from meanwhile_ui.views.card import CallCard
 from meanwhile_ui.views.job import MORE_STEPS, STEPS_SHOWN
+from tests.support.shown import shown_text
 from tests.ui.stream import replied, started, updated
 
 CODE = 'for name in ["a", "b"]:\n    await test(project=name)  # <b>'
@@ -26,7 +27,7 @@ def job(window, play):
 
 
 def test_the_code_is_monospaced_and_can_be_copied(job):
-    assert CODE in job.shown_text()
+    assert CODE in shown_text(job)
     assert QFontInfo(job.code.font()).fixedPitch()
     job.copy_code_button.click()
     assert QGuiApplication.clipboard().text() == CODE
@@ -37,12 +38,12 @@ def test_steps_are_inside_their_job_and_are_never_to_be_spoken(window, play, job
     play(step("b"), updated("b", "running", "Collecting", progress=0.4))
     first, second = job.step_cards()
     assert window.panel.cards() == [job]
-    assert first.shown_text() == 'test\nDone · 0.0 s\nproject: "api"\n12 passed'
-    assert second.shown_text().endswith("40%\nCollecting")
+    assert shown_text(first) == 'test\nDone · 0.0 s\nproject: "api"\n12 passed'
+    assert shown_text(second).endswith("40%\nCollecting")
     assert window.tabs.tabText(0) == "Activity · 1 running"
     play(updated("b", "error", "No such folder"), updated("job", "done", "[]"))
-    assert "2 steps · 1 failed" in job.shown_text()
-    assert job.shown_text().count("Waiting to be spoken") == 1
+    assert "2 steps · 1 failed" in shown_text(job)
+    assert shown_text(job).count("Waiting to be spoken") == 1
     job.copy_button.click()
     assert all(text in QGuiApplication.clipboard().text() for text in (CODE, "No such folder"))
 
@@ -70,10 +71,10 @@ def test_pause_step_resume_and_cancel(play, job, controls):
 def test_a_wait_is_told_until_an_empty_update_ends_it(play, job, reason, words):
     job.set_open(False)
     play(updated("job", "waiting", "Until 14:30", reason=reason))
-    assert all(text in job.shown_text() for text in (words, "Until 14:30"))
+    assert all(text in shown_text(job) for text in (words, "Until 14:30"))
     timeline = list(job.call.steps)
     play(updated("job", "running"))
-    assert not any(text in job.shown_text() for text in (words, "Until 14:30"))
+    assert not any(text in shown_text(job) for text in (words, "Until 14:30"))
     assert list(job.call.steps) == timeline
 
 
@@ -82,15 +83,15 @@ def test_a_step_asks_for_approval_even_in_a_folded_job(play, job, controls, qtbo
     play(step("a", to="Ada"), updated("a", "waiting", "It may have run.", reason="approval"))
     play(replied("a", "s", "approval", "completed", "Do you allow that?"))
     (card,) = job.step_cards()
-    assert job.shown_text().splitlines()[1].startswith("Waiting for approval")
-    assert 'It may have run.\nto: "Ada"' in job.shown_text()
+    assert shown_text(job).splitlines()[1].startswith("Waiting for approval")
+    assert 'It may have run.\nto: "Ada"' in shown_text(job)
     qtbot.waitUntil(lambda: card.approval.approve_button.is_settled)
     qtbot.mouseClick(card.approval.approve_button, Qt.MouseButton.LeftButton)
     assert controls.commands == [("approve", "a", True)]
     card.set_open(True)
-    assert "Do you allow that?" in card.shown_text()
+    assert "Do you allow that?" in shown_text(card)
     play(updated("a", "running"))
-    assert job.shown_text().splitlines()[1].startswith("Running")
+    assert shown_text(job).splitlines()[1].startswith("Running")
 
 
 def test_of_a_thousand_steps_the_running_and_the_latest_are_shown(window, play, job):
@@ -98,7 +99,7 @@ def test_of_a_thousand_steps_the_running_and_the_latest_are_shown(window, play, 
     play(*(event for n in range(1000) for event in (step(str(n)), updated(str(n), "done"))))
     assert ids(job) == ["slow", "996", "997", "998", "999"]
     assert len(window.findChildren(CallCard)) <= STEPS_SHOWN + 1
-    assert "1,001 steps · 1 running\nShow more steps (996)" in job.shown_text()
+    assert "1,001 steps · 1 running\nShow more steps (996)" in shown_text(job)
     job.more_button.click()
     assert len(ids(job)) == STEPS_SHOWN + MORE_STEPS
 
@@ -106,8 +107,8 @@ def test_of_a_thousand_steps_the_running_and_the_latest_are_shown(window, play, 
 def test_a_step_whose_job_is_unknown_is_still_shown(window, play):
     play(step("a"), updated("a", "done", "42"))
     (card,) = window.panel.cards()
-    assert "42" in card.shown_text()
-    assert "spoken" not in card.shown_text()
+    assert "42" in shown_text(card)
+    assert "spoken" not in shown_text(card)
 
 
 def test_tab_reaches_all_of_a_job_at_the_smallest_size(window, play, job, qtbot):

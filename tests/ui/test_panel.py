@@ -6,11 +6,12 @@ from PySide6.QtGui import QGuiApplication
 from meanwhile_ui.models.calls import PROGRESS_KEPT
 from meanwhile_ui.views.card import CallCard
 from meanwhile_ui.views.panel import PAGE
+from tests.support.shown import shown_text
 from tests.ui.stream import replied, started, updated
 
 
 def lines(window, index=0):
-    return window.panel.cards()[index].shown_text().splitlines()
+    return shown_text(window.panel.cards()[index]).splitlines()
 
 
 def order(window):
@@ -110,8 +111,8 @@ def test_a_flood_of_progress_keeps_the_latest_and_counts_the_rest(window, play):
 def test_elapsed_time_ticks_with_no_event(window, play, qtbot):
     play(started("a", at=time.time()))
     (card,) = window.panel.cards()
-    first = card.shown_text()
-    qtbot.waitUntil(lambda: card.shown_text() != first)
+    first = shown_text(card)
+    qtbot.waitUntil(lambda: shown_text(card) != first)
 
 
 def test_ten_thousand_calls_make_one_page_of_widgets(window, play, qtbot):
@@ -130,6 +131,6 @@ def test_a_long_result_is_cut_on_the_card_and_copied_whole(window, play):
     result = "word " * 10_000 + "end"
     play(started("a"), updated("a", "done", result))
     (card,) = window.panel.cards()
-    assert "more characters" in card.shown_text()
+    assert "more characters" in shown_text(card)
     card.copy_button.click()
     assert result in QGuiApplication.clipboard().text()

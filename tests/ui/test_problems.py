@@ -5,10 +5,11 @@ import pytest
 from PySide6.QtGui import QDesktopServices
 
 from meanwhile.events import Problem, ProblemSolved
+from tests.support.shown import shown_text
 
 
 def messages(window):
-    return [banner.shown_text() for banner in window.problems.banners()]
+    return [shown_text(banner) for banner in window.problems.banners()]
 
 
 def test_a_source_has_one_banner_until_it_is_solved(window, play):

@@ -8,7 +8,7 @@ from meanwhile import PluginSettings, Tools
 from meanwhile_ui.plugins import editors
 from meanwhile_ui.plugins.backend import PluginsError, StoredSettings
 from meanwhile_ui.plugins.form import SchemaForm
-from meanwhile_ui.widgets.text import shown_text
+from tests.support.shown import shown_text
 
 TEXT = {"type": "string"}
 FIELDS = {

@@ -11,8 +11,8 @@ from meanwhile_ui.memory import Memory
 from meanwhile_ui.models.session import WayOfListening
 from meanwhile_ui.views.timeline import Timeline
 from meanwhile_ui.widgets.lists import FittedScroller
-from meanwhile_ui.widgets.text import shown_text
 from meanwhile_ui.window import MainWindow
+from tests.support.shown import shown_text
 from tests.ui.conftest import ICONS
 from tests.ui.stream import started, updated
 
@@ -35,7 +35,7 @@ def test_waiting_for_a_key_or_a_wake_word_says_how_to_talk(window, play):
 def test_a_notification_stays_until_dismissed_and_is_no_problem(window, play):
     play(*(Notification(title="Timer", text=text) for text in ("<b>Tea</b>", "Eggs", "<b>Tea</b>")))
     tea, eggs = window.problems.banners()
-    assert tea.shown_text().endswith("Timer · <b>Tea</b>")
+    assert shown_text(tea).endswith("Timer · <b>Tea</b>")
     assert not window.header.problems_button.isVisible()
     tea.dismiss_button.click()
     assert window.problems.banners() == [eggs]

@@ -18,7 +18,8 @@ from meanwhile.events import (
 from meanwhile_ui import theme
 from meanwhile_ui.models import formats
 from meanwhile_ui.widgets.icons import Button
-from meanwhile_ui.widgets.text import Paragraph, shown_text
+from meanwhile_ui.widgets.text import Paragraph
+from tests.support.shown import shown_text
 from tests.ui.stream import started, updated
 
 

@@ -10,7 +10,7 @@ from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import at_top, column, row
 from meanwhile_ui.widgets.lists import FittedScroller, Rows, chain_focus
-from meanwhile_ui.widgets.text import Paragraph, shown_text
+from meanwhile_ui.widgets.text import Paragraph
 
 _MOST_SHOWN = 20
 _STACKED_BELOW = 640
@@ -43,9 +43,6 @@ class Banner(QFrame):
         super().resizeEvent(event)
         ways, is_narrow = QBoxLayout.Direction, self.width() < _STACKED_BELOW
         self._remedies.setDirection(ways.TopToBottom if is_narrow else ways.LeftToRight)
-
-    def shown_text(self) -> str:
-        return shown_text(self)
 
 
 class Banners(FittedScroller):

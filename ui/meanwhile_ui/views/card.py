@@ -16,7 +16,7 @@ from meanwhile_ui.views.timeline import LONGEST_STEP, Timeline
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows
-from meanwhile_ui.widgets.text import Label, Paragraph, show_text, shown_text
+from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
 
 class CallCard(QFrame):
@@ -85,9 +85,6 @@ class CallCard(QFrame):
         self._open_by_choice = is_open
         self._draw()
         self.reshaped.emit()
-
-    def shown_text(self) -> str:
-        return shown_text(self)
 
     def is_stale(self, open_by_default: bool) -> bool:
         drawn_revision = self._drawn[0] if self._drawn else None

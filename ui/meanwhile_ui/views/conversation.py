@@ -7,7 +7,7 @@ from meanwhile_ui.models.transcript import Line
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows, Scroller
-from meanwhile_ui.widgets.text import Label, Paragraph, show_text, shown_text
+from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
 PAGE = 60
 """Only this many lines have widgets until the user asks for more."""
@@ -32,9 +32,6 @@ class Bubble(QWidget):
         layout = row(self._frame, gap=0, margins=(48, 0, 0, 0) if is_user else (0, 0, 48, 0))
         layout.insertStretch(0 if is_user else 1, 1)
         self.setLayout(layout)
-
-    def shown_text(self) -> str:
-        return shown_text(self)
 
     def display(self, line: Line) -> None:
         if line == self._line:

@@ -3,8 +3,8 @@
 import hashlib
 
 from meanwhile import wording
+from meanwhile.conductor.arguments import as_json
 from meanwhile.engines.local.language.leaks import defuse
-from meanwhile.engines.local.language.syntax import as_json
 from meanwhile.engines.local.language.transport import Json
 from meanwhile.engines.local.parts import Prompt
 from meanwhile.history import (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from meanwhile.engines.local.language.syntax import as_json
+from meanwhile.conductor.arguments import as_json
 from meanwhile.routing.schemas import alternatives, fields, is_composed
 from meanwhile.tools.spec import ToolSpec
 

@@ -7,10 +7,10 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 import httpx
 
 from meanwhile import keys, wording
+from meanwhile.conductor.arguments import as_json
 from meanwhile.engines.local.language.chat_calls import CallCollector, calls_in_text
 from meanwhile.engines.local.language.chat_messages import chat_messages, chat_tool
 from meanwhile.engines.local.language.leaks import SpeechFilter
-from meanwhile.engines.local.language.syntax import as_json
 from meanwhile.engines.local.language.transport import (
     Json,
     RefusedError,

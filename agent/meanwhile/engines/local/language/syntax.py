@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterable
 from typing import Any
 
+from meanwhile.conductor.arguments import as_json
 from meanwhile.engines.local.parts import RequestedCall
 from meanwhile.routing.schemas import alternatives, fields
 from meanwhile.tools.spec import ToolSpec
@@ -19,10 +20,6 @@ _EXAMPLE = re.compile(r"(?:\W*\b(?:such as|for example|e\.g)\b|\.\s).*", re.IGNO
 _TYPE_NAMES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 _CALL_START = re.compile(r"[\[,] ?([^\s(]+)\(")
 _KEY = re.compile(r"(?:, )?([^=()]+)=")
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def signature(tool: ToolSpec) -> str:

@@ -8,9 +8,10 @@ import re
 from collections.abc import Sequence
 
 from meanwhile import wording
+from meanwhile.conductor.arguments import as_json
 from meanwhile.conductor.commands import Result
 from meanwhile.engines.local.language.leaks import defuse
-from meanwhile.engines.local.language.syntax import as_json, signature, write_calls
+from meanwhile.engines.local.language.syntax import signature, write_calls
 from meanwhile.engines.local.language.transport import Json
 from meanwhile.engines.local.parts import Prompt
 from meanwhile.history import (
