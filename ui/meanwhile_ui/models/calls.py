@@ -1,6 +1,5 @@
 """Each call as a timeline, and the order in which calls are listed."""
 
-from collections import deque
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -80,7 +79,7 @@ class Call:
         """The latest progress message, and in the end the result or the error."""
         self.steps = {"started": Step(0, Mark("Started", "play", "quiet"), self.arguments)}
         self.revision = 0
-        self._progress_keys: deque[str] = deque()
+        self._progress_keys: list[str] = []
         self._progress_dropped = 0
         self._first_dropped_key = ""
         self._delivery: Mark | None = None
@@ -172,7 +171,7 @@ class Call:
         if len(self._progress_keys) <= PROGRESS_KEPT:
             return
         # The first step to be dropped leaves its place to a count of all that are.
-        oldest = self._progress_keys.popleft()
+        oldest = self._progress_keys.pop(0)
         self._progress_dropped += 1
         if self._first_dropped_key:
             del self.steps[oldest]

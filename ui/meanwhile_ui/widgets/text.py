@@ -3,6 +3,7 @@
 import html
 import math
 
+import shiboken6
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
@@ -100,7 +101,7 @@ class Paragraph(QTextEdit):
             document.setDefaultFont(self.font())
             document.setTextWidth(width)
             size = document.size()
-            document.deleteLater()  # Python does not own a clone
+            shiboken6.delete(document)  # Python does not own a clone
             self._sizes[width] = QSize(math.ceil(size.width()) + 2, math.ceil(size.height()))
         return self._sizes[width]
 
