@@ -19,7 +19,7 @@ Noticed = Heard | Woke | MeanwhileError
 Order = Callable[[Ear], Sequence[Noticed] | None]
 _Block = tuple[bytes, Format]
 _MOST_PLAYED = 200  # blocks, which pile up while the microphone gives none
-_NAP_SECONDS = 0.16
+_NAP_SECONDS = 0.25
 _STARTLING = 2  # times the last peak before the nap
 
 

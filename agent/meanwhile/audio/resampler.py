@@ -19,24 +19,26 @@ class Resampler:
         self._format: Format | None = None
         self._tail = silence(0)
         self._next = 0
+        self._zeros = 0
 
     def __call__(self, pcm: bytes, form: Format) -> Samples:
-        samples = from_pcm(pcm, form.channels)
         if form != self._format:
             self._prepare(form)
         if form.rate == MICROPHONE_RATE:
-            return samples
+            return from_pcm(pcm, form.channels)
         # Positions are counted in steps on which the samples of both rates fall.
         phases, width = self._filters.shape
-        positions = np.arange(self._next, len(samples) * phases, self._stride)
-        self._next += len(positions) * self._stride - len(samples) * phases
-        source = np.concatenate([self._tail, samples])
-        self._tail = source[len(samples) :]
-        if not source.any():
-            return silence(len(positions))
-        windows = np.ndarray((len(samples), width), np.float32, source, strides=(4, 4))
-        starts, phase = np.divmod(positions, phases)
-        resampled: Samples = np.einsum("ij,ij->i", windows[starts], self._filters[phase])
+        length = len(pcm) // form.frame_bytes
+        span = range(self._next, length * phases, self._stride)
+        self._next += len(span) * self._stride - length * phases
+        self._zeros = self._zeros + length if pcm == bytes(len(pcm)) else 0
+        if self._zeros >= length + width:  # an idle speaker, which should cost next to nothing
+            return silence(len(span))
+        source = np.concatenate([self._tail, from_pcm(pcm, form.channels)])
+        self._tail = source[length:]
+        windows = np.ndarray((length, width), np.float32, source, strides=(4, 4))
+        starts, phase = np.divmod(np.arange(span.start, span.stop, span.step), phases)
+        resampled: Samples = np.einsum("ij,ij->i", windows[starts], self._filters.take(phase, 0))
         return resampled
 
     def _prepare(self, form: Format) -> None:
