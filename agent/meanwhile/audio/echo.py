@@ -33,6 +33,7 @@ class EchoFilter:
         self._silent_steps = _RINGING
         self._overlap = silence(STEP)
         self._usual_echo = 0.0
+        self._user_spoke = False
         self._left_powers = deque([0.0], maxlen=128)
         self._lately_played = silence(_RINGING * STEP)
         self._lately_heard = silence(3 * STEP)
@@ -43,7 +44,11 @@ class EchoFilter:
     def clean(self, heard: Samples, played: Samples, *, user_speaks: bool) -> Samples:
         """Takes a `STEP` of each, and gives the step before."""
         self._silent_steps = 0 if played.any() else self._silent_steps + 1
+        if user_speaks and not self._user_spoke:
+            self._room.unlearn_first_word()
+        self._user_spoke = user_speaks
         if self.is_idle:
+            self._room.rest()
             cleaned, self._lately_left = self._lately_left[-STEP:], _then(self._lately_left, heard)
             return cleaned
         if not self._lately_played.any():

@@ -62,6 +62,16 @@ def test_an_interruption_is_noticed_soon_and_keeps_its_first_word(gain):
     assert likeness(question()[: RATE // 4], samples) > 0.85
 
 
+def test_quick_answers_to_short_replies_keep_their_first_words():
+    okay = np.concatenate([spoken("Okay", "en-us+f3")[: RATE // 4], pause(2.25)])
+    played = np.concatenate([reply(), pause(1), *[okay] * 8])
+    heard = np.zeros_like(played)
+    for turn in range(8):
+        heard = mixed(heard, question(), len(reply()) / RATE + 1.5 + 2.5 * turn)
+    found = utterances(heard, played)
+    assert [likeness(question()[: RATE // 4], each) > 0.9 for _, each in found] == [True] * 8
+
+
 @pytest.mark.parametrize("harsh", [False, True])
 def test_an_interruption_is_heard_through_an_echo_that_is_as_loud(harsh):
     played = np.tile(reply(), 2)
