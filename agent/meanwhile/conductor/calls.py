@@ -199,7 +199,7 @@ class Calls:
         if call.spec.reads_outside and call.waiting != "approval":
             self.note_outside_text(call.spec.server)
         self._update(call, fact.status, fact.message)
-        spoken = lines.outcome(name, fact, known=name in self.tools)
+        spoken = lines.outcome(name, fact, known=name in self.tools, is_prompt=not call.answered)
         call.result = Result(
             call.id,
             name,

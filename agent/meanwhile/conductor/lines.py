@@ -27,6 +27,7 @@ APPROVE_HERE = "Approval has to be given at this computer."
 MOST_TOPICS = 16
 LONGEST = 400
 """Characters of a result that are read aloud: about 25 seconds."""
+_PLAIN_SENTENCE = re.compile(r"[A-Z][\w']* .*[.?!]")
 
 
 def label(name: str) -> str:
@@ -44,7 +45,8 @@ def sentence(text: str) -> str:
     return text + "." if text[-1:].isalnum() else text
 
 
-def outcome(name: str, end: CallEnded, *, known: bool) -> str:
+def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) -> str:
+    """A prompt one follows its request at once, and so need not say what it is about."""
     tool = label(name)
     if end.message == wording.NOT_APPROVED:
         return f"I did not run {tool}."
@@ -56,6 +58,8 @@ def outcome(name: str, end: CallEnded, *, known: bool) -> str:
         return f"Sorry, I could not run {tool}." if known else f"Sorry, I have no tool for {tool}."
     if end.status == "error":
         cause = re.sub(r"^\w*(Error|Exception): ", "", end.message.strip()).partition("\n")[0]
+        if is_prompt and _PLAIN_SENTENCE.fullmatch(end.message):
+            return f"Sorry. {_shortened(cause)}"
         return f"Sorry, {tool} failed. {_shortened(cause)}".strip()
     text = _in_words(end.message)
     if not any(character.isalnum() for character in text):

@@ -49,6 +49,19 @@ def test_code_words_every_kind_of_outcome(status, message, spoken):
     assert lines.outcome("back_up", CallEnded("", status, message), known=True) == spoken
 
 
+@pytest.mark.parametrize(
+    ("message", "is_prompt", "spoken"),
+    [
+        ("You have no lists yet.", True, "Sorry. You have no lists yet."),
+        ("You have no lists yet.", False, "Sorry, list read failed. You have no lists yet."),
+        ("OSError: The disk is full.", True, "Sorry, list read failed. The disk is full."),
+    ],
+)
+def test_a_tools_own_refusal_needs_no_name_right_after_the_request(message, is_prompt, spoken):
+    ended = CallEnded("", "error", message)
+    assert lines.outcome("list_read", ended, known=True, is_prompt=is_prompt) == spoken
+
+
 def test_a_long_result_is_cut_at_a_sentence_and_says_so():
     spoken = lines.outcome("read", CallEnded("", "done", "A sentence. " * 500), known=True)
     assert spoken.endswith("A sentence. There is more on screen.")
