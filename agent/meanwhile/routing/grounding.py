@@ -13,7 +13,11 @@ from meanwhile.tools.spec import ToolSpec
 
 _SCALES = (1, 12, 24, 60, 100, 1000, 3600)
 _SENTENCE = re.compile(r"\b(?:i|me|you|we|us)\b", re.IGNORECASE)
-"""Asked for a name that was not given, a weak model offers the rest of the request."""
+_INTRODUCE = frozenset(
+    re.findall(
+        r"\w+", "the a an my our your this that for of in on from with called named is it as"
+    )
+)
 _IMPLIED = {
     r"\b(?:mute|silence|off|none|no|rest)\b": 0,
     r"\b(?:an?|single|once|first)\b(?= (?:\w+ )?(?:minute|hour|day|week|month|year|shot))": 1,
@@ -48,9 +52,25 @@ class Grounds:
             return self._has_choice(name, value, required)
         if isinstance(value, str) and slots.is_spoken(schema):
             return any(_same(value, each) for each in finding.spoken_values(self._said, schema))
-        if not required and name.endswith("name") and _SENTENCE.search(str(value)):
+        if not required and name.endswith("name") and not self._is_a_name(str(value)):
             return False
         return self._has(value)
+
+    def _is_a_name(self, value: str) -> bool:
+        """Asked for a name that was not given, a weak model offers any words of the request."""
+        if _SENTENCE.search(value):
+            return False
+        if not self._tool.parameters.get("required"):  # it is all that there is to say
+            return True
+        name, subject = words.plain(value), readable(self._tool.name).partition(" ")[0]
+        before, _, after = f" {words.plain(self._said)} ".partition(f" {name} ")
+        is_introduced = {before.rpartition(" ")[2], name.partition(" ")[0]} & _INTRODUCE
+        is_capitalised = value[:1].isupper() and f" {value}" in self._said
+        return (
+            bool(is_introduced)
+            or is_capitalised
+            or subject in (*name.split()[1:], *after.split()[:1])
+        )
 
     def _has_choice(self, name: str, value: Any, required: bool) -> bool:
         # What phrases fix, such as "up" for "louder", is the request itself and not a detail of it.
