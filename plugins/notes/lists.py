@@ -52,11 +52,12 @@ def locate(catalogue: Catalogue, text: str, list_name: str) -> tuple[Path, Docum
     "Add an item to a list, such as the shopping or to-do list",
     sends_out=True,
     phrases=[
-        f"(add|put|stick|pop|write|include|append) {{item}} (to|on|onto|on to|in) {LIST}",
+        f"(add|put|stick|pop|throw|write|include|append) {{item}} (to|on|onto|on to|in) {LIST}",
         f"add [something|an item|a new item|this] to {LIST}",
         f"(update|edit) {LIST} (with|to include|and add) {{item}}",
         f"(on|to) {LIST} (add|put) {{item}}",
         f"{{item}} (needs to|should|has to) (go|be) on {LIST}",
+        f"{{item}} ((goes|belongs) on|(is|are) missing from) {LIST}",
         f"(I|we) need {{item}} (added to|put on|on) {LIST}",
         f"(insert|enter|place|save|jot down|write down) {{item}} (in|into|on|to) {LIST}",
         f"{LIST} (add|needs|should have|should include) {{item}}",
