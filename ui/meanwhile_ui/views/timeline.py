@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QTextTable,
     QTextTableCellFormat,
     QTextTableFormat,
+    QWheelEvent,
 )
 
 from meanwhile_ui import theme
@@ -53,24 +54,28 @@ class Timeline(Paragraph):
         if self._rows and event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
             self._rewrite()
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # it is the panel's: with Ctrl, Qt would zoom this one document
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if self._table is None:
             return
-        colours, layout = theme.colours(), self.document().documentLayout()
+        colours = theme.colours()
         cells = (self._table.cellAt(number, _WORDS) for number in range(len(self._rows)))
-        tops = [
-            layout.blockBoundingRect(cell.firstCursorPosition().block()).top() for cell in cells
-        ]
+        lines = (self.cursorRect(cell.firstCursorPosition()) for cell in cells)
+        tops = [line.top() + max(0, line.height() - _ICON) // 2 for line in lines]
         with QPainter(self.viewport()) as painter:
             for top, (mark, _, _) in zip(tops, self._rows, strict=True):
                 icon = drawing(mark.icon, colours[mark.tone], _ICON, self.devicePixelRatioF())
-                painter.drawPixmap(_INSET, round(top), icon)
+                painter.drawPixmap(_INSET, top, icon)
             for top, below in pairwise(tops):
                 rail = QRectF(_INSET + _ICON / 2 - 1, top + _ICON + 2, 2, below - top - _ICON - 4)
                 painter.fillRect(rail, QColor(colours["line"]))
 
     def _rewrite(self) -> None:
+        chosen = self.textCursor()
+        selection = chosen.anchor(), chosen.position(), chosen.selectedText()
         self.clear()
         cursor, colours = QTextCursor(self.document()), theme.colours()
         cursor.beginEditBlock()
@@ -85,6 +90,16 @@ class Timeline(Paragraph):
             time.setBlockFormat(right)
         cursor.endEditBlock()
         self._forget_sizes()
+        self._select_again(*selection)
+
+    def _select_again(self, anchor: int, position: int, text: str) -> None:
+        """Or nothing could be copied from a call that keeps reporting."""
+        if text and max(anchor, position) < self.document().characterCount():
+            cursor = QTextCursor(self.document())
+            cursor.setPosition(anchor)
+            cursor.setPosition(position, QTextCursor.MoveMode.KeepAnchor)
+            if cursor.selectedText() == text:
+                self.setTextCursor(cursor)
 
     def _table_format(self) -> QTextTableFormat:
         widest = max(self.fontMetrics().horizontalAdvance(offset) for _, _, offset in self._rows)
