@@ -5,8 +5,8 @@ import json
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+from PySide6.QtGui import QColor, QKeySequence, QPalette
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QToolButton
 
 from meanwhile import wording
 from meanwhile.events import AssistantSaid, UserSaid
@@ -240,6 +240,15 @@ async def test_it_exports_markdown_and_json_lines(user, two, tmp_path):
     await user.exports(tmp_path / "typed.jsonl")
     for name in ("joke.jsonl", "typed.jsonl"):
         assert json.loads((tmp_path / name).read_text())["text"] == "<b>Tell</b> a joke"
+
+
+async def test_the_export_dialogs_black_arrows_show_in_the_dark(user, two, monkeypatch):
+    monkeypatch.setattr("meanwhile_ui.theme.system_is_dark", lambda: True)
+    user.view.export_button.click()
+    dialog = user.browser.findChild(QFileDialog)
+    dialog.setPalette(QPalette(QColor("#2b2b2b")))
+    picture = dialog.findChild(QToolButton, "toParentButton").grab().toImage()
+    assert picture.pixelColor(picture.width() // 2, 2).lightness() > 120
 
 
 async def test_exporting_asks_before_it_replaces_a_file(user, two, tmp_path):

@@ -4,8 +4,9 @@ from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
+from meanwhile_ui import theme
 from meanwhile_ui.history.archive import ExportFormat, Summary
 
 _SUFFIXES = {"Markdown (*.md)": ".md", "JSON lines (*.jsonl)": ".jsonl"}
@@ -27,6 +28,10 @@ class ExportDialog(QFileDialog):
         self.setNameFilters(list(_SUFFIXES))
         self.selectFile(f"Meanwhile {datetime.fromtimestamp(summary.started_at):%Y-%m-%d %H%M}")
         self.fileSelected.connect(self._choose)
+        if theme.system_is_dark():
+            # Qt's own dialog has black arrows, or an icon theme's white ones. Both show on grey.
+            for button in self.findChildren(QToolButton):
+                button.setStyleSheet("background: #8c8c98; border-radius: 4px; padding: 3px;")
 
     def _choose(self, name: str) -> None:
         """A suffix that the user typed counts for more than the filter."""
