@@ -25,19 +25,20 @@ Intent = Literal[
 ]
 
 _POLITE_START = r"(?:(?:ok|okay|oh|no|hey|wait|actually|sorry|please|just|(?:can|could) you) )*"
-_WAKE_WORD = r"^(?:(?:hey|ok|okay) )?(?:jarvis|nabu|mycroft|alexa) "
-_MURMUR = r"m+ ?h?m*|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+|oh|ahem"
+_NAME = r"(?:jarvis|nabu|mycroft|alexa)"
+_WAKE_WORD = rf"^(?:(?:hey|ok|okay) )?{_NAME} | {_NAME}$"
+_MURMUR = r"m+(?: ?hm*)?|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+|oh|ahem"
 _NOD = rf"{_MURMUR}|ok|okay|(?:all ?)?right|yeah|yep|yes|sure|i see|wow|nice|cool|interesting"
 _POLITE_END = r"(?: (?:please|now|then|thanks|thank you))*"
 _CANCEL = r"(?:cancel(?:led|ed)?|abort)"
 _JOB = r"(?: it| that| this| (?P<target>.+?))?"
 _PATTERNS: dict[Intent, str] = {
-    "filler": rf"(?:{_MURMUR})(?: (?:{_MURMUR})){{0,3}}",
     "no": r"no|nope|(?:dont|do not)(?: do (?:it|that))?|deny|refuse",
     "stop": r"stop(?: stop)*(?: it| that| talking| speaking)?|(?:be )?quiet|shut up"
     r"|(?:thats )?enough|never ?mind|forget it",
     "thanks": r"(?:great |good |perfect )?(?:thanks|thank you)(?: a lot| (?:very|so) much)?"
     r"|(?:i )?got it|i know|i heard(?: you| that)?",
+    "filler": rf"(?:{_MURMUR})(?: (?:{_MURMUR})){{0,3}}",
     "status": r"(?:whats|what is|is anything) (?:still )?running(?: right)?|status"
     r"|what are you (?:working on|doing)|(?:are you|is it) (?:done|finished)(?: yet)?",
     "repeat": r"(?:repeat(?: it| that| this| yourself| what you said)?(?: again)?"

@@ -74,11 +74,11 @@ class Turns:
 
     @property
     def _is_in_mid_reply(self) -> bool:
-        """Near its end, or with a question open, a "yeah" may be an answer."""
+        """Near its end, or after a question, a "yeah" may be an answer."""
         speech = self._stage.replies.current
         if speech is None or self._stage.approvals.call is not None:
             return False
-        return speech.started and not speech.was_heard
+        return speech.started and not (speech.was_heard or "?" in speech.heard_text)
 
     @property
     def _request_is_done(self) -> bool:

@@ -245,6 +245,16 @@ def test_a_murmur_does_not_end_a_reply(world, murmur):
     assert world.gate == story
 
 
+def test_a_yes_after_a_question_is_a_turn_even_in_mid_reply(world):
+    world.user_says("Is my alarm on?")
+    world.model_speaks("Shall I cancel it? It rings at seven every day, and at nine on Sundays.")
+    world.model_finishes()
+    world.play(0.6)
+    question = world.speech.id
+    world.user_says("Yes.")
+    assert world.speech.id != question
+
+
 @pytest.mark.parametrize(("share", "words"), [(0.9, "Yeah."), (0.3, "Okay, now the weather.")])
 def test_a_late_yeah_or_more_than_a_nod_is_a_turn(world, share, words):
     world.user_says("Tell me a story")

@@ -108,10 +108,10 @@ class World:
         self.feed(request)
         return request
 
-    def model_speaks(self):
-        self.speech.text += SENTENCE
+    def model_speaks(self, text=SENTENCE):
+        self.speech.text += text
         self.speech.seconds += 2
-        self.feed(facts.SpeechGrew(self.speech.id, SENTENCE, 2))
+        self.feed(facts.SpeechGrew(self.speech.id, text, 2))
 
     def model_finishes(self):
         self.speech.generated = True
