@@ -73,6 +73,9 @@ class Player:
             self._sounding = None
             for speech in self._speeches.values():
                 speech.missed |= speech is self._open or bool(speech.on_the_way)
+                if speech.on_the_way and speech.track:  # what it had buffered is lost
+                    form = speech.track.format
+                    speech.given = round(speech.played * form.rate) * form.frame_bytes
                 speech.on_the_way.clear()
 
     def add(self, speech_id: str, sound: Sound) -> None:

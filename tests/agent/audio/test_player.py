@@ -154,6 +154,14 @@ def test_a_reply_that_was_awaited_while_the_speaker_was_away_is_played(speaker):
     assert speaker.ends == [PlaybackEnded("a")]
 
 
+def test_what_a_lost_speaker_had_buffered_is_played_by_the_next(speaker):
+    speaker.say(tone(0.02, 24_000))
+    speaker.run(0.02)
+    speaker.player.disconnect()
+    speaker.connect(speaker.format)
+    assert speaker.run(0.5).any()
+
+
 def test_a_paused_speech_goes_on_in_a_new_speakers_format(speaker):
     speaker.say(tone(1, 22_050))
     speaker.run(0.4)
