@@ -132,3 +132,15 @@ async def test_a_running_call_is_not_begun_again_when_our_start_time_moves(works
         scheduler.call_at(timedelta(0), "next")
         await eventually(lambda: "next" in called)
     assert called == ["slow", "next"]
+
+
+def test_a_call_that_was_cancelled_during_its_last_try_is_not_called_given_up(
+    workspace, monkeypatch
+):
+    monkeypatch.setattr(due_calls, "RETRY_PAUSES", ())
+    scheduler, due = Scheduler(workspace, ""), due_calls.DueCalls(workspace)
+    for key in ("tea", "eggs"):
+        scheduler.call_at(timedelta(0), "ring", key=key)
+    tea, eggs = due.take(["ring"])
+    scheduler.cancel("tea")
+    assert (due.retry(tea), due.retry(eggs)) == (True, False)

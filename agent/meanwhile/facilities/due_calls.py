@@ -50,20 +50,21 @@ class DueCalls:
             db.executemany("UPDATE scheduled SET taken_by = ? WHERE id = ?", rows)
         return calls
 
-    def finish(self, call: DueCall) -> None:
+    def finish(self, call: DueCall) -> bool:
+        """False if it was gone already."""
         with transaction(self._workspace.database) as db:
-            db.execute("DELETE FROM scheduled WHERE id = ?", (call.id,))
+            removed = db.execute("DELETE FROM scheduled WHERE id = ?", (call.id,)).rowcount
         self._retries.pop(call.id, None)
+        return removed > 0
 
     def retry(self, call: DueCall) -> bool:
-        """Make a call that failed due again after a pause. False if it has had all its tries.
+        """Make a call that failed due again after a pause. False if it is given up.
 
         One that was cancelled meanwhile, or has scheduled another under its key, stays gone.
         """
         retries = self._retries.get(call.id, 0)
         if retries == len(RETRY_PAUSES):
-            self.finish(call)
-            return False
+            return not self.finish(call)
         due = datetime.fromtimestamp(self._workspace.clock() + RETRY_PAUSES[retries], UTC)
         with transaction(self._workspace.database) as db:
             update = "UPDATE scheduled SET taken_by = NULL, due = ? WHERE id = ?"
