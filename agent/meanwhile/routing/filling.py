@@ -8,6 +8,7 @@ from meanwhile.routing import finding, offers, samples, slots, words
 from meanwhile.routing.context import Turn
 from meanwhile.routing.details import find_details
 from meanwhile.routing.embedder import Embedder
+from meanwhile.routing.goods import find_goods
 from meanwhile.routing.grounding import Grounds
 from meanwhile.routing.questions import Draft
 from meanwhile.routing.schemas import fields
@@ -79,6 +80,7 @@ class Filling:
         if self._turn.points_back and self._turn.earlier_words:
             found.rest.add("it")
         found.arguments.update(find_details(tool, self._turn.words)[0])
+        found.arguments.update(find_goods(tool, self._turn.words, found.arguments))
         self._found[tool.name] = found.arguments
         is_alone = len(self._shortlist.likely) == 1
         left = offers.left_to_model(tool, found, notes=is_alone and not tool.phrases)

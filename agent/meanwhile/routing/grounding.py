@@ -13,10 +13,10 @@ from meanwhile.tools.spec import ToolSpec
 
 _SCALES = (1, 12, 24, 60, 100, 1000, 3600)
 _SENTENCE = re.compile(r"\b(?:i|me|you|we|us)\b", re.IGNORECASE)
-_INTRODUCE = frozenset(
-    re.findall(
-        r"\w+", "the a an my our your this that for of in on from with called named is it as"
-    )
+_NO_VALUE = re.compile(r"\W*(?:(?:and|or|with|of|an|the)\b\W*)*", re.IGNORECASE)
+_INTRODUCES = re.compile(
+    r"\b(?:the|an?|my|our|your|this|that|for|of|off|from|with|(?:in|on)(?:to)?|is|it|as|called"
+    r"|named?|labell?ed|titled|(?<!need )(?<!want )(?<!like )(?<!have )to)$"
 )
 _IMPLIED = {
     r"\b(?:mute|silence|off|none|no|rest)\b": 0,
@@ -62,15 +62,12 @@ class Grounds:
             return False
         if not self._tool.parameters.get("required"):  # it is all that there is to say
             return True
-        name, subject = words.plain(value), readable(self._tool.name).partition(" ")[0]
+        name, own = words.plain(value), set(readable(self._tool.name).split())
         before, _, after = f" {words.plain(self._said)} ".partition(f" {name} ")
-        is_introduced = {before.rpartition(" ")[2], name.partition(" ")[0]} & _INTRODUCE
+        is_introduced = _INTRODUCES.search(before) or _INTRODUCES.match(name.partition(" ")[0])
         is_capitalised = value[:1].isupper() and f" {value}" in self._said
-        return (
-            bool(is_introduced)
-            or is_capitalised
-            or subject in (*name.split()[1:], *after.split()[:1])
-        )
+        describes = own & {*name.split()[1:], *after.split()[:1]}  # "pasta timer"
+        return bool(is_introduced or is_capitalised or describes)
 
     def _has_choice(self, name: str, value: Any, required: bool) -> bool:
         # What phrases fix, such as "up" for "louder", is the request itself and not a detail of it.
@@ -105,7 +102,7 @@ class Grounds:
         # "Set a reminder" does not ask for a reminder of "reminder".
         is_own = stems <= words.stems(readable(self._tool.name))
         is_echo = is_own and not finding.find(self._tool, self._said).rest
-        is_empty = slots.is_vague(text) or is_echo or not re.search(r"\w", text)
+        is_empty = slots.is_vague(text) or is_echo or bool(_NO_VALUE.fullmatch(text))
         return not is_empty and 2 * len(stems & heard) > len(stems)
 
 

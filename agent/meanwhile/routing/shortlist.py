@@ -35,6 +35,8 @@ _SCRIPT_ONLY = re.compile(
     r"|\w(?:,| and| then) wait\b|\bthen\b.*\bif\b|\w, if\b.*\w,",
     re.IGNORECASE,
 )
+_LOOKS_BACK = re.compile(r"(?:wh\w+ (?:\w+ )?)?(?:did|have|has) (?:I|we|you)\b", re.IGNORECASE)
+_CHANGES_THINGS = re.compile(r"(?:add|save|send|create|delete|remove|cancel)(?:_|$)")
 _SCRIPT_MAYBE = re.compile(
     r"\b(?:script|then|each|every|all|twice|after|until|if)\b|\btimes\b(?! \w)", re.IGNORECASE
 )
@@ -93,7 +95,8 @@ class Shortlister:
     def _judge(self, text: str) -> Shortlist:
         ranking, no_tool = self._index.rank(words.bare(text))
         phrased = sorted((n for n in ranking if n.has_samples), key=lambda n: -n.vote)
-        described = sorted((n for n in ranking if not n.has_samples), key=lambda n: -n.similarity)
+        described = [n for n in ranking if not n.has_samples and _suits_the_mood(n, text)]
+        described.sort(key=lambda n: -n.similarity)
         chosen = [n for n in phrased[:MOST_LIKELY] if _is_voted_for(n, phrased[0], no_tool)]
         floor = described[0].similarity - DESCRIBED_SPREAD if described else 0
         if chosen:
@@ -172,6 +175,13 @@ def subject_of(name: str) -> str:
 def _is_voted_for(each: Nearness, best: Nearness, no_tool: float) -> bool:
     least = max(LEAST_VOTE, no_tool - CLEAR_LEAD, best.vote - CLEAR_LEAD)
     return each.vote >= least and each.similarity >= LEAST_SIMILARITY
+
+
+def _suits_the_mood(each: Nearness, text: str) -> bool:
+    """A description shares its topic with chat about it, and with a question about the past."""
+    if words.is_small_talk(text):
+        return each.similarity >= SURE_DESCRIBED
+    return not (_LOOKS_BACK.match(words.bare(text)) and _CHANGES_THINGS.match(each.tool.name))
 
 
 def _is_possible(each: Nearness) -> bool:

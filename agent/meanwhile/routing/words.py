@@ -38,11 +38,12 @@ _QUESTION = re.compile(
     r"(?!(?:what|how) about|when it)(?:wh(?:at|en|ere|o|y|ich)s?|hows?|is|are|was|were|did|does"
     r"|(?:do|have|am|will|should) (?:i|we|you|it)|has)\b"
 )
-_REMARK = re.compile(
+_SMALL_TALK = re.compile(
     r"i (?:really )?(?:love|hate|enjoy|had|was|went|remember|feel|used to|wish)\b"
-    r"|my (?:\w+ ){1,2}(?:was|were|didnt|broke)\b|what an? |why |(?:describe|define|explain) "
-    r"|(?:whats|what is) an? \w+(?: \w+)?$"
+    r"|my (?:\w+ ){1,2}(?:was|were|didnt|broke)\b|what an? "
+    r"|good ?(?:morning|afternoon|evening|night|bye)$"
 )
+_CURIOSITY = re.compile(r"why |(?:describe|define|explain) |(?:whats|what is) an? \w+(?: \w+)?$")
 _GOES_ON = re.compile(r"\b(?:but|just|instead)\b|[,;.!?]\s+(?!please\W*$|thank)\w", re.IGNORECASE)
 _TAKEN_BACK = re.compile(
     r"\w[,;.!?]+\s+(?:(?:no|oh|wait|actually)\W+)*"
@@ -152,7 +153,11 @@ def is_question(text: str) -> bool:
 
 def is_remark(text: str) -> bool:
     """Whether it tells of something, or asks what a thing is, and so is unlikely to want a tool."""
-    return bool(_REMARK.match(plain(bare(text))))
+    return is_small_talk(text) or bool(_CURIOSITY.match(plain(bare(text))))
+
+
+def is_small_talk(text: str) -> bool:
+    return bool(_SMALL_TALK.match(plain(bare(text))))
 
 
 def negated(text: str) -> bool:

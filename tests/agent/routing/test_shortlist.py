@@ -9,7 +9,7 @@ from meanwhile.routing.context import Turn
 from meanwhile.routing.embedder import Embedder
 from meanwhile.routing.shortlist import Shortlister
 from tests.agent.routing.tools import TOOLS
-from tests.support.prompts import BACK_UP
+from tests.support.prompts import BACK_UP, tool
 
 pytestmark = pytest.mark.models
 
@@ -30,6 +30,21 @@ def test_a_request_finds_its_tools_by_meaning(model):
     for words, names in expected.items():
         assert sorted(tool.name for tool in shortlister.shortlist(Turn(words)).likely) == names
     assert shortlister.shortlist(Turn("Pon un temporizador de cinco minutos")).foreign
+
+
+def test_a_described_tool_is_not_offered_for_chat_or_a_question_about_its_past(model):
+    weather = tool("get_weather", "Get the weather forecast for a city.", city=str)
+    shortlister = Shortlister(
+        [weather, tool("add_note", "Save a note.", text=str)], Embedder(model)
+    )
+    expected = {
+        "How's the weather in Lima?": ["get_weather"],
+        "I love warm weather": [],
+        "Is it possible to save a note about the rent?": ["add_note"],
+        "Which note did I save about the rent?": [],
+    }
+    for words, names in expected.items():
+        assert [each.name for each in shortlister.shortlist(Turn(words)).likely] == names
 
 
 @pytest.mark.parametrize("content", [b"", b"damaged" * 200])
