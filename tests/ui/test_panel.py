@@ -1,3 +1,4 @@
+import re
 import time
 
 import pytest
@@ -98,14 +99,22 @@ def test_the_progress_bar_keeps_its_last_value(window, play, progress, percent):
     assert f"{percent}%" in lines(window)
 
 
-def test_a_flood_of_progress_keeps_the_latest_and_counts_the_rest(window, play):
-    play(started("a"), *(updated("a", "running", f"file {n}") for n in range(1000)))
-    shown = [line for line in lines(window) if line.startswith("file") or "not kept" in line]
-    dropped = 1000 - PROGRESS_KEPT
-    assert shown == [
-        f"{dropped} earlier updates not kept",
-        *(f"file {n}" for n in range(dropped, 1000)),
-    ]
+@pytest.mark.parametrize("count", [20, 1000])
+def test_a_long_timeline_shows_its_latest_progress_and_the_rest_on_request(window, play, count):
+    def shown():
+        return [line for line in lines(window) if re.match(r"file|\d+ earlier", line)]
+
+    files = [f"file {n}" for n in range(count)]
+    play(started("a"), *(updated("a", "running", file) for file in files))
+    assert shown() == [f"{count - 10} earlier updates", *files[-10:]]
+    [card] = window.panel.cards()
+    assert not card.all_updates_button.isVisible()
+    play(updated("a", "done", "All copied"))
+    assert card.all_updates_button.isVisible()
+    card.all_updates_button.click()
+    dropped = [f"{count - PROGRESS_KEPT} earlier updates not kept"] * (count > PROGRESS_KEPT)
+    assert shown() == [*dropped, *files[-PROGRESS_KEPT:]]
+    assert not card.all_updates_button.isVisible()
 
 
 def test_elapsed_time_ticks_with_no_event(window, play, qtbot):

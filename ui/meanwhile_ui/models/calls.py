@@ -14,7 +14,8 @@ from meanwhile.events import (
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.marks import Mark
 
-PROGRESS_KEPT = 10
+PROGRESS_KEPT = 200
+PROGRESS_AT_A_GLANCE = 10
 
 _CALL_MARKS = {
     "running": Mark("Running", "running", "accent"),
@@ -106,6 +107,20 @@ class Call:
     @property
     def headline(self) -> Mark:
         return _WAITS["approval"] if self.asks_approval and not self.has_ended else self.mark
+
+    @property
+    def has_long_timeline(self) -> bool:
+        return len(self._progress_keys) > PROGRESS_AT_A_GLANCE
+
+    def steps_at_a_glance(self) -> dict[str, Step]:
+        """`steps`, with a count in the place of all but the latest progress."""
+        if not self.has_long_timeline:
+            return self.steps
+        early = self._progress_keys[:-PROGRESS_AT_A_GLANCE]
+        first, hidden = self._first_dropped_key or early[0], set(early)
+        words = formats.counted(self._progress_dropped + len(early), "earlier update")
+        shown = {key: step for key, step in self.steps.items() if key == first or key not in hidden}
+        return shown | {first: Step(self.steps[first].offset, Mark(words, "dots", "quiet"))}
 
     def elapsed(self, now: float) -> float:
         return (now if self.ended_at is None else self.ended_at) - self.started_at

@@ -28,6 +28,7 @@ class CallCard(QFrame):
         self.call, self._controls = call, controls
         self._open_by_default = False
         self._open_by_choice: bool | None = None
+        self._shows_all = False
         self._drawn: tuple[int, bool] | None = None
         self.setObjectName("step" if call.is_step else "card")
 
@@ -46,6 +47,8 @@ class CallCard(QFrame):
         self.copy_button = Button("Copy details", "copy", icon_only=True)
         self.cancel_button = Button("Cancel", "close", style="small")
         self.replay_button = Button("Replay", "replay", style="small")
+        self.all_updates_button = Button("Show earlier updates", "dots", style="small")
+        self.all_updates_button.clicked.connect(self._show_all)
         self.fold_button.clicked.connect(self._toggle)
         self.copy_button.clicked.connect(self._copy)
         self.cancel_button.clicked.connect(lambda: controls.cancel(call.call_id))
@@ -62,7 +65,7 @@ class CallCard(QFrame):
         self._progress.setLayout(row(self.progress_bar, self._percent, grow=self.progress_bar))
         gap, margins = (4, (8, 6, 6, 8)) if self.call.is_step else (8, (12, 10, 10, 10))
         self._middle = column(self._notice, self._approvals, self._summary, self._outcome, gap=gap)
-        parts = (heading, self._progress, self._middle, self._timeline)
+        parts = (heading, self._progress, self._middle, self._timeline, self.all_updates_button)
         self.setLayout(column(*parts, gap=gap, margins=margins))
 
     @property
@@ -75,7 +78,7 @@ class CallCard(QFrame):
 
     def focus_order(self) -> list[QWidget]:
         question = (self.approval.arguments, *self.approval.buttons) if self.approval else ()
-        return [*self._buttons, *question]
+        return [*self._buttons, *question, self.all_updates_button]
 
     @property
     def is_open(self) -> bool:
@@ -104,6 +107,11 @@ class CallCard(QFrame):
     def _toggle(self) -> None:
         self.set_open(not self.is_open)
 
+    def _show_all(self) -> None:
+        self._shows_all = True
+        self.fold_button.setFocus()
+        self._draw_timeline()
+
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.call.as_text())
 
@@ -122,13 +130,20 @@ class CallCard(QFrame):
         self._draw_progress()
         self._draw_approval()
         self._draw_summary()
-        steps = call.steps if self.is_open else {}
-        if steps and self.approval:  # the arguments are shown once, and there exactly
-            steps = steps | {"started": replace(steps["started"], text="")}
-        self._timeline.display(list(steps.values()), call.delivery)
+        self._draw_timeline()
         self.setAccessibleName(f"{call.name}: {mark.words}")
         if call.delivery:
             self.setAccessibleDescription(call.delivery.words)
+
+    def _draw_timeline(self) -> None:
+        call = self.call
+        steps = call.steps if self._shows_all else call.steps_at_a_glance()
+        if self.approval:  # the arguments are shown once, and there exactly
+            steps = steps | {"started": replace(steps["started"], text="")}
+        self._timeline.display(list(steps.values()) if self.is_open else [], call.delivery)
+        # Not while it runs: drawing them all at each update would stall the window.
+        has_more = call.has_ended and call.has_long_timeline and not self._shows_all
+        self.all_updates_button.setVisible(self.is_open and has_more)
 
     def _draw_approval(self) -> None:
         call = self.call
