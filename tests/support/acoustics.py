@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import subprocess
 
 import numpy as np
@@ -25,7 +26,9 @@ needs_shared_data = pytest.mark.skipif(
 def spoken(text, voice="en-us"):
     """Synthetic speech at a normal level, with no silence around it."""
     command = ["espeak-ng", "--stdout", "-v", voice, text]
-    wav = subprocess.run(command, check=True, capture_output=True).stdout
+    # Looking for a sound server in a new home folder would reseed the noise of its breath.
+    env = os.environ | {"PULSE_SERVER": "unix:/dev/null"}
+    wav = subprocess.run(command, check=True, capture_output=True, env=env).stdout
     samples, rate = soundfile.read(io.BytesIO(wav), dtype="float32")
     return at_level(soxr.resample(np.trim_zeros(samples), rate, RATE), 0.1)
 

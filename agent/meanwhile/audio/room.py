@@ -12,6 +12,8 @@ LAGS = 48  # steps of 16 ms
 _BANDS = 32
 _MEMORY = 160  # steps
 _FIRST_WORD = 40  # steps, which is as long as a voice may go unnoticed
+_NOVICE = 64  # lessons, before which the fit may be too low
+_FIRST_CAUTION = 3  # times the fit, added at first
 _FLOOR = 1e-6  # a bin's power at about -85 dB
 _LOUDEST_SURPRISE = 3.0
 
@@ -72,7 +74,7 @@ class Room:
         self._played_bands = np.vstack([_in_bands(played), self._played_bands[:-1]])
         blurred = np.convolve(self._by_lag, np.array([0.5, 1, 0.5], np.float32), "same")
         echo: Samples = (blurred @ self._played) * np.repeat(self._by_band, BINS // _BANDS)
-        return echo
+        return echo * np.float32(1 + _FIRST_CAUTION * max(0, 1 - self._lessons / _NOVICE))
 
     def learn(self, heard: Samples) -> None:
         """Take the microphone's power spectrum for the same step."""

@@ -42,6 +42,12 @@ def test_ear_1_the_first_reply_makes_no_turn_and_the_next_question_does(gain, de
     assert likeness(question(), samples) > 0.95
 
 
+@pytest.mark.parametrize("offset", range(0, 512, 64))
+def test_ear_1_nor_do_the_first_words_wherever_they_fall_in_a_frame(offset):
+    played = np.concatenate([pause(0.3 + offset / RATE), reply()[: 3 * RATE // 2]])
+    assert utterances(echo_of(played, 0.33, 0.23, harsh=True), played) == []
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [((0.33, 0.2), (0.33, 0.35)), ((0.1, 0.2), (0.5, 0.2)), ((0, 0.2), (0.33, 0.2))],
