@@ -63,6 +63,8 @@ class Grounds:
         if not self._tool.parameters.get("required"):  # it is all that there is to say
             return True
         name, own = words.plain(value), set(readable(self._tool.name).split())
+        if name.partition(" ")[0] in own:  # "get a timer going"
+            return False
         before, _, after = f" {words.plain(self._said)} ".partition(f" {name} ")
         is_introduced = _INTRODUCES.search(before) or _INTRODUCES.match(name.partition(" ")[0])
         is_capitalised = value[:1].isupper() and f" {value}" in self._said

@@ -21,6 +21,7 @@ TIMER = ToolSpec(
         ("forty minutes, labelled pasta", "pasta", True),
         ("Give Sam forty minutes", "Sam", True),
         ("Get me a timer going, forty minutes.", "going", False),
+        ("Get me a timer going, forty minutes.", "timer going", False),
         ("I need to be told when forty minutes are up.", "be told", False),
         ("Forty minutes, time that for me.", "time", False),
         ("Forty minutes, and tell me", "tell me", False),
