@@ -35,6 +35,12 @@ PARAPHRASES = (
     "Six feet, tell me that in metres.",
     "My stew wants a timer, three hours.",
     "Log a note, the boiler was fixed.",
+    "Eight kilos, give me that in pounds.",
+    "Start timing for me, ninety minutes.",
+    "Add up thirty and twelve for me.",
+    "Put down a note about the spare key.",
+    "Seven o'clock is when I want an alarm.",
+    "Tell me which day of the week we are on.",
 )
 """Meant to match no phrase. More than are needed, since a turn counts by what became of it."""
 
