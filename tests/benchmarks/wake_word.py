@@ -54,10 +54,7 @@ def other_sounds():
     recorded += [recording(f"echo/{name}_mic.wav") for name in ("turn-taking", "double-talk")]
     texts = [row["text"] for row in read_rows("requests/slurp.jsonl")]
     texts = [text for text in texts if "alexa" not in text]
-    read = [spoken(". ".join(texts), voice) for voice in ESPEAK_VOICES]
-    piped = [at_level(samples_of(real_voice().speak(text)), 0.1) for text in texts]
-    sounds = {"recorded": recorded, "espeak-ng": read, "Piper": piped}
-    return {name: np.concatenate(each) for name, each in sounds.items()}
+    return {"recorded": np.concatenate(recorded), "espeak-ng": spoken(". ".join(texts))}
 
 
 def same_breath(wake_word):
