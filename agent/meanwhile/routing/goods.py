@@ -39,13 +39,16 @@ def find_goods(tool: ToolSpec, text: str, found: dict[str, Any]) -> dict[str, st
 
 def _parameter(tool: ToolSpec) -> str | None:
     """Only where no other text could claim the same words."""
+    parameters = fields(tool.parameters)
+    if tool.phrases or len(parameters) < 2 or not _ORDERS.search(readable(tool.name)):
+        return None
+    details = details_of(tool)
     texts = [
         (name, required)
-        for name, schema, required in fields(tool.parameters)
-        if slots.is_free(schema) and name not in details_of(tool)
+        for name, schema, required in parameters
+        if slots.is_free(schema) and name not in details
     ]
-    is_qualified = len(fields(tool.parameters)) > 1 and not tool.phrases
-    if len(texts) != 1 or not (is_qualified and _ORDERS.search(readable(tool.name))):
+    if len(texts) != 1:
         return None
     [(name, required)] = texts
     kinds = _GOODS | set(readable(tool.name).split()[1:])

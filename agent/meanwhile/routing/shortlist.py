@@ -95,7 +95,7 @@ class Shortlister:
     def _judge(self, text: str) -> Shortlist:
         ranking, no_tool = self._index.rank(words.bare(text))
         phrased = sorted((n for n in ranking if n.has_samples), key=lambda n: -n.vote)
-        described = [n for n in ranking if not n.has_samples and _suits_the_mood(n, text)]
+        described = _suiting_the_mood([n for n in ranking if not n.has_samples], text)
         described.sort(key=lambda n: -n.similarity)
         chosen = [n for n in phrased[:MOST_LIKELY] if _is_voted_for(n, phrased[0], no_tool)]
         floor = described[0].similarity - DESCRIBED_SPREAD if described else 0
@@ -177,11 +177,13 @@ def _is_voted_for(each: Nearness, best: Nearness, no_tool: float) -> bool:
     return each.vote >= least and each.similarity >= LEAST_SIMILARITY
 
 
-def _suits_the_mood(each: Nearness, text: str) -> bool:
+def _suiting_the_mood(described: list[Nearness], text: str) -> list[Nearness]:
     """A description shares its topic with chat about it, and with a question about the past."""
     if words.is_small_talk(text):
-        return each.similarity >= SURE_DESCRIBED
-    return not (_LOOKS_BACK.match(words.bare(text)) and _CHANGES_THINGS.match(each.tool.name))
+        return [n for n in described if n.similarity >= SURE_DESCRIBED]
+    if _LOOKS_BACK.match(words.bare(text)):
+        return [n for n in described if not _CHANGES_THINGS.match(n.tool.name)]
+    return described
 
 
 def _is_possible(each: Nearness) -> bool:
