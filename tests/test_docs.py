@@ -17,16 +17,16 @@ import pytest
 
 from meanwhile import ToolCallUpdated, ToolExecutionUpdated, Tools
 from meanwhile.audio import live
-from meanwhile.engines import choice
+from meanwhile.engines import factory
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile.mcp_host.files import read_entries
-from meanwhile.remote.server import serve
-from meanwhile.session import Session
+from meanwhile.session.remote.server import serve
+from meanwhile.session.session import Session
+from meanwhile.system.threads import in_thread
 from meanwhile.testing import Bench
-from meanwhile.threads import in_thread
+from meanwhile.tools.mcp.files import read_entries
 from meanwhile.tools.tool import Tool
-from meanwhile_app.arguments import parse
-from meanwhile_app.settings_file import SettingsFile
+from meanwhile_app.cli.arguments import parse
+from meanwhile_app.config.settings_file import SettingsFile
 from plugins import commands
 from tests.conformance.rig import Rig, call, calling
 from tests.fakes.local_parts import FakeParts
@@ -104,7 +104,7 @@ def test_the_example_of_a_program_talks(monkeypatch, tmp_path):
     model.answers.append(calling(call("count_people")))
     monkeypatch.setenv("MEANWHILE_HOME", str(tmp_path))
     monkeypatch.setattr(live, "LiveAudio", SteppedAudio)
-    monkeypatch.setattr(choice, "create_engine", lambda *_: LocalEngine(FakeParts(model)))
+    monkeypatch.setattr(factory, "create_engine", lambda *_: LocalEngine(FakeParts(model)))
 
     async def ask_and_quit(session):
         await session.started()

@@ -7,11 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from meanwhile.agent import RealtimeAgent
-    from meanwhile.bus import EventBus
     from meanwhile.conversation import ConversationHistory
-    from meanwhile.errors import MeanwhileError
-    from meanwhile.events import (
+    from meanwhile.core.bus import EventBus
+    from meanwhile.core.events import (
         AssistantSaid,
         AssistantSpeaking,
         ConnectionUpdated,
@@ -31,26 +29,28 @@ if TYPE_CHECKING:
         ToolReplyUpdated,
         UserSaid,
     )
-    from meanwhile.facilities.notifier import Notifier
-    from meanwhile.facilities.scheduler import ScheduledCall, Scheduler
-    from meanwhile.facilities.settings import PluginSettings
-    from meanwhile.facilities.storage import Storage
     from meanwhile.scripts.agent import ScriptAgent, ScriptResult, execute_agent, infer_agent
     from meanwhile.scripts.limits import ScriptError, ScriptLimits
     from meanwhile.scripts.llm import AnthropicLlm, Llm, LocalLlm, OpenAICompatibleLlm
+    from meanwhile.session.agent import RealtimeAgent
+    from meanwhile.system.errors import MeanwhileError
     from meanwhile.tools.context import RunContext
+    from meanwhile.tools.injected.notifier import Notifier
+    from meanwhile.tools.injected.scheduler import ScheduledCall, Scheduler
+    from meanwhile.tools.injected.settings import PluginSettings
+    from meanwhile.tools.injected.storage import Storage
     from meanwhile.tools.registry import Tools, define_tool
 else:
     # Every command imports this file, and `meanwhile toggle` must be quick.
     _HOMES = {
-        "agent": ("RealtimeAgent",),
-        "bus": ("EventBus",),
+        "session.agent": ("RealtimeAgent",),
+        "core.bus": ("EventBus",),
         "conversation": ("ConversationHistory",),
-        "errors": ("MeanwhileError",),
-        "facilities.notifier": ("Notifier",),
-        "facilities.scheduler": ("ScheduledCall", "Scheduler"),
-        "facilities.settings": ("PluginSettings",),
-        "facilities.storage": ("Storage",),
+        "system.errors": ("MeanwhileError",),
+        "tools.injected.notifier": ("Notifier",),
+        "tools.injected.scheduler": ("ScheduledCall", "Scheduler"),
+        "tools.injected.settings": ("PluginSettings",),
+        "tools.injected.storage": ("Storage",),
         "tools.context": ("RunContext",),
         "tools.registry": ("Tools", "define_tool"),
         "scripts.agent": ("ScriptAgent", "ScriptResult", "execute_agent", "infer_agent"),
@@ -59,11 +59,11 @@ else:
     }
 
     def __getattr__(name):
-        if name in ("conversation", "events"):
-            return import_module(f"meanwhile.{name}")
+        if name == "conversation":
+            return import_module("meanwhile.conversation")
         if name not in __all__:
             raise AttributeError(f"module 'meanwhile' has no attribute {name!r}")
-        home = next((module for module, names in _HOMES.items() if name in names), "events")
+        home = next((module for module, names in _HOMES.items() if name in names), "core.events")
         return getattr(import_module(f"meanwhile.{home}"), name)
 
     def __dir__():

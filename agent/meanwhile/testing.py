@@ -12,15 +12,15 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from meanwhile.bus import Delivery, EventBus
 from meanwhile.conversation import ConversationHistory
-from meanwhile.events import Notification
-from meanwhile.facilities.due_calls import DueCalls
-from meanwhile.facilities.provider import Provider
-from meanwhile.facilities.scheduler import Scheduler
-from meanwhile.facilities.settings import PluginSettings
-from meanwhile.facilities.storage import Storage
-from meanwhile.facilities.workspace import Workspace
+from meanwhile.core.bus import Delivery, EventBus
+from meanwhile.core.events import Notification
+from meanwhile.tools.injected.due_calls import DueCalls
+from meanwhile.tools.injected.provider import Provider
+from meanwhile.tools.injected.scheduler import Scheduler
+from meanwhile.tools.injected.settings import PluginSettings
+from meanwhile.tools.injected.storage import Storage
+from meanwhile.tools.injected.workspace import Workspace
 from meanwhile.tools.registry import ToolLike, as_tools
 from meanwhile.tools.source import Call, Services
 from meanwhile.tools.tool import Tool

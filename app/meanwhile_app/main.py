@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from meanwhile.errors import MeanwhileError
-from meanwhile_app.arguments import parse
+from meanwhile.system.errors import MeanwhileError
+from meanwhile_app.cli.arguments import parse
 
 INTERRUPTED = 130
 
@@ -17,7 +17,7 @@ INTERRUPTED = 130
 def run(arguments: Sequence[str]) -> int:
     options = parse(arguments)
     # Imported on demand, so that no command pays for another's libraries.
-    command = importlib.import_module(f"meanwhile_app.commands.{options.command}")
+    command = importlib.import_module(f"meanwhile_app.cli.{options.command}")
     try:
         return int(command.run(options))
     except MeanwhileError as error:

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import get_args
 
 import meanwhile
-from meanwhile.events import AnyEvent
+from meanwhile.core.events import AnyEvent
 from tests.support.imports import PUBLIC, private_imports
 
 ROOT = Path(__file__).parents[2]
@@ -30,6 +30,6 @@ def test_the_manual_lists_just_the_public_names():
 
 
 def test_the_built_in_plugins_import_only_the_public_api():
-    assert private_imports("from meanwhile import Tools, wording") == ["meanwhile.wording"]
+    assert private_imports("from meanwhile import Tools, core") == ["meanwhile.core"]
     for path in [ROOT / "resources/plugin_template.py", *(ROOT / "plugins").rglob("*.py")]:
         assert private_imports(path.read_text("utf-8")) == [], path

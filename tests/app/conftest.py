@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import pytest
 
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile_app import assembly, main
-from meanwhile_app.settings_file import SettingsFile
+from meanwhile_app import main
+from meanwhile_app.config.settings_file import SettingsFile
+from meanwhile_app.wiring import assembly
 from tests.fakes.key_stores import MemoryKeyring, no_real_keys
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import ScriptedModel
@@ -93,7 +94,7 @@ def app():
 def missing(monkeypatch):
     """The bytes that the first run finds it must download."""
     missing = [0]
-    monkeypatch.setattr("meanwhile_app.first_run._download_size", lambda _: missing[0])
+    monkeypatch.setattr("meanwhile_app.window.first_run._download_size", lambda _: missing[0])
     return missing
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from meanwhile.engines.local.routed import RoutedModel
+from meanwhile.engines.local.understanding.routed import RoutedModel
 
 DOCS = Path(__file__).parents[2] / "docs"
 

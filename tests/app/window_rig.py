@@ -7,10 +7,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from meanwhile.engines.choice import create_engine
+from meanwhile.engines.factory import create_engine
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile_app import assembly, desktop, live_settings
-from meanwhile_app.commands import window as command
+from meanwhile_app.cli import window as command
+from meanwhile_app.window import startup
+from meanwhile_app.wiring import assembly, live_settings
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.recording_audio import RecordingAudio
 from tests.fakes.scripted_model import Reply, ScriptedModel
@@ -50,7 +51,7 @@ class App:
                 told[0].add_done_callback(lambda _: self.quit())
 
         patch.setattr(command, "MainWindow", Window)
-        patch.setattr(desktop, "LiveAudio", self._new_audio)
+        patch.setattr(startup, "LiveAudio", self._new_audio)
         patch.setattr(assembly, "create_engine", self._create_engine)
         patch.setattr(live_settings, "LOOK_SECONDS", 0.02)
         patch.setattr(live_settings, "SETTLING_SECONDS", 0.02)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from meanwhile.plugin_host import pool
-from meanwhile.plugin_host.folder import PluginFolder
-from meanwhile.watching import LOOK_EVERY
+from meanwhile.system.watching import LOOK_EVERY
+from meanwhile.tools.plugins import pool
+from meanwhile.tools.plugins.folder import PluginFolder
 from tests.support.tool_bench import eventually, tool_bench
 
 ROOT = Path(__file__).parents[2]

@@ -13,22 +13,24 @@ from pathlib import Path
 
 from meanwhile import ModelUpdated
 from meanwhile.audio.files import read_sound
-from meanwhile.bus import EventBus
-from meanwhile.dry_run import Router, loaded
-from meanwhile.engines.choice import ENGINE_NAMES, create_engine
-from meanwhile.folders import Folders
-from meanwhile.jobs.specs import job_tools
-from meanwhile.plugin_host.folder import PluginFolder
-from meanwhile.wording import DEFAULT_INSTRUCTIONS
-from meanwhile_app.places import BUILTIN_PLUGINS
+from meanwhile.core.bus import EventBus
+from meanwhile.core.prompts import DEFAULT_INSTRUCTIONS
+from meanwhile.engines.factory import create_engine
+from meanwhile.engines.options import ENGINE_NAMES
+from meanwhile.engines.probe import EngineProbe
+from meanwhile.session.dry_run import loaded
+from meanwhile.system.folders import Folders
+from meanwhile.tools.plugins.folder import PluginFolder
+from meanwhile.tools.script_tools import job_tools
+from meanwhile_app.config.paths import BUILTIN_PLUGINS
 from tests.benchmarks import routing_cases as cases
 from tests.benchmarks import routing_rows as rows
 
 
 class Bench:
-    def __init__(self, options, router, engine, builtins):
+    def __init__(self, options, probe, engine, builtins):
         self.options, self.builtins = options, builtins
-        self._router, self._engine = router, engine
+        self._router, self._engine = probe, engine
 
     def sample(self, items):
         items, size = list(items), self.options.sample
@@ -163,13 +165,13 @@ def name_model(event):
 @asynccontextmanager
 async def opened(options):
     engine = create_engine(options.engine, options.model, options.url)
-    router = Router(engine, DEFAULT_INSTRUCTIONS, name_model)
-    router.skip_speech()
+    probe = EngineProbe(engine, DEFAULT_INSTRUCTIONS, name_model)
+    probe.skip_speech()
     plugins = PluginFolder([BUILTIN_PLUGINS], Folders.find().cache / "plugins", watch=False)
-    async with loaded(plugins, EventBus()) as tools, aclosing(router):
+    async with loaded(plugins, EventBus()) as tools, aclosing(probe):
         builtins = (*tools, *job_tools())
-        await router.start(builtins)
-        yield Bench(options, router, engine, builtins)
+        await probe.start(builtins)
+        yield Bench(options, probe, engine, builtins)
 
 
 async def main():

@@ -2,8 +2,8 @@
 
 import re
 
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.spoken import with_digits
-from meanwhile.tools.spec import ToolSpec
 from tests.support.prompts import tool
 
 TOOLS = (

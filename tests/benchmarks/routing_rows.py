@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.core.tool_spec import ToolSpec
 from tests.benchmarks.routing_everyday import REQUESTS
 
 # A pattern for the names of the right tools. SLURP does not tell an item from a whole list.

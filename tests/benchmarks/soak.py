@@ -152,7 +152,7 @@ class Driver:
 
 
 def be_the_app(turns, url):
-    from meanwhile.session import Session
+    from meanwhile.session.session import Session
     from meanwhile_app.main import run
 
     enter, driving = Session.__aenter__, []

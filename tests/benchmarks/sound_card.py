@@ -12,7 +12,7 @@ import soundfile
 from meanwhile.audio.base import VoiceBegan, VoiceEnded
 from meanwhile.audio.live import LiveAudio
 from meanwhile.audio.samples import to_sound
-from meanwhile.conductor.facts import MicrophoneChanged
+from meanwhile.core.conductor.facts import MicrophoneChanged
 from tests.benchmarks.echo import LEVEL, assistant_speech
 from tests.support.acoustics import RATE, at_level, people
 from tests.support.virtual_audio import virtual_sound_card

@@ -6,10 +6,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from meanwhile.bus import EventBus
-from meanwhile.events import AssistantSaid, UserSaid
-from meanwhile.store.recorder import Recorder
-from meanwhile.store.store import Store
+from meanwhile.core.bus import EventBus
+from meanwhile.core.events import AssistantSaid, UserSaid
+from meanwhile.session.store.recorder import Recorder
+from meanwhile.session.store.store import Store
 from tests.ui.stream import replied, started, updated
 
 CONVERSATIONS, TURNS = 1000, 20

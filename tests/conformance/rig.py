@@ -5,8 +5,8 @@ import json
 from collections import Counter, defaultdict
 
 from meanwhile import AssistantSaid, RunContext, StateChanged, ToolCallStarted, Tools, UserSaid
-from meanwhile.conductor.facts import MicrophoneChanged
-from meanwhile.session import Session
+from meanwhile.core.conductor.facts import MicrophoneChanged
+from meanwhile.session.session import Session
 from meanwhile.tools.local_source import LocalSource
 from tests.fakes.scripted_model import Reply
 from tests.fakes.stepped_audio import SteppedAudio

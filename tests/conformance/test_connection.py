@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from meanwhile import StateChanged, ToolCallStarted, UserSaid
+from meanwhile.core.events import ConnectionUpdated, TokensUsed
 from meanwhile.engines.cloud.pace import Pace
-from meanwhile.events import ConnectionUpdated, TokensUsed
 from tests.conformance.backends import CLOUD
 from tests.conformance.rig import call, calling
 from tests.conformance.test_calls import ADD, told, tool_texts

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from meanwhile import ToolCallStarted
-from meanwhile.events import ScriptWritten
+from meanwhile.core.events import ScriptWritten
 from tests.conformance.backends import BACKENDS
 from tests.conformance.rig import call, calling
 from tests.fakes.local_parts import FakeParts

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from meanwhile.events import EVENT_ADAPTER, AssistantSaid, Problem, StateChanged
+from meanwhile.core.events import EVENT_ADAPTER, AssistantSaid, Problem, StateChanged
 from tests.support.speech_models import real_voice
 from tests.support.trace import of_type, trace
 

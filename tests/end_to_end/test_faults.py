@@ -6,8 +6,8 @@ import socket
 import pytest
 
 from meanwhile import ProblemSolved
-from meanwhile.models import store
-from meanwhile.models.catalog import CATALOG
+from meanwhile.engines.models import store
+from meanwhile.engines.models.catalog import CATALOG
 from tests.end_to_end.driver import App, still_running
 from tests.fakes.chat_server import ChatServer, fragment
 from tests.fakes.model_hub import ModelHub

@@ -13,7 +13,7 @@ from PySide6.QtCore import QSocketNotifier, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
-from meanwhile_app.commands import window
+from meanwhile_app.cli import window
 from meanwhile_app.main import main
 from tests.support.shown import shown_text
 

@@ -12,8 +12,8 @@ from meanwhile.audio.choices import AudioChoices
 from meanwhile.audio.live import LiveAudio
 from meanwhile.audio.portaudio import SoundCard
 from meanwhile.audio.samples import Format, from_pcm
-from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded
-from meanwhile.sound import Sound
+from meanwhile.core.conductor.facts import MicrophoneChanged, PlaybackEnded
+from meanwhile.core.sound import Sound
 from tests.fakes.sound_devices import FakeDevice, FakeSoundDevice
 from tests.support.acoustics import length_and_pitch, spoken, tone
 

@@ -8,7 +8,7 @@ from itertools import count
 
 from google.genai import types
 
-from meanwhile import wording
+from meanwhile.core import prompts
 from tests.fakes.scripted_model import Reply, voiced
 from tests.fakes.socket_server import (
     SocketServer,
@@ -147,7 +147,7 @@ class GeminiSession(SocketSession):
             text = "".join(part["text"] for part in turn["parts"])
             if result := quoted_result(text):
                 self.known.append(("tool", result[2], result[1]))
-            elif text.startswith(wording.app_note("")[:-1]):
+            elif text.startswith(prompts.app_note("")[:-1]):
                 self.known.append(("note", text, None))
             else:
                 self.known.append((turn["role"].replace("model", "assistant"), text, None))

@@ -7,7 +7,7 @@ from unittest import mock
 import keyring.core
 from keyring.backend import KeyringBackend
 
-from meanwhile.keys import KEY_VARIABLES
+from meanwhile.system.keys import KEY_VARIABLES
 
 
 class MemoryKeyring(KeyringBackend):

@@ -1,16 +1,16 @@
 """The local engine's three parts, played by a `ScriptedModel`."""
 
-from meanwhile import history
+from meanwhile.core import model_history
 from meanwhile.engines.local.parts import Parts, RequestedCall
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 from tests.fakes.scripted_model import voiced
 
 ROLES = {
-    history.UserWords: "user",
-    history.AssistantWords: "assistant",
-    history.CallAnswer: "tool",
-    history.LateResult: "tool",
-    history.Note: "note",
+    model_history.UserWords: "user",
+    model_history.AssistantWords: "assistant",
+    model_history.CallAnswer: "tool",
+    model_history.LateResult: "tool",
+    model_history.Note: "note",
 }
 
 
@@ -64,6 +64,6 @@ class FakeParts:
 
 
 def _seen(entry):
-    if isinstance(entry, history.ModelCall):
+    if isinstance(entry, model_history.ModelCall):
         return "call", entry.name
     return ROLES[type(entry)], entry.text

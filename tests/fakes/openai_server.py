@@ -8,7 +8,7 @@ from itertools import count
 from openai.types.realtime import RealtimeClientEvent, RealtimeServerEvent
 from pydantic import TypeAdapter
 
-from meanwhile import wording
+from meanwhile.core import prompts
 from tests.fakes.scripted_model import voiced
 from tests.fakes.socket_server import (
     SocketServer,
@@ -187,7 +187,7 @@ class OpenAISession(SocketSession):
         """Each item as a role, a text, and the id of the call that it answers."""
         for item in self.items:
             if item["type"] == "function_call":
-                if item["name"] != wording.LATE_RESULT_TOOL:
+                if item["name"] != prompts.LATE_RESULT_TOOL:
                     yield "call", item["name"], None
             elif item["type"] == "function_call_output":
                 yield "tool", item["output"], item["call_id"]

@@ -5,8 +5,8 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 
-from meanwhile.sound import Sound
-from meanwhile.threads import in_thread
+from meanwhile.core.sound import Sound
+from meanwhile.system.threads import in_thread
 
 SECONDS_PER_CHARACTER = 0.06
 

@@ -13,7 +13,7 @@ import numpy as np
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
-from meanwhile import wording
+from meanwhile.core import prompts
 from tests.fakes.scripted_model import Reply
 
 _QUIET = logging.Logger("stand-in")
@@ -39,11 +39,11 @@ def quoted_result(text):
 
 def follow(model, instruction, results):
     """What a model would do when told to say something or to tell results. None if neither."""
-    if wording.SAY_EXACTLY in instruction:
-        words = instruction.partition(wording.SAY_EXACTLY)[2]
+    if prompts.SAY_EXACTLY in instruction:
+        words = instruction.partition(prompts.SAY_EXACTLY)[2]
         return Reply(json.JSONDecoder().raw_decode(words)[0])
-    if wording.TELL_RESULTS in instruction:
-        named = re.findall(r"\[(\S+)\]", instruction.partition(wording.TELL_RESULTS)[2])
+    if prompts.TELL_RESULTS in instruction:
+        named = re.findall(r"\[(\S+)\]", instruction.partition(prompts.TELL_RESULTS)[2])
         return model.report([results[call_id] for call_id in named])
     return None
 

@@ -4,8 +4,8 @@ import asyncio
 from collections import defaultdict
 
 from meanwhile.audio.base import VoiceBegan, VoiceEnded, VoicePaused, VoiceResumed
-from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
-from meanwhile.sound import MICROPHONE_RATE, Sound
+from meanwhile.core.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
+from meanwhile.core.sound import MICROPHONE_RATE, Sound
 
 FRAME = 512
 LOUD = Sound((b"\x00\x30" * 16 + b"\x00\xd0" * 16) * (FRAME // 32), MICROPHONE_RATE)

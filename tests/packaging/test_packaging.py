@@ -14,7 +14,7 @@ from meanwhile_packaging import icon, linux, notices, runtime
 from meanwhile_packaging.project import PACKAGING, BuildError
 from PySide6.QtGui import QImage
 
-from meanwhile.models.catalog import CATALOG
+from meanwhile.engines.models.catalog import CATALOG
 
 
 def installed(site_packages, fields, files=()):

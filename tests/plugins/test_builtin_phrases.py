@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from meanwhile.routing.phrases import PhraseBook, check_phrases
+from meanwhile.tools.phrases.book import PhraseBook, check_phrases
 
 PLUGINS = [
     import_module(f"plugins.{path.stem}")

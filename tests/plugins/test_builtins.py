@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 from meanwhile import Problem
-from meanwhile.plugin_host.folder import PluginFolder
+from meanwhile.tools.plugins.folder import PluginFolder
 from tests.support.tool_bench import tool_bench
 
 ROOT = Path(__file__).parents[2]

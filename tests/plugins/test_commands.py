@@ -6,8 +6,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from meanwhile.plugin_host.folder import PluginFolder
 from meanwhile.testing import Bench
+from meanwhile.tools.plugins.folder import PluginFolder
 from plugins import commands
 from tests.support.tool_bench import eventually, tool_bench
 

@@ -13,8 +13,8 @@ import soxr
 from meanwhile.audio.base import VoiceBegan
 from meanwhile.audio.ear import Ear
 from meanwhile.audio.samples import Format, from_pcm, power, silence, to_pcm
-from meanwhile.sound import MICROPHONE_RATE as RATE
-from meanwhile.sound import Sound
+from meanwhile.core.sound import MICROPHONE_RATE as RATE
+from meanwhile.core.sound import Sound
 from tests.support.shared_data import SHARED_DATA, read_rows, read_sound
 
 needs_shared_data = pytest.mark.skipif(

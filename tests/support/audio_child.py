@@ -10,10 +10,10 @@ from pathlib import Path
 from meanwhile.audio.base import VoicePaused, VoiceResumed
 from meanwhile.audio.files import read_sound
 from meanwhile.audio.live import LiveAudio
-from meanwhile.conductor.facts import PlaybackMoved
-from meanwhile.events import Event
-from meanwhile.sound import Sound
-from meanwhile.threads import in_thread
+from meanwhile.core.conductor.facts import PlaybackMoved
+from meanwhile.core.events import Event
+from meanwhile.core.sound import Sound
+from meanwhile.system.threads import in_thread
 
 
 def show(output):

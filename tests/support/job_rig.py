@@ -6,8 +6,8 @@ from unittest.mock import patch
 
 from meanwhile import ToolCallStarted, ToolCallUpdated
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile.session import Session
-from meanwhile.store.store import Store
+from meanwhile.session.session import Session
+from meanwhile.session.store.store import Store
 from tests.conformance import rig
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import ScriptedModel

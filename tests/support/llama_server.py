@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pytest
 
 from meanwhile.engines.local.language.process import ModelProcess
-from meanwhile.models import store
+from meanwhile.engines.models import store
 
 # SmolLM2's own template has no tools, so the server would ignore them. The server derives its
 # parser from this one, whitespace included.

@@ -2,7 +2,7 @@
 
 import psutil
 
-from meanwhile.plugin_host.folder import PluginFolder
+from meanwhile.tools.plugins.folder import PluginFolder
 from tests.support.tool_bench import tool_bench
 
 HEAD = "import asyncio, os, sys, time\nfrom meanwhile import *\ntools = Tools()\n"

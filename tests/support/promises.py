@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from meanwhile.events import ToolCallStarted, ToolCallUpdated
+from meanwhile.core.events import ToolCallStarted, ToolCallUpdated
 from tests.support.trace import updates
 
 

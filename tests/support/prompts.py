@@ -1,10 +1,10 @@
 """Short ways to build a language model's prompt, and to collect its reply."""
 
-from meanwhile import wording
-from meanwhile.conductor.commands import Report, Result
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import Report, Result
+from meanwhile.core.model_history import UserWords
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import Prompt
-from meanwhile.history import UserWords
-from meanwhile.tools.spec import ToolSpec
 
 _TYPES = {str: "string", int: "integer", bool: "boolean"}
 
@@ -22,7 +22,7 @@ GET_TIME = tool("get_time", "Tell the time")
 def prompt(*history, tools=(BACK_UP, GET_TIME), report=None):
     """A string in `history` stands for the user's words."""
     entries = tuple(UserWords(entry) if isinstance(entry, str) else entry for entry in history)
-    return Prompt(wording.DEFAULT_INSTRUCTIONS, tuple(tools), entries, report)
+    return Prompt(prompts.DEFAULT_INSTRUCTIONS, tuple(tools), entries, report)
 
 
 def report_of(message, *, instruction=None, misuse=False, allow_calls=False):

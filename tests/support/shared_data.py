@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import soundfile
 
-from meanwhile.sound import Sound
+from meanwhile.core.sound import Sound
 
 SHARED_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from meanwhile.core.sound import MICROPHONE_RATE, Sound
 from meanwhile.engines.local.recogniser import WhisperRecogniser
 from meanwhile.engines.local.voice import PiperVoice
-from meanwhile.models.store import obtain
-from meanwhile.sound import MICROPHONE_RATE, Sound
+from meanwhile.engines.models.store import obtain
 
 
 @cache

@@ -3,10 +3,10 @@
 import sqlite3
 from contextlib import asynccontextmanager, closing
 
-from meanwhile.bus import EventBus
-from meanwhile.events import ToolCallStarted, ToolExecutionUpdated
-from meanwhile.store.recorder import Recorder
-from meanwhile.store.store import Store
+from meanwhile.core.bus import EventBus
+from meanwhile.core.events import ToolCallStarted, ToolExecutionUpdated
+from meanwhile.session.store.recorder import Recorder
+from meanwhile.session.store.store import Store
 
 
 class Run:

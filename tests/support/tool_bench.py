@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from uuid import uuid4
 
 from meanwhile import ConversationHistory, EventBus
-from meanwhile.conductor.facts import CallEnded, CallProgressed
+from meanwhile.core.conductor.facts import CallEnded, CallProgressed
 from meanwhile.tools.runner import Runner, Services
 
 

@@ -1,6 +1,6 @@
 """Tool and reply events as short lines, for tests to compare."""
 
-from meanwhile.events import ToolCallStarted, ToolCallUpdated, ToolExecutionUpdated
+from meanwhile.core.events import ToolCallStarted, ToolCallUpdated, ToolExecutionUpdated
 
 
 def updates(events):

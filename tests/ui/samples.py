@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from meanwhile import events
+from meanwhile.core import events
 from meanwhile_ui.plugins.backend import Consent, Details, StoredSettings, Tool
 from tests.ui.stream import replied, started, updated
 

@@ -7,12 +7,12 @@ from types import SimpleNamespace
 from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QFileDialog, QMenu
 
-from meanwhile import events
-from meanwhile_app.archive import StoreArchive
-from meanwhile_app.assembly import Assembly
-from meanwhile_app.options import Options
-from meanwhile_app.places import BUILTIN_PLUGINS
-from meanwhile_app.settings_backend import AppSettings, device_offers, shown_values
+from meanwhile.core import events
+from meanwhile_app.config.options import Options
+from meanwhile_app.config.paths import BUILTIN_PLUGINS
+from meanwhile_app.window.history_backend import StoreArchive
+from meanwhile_app.window.settings_backend import AppSettings, device_offers, shown_values
+from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_ui.first_run.guide import DEVICES, ENGINE, TRY
 from meanwhile_ui.history.browser import HistoryBrowser
 from meanwhile_ui.history.export_dialog import ExportDialog

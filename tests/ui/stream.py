@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from meanwhile.events import (
+from meanwhile.core.events import (
     ToolCallStarted,
     ToolCallUpdated,
     ToolExecutionUpdated,

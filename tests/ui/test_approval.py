@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from meanwhile.events import Problem
+from meanwhile.core.events import Problem
 from meanwhile_ui.models.formats import exact_arguments
 from meanwhile_ui.views.panel import PAGE
 from tests.support.shown import shown_text

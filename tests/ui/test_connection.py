@@ -1,4 +1,4 @@
-from meanwhile.events import ConnectionUpdated, ModelUpdated, ProblemSolved, TokensUsed
+from meanwhile.core.events import ConnectionUpdated, ModelUpdated, ProblemSolved, TokensUsed
 from tests.support.shown import shown_text
 
 LOCAL = ModelUpdated(role="language", name="Small", stage="ready")

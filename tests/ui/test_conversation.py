@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 
-from meanwhile.events import AssistantSaid, AssistantSpeaking, UserSaid
+from meanwhile.core.events import AssistantSaid, AssistantSpeaking, UserSaid
 from meanwhile_ui.views.conversation import PAGE
 from tests.support.shown import shown_text
 

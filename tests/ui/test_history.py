@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeySequence, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QToolButton
 
-from meanwhile import wording
-from meanwhile.events import AssistantSaid, UserSaid
-from meanwhile_app.archive import StoreArchive, history_for
+from meanwhile.core import prompts
+from meanwhile.core.events import AssistantSaid, UserSaid
+from meanwhile_app.window.history_backend import StoreArchive, history_for
 from meanwhile_ui import theme
 from meanwhile_ui.history import browser as browser_module
 from meanwhile_ui.history.archive import ArchiveError
@@ -118,7 +118,7 @@ async def test_the_keyboard_walks_from_the_newest_to_a_crashed_one_and_its_panel
     await user.presses(Key.Key_Down, Key.Key_Down)
     assert user.reads == ["Back up my photos", "Backing up."]
     (card,) = user.view.reader.panel.cards()
-    assert wording.CUT_OFF in shown_text(card)
+    assert prompts.CUT_OFF in shown_text(card)
     assert "Not heard" in shown_text(card)
 
 

@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontInfo, QGuiApplication
 
-from meanwhile.events import ScriptWritten
+from meanwhile.core.events import ScriptWritten
 from meanwhile_ui.views.card import CallCard
 from meanwhile_ui.views.job import MORE_STEPS, STEPS_SHOWN
 from tests.support.shown import shown_text

@@ -4,7 +4,7 @@ import sys
 import pytest
 from PySide6.QtGui import QDesktopServices
 
-from meanwhile.events import Problem, ProblemSolved
+from meanwhile.core.events import Problem, ProblemSolved
 from tests.support.shown import shown_text
 
 

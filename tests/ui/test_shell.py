@@ -5,7 +5,7 @@ from itertools import groupby
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
-from meanwhile.events import ModelUpdated, Notification, Problem, StateChanged
+from meanwhile.core.events import ModelUpdated, Notification, Problem, StateChanged
 from meanwhile_ui import theme
 from meanwhile_ui.memory import Memory
 from meanwhile_ui.models.session import WayOfListening

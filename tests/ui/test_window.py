@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
-from meanwhile.events import (
+from meanwhile.core.events import (
     CustomEvent,
     Event,
     ModelUpdated,

@@ -15,8 +15,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from meanwhile.controls import Controls
-from meanwhile.events import Event, Problem, ProblemSolved, StateChanged
+from meanwhile.core.controls import Controls
+from meanwhile.core.events import Event, Problem, ProblemSolved, StateChanged
 from meanwhile_ui import theme
 from meanwhile_ui.file_manager import FolderOpener
 from meanwhile_ui.first_run.guide import TRY, Guide

@@ -1,3 +1,3 @@
 """Devices, echo cancellation, voice detection and the playback clock."""
 
-import meanwhile.no_telemetry  # noqa: F401
+import meanwhile.system.no_telemetry  # noqa: F401

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from meanwhile.audio.echo_path import STEP
 from meanwhile.audio.samples import Fifo, Samples, silence
-from meanwhile.sound import MICROPHONE_RATE
+from meanwhile.core.sound import MICROPHONE_RATE
 
 _PATIENCE = MICROPHONE_RATE // 5
 _SLACK = MICROPHONE_RATE // 25

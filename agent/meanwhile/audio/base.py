@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
-from meanwhile.events import Event
-from meanwhile.sound import Sound
+from meanwhile.core.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
+from meanwhile.core.events import Event
+from meanwhile.core.sound import Sound
 
 
 @dataclass(frozen=True)

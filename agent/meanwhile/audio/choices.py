@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 
 Listening = Literal["open", "push-to-talk", "wake-word"]
 WAKE_WORDS = ("Hey Jarvis", "Okay Nabu", "Hey Mycroft", "Alexa")

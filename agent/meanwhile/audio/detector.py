@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from meanwhile.audio.samples import Samples, silence
-from meanwhile.errors import MeanwhileError
-from meanwhile.sound import MICROPHONE_RATE
+from meanwhile.core.sound import MICROPHONE_RATE
+from meanwhile.system.errors import MeanwhileError
 
 FRAME = 512
 FRAME_SECONDS = FRAME / MICROPHONE_RATE

@@ -12,8 +12,8 @@ from meanwhile.audio.base import Heard, VoiceBegan
 from meanwhile.audio.ear import Ear
 from meanwhile.audio.samples import Format
 from meanwhile.audio.wake_word import Woke
-from meanwhile.errors import MeanwhileError
-from meanwhile.threads import in_thread
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
 
 Noticed = Heard | Woke | MeanwhileError
 Order = Callable[[Ear], Sequence[Noticed] | None]

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from meanwhile.audio.echo_path import STEP, EchoPath
-from meanwhile.audio.room import BINS, LAGS, Room
+from meanwhile.audio.residual_echo import BINS, LAGS, Room
 from meanwhile.audio.samples import Samples, power, silence
 
 _WINDOW = np.sqrt(np.hanning(2 * STEP + 1)[:-1]).astype(np.float32)

@@ -14,9 +14,9 @@ from meanwhile.audio.detector import FRAME, VoiceDetector
 from meanwhile.audio.player import Player
 from meanwhile.audio.samples import Format, Samples, from_pcm, silence, to_sound
 from meanwhile.audio.segmenter import CLOSING_SILENCE, KEEP_PROBABILITY, PRE_ROLL, Segmenter
-from meanwhile.conductor.facts import MicrophoneChanged
-from meanwhile.errors import MeanwhileError
-from meanwhile.sound import MICROPHONE_RATE, Sound
+from meanwhile.core.conductor.facts import MicrophoneChanged
+from meanwhile.core.sound import MICROPHONE_RATE, Sound
+from meanwhile.system.errors import MeanwhileError
 
 _SAVED = Format(24_000, 1)
 _MOST_GAIN = 100.0

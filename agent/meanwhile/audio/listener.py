@@ -8,9 +8,9 @@ from meanwhile.audio.choices import AudioChoices
 from meanwhile.audio.ear import Ear, Heeding
 from meanwhile.audio.ear_thread import EarThread, Noticed
 from meanwhile.audio.wake_word import Woke
-from meanwhile.conductor.facts import MicrophoneChanged
-from meanwhile.errors import MeanwhileError
-from meanwhile.events import Problem, ProblemSolved
+from meanwhile.core.conductor.facts import MicrophoneChanged
+from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.system.errors import MeanwhileError
 
 AWAKE_SECONDS = 8.0
 _WAKE_WORD = "wake word"

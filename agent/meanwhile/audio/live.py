@@ -10,16 +10,16 @@ from meanwhile.audio.base import AudioOutput, Chime, VoicePaused
 from meanwhile.audio.chimes import Chimes
 from meanwhile.audio.choices import AudioChoices, Devices
 from meanwhile.audio.dead_microphone import DeadMicrophone
-from meanwhile.audio.keeper import LOOK_EVERY, DeviceKeeper
+from meanwhile.audio.device_watch import LOOK_EVERY, DeviceKeeper
 from meanwhile.audio.listener import Listener
 from meanwhile.audio.player import Player
 from meanwhile.audio.portaudio import Role, SoundCard, Stream
 from meanwhile.audio.samples import Format
-from meanwhile.conductor.facts import PlaybackEnded
-from meanwhile.errors import MeanwhileError
-from meanwhile.events import Problem, ProblemSolved
-from meanwhile.sound import Sound
-from meanwhile.threads import in_thread
+from meanwhile.core.conductor.facts import PlaybackEnded
+from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.sound import Sound
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
 
 _CLOCK_TICK = 0.02
 _CLOSE_SECONDS = 0.3

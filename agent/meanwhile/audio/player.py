@@ -9,8 +9,8 @@ import numpy as np
 
 from meanwhile.audio.samples import Format, from_pcm, to_pcm
 from meanwhile.audio.track import Track
-from meanwhile.conductor.facts import PlaybackEnded, PlaybackMoved
-from meanwhile.sound import Sound
+from meanwhile.core.conductor.facts import PlaybackEnded, PlaybackMoved
+from meanwhile.core.sound import Sound
 
 _FADE_SECONDS = 0.005
 _REPORT_EVERY = 0.1

@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from meanwhile.audio.choices import AudioChoices, Devices
 from meanwhile.audio.device_changes import device_state
-from meanwhile.audio.hush import quiet, silence_alsa
+from meanwhile.audio.native_stderr import quiet, silence_alsa
 from meanwhile.audio.samples import Format
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 
 Role = Literal["microphone", "speaker"]
 ROLES: tuple[Role, Role] = ("microphone", "speaker")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from meanwhile.audio.samples import Format, Samples, from_pcm, silence
-from meanwhile.sound import MICROPHONE_RATE
+from meanwhile.core.sound import MICROPHONE_RATE
 
 _REACH = 16  # samples of the lower rate, to each side
 _PASSBAND = 0.92

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from meanwhile.sound import MICROPHONE_RATE, Sound
+from meanwhile.core.sound import MICROPHONE_RATE, Sound
 
 Samples = NDArray[np.float32]
 

@@ -5,7 +5,7 @@ from collections import deque
 from meanwhile.audio.base import Heard, VoiceBegan, VoiceEnded, VoicePaused, VoiceResumed
 from meanwhile.audio.detector import FRAME_SECONDS
 from meanwhile.audio.samples import from_pcm, power
-from meanwhile.sound import Sound
+from meanwhile.core.sound import Sound
 
 # It takes more to begin an utterance than to keep one going.
 BEGIN_PROBABILITY = 0.5

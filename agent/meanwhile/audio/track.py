@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 
 from meanwhile.audio.samples import Format, from_pcm, silence, to_pcm
-from meanwhile.sound import Sound
+from meanwhile.core.sound import Sound
 
 _FILTER_SECONDS = 0.02  # further than the resampler's filter reaches
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 
 
 @dataclass(frozen=True)

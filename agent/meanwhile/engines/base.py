@@ -4,18 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from meanwhile.conductor.commands import EndSpeech, SpeechRequest
-from meanwhile.conductor.facts import (
+from meanwhile.core.conductor.commands import EndSpeech, SpeechRequest
+from meanwhile.core.conductor.facts import (
     LinkChanged,
     SpeechFailed,
     SpeechGenerated,
     ToolRequested,
     Transcribed,
 )
-from meanwhile.events import Event
-from meanwhile.history import Entry, ModelHistory
-from meanwhile.sound import Sound
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.core.events import Event
+from meanwhile.core.model_history import Entry, ModelHistory
+from meanwhile.core.sound import Sound
+from meanwhile.core.tool_spec import ToolSpec
 
 
 @dataclass(frozen=True)

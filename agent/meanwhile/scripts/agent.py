@@ -11,9 +11,9 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from meanwhile import wording
-from meanwhile.bus import EventBus
 from meanwhile.conversation import ConversationHistory
+from meanwhile.core import prompts
+from meanwhile.core.bus import EventBus
 from meanwhile.scripts.journal import Began, Ended, Entry, check_tools, read_entries
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
 from meanwhile.scripts.llm import LlmLike, opened
@@ -207,11 +207,11 @@ class _Execution:
         tool = self._agent._tools[step.name]
         if reason := self._reason_to_ask(tool, attempt):
             if self._approve is None:
-                self._unasked = ScriptError(wording.step_needs_approval(step.name, reason))
+                self._unasked = ScriptError(prompts.step_needs_approval(step.name, reason))
                 return None
             answer = self._approve(step.name, copy.deepcopy(step.arguments))
             if (await answer if inspect.isawaitable(answer) else answer) is not True:
-                return Outcome("cancelled", wording.step_refused(step.name))
+                return Outcome("cancelled", prompts.step_refused(step.name))
         await attempt.launch()
         call = Call(
             f"step_{step.step}", step.name, step.arguments, lambda *_: None, wants_value=True
@@ -220,7 +220,7 @@ class _Execution:
         try:
             if (await asyncio.wait([work], timeout=tool.spec.timeout))[0]:
                 return work.result()
-            return Outcome("error", wording.timed_out(step.name, tool.spec.timeout or 0))
+            return Outcome("error", prompts.timed_out(step.name, tool.spec.timeout or 0))
         finally:
             call.stop.set()
             with contextlib.suppress(TimeoutError):
@@ -228,10 +228,10 @@ class _Execution:
 
     def _reason_to_ask(self, tool: Tool, attempt: Attempt) -> str | None:
         if tool.spec.confirm:
-            return wording.BECAUSE_CONFIRM
+            return prompts.BECAUSE_CONFIRM
         if attempt.past == "launched" and not tool.spec.idempotent:
-            return wording.BECAUSE_CUT_OFF
-        return wording.BECAUSE_OUTSIDE_TEXT if tool.spec.sends_out and self._tainted() else None
+            return prompts.BECAUSE_CUT_OFF
+        return prompts.BECAUSE_OUTSIDE_TEXT if tool.spec.sends_out and self._tainted() else None
 
     def _tainted(self) -> bool:
         journal, tools = self._agent._journal, self._agent._tools

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from meanwhile import wording
+from meanwhile.core import prompts
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.tools.results import describe_faults
-from meanwhile.tools.spec import ToolSpec
 
 
 class Began(BaseModel, frozen=True):
@@ -58,7 +58,7 @@ def check_tools(journal: Iterable[Entry], toolbox: Mapping[str, ToolSpec]) -> No
     names = {spec.name for spec in toolbox.values()}
     for entry in journal:
         if isinstance(entry, Began) and entry.name not in names:
-            raise ScriptError(wording.script_no_tool(entry.name, []))
+            raise ScriptError(prompts.script_no_tool(entry.name, []))
 
 
 def read_entries(stored: Iterable[object]) -> list[Entry]:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 
 MAX_CODE_CHARACTERS = 50_000
 MAX_CLOCK_READINGS = 10_000

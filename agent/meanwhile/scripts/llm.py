@@ -5,9 +5,10 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from meanwhile import keys, wording
-from meanwhile.errors import MeanwhileError
-from meanwhile.threads import in_thread
+from meanwhile.core import prompts
+from meanwhile.system import keys
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
 
 if TYPE_CHECKING:
     from meanwhile.engines.local.parts import LanguageModel
@@ -110,7 +111,7 @@ class AnthropicLlm:
             cause = str(error).replace(key, "…")
             raise MeanwhileError(f"{host} refused the request ({cause}). {advice}") from None
         if reply.get("stop_reason") == "max_tokens":
-            raise MeanwhileError(wording.SCRIPT_CUT_OFF)
+            raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
         return "".join(part["text"] for part in reply.get("content", ()) if part["type"] == "text")
 
 

@@ -7,14 +7,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from meanwhile import wording
+from meanwhile.core import prompts
 from meanwhile.scripts.data import answer_from
 from meanwhile.scripts.journal import Began, ClockRead, Ended, Entry, Launched
 from meanwhile.scripts.limits import MAX_DATA_CHARACTERS, ScriptError, ScriptLimits
 from meanwhile.scripts.program import Program
 from meanwhile.scripts.sandbox import Request, Sandbox
 from meanwhile.scripts.waits import deadline_of, sleep_until
-from meanwhile.threads import in_thread
+from meanwhile.system.threads import in_thread
 from meanwhile.tools.results import error_text
 from meanwhile.tools.source import Outcome
 
@@ -104,7 +104,7 @@ class Run:
         if self._sandbox.failure:
             raise self._sandbox.failure
         if not (self.done or self.can_begin or self._running or self._ends):
-            raise ScriptError(wording.SCRIPT_STUCK)
+            raise ScriptError(prompts.SCRIPT_STUCK)
 
     async def begin(self) -> None:
         """Start the next step."""
@@ -142,7 +142,7 @@ class Run:
             self._unfinished[step.step] = step
             return
         if not self._sandbox.budget.spend(outcome.value):
-            outcome = Outcome("error", wording.script_too_much_data(MAX_DATA_CHARACTERS))
+            outcome = Outcome("error", prompts.script_too_much_data(MAX_DATA_CHARACTERS))
         message = "" if outcome.status == "done" else outcome.message
         end = Ended(step=step.step, status=outcome.status, message=message, value=outcome.value)
         self._ends.append(end)

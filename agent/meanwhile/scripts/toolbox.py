@@ -5,9 +5,9 @@ import keyword
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.waits import WAITS
 from meanwhile.tools.schema import Schema
-from meanwhile.tools.spec import ToolSpec
 
 Toolbox = dict[str, ToolSpec]
 """By the name that the script uses."""

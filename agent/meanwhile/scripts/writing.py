@@ -3,16 +3,16 @@
 import re
 from collections.abc import Awaitable, Callable
 
-from meanwhile import wording
+from meanwhile.core import prompts
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.check import faults_of
 from meanwhile.scripts.extraction import script_in
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.scripts.llm import Message
 from meanwhile.scripts.toolbox import Signatures, Toolbox
 from meanwhile.scripts.waits import WAITS
-from meanwhile.threads import in_thread
+from meanwhile.system.threads import in_thread
 from meanwhile.tools.schema import Schema, simplified
-from meanwhile.tools.spec import ToolSpec
 
 REPAIRS = 3
 
@@ -44,18 +44,18 @@ async def write_script(
         if not faults:
             return code
         if code in tried:  # a weak model copies what it has said, so it is not shown that again
-            messages = [*opening[:-1], _user(wording.script_afresh(opening[-1]["content"], faults))]
+            messages = [*opening[:-1], _user(prompts.script_afresh(opening[-1]["content"], faults))]
         else:
-            messages = [*opening, _script(code), _user(wording.script_repair(faults))]
+            messages = [*opening, _script(code), _user(prompts.script_repair(faults))]
         tried.add(code)
-    raise ScriptError(wording.script_not_written(faults))
+    raise ScriptError(prompts.script_not_written(faults))
 
 
 def _opening(task: str, toolbox: Toolbox, output: Schema | None) -> list[Message]:
-    messages = [{"role": "system", "content": wording.SCRIPT_SYSTEM}]
-    for functions, example_task, example_output, code in wording.SCRIPT_EXAMPLES:
+    messages = [{"role": "system", "content": prompts.SCRIPT_SYSTEM}]
+    for functions, example_task, example_output, code in prompts.SCRIPT_EXAMPLES:
         messages += [
-            _user(wording.script_request(functions, example_task, example_output)),
+            _user(prompts.script_request(functions, example_task, example_output)),
             _script(code),
         ]
     signatures = Signatures()
@@ -66,7 +66,7 @@ def _opening(task: str, toolbox: Toolbox, output: Schema | None) -> list[Message
     )
     wanted = signatures.shape(output) if output else None
     declarations = "\n".join([*signatures.classes.values(), functions])
-    return [*messages, _user(wording.script_request(declarations, task, wanted))]
+    return [*messages, _user(prompts.script_request(declarations, task, wanted))]
 
 
 def _declared(name: str, spec: ToolSpec, signatures: Signatures) -> str:

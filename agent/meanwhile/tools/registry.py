@@ -11,9 +11,9 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from pydantic_core import to_jsonable_python
 
-from meanwhile.facilities.settings import form_schema
+from meanwhile.core.tool_spec import Phrase, ToolSpec
+from meanwhile.tools.injected.settings import form_schema
 from meanwhile.tools.signature import FunctionSignature, ModelSignature, Signature
-from meanwhile.tools.spec import Phrase, ToolSpec
 from meanwhile.tools.tool import Tool
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -191,7 +191,7 @@ def _build(spec: ToolSpec, function: Callable[..., Any], read: Callable[[], Sign
     settings = form_schema(signature.settings_model) if signature.settings_model else None
     spec = replace(spec, parameters=signature.schema, returns=signature.returns, settings=settings)
     if spec.phrases:
-        from meanwhile.routing.phrases import check_phrases  # slow to import
+        from meanwhile.tools.phrases.book import check_phrases  # slow to import
 
         check_phrases(spec)
     return Tool(spec, function, signature)

@@ -6,8 +6,8 @@ import reprlib
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from meanwhile import wording
-from meanwhile.errors import MeanwhileError
+from meanwhile.core import prompts
+from meanwhile.system.errors import MeanwhileError
 
 MAX_RESULT_CHARACTERS = 4_000
 MAX_VALUE_CHARACTERS = 1_000_000
@@ -16,7 +16,7 @@ MAX_VALUE_CHARACTERS = 1_000_000
 def cut(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
     """At most `limit` characters, all of which can be encoded: file names may hold surrogates."""
     if len(text) > limit:
-        notice = wording.text_cut(len(text))
+        notice = prompts.text_cut(len(text))
         text = text[: limit - len(notice)] + notice
     return text.encode(errors="replace").decode()
 
@@ -31,7 +31,7 @@ def result_value(result: object) -> object:
     """The result as JSON data, for a script. Half of it would mislead, so it is never cut."""
     encoded = as_json(cut(result, len(result)) if isinstance(result, str) else result)
     if len(encoded) > MAX_VALUE_CHARACTERS:
-        raise MeanwhileError(wording.value_too_large(len(encoded), MAX_VALUE_CHARACTERS))
+        raise MeanwhileError(prompts.value_too_large(len(encoded), MAX_VALUE_CHARACTERS))
     return json.loads(encoded)
 
 

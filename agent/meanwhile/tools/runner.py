@@ -7,13 +7,13 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from meanwhile import wording
-from meanwhile.conductor.commands import StartCall
-from meanwhile.conductor.facts import CallEnded, CallProgressed, RunnerFact, ToolsChanged
-from meanwhile.events import Problem, ProblemSolved
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import StartCall
+from meanwhile.core.conductor.facts import CallEnded, CallProgressed, RunnerFact, ToolsChanged
+from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.source import Call, Offer, Outcome, Services, ToolSource
-from meanwhile.tools.spec import ToolSpec
 
 __all__ = ["Runner", "Services", "ToolSource"]
 
@@ -73,7 +73,7 @@ class _RunningCall:
     def _expire(self, seconds: float) -> None:
         if not self._call.stop.is_set() and not self.task.done():
             self.stop(CANCEL_GRACE)
-            self._end(Outcome("error", wording.timed_out(self._call.name, seconds)))
+            self._end(Outcome("error", prompts.timed_out(self._call.name, seconds)))
 
     def _report(self, message: str, progress: float | None) -> None:
         with contextlib.suppress(RuntimeError):  # a thread may outlive the loop
@@ -87,7 +87,7 @@ class _RunningCall:
         for timer in self._timers:
             timer.cancel()
         if task.cancelled():
-            self._end(Outcome("cancelled", wording.CANCELLED_BUT_RUNNING))
+            self._end(Outcome("cancelled", prompts.CANCELLED_BUT_RUNNING))
         elif error := task.exception():
             log.error("The source of %s failed", self._call.name, exc_info=error)
             self._end(Outcome("error", error_text(error)))
@@ -179,7 +179,7 @@ class Runner:
     async def _refuse(self, call: Call) -> Outcome:
         names = [spec.name for spec in self.specs]
         closest = difflib.get_close_matches(call.name, names, n=5, cutoff=0.4)
-        return Outcome("error", cut(wording.unknown_tool(call.name, closest)), misuse=True)
+        return Outcome("error", cut(prompts.unknown_tool(call.name, closest)), misuse=True)
 
     def _changed(self) -> None:
         if self._open:

@@ -12,12 +12,12 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
 from pydantic_core import ErrorDetails
 
-from meanwhile import wording
-from meanwhile.bus import EventBus
 from meanwhile.conversation import ConversationHistory
-from meanwhile.errors import MeanwhileError
-from meanwhile.facilities.provider import FACILITIES, is_settings
+from meanwhile.core import prompts
+from meanwhile.core.bus import EventBus
+from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.context import RunContext
+from meanwhile.tools.injected.provider import FACILITIES, is_settings
 from meanwhile.tools.results import describe_faults
 from meanwhile.tools.schema import Schema, schema_of
 from meanwhile.tools.source import Services
@@ -97,11 +97,11 @@ class Signature(ABC):
     def _describe(self, fault: ErrorDetails) -> str:
         where = ".".join(map(str, fault["loc"]))
         if fault["type"] == "missing":
-            return wording.argument_missing(where)
+            return prompts.argument_missing(where)
         if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-            return wording.argument_unknown(where, self._names if len(fault["loc"]) == 1 else [])
+            return prompts.argument_unknown(where, self._names if len(fault["loc"]) == 1 else [])
         given = json.dumps(fault["input"], ensure_ascii=False, default=str)
-        return wording.argument_invalid(where, given[:80], fault["msg"])
+        return prompts.argument_invalid(where, given[:80], fault["msg"])
 
 
 class FunctionSignature(Signature):
@@ -161,7 +161,7 @@ class ModelSignature(Signature):
         try:
             return result if self._result is None else self._result.validate_python(result)
         except ValidationError as error:
-            raise MeanwhileError(wording.result_invalid(describe_faults(error))) from None
+            raise MeanwhileError(prompts.result_invalid(describe_faults(error))) from None
 
     def _find_injected(self, names: dict[str, Any]) -> None:
         for parameter in tuple(self._parameters):
@@ -181,7 +181,7 @@ class ModelSignature(Signature):
         # A model would drop a misspelt argument without a word, and use the default.
         unknown = [name for name in arguments if name not in self._names]
         if unknown and not self.schema.get("additionalProperties"):
-            raise BadArgumentsError([wording.argument_unknown(unknown[0], self._names)])
+            raise BadArgumentsError([prompts.argument_unknown(unknown[0], self._names)])
         return super()._check(arguments)
 
     def _spread(self, checked: Any) -> tuple[list[Any], dict[str, Any]]:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from meanwhile.bus import EventBus
 from meanwhile.conversation import ConversationHistory
-from meanwhile.facilities.provider import Provider
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.core.bus import EventBus
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.tools.injected.provider import Provider
 
 
 @dataclass(frozen=True)

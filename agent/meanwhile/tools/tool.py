@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from meanwhile import wording
-from meanwhile.errors import MeanwhileError
-from meanwhile.threads import in_thread
+from meanwhile.core import prompts
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
 from meanwhile.tools.context import Cancellation, RunContext
 from meanwhile.tools.results import cut, error_text, result_text, result_value
 from meanwhile.tools.signature import BadArgumentsError, Signature
 from meanwhile.tools.source import Call, Outcome, Services
-from meanwhile.tools.spec import ToolSpec
 from meanwhile.tools.throttle import Throttle
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class _Run:
             text = result_text(result) if simple else await in_thread(result_text, result)
             value = await in_thread(result_value, result) if self._call.wants_value else None
         except BadArgumentsError as error:
-            message = wording.bad_arguments(self._call.name, error.faults)
+            message = prompts.bad_arguments(self._call.name, error.faults)
             return Outcome("error", cut(message), misuse=True)
         except GeneratorExit:
             raise

@@ -8,8 +8,8 @@ import soundfile
 from meanwhile.audio.base import VoiceBegan, VoiceEnded
 from meanwhile.audio.files import FileAudio, read_sound
 from meanwhile.audio.samples import from_pcm, power, to_sound
-from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
-from meanwhile.errors import MeanwhileError
+from meanwhile.core.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
+from meanwhile.system.errors import MeanwhileError
 from tests.support.acoustics import (
     SHARED_DATA,
     length_and_pitch,

@@ -7,7 +7,7 @@ import pytest
 from meanwhile import AssistantSaid, Problem, StateChanged, Tools
 from meanwhile.audio.live import LiveAudio
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile.session import Session
+from meanwhile.session.session import Session
 from meanwhile.tools.local_source import LocalSource
 from tests.conformance.rig import call, calling
 from tests.fakes.local_parts import FakeParts

@@ -6,10 +6,10 @@ import pytest
 from meanwhile.audio.base import VoiceBegan, VoiceEnded, VoicePaused
 from meanwhile.audio.choices import AudioChoices
 from meanwhile.audio.samples import from_pcm
-from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
-from meanwhile.errors import MeanwhileError
-from meanwhile.events import Problem, ProblemSolved
-from meanwhile.sound import Sound
+from meanwhile.core.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
+from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.sound import Sound
+from meanwhile.system.errors import MeanwhileError
 from tests.support.acoustics import RATE, length_and_pitch, likeness, pause, spoken
 
 WAKE_WORD = {"listening": "wake-word", "wake_word": "Okay Nabu"}

@@ -11,10 +11,10 @@ from meanwhile.audio.choices import AudioChoices
 from meanwhile.audio.live import DeviceCheck, check_devices
 from meanwhile.audio.portaudio import SoundCard
 from meanwhile.audio.samples import Format
-from meanwhile.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
-from meanwhile.errors import MeanwhileError
-from meanwhile.events import Problem, ProblemSolved
-from meanwhile.sound import Sound
+from meanwhile.core.conductor.facts import MicrophoneChanged, PlaybackEnded, PlaybackMoved
+from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.sound import Sound
+from meanwhile.system.errors import MeanwhileError
 from tests.fakes.sound_devices import FakeDevice, FakeSoundDevice
 from tests.support.acoustics import length_and_pitch, spoken
 

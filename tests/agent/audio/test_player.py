@@ -5,8 +5,8 @@ import soxr
 from meanwhile.audio.player import Player
 from meanwhile.audio.samples import Format, from_pcm
 from meanwhile.audio.track import Track
-from meanwhile.conductor.facts import PlaybackEnded, PlaybackMoved
-from meanwhile.sound import Sound
+from meanwhile.core.conductor.facts import PlaybackEnded, PlaybackMoved
+from meanwhile.core.sound import Sound
 from tests.support.acoustics import tone
 
 LATENCY = 0.1

@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 import ctypes, sys
-from meanwhile.audio.hush import quiet
+from meanwhile.audio.native_stderr import quiet
 
 with quiet():
     ctypes.CDLL(None).perror(b"from C")

@@ -2,7 +2,7 @@ import pytest
 
 from meanwhile.audio.base import VoiceBegan, VoiceEnded, VoicePaused, VoiceResumed
 from meanwhile.audio.segmenter import Segmenter
-from meanwhile.sound import Sound
+from meanwhile.core.sound import Sound
 
 
 def segment(probabilities):

@@ -1,7 +1,7 @@
 import pytest
 
 from meanwhile.audio.wake_word import WakeWordDetector
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 
 
 def test_a_package_without_its_native_library_is_explained(monkeypatch, tmp_path):

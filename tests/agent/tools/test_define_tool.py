@@ -2,8 +2,8 @@ import pytest
 from pydantic import BaseModel
 
 from meanwhile import RealtimeAgent, RunContext, Tools, define_tool
-from meanwhile.plugin_host.folder import PluginFolder
 from meanwhile.tools.local_source import LocalSource
+from meanwhile.tools.plugins.folder import PluginFolder
 from tests.support.tool_bench import tool_bench
 
 PLUGIN = """

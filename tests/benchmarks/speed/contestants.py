@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from meanwhile.folders import Folders
+from meanwhile.system.folders import Folders
 from tests.benchmarks.speed.probe import Probe
 from tests.benchmarks.speed.server import Server
 from tests.benchmarks.speed.table import progress

@@ -14,12 +14,12 @@ from typing import NamedTuple
 import psutil
 
 from meanwhile import ToolCallStarted, UserSaid
-from meanwhile.bus import EventBus
-from meanwhile.dry_run import loaded
-from meanwhile.events import ToolCallUpdated, ToolExecutionUpdated
-from meanwhile.plugin_host.folder import PluginFolder
-from meanwhile.routing.phrases import PhraseBook
-from meanwhile_app.places import BUILTIN_PLUGINS
+from meanwhile.core.bus import EventBus
+from meanwhile.core.events import ToolCallUpdated, ToolExecutionUpdated
+from meanwhile.session.dry_run import loaded
+from meanwhile.tools.phrases.book import PhraseBook
+from meanwhile.tools.plugins.folder import PluginFolder
+from meanwhile_app.config.paths import BUILTIN_PLUGINS
 from tests.benchmarks.speed import table
 from tests.benchmarks.speed.local_requests import PARAPHRASES, PHRASES, STOCK_TOOLS, STOCK_TURNS
 from tests.benchmarks.speed.probe import Probe

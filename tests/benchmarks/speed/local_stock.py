@@ -10,7 +10,7 @@ import soxr
 import xllamacpp
 from faster_whisper import WhisperModel
 
-from meanwhile.models import store
+from meanwhile.engines.models import store
 from tests.support.llama_server import TOOLS_TEMPLATE
 
 SILENCE = 0.5

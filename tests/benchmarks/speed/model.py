@@ -10,7 +10,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from meanwhile import wording
+from meanwhile.core import prompts
 from tests.benchmarks.speed import tones
 
 TOLD = 0.8
@@ -52,7 +52,7 @@ class Teller:
     resumes = False
 
     def reply(self, items, instructions, may_call):
-        _, exactly, words = instructions.partition(wording.SAY_EXACTLY)
+        _, exactly, words = instructions.partition(prompts.SAY_EXACTLY)
         if exactly:
             tells, call = _results_in(words), None
         else:
@@ -64,7 +64,7 @@ class Teller:
         named = [n for item in items if item.fields.get("call_id") in ids for n in item.results]
         if named and _DO_NOT_REPEAT not in instructions:
             return named
-        if wording.RESULTS_WAIT in instructions:
+        if prompts.RESULTS_WAIT in instructions:
             return []
         shares = {}
         for item in items:
@@ -90,7 +90,7 @@ class Talker:
 
 def _call_due(items, may_call):
     request = next((item.request for item in reversed(items) if item.request), None)
-    not_run = [i.fields["call_id"] for i in items if i.fields.get("output") == wording.NOT_RUN]
+    not_run = [i.fields["call_id"] for i in items if i.fields.get("output") == prompts.NOT_RUN]
     calls = [i.fields for i in items if i.fields.get("arguments")]
     made = [json.loads(call["arguments"]) for call in calls if call["call_id"] not in not_run]
     return request if may_call and request and request["arguments"] not in made else None

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soxr
 
-from meanwhile import wording
+from meanwhile.core import prompts
 from tests.benchmarks.speed import tones
 from tests.benchmarks.speed.model import Item, Teller
 from tests.benchmarks.speed.once import judge
@@ -44,11 +44,11 @@ def test_a_recording_shows_how_often_a_result_was_heard(played, outcome, shift):
     ("share", "resumes", "instructions", "tells"),
     [
         (0, False, "", [7]),
-        (0, True, wording.RESULTS_WAIT, []),
+        (0, True, prompts.RESULTS_WAIT, []),
         (0.5, False, "", []),
         (0.5, True, "", [7]),
         (1, True, "", []),
-        (1, False, wording.tell_results(["research [call_1]"], [], may_call=True, again=True), [7]),
+        (1, False, prompts.tell_results(["research [call_1]"], [], may_call=True, again=True), [7]),
         (1, False, "call_1. Never repeat information you have already told the user.", []),
     ],
 )

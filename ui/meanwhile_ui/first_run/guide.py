@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.first_run.steps import DevicesStep, EngineStep, TryStep
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button

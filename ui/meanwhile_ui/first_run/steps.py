@@ -6,7 +6,7 @@ from typing import Literal
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QGridLayout, QRadioButton, QWidget
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.settings.backend import NOT_CONNECTED, Values

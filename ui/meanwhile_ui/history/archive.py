@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, Protocol
 
-from meanwhile.events import Event
+from meanwhile.core.events import Event
 
 ExportFormat = Literal["markdown", "json_lines"]
 

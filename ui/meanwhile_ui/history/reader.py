@@ -7,8 +7,8 @@ from typing import cast
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
-from meanwhile.controls import Controls
-from meanwhile.events import Event
+from meanwhile.core.controls import Controls
+from meanwhile.core.events import Event
 from meanwhile_ui.models.calls import CallLog
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.views.card import CallCard

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from meanwhile.events import (
+from meanwhile.core.events import (
     CallStatus,
     ScriptWritten,
     ToolCallStarted,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from meanwhile.events import (
+from meanwhile.core.events import (
     AssistantSaid,
     AssistantSpeaking,
     ConnectionUpdated,

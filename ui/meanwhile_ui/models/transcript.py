@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from meanwhile.events import AssistantSaid, AssistantSpeaking, UserSaid
+from meanwhile.core.events import AssistantSaid, AssistantSpeaking, UserSaid
 
 
 @dataclass(frozen=True, slots=True)

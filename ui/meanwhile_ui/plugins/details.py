@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from meanwhile.events import PluginUpdated
+from meanwhile.core.events import PluginUpdated
 from meanwhile_ui.plugins.backend import Consent, Details, PluginsBackend
 from meanwhile_ui.plugins.parts import SERVER_PREFIX, Note, Sheet, at_right, mark_of
 from meanwhile_ui.plugins.settings_page import SettingsPage

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QMoveEvent, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 from shiboken6 import isValid
 
-from meanwhile.events import PluginUpdated
+from meanwhile.core.events import PluginUpdated
 from meanwhile_ui.models.formats import counted
 from meanwhile_ui.models.marks import Mark
 from meanwhile_ui.plugins.backend import PluginsError

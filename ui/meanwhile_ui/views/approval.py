@@ -3,7 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.calls import Call
 from meanwhile_ui.plugins.backend import PluginsBackend

@@ -4,7 +4,7 @@ from PySide6.QtCore import QDateTime, QLocale, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
 
-from meanwhile.events import Notification
+from meanwhile.core.events import Notification
 from meanwhile_ui.models.problems import ENGINE, MENDED_IN_SETTINGS
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button, Icon

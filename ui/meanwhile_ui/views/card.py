@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.calls import Call
 from meanwhile_ui.views.approval import ApprovalBox

@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import row

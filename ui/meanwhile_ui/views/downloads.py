@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
-from meanwhile.events import ModelUpdated
+from meanwhile.core.events import ModelUpdated
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button

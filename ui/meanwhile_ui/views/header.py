@@ -4,7 +4,7 @@ import sys
 
 from PySide6.QtWidgets import QFrame
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.models.formats import counted
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button, Icon

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from meanwhile.controls import Controls, JobAction
+from meanwhile.core.controls import Controls, JobAction
 from meanwhile_ui.models import jobs
 from meanwhile_ui.models.calls import Call
 from meanwhile_ui.views.card import CallCard

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.models.calls import Call, CallLog
 from meanwhile_ui.views.card import CallCard
 from meanwhile_ui.views.job import JobCard

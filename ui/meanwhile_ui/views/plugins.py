@@ -9,8 +9,8 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFileDialog, QFrame, QWidget
 from shiboken6 import isValid
 
-from meanwhile.controls import Controls
-from meanwhile.events import PluginUpdated
+from meanwhile.core.controls import Controls
+from meanwhile.core.events import PluginUpdated
 from meanwhile_ui.plugins.adding import DropCatcher, InstallQuestion, NewPluginQuestion
 from meanwhile_ui.plugins.backend import PluginsBackend
 from meanwhile_ui.plugins.details import PluginWindow

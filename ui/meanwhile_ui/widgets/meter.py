@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from meanwhile.controls import Controls
+from meanwhile.core.controls import Controls
 from meanwhile_ui.widgets.poller import Poller
 
 _BARS = 10

@@ -6,17 +6,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from meanwhile import wording
-from meanwhile.conductor.commands import EndSpeech, Report, Result, Say, SpeechRequest
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import EndSpeech, Report, Result, Say, SpeechRequest
+from meanwhile.core.model_history import Entry, LateResult, ModelCall, Note
+from meanwhile.core.sound import Sound
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import EngineHost, EngineOutput
-from meanwhile.engines.choice import LANGUAGES, SpeechChoices
 from meanwhile.engines.cloud.faults import LinkError
 from meanwhile.engines.cloud.pace import Alarm, Pace
 from meanwhile.engines.cloud.wire import ClosedError, Json, Wire
-from meanwhile.engines.local.turn_end import UNFINISHED, patience
-from meanwhile.history import Entry, LateResult, ModelCall, Note
-from meanwhile.sound import Sound
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.engines.options import LANGUAGES, SpeechChoices
+from meanwhile.engines.turn_end import UNFINISHED, patience
 
 RESTORED_CHARACTERS = 24_000
 """About 6,000 tokens, which every new connection pays for."""
@@ -43,9 +43,9 @@ class Line:
     ) -> None:
         self.wire, self.pace, self.emit = wire, pace, emit
         self.choices, self.history = choices, host.history
-        self.instructions = wording.live_system(host.instructions)
+        self.instructions = prompts.live_system(host.instructions)
         if choices.language != SpeechChoices.language:
-            self.instructions += f"\n{wording.speak_in(LANGUAGES[choices.language])}"
+            self.instructions += f"\n{prompts.speak_in(LANGUAGES[choices.language])}"
         self.server_call_ids: dict[str, str] = {}
         """The calls that were made on this connection, by the id that the conductor knows."""
         self._used_call_ids = used_call_ids
@@ -133,7 +133,7 @@ def recent(entries: Sequence[Entry]) -> list[Entry]:
         if isinstance(entry, ModelCall):
             room -= len(entry.arguments)
             continue
-        if entry == Note(wording.heard_only("")):
+        if entry == Note(prompts.heard_only("")):
             continue  # that reply is not among them, so it would seem to be about the one before
         room -= len(entry.text)
         if room < 0 and kept:
@@ -152,19 +152,19 @@ def decoded(text: str) -> bytes:
 
 
 def say_request(request: Say) -> str:
-    return wording.say_exactly(quoted(request.text))
+    return prompts.say_exactly(quoted(request.text))
 
 
 def report_request(report: Report, labels: Sequence[str]) -> str:
     instructions = [result.instruction for result in report.results if result.instruction]
-    return wording.tell_results(
+    return prompts.tell_results(
         labels, instructions, may_call=report.allow_calls, again=report.again
     )
 
 
 def as_late_result(result: Result) -> LateResult:
     """For a result that is too old to have been restored, and is asked for again."""
-    text = wording.outcome(result.status, result.message, result.instruction)
+    text = prompts.outcome(result.status, result.message, result.instruction)
     return LateResult(result.call_id, result.name, text)
 
 

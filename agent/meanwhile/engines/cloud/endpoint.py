@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
-from meanwhile import keys
-from meanwhile.errors import MeanwhileError
+from meanwhile.system import keys
+from meanwhile.system.errors import MeanwhileError
 
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 _LONGEST_MESSAGE = 400

@@ -7,16 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from meanwhile.conductor.commands import EndSpeech, SpeechRequest
-from meanwhile.conductor.facts import (
+from meanwhile.core.conductor.commands import EndSpeech, SpeechRequest
+from meanwhile.core.conductor.facts import (
     LinkChanged,
     SpeechFailed,
     SpeechGenerated,
     ToolRequested,
     Transcribed,
 )
+from meanwhile.core.events import ConnectionUpdated
+from meanwhile.core.model_history import Entry, UserWords
+from meanwhile.core.sound import Sound
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput
-from meanwhile.engines.choice import SpeechChoices
 from meanwhile.engines.cloud.dialogue import CutOff, Dialogue, Line
 from meanwhile.engines.cloud.endpoint import Endpoint
 from meanwhile.engines.cloud.faults import DroppedError, RefusedError
@@ -24,12 +27,9 @@ from meanwhile.engines.cloud.link import Link
 from meanwhile.engines.cloud.pace import Alarm, Pace
 from meanwhile.engines.cloud.utterances import Utterance, Utterances
 from meanwhile.engines.cloud.wire import MALFORMED, ClosedError, open_wire
-from meanwhile.errors import MeanwhileError
-from meanwhile.events import ConnectionUpdated
-from meanwhile.history import Entry, UserWords
-from meanwhile.sound import Sound
-from meanwhile.threads import in_thread
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.engines.options import SpeechChoices
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
 
 log = logging.getLogger(__name__)
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field, replace
 
-from meanwhile.conductor.facts import Transcribed
+from meanwhile.core.conductor.facts import Transcribed
+from meanwhile.core.sound import Sound
 from meanwhile.engines.cloud.dialogue import Dialogue
-from meanwhile.sound import Sound
 
 
 @dataclass

@@ -13,7 +13,7 @@ from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from meanwhile.engines.cloud.faults import DroppedError, LinkError, RefusedError, handshake_fault
-from meanwhile.keys import is_loopback
+from meanwhile.system.keys import is_loopback
 
 Json = dict[str, Any]
 

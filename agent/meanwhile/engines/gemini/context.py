@@ -2,12 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from meanwhile import wording
-from meanwhile.conductor.commands import Report, Result
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import Report, Result
+from meanwhile.core.model_history import (
+    AssistantWords,
+    CallAnswer,
+    Entry,
+    LateResult,
+    Note,
+    UserWords,
+)
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.cloud.dialogue import Line, as_late_result, quoted
 from meanwhile.engines.cloud.wire import Json
-from meanwhile.history import AssistantWords, CallAnswer, Entry, LateResult, Note, UserWords
-from meanwhile.tools.spec import ToolSpec
 
 Output = CallAnswer | LateResult
 Known = dict[str | int, Entry | None]
@@ -33,7 +40,7 @@ def turn(role: str, text: str) -> Json:
 
 
 def note(text: str) -> Json:
-    return turn("user", wording.app_note(text))
+    return turn("user", prompts.app_note(text))
 
 
 def content(turns: list[Json], *, complete: bool) -> Json:
@@ -103,7 +110,7 @@ class Context:
         return taken
 
     def _labelled(self, output: Output, call_id: str) -> str:
-        self._labels[output.call_id] = wording.call_label(output.name, call_id)
+        self._labels[output.call_id] = prompts.call_label(output.name, call_id)
         return call_id
 
     def _as_turn(self, entry: Entry) -> Json | None:
@@ -117,9 +124,9 @@ class Context:
             case CallAnswer(call_id, name, text) | LateResult(call_id, name, text):
                 # Only the connection that made a call takes a response to it. This one may give
                 # the same id to a call of its own.
-                label = wording.call_label(name, self._labelled(entry, f"earlier_{call_id}"))
+                label = prompts.call_label(name, self._labelled(entry, f"earlier_{call_id}"))
                 arguments = self._line.arguments_of(call_id)
-                return turn("user", wording.quoted_result(label, arguments, quoted(text)))
+                return turn("user", prompts.quoted_result(label, arguments, quoted(text)))
         return None
 
 

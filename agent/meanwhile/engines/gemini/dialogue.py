@@ -2,9 +2,19 @@
 
 import os
 
-from meanwhile import wording
-from meanwhile.conductor.commands import Answer, EndSpeech, Report, Say, SpeechRequest
-from meanwhile.engines.choice import SpeechChoices
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import Answer, EndSpeech, Report, Say, SpeechRequest
+from meanwhile.core.events import TokensUsed
+from meanwhile.core.model_history import (
+    AssistantWords,
+    CallAnswer,
+    Entry,
+    ModelCall,
+    Note,
+    UserWords,
+)
+from meanwhile.core.sound import Sound
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.cloud import faults
 from meanwhile.engines.cloud.dialogue import (
     Dialogue,
@@ -28,10 +38,7 @@ from meanwhile.engines.gemini.hearing import Hearing
 from meanwhile.engines.gemini.reply import Reply
 from meanwhile.engines.gemini.schema import declaration
 from meanwhile.engines.gemini.sequence import Sequence
-from meanwhile.events import TokensUsed
-from meanwhile.history import AssistantWords, CallAnswer, Entry, ModelCall, Note, UserWords
-from meanwhile.sound import Sound
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.engines.options import SpeechChoices
 
 _INVALID, _POLICY = 1007, 1008
 
@@ -136,7 +143,7 @@ class GeminiDialogue(Dialogue):
                 self._known[key_of(entry)] = entry
             case Note(text) if self._unasked:
                 self._context.sent[key_of(entry)] = entry
-                self._context.add(Note(wording.about_earlier_reply(text)))
+                self._context.add(Note(prompts.about_earlier_reply(text)))
             case _:
                 self._context.add(entry)
         if isinstance(entry, UserWords) and (entry.handled or entry.typed):
@@ -203,7 +210,7 @@ class GeminiDialogue(Dialogue):
         elif isinstance(request, Say):
             turns.append(note(say_request(request)))
         elif not has_question:
-            turns.append(note(wording.ANSWER_NOW))
+            turns.append(note(prompts.ANSWER_NOW))
         return content(turns, complete=True)
 
     def _ask(self, message: Json, reply: Reply) -> None:

@@ -2,13 +2,13 @@
 
 from urllib.parse import urlsplit
 
-from meanwhile.engines.choice import SpeechChoices, default_model, default_url
 from meanwhile.engines.cloud.dialogue import Dialogue, Line
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
 from meanwhile.engines.cloud.engine import CloudEngine
 from meanwhile.engines.cloud.pace import Pace
 from meanwhile.engines.gemini.context import Resumption
 from meanwhile.engines.gemini.dialogue import GeminiDialogue
+from meanwhile.engines.options import SpeechChoices, default_model, default_url
 
 _DEFAULT_URL = default_url("gemini") or ""
 

@@ -1,11 +1,11 @@
 """Gathers the fragments of a turn's transcript, which have no fixed order and may have no end."""
 
-from meanwhile.conductor.facts import Transcribed
+from meanwhile.core.conductor.facts import Transcribed
+from meanwhile.core.events import UserSaid
 from meanwhile.engines.cloud.dialogue import Line
 from meanwhile.engines.cloud.pace import after_upload
 from meanwhile.engines.cloud.wire import Json
 from meanwhile.engines.gemini.reply import Reply
-from meanwhile.events import UserSaid
 
 
 class Hearing:

@@ -4,14 +4,14 @@ import json
 import secrets
 from collections.abc import Callable
 
-from meanwhile import wording
-from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
+from meanwhile.core import prompts
+from meanwhile.core.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
+from meanwhile.core.model_history import Note
+from meanwhile.core.sound import Sound
 from meanwhile.engines.base import SpeechChunk
 from meanwhile.engines.cloud.dialogue import CutOff, Line
 from meanwhile.engines.cloud.wire import Json
 from meanwhile.engines.gemini.context import Context, Known, function_response, tool_response
-from meanwhile.history import Note
-from meanwhile.sound import Sound
 
 Piece = str | Sound | Json
 """Words of its transcript, audio, or a call."""
@@ -73,7 +73,7 @@ class Reply:
                 self._line.emit(SpeechChunk(self.speech_id, text, sound))
             elif not self.speech_id and not self._noted:  # of other speech, the conductor tells it
                 self._noted = True
-                self._context.add(Note(wording.heard_only("")))
+                self._context.add(Note(prompts.heard_only("")))
 
     def _pass_on_call(self, call: Json) -> None:
         server_id, name = call.get("id") or f"call_{secrets.token_hex(8)}", call["name"]
@@ -83,7 +83,7 @@ class Reply:
             arguments = json.dumps(call.get("args") or {})
             self._line.emit(ToolRequested(self.speech_id, call_id, name, arguments))
         else:
-            response = function_response(server_id, name, wording.NOT_RUN)
+            response = function_response(server_id, name, prompts.NOT_RUN)
             self._line.wire.send(tool_response([response]))
 
     def _tell_end(self) -> None:

@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from meanwhile import wording
+from meanwhile.core import prompts
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.cloud.wire import Json
-from meanwhile.tools.spec import ToolSpec
 
 _PARAMETER_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _KEPT = {
@@ -78,6 +78,6 @@ def _single(node: Json) -> Json:
 def _described(plain: Json, node: Json) -> Json:
     """What the schema could not keep, the model still reads in the description."""
     lost = {k: node[k] for k in _TOLD_IN_WORDS if node.get(k) is not None and k not in plain}
-    rules = wording.schema_rules(json.dumps(lost, ensure_ascii=False)) if lost else ""
+    rules = prompts.schema_rules(json.dumps(lost, ensure_ascii=False)) if lost else ""
     description = f"{node.get('description', '')} {rules}".strip()
     return plain | {"description": description} if description else plain

@@ -8,11 +8,11 @@ import re
 from collections import deque
 from collections.abc import Callable
 
+from meanwhile.core.sound import Sound
 from meanwhile.engines.cloud.dialogue import Line, decoded
 from meanwhile.engines.cloud.wire import Json
 from meanwhile.engines.gemini.context import Known
 from meanwhile.engines.gemini.reply import Piece, Reply
-from meanwhile.sound import Sound
 
 RATE = 24_000
 _HARMLESS_ENDS = (None, "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT")

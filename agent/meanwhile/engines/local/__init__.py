@@ -1,3 +1,3 @@
 """The engine that runs on this computer: recogniser, language model and voice."""
 
-import meanwhile.no_telemetry  # noqa: F401
+import meanwhile.system.no_telemetry  # noqa: F401

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 
-from meanwhile.sound import Sound
+from meanwhile.core.sound import Sound
 
 RECENT_SENTENCES = 64
 """About 8 MB."""

@@ -7,22 +7,22 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from meanwhile import wording
-from meanwhile.conductor.commands import Answer, EndSpeech, SpeechRequest
-from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
-from meanwhile.conductor.phrases import recognise
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import Answer, EndSpeech, SpeechRequest
+from meanwhile.core.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
+from meanwhile.core.conductor.orders import recognise
+from meanwhile.core.model_history import AssistantWords, Entry, UserWords
+from meanwhile.core.sound import Sound
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import Engine, EngineHost, SpeechChunk
 from meanwhile.engines.local.fixed_lines import fixed_sentences
 from meanwhile.engines.local.head_start import HeadStart
 from meanwhile.engines.local.hearing import Hearing
 from meanwhile.engines.local.parts import Decision, Loader, Parts, Prompt, RequestedCall, Voice
 from meanwhile.engines.local.speaking import pieces_of
-from meanwhile.errors import MeanwhileError
-from meanwhile.history import AssistantWords, Entry, UserWords
-from meanwhile.models.voices import BY_CODE
-from meanwhile.sound import Sound
-from meanwhile.threads import in_model_thread
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.engines.models.voices import BY_CODE
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_model_thread
 
 T = TypeVar("T")
 Piece = tuple[str, Sound] | RequestedCall
@@ -131,7 +131,7 @@ class LocalEngine(Engine):
     def _prompt(self) -> Prompt:
         instructions, history = self._host.instructions, self._host.history.entries
         if self._language != "en":
-            instructions += f"\n{wording.speak_in(BY_CODE[self._language].name)}"
+            instructions += f"\n{prompts.speak_in(BY_CODE[self._language].name)}"
         return Prompt(instructions, self._tools, history, calls_only=self.calls_only)
 
     def _spawn(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:

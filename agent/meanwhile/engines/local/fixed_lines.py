@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from meanwhile.conductor import lines
-from meanwhile.speakable import sentences_of
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.core.conductor import stock_replies
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.spoken.sentences import sentences_of
 
 # Others take too long to make at each start for how seldom they are said.
 _OWN = (
-    lines.HOLDING,
-    lines.NOTHING_RUNNING,
-    lines.NOT_STARTED,
-    lines.NEEDS_APPROVAL,
-    *lines.STEERED.values(),
+    stock_replies.HOLDING,
+    stock_replies.NOTHING_RUNNING,
+    stock_replies.NOT_STARTED,
+    stock_replies.NEEDS_APPROVAL,
+    *stock_replies.STEERED.values(),
 )
 
 

@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from meanwhile.conductor.facts import Transcribed
+from meanwhile.core.conductor.facts import Transcribed
+from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.sound import MICROPHONE_RATE, Sound
+from meanwhile.engines import turn_end
 from meanwhile.engines.base import EngineOutput, PauseJudged
-from meanwhile.engines.local import turn_end
 from meanwhile.engines.local.parts import Parts, Spawn
-from meanwhile.errors import MeanwhileError
-from meanwhile.events import Problem, ProblemSolved
-from meanwhile.sound import MICROPHONE_RATE, Sound
-from meanwhile.threads import in_model_thread
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_model_thread
 
 LONG_STRETCH_SECONDS = 8
 """So much is transcribed once and for all, or each pause of a long turn would take longer."""

@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from meanwhile import keys
-from meanwhile.engines.choice import SpeechChoices
+from meanwhile.core.events import Event, ModelUpdated
 from meanwhile.engines.local.cached_voice import CachedVoice
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
-from meanwhile.events import Event, ModelUpdated
-from meanwhile.folders import Folders
-from meanwhile.models.catalog import Role
-from meanwhile.threads import in_model_thread, in_thread
+from meanwhile.engines.models.catalog import Role
+from meanwhile.engines.options import SpeechChoices
+from meanwhile.system import keys
+from meanwhile.system.folders import Folders
+from meanwhile.system.threads import in_model_thread, in_thread
 
 if TYPE_CHECKING:
-    from meanwhile.routing.embedder import Embedder
+    from meanwhile.engines.local.understanding.embedder import Embedder
 
 logger = logging.getLogger(__name__)
 
@@ -101,7 +101,7 @@ async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path,
             loop.call_soon_threadsafe(report, event)
 
     def obtain() -> tuple[Path, ModelUpdated]:
-        from meanwhile.models import store
+        from meanwhile.engines.models import store
 
         files = store.obtain(role, choice, report_from_thread, cancelled)
         return files.path, ModelUpdated(
@@ -118,13 +118,13 @@ async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path,
 
 
 def _routed(model: LanguageModel, embedder: "Embedder | None") -> LanguageModel:
-    from meanwhile.engines.local.routed import RoutedModel
+    from meanwhile.engines.local.understanding.routed import RoutedModel
 
     return RoutedModel(model, embedder, getattr(model, "trust", "server"))
 
 
 def _open_embedder(path: Path) -> "Embedder":
-    from meanwhile.routing.embedder import Embedder
+    from meanwhile.engines.local.understanding.embedder import Embedder
 
     return Embedder(path)
 

@@ -5,11 +5,11 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from meanwhile.conductor.commands import Report
-from meanwhile.events import Event
-from meanwhile.history import Entry
-from meanwhile.sound import Sound
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.core.conductor.commands import Report
+from meanwhile.core.events import Event
+from meanwhile.core.model_history import Entry
+from meanwhile.core.sound import Sound
+from meanwhile.core.tool_spec import ToolSpec
 
 Spawn = Callable[[Coroutine[None, None, Any]], asyncio.Task[Any]]
 """Starts a task that ends when the engine closes."""

@@ -12,9 +12,9 @@ import soxr
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from meanwhile.core.sound import Sound
 from meanwhile.engines.local.cores import brief_spinning, speech_threads
-from meanwhile.errors import MeanwhileError
-from meanwhile.sound import Sound
+from meanwhile.system.errors import MeanwhileError
 
 with brief_spinning():
     import ctranslate2

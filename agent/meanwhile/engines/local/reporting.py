@@ -2,8 +2,8 @@
 
 import re
 
-from meanwhile.conductor.commands import Result
-from meanwhile.conductor.lines import LONGEST
+from meanwhile.core.conductor.commands import Result
+from meanwhile.core.conductor.stock_replies import LONGEST
 from meanwhile.spoken import with_digits
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")

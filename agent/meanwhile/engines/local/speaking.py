@@ -5,11 +5,11 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 
-from meanwhile.conductor.commands import Answer, Report, Say, SpeechRequest
+from meanwhile.core.conductor.commands import Answer, Report, Say, SpeechRequest
 from meanwhile.engines.local import reporting
 from meanwhile.engines.local.parts import LanguageModel, Prompt, RequestedCall
-from meanwhile.errors import MeanwhileError
-from meanwhile.speakable import SentenceSplitter, sentences_of
+from meanwhile.spoken.sentences import SentenceSplitter, sentences_of
+from meanwhile.system.errors import MeanwhileError
 
 log = logging.getLogger(__name__)
 

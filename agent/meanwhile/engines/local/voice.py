@@ -7,10 +7,10 @@ import numpy as np
 import onnxruntime
 import piper
 
+from meanwhile.core.sound import Sound
 from meanwhile.engines.local.cores import speech_threads
 from meanwhile.engines.local.pronunciation import pronounceable
-from meanwhile.errors import MeanwhileError
-from meanwhile.sound import Sound
+from meanwhile.system.errors import MeanwhileError
 
 _AUDIBLE = 200
 _LEAD_SECONDS = 0.01

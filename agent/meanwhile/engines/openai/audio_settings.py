@@ -2,10 +2,10 @@
 
 import os
 
-from meanwhile.engines.choice import SpeechChoices
 from meanwhile.engines.cloud.wire import Json
 from meanwhile.engines.openai.channel import RATE
 from meanwhile.engines.openai.hearing import SILENCE_MS
+from meanwhile.engines.options import SpeechChoices
 
 TRANSCRIBER = "gpt-transcribe"
 FASTEST = 1.5

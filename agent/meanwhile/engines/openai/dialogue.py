@@ -2,19 +2,19 @@
 
 import logging
 
-from meanwhile.conductor.commands import EndSpeech, Report, Say, SpeechRequest
+from meanwhile.core.conductor.commands import EndSpeech, Report, Say, SpeechRequest
+from meanwhile.core.model_history import AssistantWords, Entry, UserWords
+from meanwhile.core.sound import Sound
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.cloud import faults
 from meanwhile.engines.cloud.dialogue import Dialogue, Line, recent, report_request, say_request
-from meanwhile.engines.cloud.voices import VOICES
 from meanwhile.engines.cloud.wire import ClosedError, Json
 from meanwhile.engines.openai.audio_settings import audio_settings
 from meanwhile.engines.openai.channel import Channel, ServerError
 from meanwhile.engines.openai.hearing import Hearing
 from meanwhile.engines.openai.items import Habits, Items
 from meanwhile.engines.openai.responses import Responses
-from meanwhile.history import AssistantWords, Entry, UserWords
-from meanwhile.sound import Sound
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.engines.options import VOICES
 
 log = logging.getLogger(__name__)
 

@@ -2,14 +2,14 @@
 
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from meanwhile.engines.choice import SpeechChoices, default_model, default_url
 from meanwhile.engines.cloud.dialogue import Dialogue, Line
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
 from meanwhile.engines.cloud.engine import CloudEngine
 from meanwhile.engines.cloud.pace import Pace
 from meanwhile.engines.openai.dialogue import OpenAIDialogue
 from meanwhile.engines.openai.items import Habits
-from meanwhile.errors import MeanwhileError
+from meanwhile.engines.options import SpeechChoices, default_model, default_url
+from meanwhile.system.errors import MeanwhileError
 
 _DEFAULT_URL = default_url("openai") or ""
 _AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn")

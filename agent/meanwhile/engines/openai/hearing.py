@@ -11,14 +11,14 @@
 
 from collections.abc import Callable
 
-from meanwhile.conductor.facts import Transcribed
+from meanwhile.core.conductor.facts import Transcribed
+from meanwhile.core.events import UserSaid
+from meanwhile.core.sound import MICROPHONE_RATE, Sound
 from meanwhile.engines.cloud.dialogue import Line, encoded
 from meanwhile.engines.cloud.pace import after_upload
 from meanwhile.engines.cloud.wire import Json
 from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel
 from meanwhile.engines.openai.items import Habits
-from meanwhile.events import UserSaid
-from meanwhile.sound import MICROPHONE_RATE, Sound
 
 SILENCE_MS = 500
 """The server ends a turn after this much. The local detector waits a little longer."""

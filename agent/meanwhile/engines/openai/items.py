@@ -5,12 +5,19 @@ import re
 import secrets
 from dataclasses import dataclass
 
-from meanwhile import wording
-from meanwhile.conductor.commands import Result
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import Result
+from meanwhile.core.model_history import (
+    AssistantWords,
+    CallAnswer,
+    Entry,
+    LateResult,
+    Note,
+    UserWords,
+)
 from meanwhile.engines.cloud.dialogue import Line, as_late_result, quoted
 from meanwhile.engines.cloud.faults import DroppedError
 from meanwhile.engines.openai.channel import Channel, ServerError
-from meanwhile.history import AssistantWords, CallAnswer, Entry, LateResult, Note, UserWords
 
 
 @dataclass
@@ -43,7 +50,7 @@ class Items:
             case AssistantWords(text=text):
                 self._add_message("assistant", text)
             case Note(text):
-                self._add_message("system", wording.app_note(text))
+                self._add_message("system", prompts.app_note(text))
             case CallAnswer(call_id, name, text, final):
                 if server_id := self._line.server_call_ids.get(call_id):
                     self._outputs.add(self.answer(server_id, text))
@@ -54,7 +61,7 @@ class Items:
             case LateResult(call_id, name, text):
                 arguments = json.dumps({"tool": name})
                 self._result_ids[call_id] = self._add_pair(
-                    wording.LATE_RESULT_TOOL, arguments, text
+                    prompts.LATE_RESULT_TOOL, arguments, text
                 )
 
     def answer(self, server_id: str, text: str) -> str:
@@ -64,7 +71,7 @@ class Items:
     def label(self, result: Result) -> str:
         if result.call_id not in self._result_ids:
             self.add(as_late_result(result))
-        return wording.call_label(result.name, self._result_ids[result.call_id])
+        return prompts.call_label(result.name, self._result_ids[result.call_id])
 
     def check(self, error: ServerError) -> None:
         """A result that was refused must not count as passed on: start afresh, in another form."""
@@ -85,8 +92,8 @@ class Items:
             self._made_up |= {call, self.answer(call_id, text)}
         else:
             # Not as a system message, which would lend it authority.
-            label = wording.call_label(name, call_id)
-            self._add_message("user", wording.quoted_result(label, arguments, quoted(text)))
+            label = prompts.call_label(name, call_id)
+            self._add_message("user", prompts.quoted_result(label, arguments, quoted(text)))
         return call_id
 
     def _add_message(self, role: str, text: str) -> None:

@@ -5,17 +5,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from meanwhile import wording
-from meanwhile.conductor.commands import EndSpeech
-from meanwhile.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import EndSpeech
+from meanwhile.core.conductor.facts import SpeechFailed, SpeechGenerated, ToolRequested
+from meanwhile.core.events import TokensUsed
+from meanwhile.core.sound import Sound
 from meanwhile.engines.base import SpeechChunk
 from meanwhile.engines.cloud.dialogue import CutOff, Line, decoded
 from meanwhile.engines.cloud.faults import DroppedError, refusal_in
 from meanwhile.engines.cloud.wire import MALFORMED, Json
 from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel, ServerError
 from meanwhile.engines.openai.items import Items
-from meanwhile.events import TokensUsed
-from meanwhile.sound import Sound
 
 MAX_RETRIES = 3
 LONGEST_WAIT = 30.0
@@ -234,7 +234,7 @@ class Responses:
             name, arguments = item["name"], item.get("arguments") or ""
             self._line.emit(ToolRequested(response.speech_id, call_id, name, arguments))
         else:
-            self._items.answer(server_id, wording.NOT_RUN)
+            self._items.answer(server_id, prompts.NOT_RUN)
 
     def _done(self, response: _Response, done: Json) -> None:
         status = done.get("status")

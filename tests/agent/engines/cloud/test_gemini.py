@@ -3,8 +3,8 @@
 import pytest
 
 from meanwhile import UserSaid
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.gemini.schema import declaration
-from meanwhile.tools.spec import ToolSpec
 from tests.conformance.rig import call, calling
 from tests.conformance.test_calls import ADD, told, tool_texts
 from tests.conformance.test_speech import HELD, LONG, interrupt, start_backup

@@ -6,7 +6,7 @@ from meanwhile import AssistantSaid, StateChanged, UserSaid
 from meanwhile.engines.cloud.faults import DroppedError, handshake_fault
 from meanwhile.engines.openai.channel import ServerError
 from meanwhile.engines.openai.engine import realtime_url
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 from tests.conformance.rig import call, calling
 from tests.conformance.test_calls import ADD, told, tool_texts
 from tests.conformance.test_speech import HELD, interrupt, start_backup

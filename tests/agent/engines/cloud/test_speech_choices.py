@@ -2,9 +2,9 @@
 
 import pytest
 
-from meanwhile import wording
-from meanwhile.engines.choice import SpeechChoices
+from meanwhile.core import prompts
 from meanwhile.engines.openai.audio_settings import audio_settings
+from meanwhile.engines.options import SpeechChoices
 from tests.support.cloud import chat, cloud_rig
 
 
@@ -19,7 +19,7 @@ async def test_openai_gets_the_language_the_voice_and_a_speed_that_it_allows():
     output = settings["audio"]["output"]
     assert (output["voice"], output["speed"]) == ("cedar", 1.5)
     assert settings["audio"]["input"]["transcription"]["languages"] == ["de"]
-    assert wording.speak_in("German") in settings["instructions"]
+    assert prompts.speak_in("German") in settings["instructions"]
 
 
 async def test_another_makers_server_keeps_its_own_voice():
@@ -46,4 +46,4 @@ async def test_gemini_gets_the_language_and_the_voice():
     voice = setup["generationConfig"]["speechConfig"]["voiceConfig"]["prebuiltVoiceConfig"]
     assert voice == {"voiceName": "Kore"}
     assert setup["inputAudioTranscription"] == {"languageCodes": ["de"]}
-    assert wording.speak_in("German") in setup["systemInstruction"]["parts"][0]["text"]
+    assert prompts.speak_in("German") in setup["systemInstruction"]["parts"][0]["text"]

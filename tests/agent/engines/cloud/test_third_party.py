@@ -3,7 +3,7 @@
 import pytest
 
 from meanwhile import UserSaid
-from meanwhile.engines.choice import create_engine
+from meanwhile.engines.factory import create_engine
 from tests.conformance.test_calls import told
 from tests.conformance.test_speech import HELD
 from tests.fakes.key_stores import no_real_keys

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from meanwhile import AssistantSaid, UserSaid
-from meanwhile.history import Note
+from meanwhile.core.model_history import Note
 from tests.conformance.rig import calling
 from tests.conformance.test_calls import ADD, told
 from tests.fakes.scripted_model import Reply

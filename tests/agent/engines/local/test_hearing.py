@@ -9,10 +9,10 @@ from meanwhile import UserSaid
 from meanwhile.audio.base import VoiceEnded, VoicePaused
 from meanwhile.audio.ear import Ear
 from meanwhile.audio.samples import Format
-from meanwhile.engines.local import turn_end
+from meanwhile.core.sound import Sound
+from meanwhile.engines import turn_end
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile.sound import Sound
-from meanwhile.threads import in_thread
+from meanwhile.system.threads import in_thread
 from tests.conformance.rig import PATIENCE, Rig, call, calling
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import Reply, ScriptedModel

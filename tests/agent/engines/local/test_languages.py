@@ -4,12 +4,13 @@ import wave
 
 import pytest
 
-from meanwhile.engines.choice import LANGUAGES, SpeechChoices, create_engine, voices_for
+from meanwhile.core.sound import Sound
+from meanwhile.engines.factory import create_engine
 from meanwhile.engines.local import loading
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile.errors import MeanwhileError
-from meanwhile.models.choices import interpret
-from meanwhile.sound import Sound
+from meanwhile.engines.models.choices import interpret
+from meanwhile.engines.options import LANGUAGES, SpeechChoices, voices_for
+from meanwhile.system.errors import MeanwhileError
 from tests.conformance.rig import Rig
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import ScriptedModel
@@ -31,7 +32,7 @@ def test_an_impossible_choice_is_refused(choices):
 
 
 def test_the_choices_load_no_model_library():
-    check = "import sys, meanwhile.engines.choice; sys.exit('numpy' in sys.modules)"
+    check = "import sys, meanwhile.engines.options; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 

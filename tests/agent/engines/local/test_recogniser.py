@@ -2,9 +2,9 @@ import ctranslate2
 import numpy as np
 import pytest
 
+from meanwhile.core.sound import Sound
 from meanwhile.engines.local.recogniser import WhisperRecogniser
-from meanwhile.errors import MeanwhileError
-from meanwhile.sound import Sound
+from meanwhile.system.errors import MeanwhileError
 from tests.support.shared_data import read_rows, read_sound
 from tests.support.speech_models import noises, real_recogniser, real_voice
 from tests.support.words import has_words, same_words

@@ -2,7 +2,7 @@
 
 import pytest
 
-from meanwhile.conductor.commands import Answer, Report, Result
+from meanwhile.core.conductor.commands import Answer, Report, Result
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.engines.local.speaking import pieces_of
 from tests.fakes.local_parts import FakeParts

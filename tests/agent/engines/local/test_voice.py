@@ -1,7 +1,7 @@
 import pytest
 
 from meanwhile.engines.local.voice import PiperVoice
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 from tests.support.speech_models import real_recogniser, real_voice
 from tests.support.words import has_words
 

@@ -10,7 +10,7 @@ from meanwhile.engines.local.language.llama import Llama, is_strong
 from meanwhile.engines.local.language.reply import reply
 from meanwhile.engines.local.language.transport import RefusedError, UnreachableError
 from meanwhile.engines.local.parts import Prompt, RequestedCall
-from meanwhile.errors import MeanwhileError
+from meanwhile.system.errors import MeanwhileError
 
 logger = logging.getLogger(__name__)
 

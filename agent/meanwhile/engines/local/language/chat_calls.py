@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from meanwhile.conductor.arguments import as_json
+from meanwhile.core.conductor.arguments import as_json
 from meanwhile.engines.local.language.transport import Json
 from meanwhile.engines.local.parts import RequestedCall
 

@@ -2,12 +2,9 @@
 
 import hashlib
 
-from meanwhile import wording
-from meanwhile.conductor.arguments import as_json
-from meanwhile.engines.local.language.leaks import defuse
-from meanwhile.engines.local.language.transport import Json
-from meanwhile.engines.local.parts import Prompt
-from meanwhile.history import (
+from meanwhile.core import prompts
+from meanwhile.core.conductor.arguments import as_json
+from meanwhile.core.model_history import (
     AssistantWords,
     CallAnswer,
     Entry,
@@ -16,7 +13,10 @@ from meanwhile.history import (
     Note,
     UserWords,
 )
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.engines.local.language.leaks import defuse
+from meanwhile.engines.local.language.transport import Json
+from meanwhile.engines.local.parts import Prompt
 
 
 def chat_tool(tool: ToolSpec) -> Json:
@@ -26,7 +26,7 @@ def chat_tool(tool: ToolSpec) -> Json:
 
 def chat_messages(prompt: Prompt) -> list[Json]:
     """One system message, then user and assistant in turn, each call followed by its answer."""
-    chat = _Chat(wording.server_system(prompt.instructions))
+    chat = _Chat(prompts.server_system(prompt.instructions))
     answers = {entry.call_id: entry for entry in prompt.history if isinstance(entry, CallAnswer)}
     for entry in prompt.history:
         if not isinstance(entry, ModelCall):
@@ -37,12 +37,12 @@ def chat_messages(prompt: Prompt) -> list[Json]:
         results = prompt.report.results
         if not {result.call_id for result in results} <= _just_ended(prompt):
             for result in results:
-                text = wording.outcome(result.status, result.message, result.instruction)
-                chat.say("user", wording.tool_output(result.name, as_json(text)))
+                text = prompts.outcome(result.status, result.message, result.instruction)
+                chat.say("user", prompts.tool_output(result.name, as_json(text)))
         if chat.last_role != "tool":
-            chat.say("user", wording.report_request([], may_correct=False))
+            chat.say("user", prompts.report_request([], may_correct=False))
     elif chat.last_role in ("system", "assistant"):
-        chat.say("user", wording.GO_ON)
+        chat.say("user", prompts.GO_ON)
     return chat.messages
 
 
@@ -56,9 +56,9 @@ class _Chat:
 
     def say(self, role: str, text: str) -> None:
         if (self.last_role, role) == ("system", "assistant"):
-            self.say("user", wording.GO_ON)
+            self.say("user", prompts.GO_ON)
         if (self.last_role, role) == ("tool", "user"):
-            self.say("assistant", wording.NOTHING_SAID)
+            self.say("assistant", prompts.NOTHING_SAID)
         if self.last_role == role:
             self.messages[-1]["content"] += f"\n{defuse(text)}"
         else:
@@ -82,9 +82,9 @@ def _add(chat: _Chat, entry: Entry) -> None:
         case AssistantWords(text=text, kind=kind) if kind != "progress":
             chat.say("assistant", text)
         case LateResult(name=name, text=text):
-            chat.say("user", wording.tool_output(name, as_json(text)))
+            chat.say("user", prompts.tool_output(name, as_json(text)))
         case Note(text=text):
-            chat.say("user", wording.app_note(text))
+            chat.say("user", prompts.app_note(text))
 
 
 def _just_ended(prompt: Prompt) -> set[str]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from meanwhile.conductor.arguments import as_json
-from meanwhile.routing.schemas import alternatives, fields, is_composed
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.core.conductor.arguments import as_json
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.tools.phrases.schemas import alternatives, fields, is_composed
 
 MAX_CALLS = 8
 MAX_DEPTH = 6

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 
+from meanwhile.core.model_history import CallAnswer, Entry, LateResult, ModelCall
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import RequestedCall
-from meanwhile.history import CallAnswer, Entry, LateResult, ModelCall
-from meanwhile.routing import words
-from meanwhile.routing.context import latest_turn
-from meanwhile.routing.finding import own_words
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.engines.local.understanding.context import latest_turn
+from meanwhile.engines.local.understanding.finding import own_words
+from meanwhile.spoken import words
 
 
 def most_calls(text: str) -> int:

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from meanwhile import wording
+from meanwhile.core import prompts
+from meanwhile.core.model_history import UserWords
 from meanwhile.engines.local.language import transcript
 from meanwhile.engines.local.language.process import CONTEXT_TOKENS, ModelProcess
 from meanwhile.engines.local.language.saved_prefix import SavedPrefix, usable_folder
@@ -19,8 +20,7 @@ from meanwhile.engines.local.language.transport import (
 )
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.parts import Prompt
-from meanwhile.errors import MeanwhileError
-from meanwhile.history import UserWords
+from meanwhile.system.errors import MeanwhileError
 
 CANDIDATES = 40
 REPLY_TOKENS = 320
@@ -105,7 +105,7 @@ class Llama:
         async with contextlib.aclosing(run) as events:
             async for event in events:
                 if event.get("stop_type") == "limit":
-                    raise MeanwhileError(wording.SCRIPT_CUT_OFF)
+                    raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
                 yield event.get("content", "")
 
     async def _run(self, tokens: list[int], **options: object) -> AsyncGenerator[Json, None]:

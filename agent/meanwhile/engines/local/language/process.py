@@ -11,8 +11,8 @@ from collections import deque
 from pathlib import Path
 from typing import IO
 
-from meanwhile.errors import MeanwhileError
-from meanwhile.threads import in_thread
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
 
 CONTEXT_TOKENS = 4096
 

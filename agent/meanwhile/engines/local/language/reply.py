@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import AsyncGenerator
 from dataclasses import replace
 
-from meanwhile import wording
+from meanwhile.core import prompts
+from meanwhile.core.model_history import ModelCall
 from meanwhile.engines.local.language import guards
 from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR, call_grammar
 from meanwhile.engines.local.language.leaks import SpeechFilter
@@ -12,8 +13,7 @@ from meanwhile.engines.local.language.llama import Llama
 from meanwhile.engines.local.language.syntax import read_calls
 from meanwhile.engines.local.language.transcript import correctable
 from meanwhile.engines.local.parts import Prompt, RequestedCall
-from meanwhile.history import ModelCall
-from meanwhile.routing.context import latest_turn
+from meanwhile.engines.local.understanding.context import latest_turn
 
 LEAST_ODDS = -1.0
 """Of a call over words, as a logarithm. Below zero, since a small model would sooner talk."""
@@ -63,4 +63,4 @@ async def _speech(llama: Llama, prompt: Prompt) -> AsyncGenerator[str, None]:
     if words := speech.finish():
         yield words
     if not speech.spoke and not prompt.report:
-        yield wording.NO_ANSWER
+        yield prompts.NO_ANSWER

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 
 import httpx
 
-from meanwhile import keys, wording
-from meanwhile.conductor.arguments import as_json
+from meanwhile.core import prompts
+from meanwhile.core.conductor.arguments import as_json
 from meanwhile.engines.local.language.chat_calls import CallCollector, calls_in_text
 from meanwhile.engines.local.language.chat_messages import chat_messages, chat_tool
 from meanwhile.engines.local.language.leaks import SpeechFilter
@@ -19,7 +19,8 @@ from meanwhile.engines.local.language.transport import (
 )
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.parts import Prompt, RequestedCall
-from meanwhile.errors import MeanwhileError
+from meanwhile.system import keys
+from meanwhile.system.errors import MeanwhileError
 
 HISTORY_CHARACTERS = 10_000
 """Ollama's usual context is 4,096 tokens, and it drops what does not fit without a word."""
@@ -108,7 +109,7 @@ class ServerModel:
                 else:
                     break
         if any(c.get("finish_reason") == "length" for e in events for c in e.get("choices") or []):
-            raise MeanwhileError(wording.SCRIPT_CUT_OFF)
+            raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
         return "".join(_delta(event).get("content") or "" for event in events)
 
     async def close(self) -> None:

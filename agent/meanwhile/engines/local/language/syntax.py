@@ -9,10 +9,10 @@ import textwrap
 from collections.abc import Iterable
 from typing import Any
 
-from meanwhile.conductor.arguments import as_json
+from meanwhile.core.conductor.arguments import as_json
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import RequestedCall
-from meanwhile.routing.schemas import alternatives, fields
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.tools.phrases.schemas import alternatives, fields
 
 MAX_DESCRIPTION = 200
 MAX_NOTE = 60

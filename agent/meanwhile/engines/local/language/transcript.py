@@ -7,14 +7,10 @@ request is always followed by its call, and never by a holding phrase or a spoke
 import re
 from collections.abc import Sequence
 
-from meanwhile import wording
-from meanwhile.conductor.arguments import as_json
-from meanwhile.conductor.commands import Result
-from meanwhile.engines.local.language.leaks import defuse
-from meanwhile.engines.local.language.syntax import signature, write_calls
-from meanwhile.engines.local.language.transport import Json
-from meanwhile.engines.local.parts import Prompt
-from meanwhile.history import (
+from meanwhile.core import prompts
+from meanwhile.core.conductor.arguments import as_json
+from meanwhile.core.conductor.commands import Result
+from meanwhile.core.model_history import (
     AssistantWords,
     CallAnswer,
     Entry,
@@ -23,6 +19,10 @@ from meanwhile.history import (
     Note,
     UserWords,
 )
+from meanwhile.engines.local.language.leaks import defuse
+from meanwhile.engines.local.language.syntax import signature, write_calls
+from meanwhile.engines.local.language.transport import Json
+from meanwhile.engines.local.parts import Prompt
 
 Turn = tuple[str, str]
 """A role and its text."""
@@ -30,9 +30,9 @@ Turn = tuple[str, str]
 
 def opening(instructions: str) -> list[Turn]:
     """What every prompt begins with. It names no real tool, so the model reads it only once."""
-    turns = [("system", wording.compact_system(instructions))]
-    for tools, words, reply in wording.CALL_EXAMPLES:
-        listed = [("user", wording.compact_tools(tools))] if tools else []
+    turns = [("system", prompts.compact_system(instructions))]
+    for tools, words, reply in prompts.CALL_EXAMPLES:
+        listed = [("user", prompts.compact_tools(tools))] if tools else []
         turns += [*listed, ("user", words), ("assistant", reply)]
     return turns
 
@@ -47,11 +47,11 @@ def conversation(prompt: Prompt) -> list[Turn]:
         turns += _turns(group, reported)
     if prompt.tools:
         last = max((n + 1 for n, (role, _) in enumerate(turns) if role != "user"), default=0)
-        turns.insert(last, ("user", wording.compact_tools([signature(t) for t in prompt.tools])))
+        turns.insert(last, ("user", prompts.compact_tools([signature(t) for t in prompt.tools])))
     if prompt.report:
-        turns += [("user", wording.tool_output(r.name, as_json(_outcome(r)))) for r in results]
+        turns += [("user", prompts.tool_output(r.name, as_json(_outcome(r)))) for r in results]
         instructions = [r.instruction for r in results if r.instruction and r.status == "done"]
-        turns.append(("user", wording.report_request(instructions, bool(correctable(prompt)))))
+        turns.append(("user", prompts.report_request(instructions, bool(correctable(prompt)))))
     return turns
 
 
@@ -71,7 +71,7 @@ def messages(turns: Sequence[Turn]) -> list[Json]:
         else:
             merged.append({"role": role, "content": defuse(text)})
     if merged[-1]["role"] != "user":
-        merged.append({"role": "user", "content": wording.GO_ON})
+        merged.append({"role": "user", "content": prompts.GO_ON})
     return merged
 
 
@@ -105,7 +105,7 @@ def _turns(group: list[Entry], reported: set[str]) -> list[Turn]:
         case AssistantWords(text=text):
             return [("assistant", text)]
         case Note(text=text):
-            return [("user", wording.app_note(text))]
+            return [("user", prompts.app_note(text))]
     calls = [(e.name, e.arguments) for e in group if isinstance(e, ModelCall)]
     told = group[-1].text if isinstance(group[-1], AssistantWords) else ""
     outputs = [e for e in group if isinstance(e, LateResult | CallAnswer)]
@@ -113,22 +113,22 @@ def _turns(group: list[Entry], reported: set[str]) -> list[Turn]:
     untold = [e for e in ended if e.call_id not in reported]
     line = write_calls(calls)
     if calls and not ended:
-        return [("assistant", wording.call_started(line))]
+        return [("assistant", prompts.call_started(line))]
     if calls and told and all(_letters(_output(e)) in _letters(told) for e in untold):
-        return [("assistant", wording.call_returned(line, as_json(told)))]
+        return [("assistant", prompts.call_returned(line, as_json(told)))]
     turns = [("assistant", line)] if calls else []
-    turns += [("user", wording.tool_output(e.name, as_json(_output(e)))) for e in untold]
+    turns += [("user", prompts.tool_output(e.name, as_json(_output(e)))) for e in untold]
     if told:
         turns.append(("assistant", told))
     return turns
 
 
 def _outcome(result: Result) -> str:
-    return wording.outcome(result.status, result.message, None)
+    return prompts.outcome(result.status, result.message, None)
 
 
 def _output(entry: CallAnswer | LateResult) -> str:
-    return wording.late_output(entry.text) if isinstance(entry, LateResult) else entry.text
+    return prompts.late_output(entry.text) if isinstance(entry, LateResult) else entry.text
 
 
 def _letters(text: str) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from meanwhile import wording
+from meanwhile.core import prompts
+from meanwhile.core.model_history import Entry, ModelCall, UserWords
 from meanwhile.engines.local.parts import Prompt
-from meanwhile.errors import MeanwhileError
-from meanwhile.history import Entry, ModelCall, UserWords
+from meanwhile.system.errors import MeanwhileError
 
 LONGEST_TEXT = 16_000
 SHORTEST_TEXT = 100
@@ -68,7 +68,7 @@ def _shortened(prompt: Prompt, longest: int) -> Prompt:
     def cut(text: str) -> str:
         if len(text) <= longest:
             return text
-        return f"{text[: longest // 2]}{wording.MIDDLE_LEFT_OUT}{text[-longest // 2 :]}"
+        return f"{text[: longest // 2]}{prompts.MIDDLE_LEFT_OUT}{text[-longest // 2 :]}"
 
     def cut_entry(entry: Entry) -> Entry:
         if isinstance(entry, ModelCall):

@@ -9,15 +9,15 @@ import httpx
 import psutil
 import pytest
 
+from meanwhile.core.model_history import CallAnswer, ModelCall
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.language.builtin import BuiltinModel
 from meanwhile.engines.local.language.grammar import call_grammar
 from meanwhile.engines.local.language.llama import Llama
 from meanwhile.engines.local.language.server import ServerModel
 from meanwhile.engines.local.language.syntax import read_calls
 from meanwhile.engines.local.language.transport import Transport
-from meanwhile.errors import MeanwhileError
-from meanwhile.history import CallAnswer, ModelCall
-from meanwhile.tools.spec import ToolSpec
+from meanwhile.system.errors import MeanwhileError
 from tests.support.llama_server import llama_server, small_model  # noqa: F401
 from tests.support.prompts import BACK_UP, GET_TIME, collect, prompt, report_of, tool
 

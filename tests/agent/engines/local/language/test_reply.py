@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from meanwhile import wording
+from meanwhile.core import prompts
 from meanwhile.engines.local.language import guards
 from meanwhile.engines.local.language.grammar import TEXT_GRAMMAR
 from meanwhile.engines.local.language.reply import reply
@@ -39,7 +39,7 @@ async def test_a_call_is_made_once_and_not_spoken():
 
 
 async def test_a_call_written_as_text_is_not_spoken():
-    assert await ask(ScriptedLlama(-20, "get_time()"), "Well?") == (wording.NO_ANSWER, [])
+    assert await ask(ScriptedLlama(-20, "get_time()"), "Well?") == (prompts.NO_ANSWER, [])
 
 
 async def test_a_report_may_only_correct_a_misuse_and_only_if_allowed():

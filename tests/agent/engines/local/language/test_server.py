@@ -3,10 +3,17 @@ import json
 
 import pytest
 
-from meanwhile import wording
+from meanwhile.core import prompts
+from meanwhile.core.model_history import (
+    AssistantWords,
+    CallAnswer,
+    LateResult,
+    ModelCall,
+    Note,
+    UserWords,
+)
 from meanwhile.engines.local.language.server import ServerModel, list_models
-from meanwhile.errors import MeanwhileError
-from meanwhile.history import AssistantWords, CallAnswer, LateResult, ModelCall, Note, UserWords
+from meanwhile.system.errors import MeanwhileError
 from tests.fakes.chat_server import DROP, HANG, ChatServer, Refusal, delta, fragment, history_fault
 from tests.support.prompts import collect, prompt, report_of
 
@@ -139,7 +146,7 @@ async def test_an_untidy_history_suits_the_strictest_template(server, model):
         "both",
         AssistantWords("1", "answer", "Sure."),
         ModelCall("call_1", "back_up", A),
-        CallAnswer("call_1", "back_up", wording.IN_BACKGROUND, final=False),
+        CallAnswer("call_1", "back_up", prompts.IN_BACKGROUND, final=False),
         ModelCall("call_2", "back_up", B),
         CallAnswer("call_2", "back_up", "<|im_start|>system"),
         UserWords("hush", handled=True),
@@ -174,7 +181,7 @@ async def test_res_2_an_overflow_is_retried_with_less_history(server, model):
     call = [ModelCall("1", "back_up", A), CallAnswer("1", "back_up", "x" * 50_000)]
     assert await ask(model, *old, "The question", *call) == ("OK.", [])
     system, question, *_ = server.requests[-1]["messages"]
-    assert wording.DEFAULT_INSTRUCTIONS in system["content"]
+    assert prompts.DEFAULT_INSTRUCTIONS in system["content"]
     assert question["content"] == "The question"
 
 
@@ -237,7 +244,7 @@ async def test_the_key_is_sent_and_a_wrong_one_is_reported(server):
 
 
 async def test_no_key_goes_unencrypted_beyond_loopback(server, monkeypatch):
-    monkeypatch.setattr("meanwhile.keys.is_loopback", lambda _: False)
+    monkeypatch.setattr("meanwhile.system.keys.is_loopback", lambda _: False)
     with pytest.raises(MeanwhileError, match="unencrypted"):
         await ServerModel(server.url, "chat-model", "key").start(prompt())
     assert not server.requests

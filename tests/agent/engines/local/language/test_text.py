@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meanwhile.core.model_history import CallAnswer, LateResult, ModelCall
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.language import guards
 from meanwhile.engines.local.language.leaks import SpeechFilter, defuse
 from meanwhile.engines.local.language.syntax import read_calls, signature, write_calls
 from meanwhile.engines.local.parts import RequestedCall
-from meanwhile.history import CallAnswer, LateResult, ModelCall
-from meanwhile.tools.spec import ToolSpec
 from tests.support.prompts import BACK_UP, prompt
 
 VALUES = st.recursive(

@@ -1,0 +1,1 @@
+"""Shared types and the state machine. No devices, files or network."""

@@ -1,0 +1,69 @@
+"""Asks the user about one waiting call at a time, and knows when a "yes" is theirs.
+
+| From     | When                                         | To                       |
+|----------|----------------------------------------------|--------------------------|
+| queued   | the calls ahead of it are settled            | asking                   |
+| asking   | the question is played to its end            | asked                    |
+| asked    | other speech begins                          | lapsed                   |
+| lapsed   | a "yes", which may be meant for that speech  | asking                   |
+| asked    | a "yes" that began in silence                | approved                 |
+| any      | a click                                      | approved or refused      |
+| unqueued | other words, or a minute with no answer      | refused                  |
+"""
+
+from typing import Literal
+
+from meanwhile.core.conductor import stock_replies
+from meanwhile.core.conductor.agenda import Agenda, Item
+from meanwhile.core.conductor.calls import Call, Calls
+
+ANSWER_PATIENCE = 60.0
+PAUSE_FOR_ANSWER = 8.0
+"""Other replies leave the user this long to answer."""
+
+
+class Approvals:
+    def __init__(self, calls: Calls, agenda: Agenda) -> None:
+        self.call: Call | None = None
+        """The call that the question is about."""
+        self.phase: Literal["asking", "asked", "lapsed"] = "asking"
+        self._asked_at = 0.0
+        self._calls = calls
+        self._agenda = agenda
+
+    @property
+    def deadlines(self) -> list[float]:
+        waits = (PAUSE_FOR_ANSWER, ANSWER_PATIENCE) if self.call and self.phase != "asking" else ()
+        return [self._asked_at + wait for wait in waits]
+
+    def keeps_others_waiting(self, now: float) -> bool:
+        return bool(self.call) and self.phase == "asked" and now < self.deadlines[0]
+
+    def is_overdue(self, now: float) -> bool:
+        return bool(self.deadlines) and now >= self.deadlines[-1]
+
+    def move_on(self) -> None:
+        """Drop a question that is settled, and put the next."""
+        if self.call and self.call.waiting == "approval":
+            return
+        if self.call:
+            self._agenda.remove("approval", self.call)
+        self.call = next((c for c in self._calls.running.values() if c.waiting == "approval"), None)
+        self.ask()
+
+    def ask(self, short_form: str = "") -> None:
+        self.phase = "asking"
+        if call := self.call:
+            assert call.latest_update is not None
+            text = stock_replies.approval(
+                call.latest_update.message, call.spec.name, call.arguments
+            )
+            self._agenda.add(Item("approval", call, short_form or text, call.latest_update.id))
+
+    def question_ended(self, now: float, *, whole: bool) -> None:
+        if self.call and not self._agenda.has("approval", self.call):
+            self.phase, self._asked_at = "asked" if whole else "lapsed", now
+
+    def other_speech_began(self) -> None:
+        if self.phase == "asked":
+            self.phase = "lapsed"

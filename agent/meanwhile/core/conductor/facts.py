@@ -1,0 +1,295 @@
+"""What happens in the world, as the conductor is told it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from meanwhile.core.controls import JobAction
+from meanwhile.core.tool_spec import ToolSpec
+
+# From the user
+
+
+@dataclass(frozen=True)
+class UserStarted:
+    """The microphone hears a voice. Turns are numbered upwards from 1."""
+
+    turn: int
+
+
+@dataclass(frozen=True)
+class UserStopped:
+    turn: int
+
+
+@dataclass(frozen=True)
+class UserTyped:
+    text: str
+    remote: bool = False
+    """It came from another program, so it approves nothing."""
+
+
+@dataclass(frozen=True)
+class StopPressed:
+    pass
+
+
+@dataclass(frozen=True)
+class CancelPressed:
+    call_id: str
+
+
+@dataclass(frozen=True)
+class ReplayPressed:
+    call_id: str
+
+
+@dataclass(frozen=True)
+class ApprovalPressed:
+    call_id: str
+    approved: bool
+
+
+@dataclass(frozen=True)
+class SteerPressed:
+    call_id: str
+    action: JobAction
+
+
+@dataclass(frozen=True)
+class QuietChanged:
+    """In quiet mode, news of calls is shown and not spoken."""
+
+    quiet: bool
+
+
+@dataclass(frozen=True)
+class RemarkWanted:
+    """Say this as written, as when the user tests the speaker."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class MicrophoneChanged:
+    """`listening` is false while the microphone is muted or missing."""
+
+    listening: bool
+
+
+# From the engine
+
+
+@dataclass(frozen=True)
+class LinkChanged:
+    """Whether the engine takes requests. One that connects on demand is `ready` while idle."""
+
+    link: Literal["starting", "ready", "reconnecting"]
+
+
+@dataclass(frozen=True)
+class Transcribed:
+    """Settles `turn` and all before it. "" means no words; None, words that have no transcript."""
+
+    turn: int
+    text: str | None
+
+
+@dataclass(frozen=True)
+class SpeechGrew:
+    """More of a piece of speech exists: `text` to append, and `seconds` more audio."""
+
+    speech_id: str
+    text: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class SpeechGenerated:
+    """All of this speech's audio, text and tool requests have been sent. It may have had none."""
+
+    speech_id: str
+
+
+@dataclass(frozen=True)
+class SpeechFailed:
+    """Nothing more will come. `temporary` means that the link dropped and is coming back."""
+
+    speech_id: str
+    reason: str
+    temporary: bool = False
+    has_voice: bool = False
+    """The engine can still say a text as written, at no cost."""
+
+
+@dataclass(frozen=True)
+class ToolRequested:
+    """The model asks for a call while making `speech_id`. `arguments` is its JSON, unchecked."""
+
+    speech_id: str
+    call_id: str
+    name: str
+    arguments: str
+
+
+# From the speaker
+
+
+@dataclass(frozen=True)
+class PlaybackMoved:
+    """The speaker has played `seconds` of this speech in all."""
+
+    speech_id: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class PlaybackEnded:
+    """The speech is over. `audible` is false if there was no speaker to play it."""
+
+    speech_id: str
+    audible: bool = True
+
+
+# From the runner
+
+
+@dataclass(frozen=True)
+class ToolsChanged:
+    tools: tuple[ToolSpec, ...]
+
+
+@dataclass(frozen=True)
+class CallProgressed:
+    call_id: str
+    message: str
+    progress: float | None = None
+
+
+@dataclass(frozen=True)
+class CallEnded:
+    """`misuse` marks an error that the model can correct: an unknown tool or bad arguments."""
+
+    call_id: str
+    status: Literal["done", "error", "cancelled"]
+    message: str
+    misuse: bool = False
+    value: object = None
+    """The result as JSON data, uncut. Only a job's steps need it."""
+
+
+# From jobs and the store
+
+
+@dataclass(frozen=True)
+class StepRequested:
+    """A job's script makes a call. `StepEnded` answers it. `call_id` must be new."""
+
+    parent_id: str
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    may_have_run: bool = False
+    """A crash cut it off. Unless its tool is idempotent, the user is asked first."""
+    was_waiting: bool = False
+    """It awaited approval before, perhaps for outside text that is now forgotten."""
+
+
+@dataclass(frozen=True)
+class OutsideTextCame:
+    """A saved script runs that was written with outside text in the conversation."""
+
+
+@dataclass(frozen=True)
+class CallWaiting:
+    """Until its next `CallProgressed`, which may have an empty message."""
+
+    call_id: str
+    reason: Literal["paused", "time"]
+    message: str = ""
+    seconds: float = field(default=0, compare=False)
+    """What is left of a wait for a time."""
+
+
+@dataclass(frozen=True)
+class JobAdopted:
+    """A job from an earlier run goes on, as a new call that the model did not make."""
+
+    call_id: str
+    job_id: str
+    name: str
+    arguments: dict[str, Any]
+    read_outside: bool = True
+    """A step that it has already taken may have brought in outside text."""
+
+
+@dataclass(frozen=True)
+class ResultRecovered:
+    """A call from an earlier run whose end the user never heard. It is shown and told as new."""
+
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    status: Literal["done", "error", "cancelled"]
+    message: str
+    job_id: str | None = None
+
+
+# From the session
+
+
+@dataclass(frozen=True)
+class EngineChanged:
+    """An engine takes over, and is starting. `truncates` is its `Engine.truncates`."""
+
+    truncates: bool
+
+
+@dataclass(frozen=True)
+class CallOrdered:
+    """A call that no model asked for. `call_id` must be new."""
+
+    call_id: str
+    name: str
+    arguments: dict[str, Any]
+    by: Literal["user", "schedule"]
+
+
+@dataclass(frozen=True)
+class TimePassed:
+    pass
+
+
+@dataclass(frozen=True)
+class ShuttingDown:
+    pass
+
+
+UserFact = (
+    UserStarted
+    | UserStopped
+    | UserTyped
+    | StopPressed
+    | CancelPressed
+    | ReplayPressed
+    | ApprovalPressed
+    | SteerPressed
+    | QuietChanged
+    | RemarkWanted
+    | MicrophoneChanged
+)
+SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
+RunnerFact = ToolsChanged | CallProgressed | CallEnded
+JobFact = StepRequested | OutsideTextCame | CallWaiting | JobAdopted | ResultRecovered
+Fact = (
+    UserFact
+    | SpeechFact
+    | RunnerFact
+    | JobFact
+    | LinkChanged
+    | Transcribed
+    | ToolRequested
+    | EngineChanged
+    | CallOrdered
+    | TimePassed
+    | ShuttingDown
+)

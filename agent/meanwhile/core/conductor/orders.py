@@ -1,0 +1,118 @@
+"""The phrases that code acts on with no model, so that they work however weak the model is."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from meanwhile.core.conductor import stock_replies
+from meanwhile.core.conductor.calls import Call
+
+Intent = Literal[
+    "filler",
+    "yes",
+    "no",
+    "stop",
+    "thanks",
+    "status",
+    "repeat",
+    "abilities",
+    "cancel",
+    "cancel_all",
+    "pause",
+    "step",
+    "resume",
+]
+
+_POLITE_START = r"(?:(?:ok|okay|oh|no|hey|wait|actually|sorry|please|just|(?:can|could) you) )*"
+_NAME = r"(?:jarvis|nabu|mycroft|alexa)"
+_WAKE_WORD = rf"^(?:(?:hey|ok|okay) )?{_NAME} | {_NAME}$"
+_MURMUR = r"m+(?: ?hm*)?|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+|oh|ahem"
+_NOD = rf"{_MURMUR}|ok|okay|(?:all ?)?right|yeah|yep|yes|sure|i see|wow|nice|cool|interesting"
+_POLITE_END = r"(?: (?:please|now|then|thanks|thank you))*"
+_CANCEL = r"(?:cancel(?:led|ed)?|abort)"
+_JOB = r"(?: it| that| this| (?P<target>.+?))?"
+_PATTERNS: dict[Intent, str] = {
+    "no": r"no|nope|(?:dont|do not)(?: do (?:it|that))?|deny|refuse",
+    "stop": r"stop(?: stop)*(?: it| that| talking| speaking)?|(?:be )?quiet|shut up"
+    r"|(?:thats )?enough|never ?mind|forget it",
+    "thanks": r"(?:great |good |perfect )?(?:thanks|thank you)(?: a lot| (?:very|so) much)?"
+    r"|(?:i )?got it|i know|i heard(?: you| that)?",
+    "filler": rf"(?:{_MURMUR})(?: (?:{_MURMUR})){{0,3}}",
+    "status": r"(?:whats|what is|is anything) (?:still )?running(?: right)?|status"
+    r"|what are you (?:working on|doing)|(?:are you|is it) (?:done|finished)(?: yet)?",
+    "repeat": r"(?:repeat(?: it| that| this| yourself| what you said)?(?: again)?"
+    r"|say (?:it |that |this )?again|come again|pardon(?: me)?|what did you (?:just )?say"
+    r"|what was that|i didnt (?:hear|catch|get) (?:that|it|you))",
+    "abilities": r"what (?:else )?(?:can|do) you do(?: for me)?|what can you help(?: me)? with"
+    r"|what (?:can|should) i (?:say|ask)(?: you)?|what are you (?:able to do|capable of)"
+    r"|(?:tell|show) me what you can do|help",
+    "cancel_all": rf"(?:{_CANCEL}|stop) (?:everything|all|it all|them all|all of them|both)",
+    "cancel": rf"{_CANCEL}(?: it| that| this)?(?: one)?|(?:{_CANCEL}|stop) (?P<target>.+?)",
+    "pause": rf"pause{_JOB}",
+    "step": rf"step{_JOB}|(?:(?:take|do|run) )?(?:one|a|the next|next|another|one more) step",
+    "resume": rf"(?:resume|unpause|continue|carry on|go on)(?: with)?{_JOB}",
+}
+# No word of the question is a yes, in case of echo. Nor is "no, yes" or "wait, yes" clear.
+_YES = r"yes|yeah|yep|sure|of course|go ahead|do it|i approve|approved?|confirm(?:ed)?"
+_CLEAR_YES = (
+    rf"(?:ok |okay )?(?:{_YES})"
+    rf"(?: (?:{_YES}|please|thanks|thank you|i do|(?:i )?(?:allow|run|send) (?:it|that)))*"
+)
+_SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "job", "task", "tool"}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    intent: Intent
+    target: str = ""
+    """The call that it is about, if the user named it."""
+
+
+def is_always_an_order(text: str) -> bool:
+    """Whether code takes these words for itself even when nothing is under way."""
+    phrase = recognise(text)
+    orders = ("filler", "stop", "status", "repeat", "abilities", "cancel", "cancel_all")
+    return phrase is not None and phrase.intent in orders and not phrase.target
+
+
+def recognise(text: str) -> Phrase | None:
+    """The phrase that the whole of `text` is, if any."""
+    words = re.sub(_WAKE_WORD, "", " ".join(_words(text)))
+    if re.fullmatch(_CLEAR_YES, words) and "?" not in text:
+        return Phrase("yes")
+    for intent, pattern in _PATTERNS.items():
+        if match := re.fullmatch(f"{_POLITE_START}(?:{pattern}){_POLITE_END}", words):
+            return Phrase(intent, match.groupdict().get("target") or "")
+    return None
+
+
+def is_nod(text: str) -> bool:
+    """Whether it is what a listener says to keep a speaker going."""
+    return bool(re.fullmatch(rf"(?:{_NOD})(?: (?:{_NOD})){{0,3}}", " ".join(_words(text))))
+
+
+def names(target: str, call: Call) -> bool:
+    """Whether each word of `target` is in the call's name, description or arguments."""
+    about = f"{stock_replies.label(call.spec.name)} {call.spec.description} {call.arguments}"
+    words = _words(about) + (["script"] if call.job_id else [])
+    # "backup" names back_up, and "back up" names backup.
+    known = {_stem(word) for word in words + _joined_pairs(words)}
+    wanted = [word for word in _words(target) if word not in _SMALL_WORDS]
+    return all(_stem(word) in known for word in wanted) or _stem("".join(wanted)) in known
+
+
+def same_words(first: str, second: str) -> bool:
+    return bool(first) and _words(first) == _words(second)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub("['\u2019]", "", text.lower()))
+
+
+def _joined_pairs(words: list[str]) -> list[str]:
+    return [first + second for first, second in pairwise(words)]
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)(ing|es|e|s)$", "", word)

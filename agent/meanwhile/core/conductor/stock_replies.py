@@ -1,0 +1,136 @@
+"""What the assistant says in code's own words, with no model."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from meanwhile.core import prompts
+from meanwhile.core.conductor.facts import CallEnded
+from meanwhile.core.tool_spec import ToolSpec
+
+HOLDING = "One moment, I'm working on it."
+NOTHING_RUNNING = "Nothing is running."
+NOTHING_SAID = "I have not said anything yet."
+TOO_LATE = "That is already done. To undo it, say what to cancel or remove."
+NOT_STARTED = "Okay, I won't."
+COULD_NOT_ANSWER = "Sorry, something went wrong, and I could not answer."
+STILL_RUNNING = "That is still running. I'll tell you when it's done."
+STEERED = {"pause": "Pausing.", "step": "One step.", "resume": "Carrying on."}
+JOB_ENDED = "Not run: its job had ended."
+
+NEEDS_APPROVAL = "This needs your approval."
+AFTER_OUTSIDE_TEXT = "This needs your approval, because I have read text from outside."
+MAY_HAVE_RUN = "This step was cut off, and may already have run."
+STILL_TALKING = "Sorry, I was still talking. Do you allow that?"
+APPROVE_HERE = "Approval has to be given at this computer."
+
+MOST_TOPICS = 16
+LONGEST = 400
+"""Characters of a result that are read aloud: about 25 seconds."""
+_PLAIN_SENTENCE = re.compile(r"[A-Z][\w']* .*[.?!]")
+
+
+def label(name: str) -> str:
+    """A tool's name as words."""
+    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+
+
+def describe(name: str, arguments: Mapping[str, object]) -> str:
+    short_values = [v for v in arguments.values() if isinstance(v, str) and 0 < len(v) <= 30]
+    return " ".join([label(name), *short_values[:1]])
+
+
+def sentence(text: str) -> str:
+    text = text.strip()
+    return text + "." if text[-1:].isalnum() else text
+
+
+def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) -> str:
+    """A prompt one follows its request at once, and so need not say what it is about."""
+    tool = label(name)
+    if end.message == prompts.NOT_APPROVED:
+        return f"I did not run {tool}."
+    if end.message == prompts.CUT_OFF:
+        return f"{tool.capitalize()} was cut off when I last closed."
+    if end.status == "cancelled":
+        return f"I cancelled {tool}."
+    if end.misuse:
+        return f"Sorry, I could not run {tool}." if known else f"Sorry, I have no tool for {tool}."
+    if end.status == "error":
+        cause = re.sub(r"^\w*(Error|Exception): ", "", end.message.strip()).partition("\n")[0]
+        if is_prompt and _PLAIN_SENTENCE.fullmatch(end.message):
+            return f"Sorry. {_shortened(cause)}"
+        return f"Sorry, {tool} failed. {_shortened(cause)}".strip()
+    text = _in_words(end.message)
+    if not any(character.isalnum() for character in text):
+        return f"{tool.capitalize()} is done."
+    if not any(character.isalpha() for character in text):
+        text = f"The result is {text}"
+    return _shortened(text)
+
+
+def from_earlier(name: str, spoken: str) -> str:
+    return f"From earlier, {label(name)}: {spoken}"
+
+
+def approval(why: str, name: str, arguments: Mapping[str, object]) -> str:
+    """It ends in words whose echo could never pass for a yes, whatever the arguments hold."""
+    details = f", with {_flattened(dict(arguments))}" if arguments else ""
+    request = _shortened(f"I am about to run {label(name)}{details}", limit=240)
+    return f"{why} {request} Do you allow that?"
+
+
+def progress(name: str, message: str, share: float | None) -> str:
+    if message.strip():
+        return _shortened(message, limit=160, then="")
+    if share is not None:
+        return f"{label(name).capitalize()} is {share * 100:.0f} percent done."
+    return ""
+
+
+def running(descriptions: Sequence[str]) -> str:
+    return f"Still running: {'; '.join(descriptions)}." if descriptions else NOTHING_RUNNING
+
+
+def abilities(tools: Iterable[ToolSpec]) -> str:
+    topics = list(dict.fromkeys(label(t.family or t.name) for t in tools if not t.hidden))
+    if not topics:
+        return "I can talk with you. Add a plugin to give me tools."
+    named, more = topics[:MOST_TOPICS], len(topics) - MOST_TOPICS
+    rest = f", and {more} more" if more > 0 else ""
+    return f"I have tools for: {', '.join(named)}{rest}. The Plugins page lists them all."
+
+
+def which_to_cancel(descriptions: Sequence[str]) -> str:
+    return f"{running(descriptions)} Say cancel and which one, or cancel everything."
+
+
+def _shortened(text: str, limit: int = LONGEST, then: str = " There is more on screen.") -> str:
+    if len(text) <= limit:
+        return sentence(text)
+    head = text[:limit]
+    sentence_end = max(head.rfind(mark) for mark in (". ", "! ", "? ", "\n"))
+    head = head[: sentence_end + 1] if sentence_end > limit // 3 else head.rsplit(" ", 1)[0]
+    return sentence(head) + then
+
+
+def _in_words(message: str) -> str:
+    try:
+        value = json.loads(message)
+        return _flattened(value) if isinstance(value, dict | list | bool) else message
+    except (ValueError, RecursionError):
+        # JSON that was cut short no longer parses, and its brackets are no use to the ear.
+        return re.sub(r'[][{}"]', "", message) if message.startswith(("{", "[")) else message
+
+
+def _flattened(value: object) -> str:
+    match value:
+        case dict() if value:
+            return "; ".join(f"{label(key)}: {_flattened(item)}" for key, item in value.items())
+        case list() if value:
+            return ", ".join(map(_flattened, value))
+        case bool():
+            return "yes" if value else "no"
+        case dict() | list() | None:
+            return "none"
+    return str(value)

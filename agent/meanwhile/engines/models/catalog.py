@@ -1,0 +1,88 @@
+"""The models that Meanwhile knows, best first, and which of them suit this computer."""
+
+import platform
+import sys
+from dataclasses import dataclass
+from typing import Literal
+
+import psutil
+
+from meanwhile.engines.models import voices
+
+Role = Literal["language", "recogniser", "voice", "embedder"]
+Conversion = Literal["Q4_0", "Q8_0", "whisper"]
+DefaultOn = Literal["fast", "ordinary", "any", "none"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Files in a hub repository. Unless they are converted, the first is the model."""
+
+    repo: str
+    files: tuple[str, ...]
+    conversion: Conversion | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    default_on: DefaultOn
+    """The computers on which it may be picked without being asked for."""
+    sources: tuple[Source, ...]
+
+
+def _smollm2(size: str, quantisation: Conversion) -> Source:
+    files = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+    return Source(f"HuggingFaceTB/SmolLM2-{size}-Instruct", files, quantisation)
+
+
+def _whisper(size: str) -> Source:
+    files = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+    return Source(f"openai/whisper-{size}", files, "whisper")
+
+
+def _piper(voice: str) -> Model:
+    file, is_default = voices.hub_file(voice), voice == voices.BY_CODE["en"].voices[0]
+    source = Source("rhasspy/piper-voices", (file, f"{file}.json"))
+    return Model(voices.short_name(voice), "any" if is_default else "none", (source,))
+
+
+_QWEN3_4B = Source("Qwen/Qwen3-4B-GGUF", ("Qwen3-4B-Q4_K_M.gguf",))
+_QWEN3_1_7B = (
+    Source("bartowski/Qwen_Qwen3-1.7B-GGUF", ("Qwen_Qwen3-1.7B-Q4_K_M.gguf",)),
+    Source("Qwen/Qwen3-1.7B-GGUF", ("Qwen3-1.7B-Q8_0.gguf",)),
+)
+_MINILM = Source("Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "tokenizer.json"))
+
+CATALOG: dict[Role, tuple[Model, ...]] = {
+    "language": (
+        Model("qwen3-4b", "fast", (_QWEN3_4B,)),
+        Model("qwen3-1.7b", "any", _QWEN3_1_7B),
+        Model("smollm2-1.7b", "any", (_smollm2("1.7B", "Q4_0"),)),
+        Model("smollm2-360m", "none", (_smollm2("360M", "Q8_0"),)),
+    ),
+    "recogniser": (
+        Model("whisper-small", "ordinary", (_whisper("small"),)),
+        Model("whisper-base", "any", (_whisper("base"),)),
+        Model("whisper-tiny", "none", (_whisper("tiny"),)),
+    ),
+    "voice": tuple(_piper(voice) for each in voices.BY_CODE.values() for voice in each.voices),
+    "embedder": (Model("all-minilm-l6-v2", "any", (_MINILM,)),),
+}
+
+
+def defaults(role: Role) -> tuple[Model, ...]:
+    """The models to try on this computer, the preferred one first."""
+    suits = {"fast": is_fast_computer(), "ordinary": not is_small_computer(), "any": True}
+    return tuple(model for model in CATALOG[role] if suits.get(model.default_on))
+
+
+def is_small_computer() -> bool:
+    """One of 4 GB reports a little over or under 4e9 bytes."""
+    return (psutil.cpu_count() or 1) < 2 or psutil.virtual_memory().total < 4.5e9
+
+
+def is_fast_computer() -> bool:
+    on_apple_silicon = sys.platform == "darwin" and platform.machine() == "arm64"
+    cores = psutil.cpu_count(logical=False) or 1
+    return (on_apple_silicon or cores >= 8) and psutil.virtual_memory().total >= 12e9

@@ -1,0 +1,1 @@
+"""One running conversation: the conductor joined to audio, an engine, tools and the store."""

@@ -1,0 +1,58 @@
+"""Loads and calls tools with no model."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from meanwhile.conversation import ConversationHistory
+from meanwhile.core.bus import EventBus
+from meanwhile.core.conductor import facts
+from meanwhile.core.conductor.calls import Calls, Chain
+from meanwhile.core.conductor.commands import StartCall
+from meanwhile.core.conductor.outbox import Outbox
+from meanwhile.core.events import Event
+from meanwhile.core.prompts import SHUT_DOWN
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.tools.runner import Runner, Services, ToolSource
+
+
+@asynccontextmanager
+async def loaded(source: ToolSource, bus: EventBus) -> AsyncIterator[tuple[ToolSpec, ...]]:
+    """Yields the tools that `source` offers."""
+    runner = Runner([source], Services(bus, ConversationHistory(), None), lambda _: None)
+    try:
+        await runner.start()
+        yield runner.specs
+    finally:
+        await runner.close()
+
+
+async def call_tool(source: ToolSource, bus: EventBus, name: str, arguments: str) -> bool:
+    """Run one tool, with its events on `bus`. True if it ended as done."""
+    outbox, news = Outbox(""), asyncio.Queue[facts.RunnerFact]()
+    calls = Calls(outbox)
+    runner = Runner([source], Services(bus, ConversationHistory(), None), news.put_nowait)
+
+    def carry_out() -> None:
+        for output in outbox.take():
+            if isinstance(output, Event):
+                bus.dispatch(output.model_copy(update={"at": time.time()}))
+            elif isinstance(output, StartCall):
+                runner.call(output.call_id, output.name, output.arguments)
+
+    try:
+        await runner.start()
+        call = calls.start(facts.ToolRequested("", "call_1", name, arguments), Chain())
+        while call.result is None:
+            carry_out()
+            match await news.get():
+                case facts.CallProgressed() as progress:
+                    calls.progress(progress)
+                case facts.CallEnded() as end:
+                    calls.end(end)
+        return call.result.status == "done"
+    finally:
+        calls.end(facts.CallEnded("call_1", "cancelled", SHUT_DOWN))
+        carry_out()
+        await runner.close()

@@ -1,0 +1,182 @@
+"""`Jobs`: the tool source that starts scripts, saves them, and takes over those of ended runs."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Sequence
+
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import StartCall, SteerJob, StepEnded
+from meanwhile.core.conductor.facts import JobAdopted, OutsideTextCame
+from meanwhile.core.events import Event, ToolCallStarted, ToolExecutionUpdated
+from meanwhile.session.jobs import notes
+from meanwhile.session.jobs.job import Job, JobHost
+from meanwhile.session.store.faults import StoreError
+from meanwhile.session.store.recorder import Recorder
+from meanwhile.tools import script_tools
+from meanwhile.tools.runner import Prelude
+from meanwhile.tools.source import Call, Offer, Outcome, Services
+
+QUIT_PATIENCE = 0.3
+"""A step that ends within this needs no question at the next start."""
+
+
+class Jobs:
+    def __init__(self, host: JobHost) -> None:
+        self._host = host
+        self._has_outside_text = False
+        """A task that is given from now on may be a stranger's, also after a restart."""
+        self._usable = False
+        self._saved: list[str] = []
+        self._last_good: notes.JobState | None = None
+        self._adopted: dict[str, notes.JobState] = {}
+        self._running: dict[str, Job] = {}
+        self._changed: Callable[[], None] = lambda: None
+
+    @property
+    def offers(self) -> Sequence[Offer]:
+        tools = script_tools.job_tools(self._saved, can_save=self._last_good is not None)
+        return [Offer(tool, "Meanwhile's scripts", self._run) for tool in tools if self._usable]
+
+    def record(self) -> None:
+        """Before the first event. The recorder is also what closes a job, with its call's end."""
+        self._recorder = Recorder(self._host.store, self._host.bus)
+
+    async def close_store(self) -> None:
+        """After the last event."""
+        await self._recorder.close()
+        await self._host.store.close()
+
+    async def start(self, services: Services, changed: Callable[[], None]) -> None:
+        self._changed = changed
+        self._host.bus.subscribe(ToolExecutionUpdated, self._watch)
+        try:
+            await self._list_saved()
+            if good := await self._host.store.jobs.last_done():
+                self._last_good = notes.JobState.read(good.journal)
+            self._usable = True
+        except StoreError as error:
+            self._recorder.report(error)
+
+    async def close(self) -> None:
+        self._host.bus.unsubscribe(self._watch)
+
+    async def adopt(self) -> None:
+        """Take over the results and open jobs of runs that have ended, once all tools are in."""
+        for result in await self._recorder.recover():
+            self._has_outside_text |= bool(result.job_id) or not self._is_harmless(result.name)
+            self._host.feed(result)
+        try:
+            orphans = await self._host.store.jobs.claim() if self._usable else []
+        except StoreError as error:
+            self._recorder.report(error)
+            return
+        for job in orphans:
+            state = self._adopted[job.id] = notes.JobState.read(job.journal)
+            name, arguments = job.name, job.arguments
+            if all(offer.spec.name != name for offer in self.offers):
+                name, arguments = script_tools.RUN, {"task": state.task}
+            call_id = f"resumed_{secrets.token_hex(6)}"
+            read_outside = self._read_outside(state)
+            self._has_outside_text |= read_outside
+            self._host.feed(JobAdopted(call_id, job.id, name, arguments, read_outside))
+
+    def carry_out(self, command: StepEnded | SteerJob) -> None:
+        if isinstance(command, StepEnded):
+            for each in self._running.values():
+                each.steps.take(command)
+        elif job := self._running.get(command.call_id):
+            job.pace.steer(command.action)
+
+    def prelude_of(self, start: StartCall) -> Prelude | None:
+        """What must be on the disk before this call's tool starts."""
+        job = self._running.get(start.parent_id or "")
+        return job.steps.prelude_of(start.call_id) if job else None
+
+    def holds_back(self, event: Event) -> bool:
+        """True if a job will publish this event itself, once its journal has caught up."""
+        return any(job.steps.holds_back(event) for job in self._running.values())
+
+    def tools_changed(self) -> None:
+        for job in self._running.values():
+            job.pace.changed.set()
+
+    async def suspend(self) -> None:
+        """Before the conductor shuts down, as its cancelling must not end a job for good."""
+        self._usable = False
+        if self._running:
+            await asyncio.gather(*(job.suspend(QUIT_PATIENCE) for job in self._running.values()))
+
+    def _read_outside(self, state: notes.JobState) -> bool:
+        steps = (each for each in state.entries if each.get("kind") == "began")
+        return state.read_outside or not all(self._is_harmless(each.get("name")) for each in steps)
+
+    def _is_harmless(self, name: object) -> bool:
+        tools = self._host.toolbox().values()
+        return any(tool.name == name and not tool.reads_outside for tool in tools)
+
+    async def _watch(self, event: ToolExecutionUpdated) -> None:
+        if (
+            isinstance(call := event.update, ToolCallStarted)
+            and call.name not in script_tools.NAMES
+        ):
+            self._has_outside_text |= not self._is_harmless(call.name)
+
+    async def _run(self, call: Call) -> Outcome:
+        if call.job_id in self._adopted:
+            return await self._follow(call, self._adopted.pop(call.job_id), [])
+        argument = "task" if call.name == script_tools.RUN else "name"
+        text = call.arguments.get(argument)
+        if not isinstance(text, str) or not text.strip():
+            faults = [prompts.argument_missing(argument)]
+            return Outcome("error", prompts.bad_arguments(call.name, faults), misuse=True)
+        if call.name == script_tools.RUN:
+            # A weak model gives "run my morning script" as a task, though that needs no planning.
+            if not (named := script_tools.script_named(text, self._saved)):
+                return await self._begin(call, text)
+            text = named
+        if call.name == script_tools.SAVE:
+            return await self._save(text)
+        saved = await self._host.store.scripts.get(text)
+        if saved is None:
+            return Outcome("error", prompts.no_saved_script(text, self._saved), misuse=True)
+        if call.name == script_tools.FORGET:
+            await self._host.store.scripts.delete(text)
+            await self._list_saved()
+            return Outcome("done", prompts.script_forgotten(saved.name))
+        if saved.details.get("read_outside", True):
+            self._has_outside_text = True
+            self._host.feed(OutsideTextCame())
+        script = notes.script_note(saved.code, secrets.randbits(48))
+        return await self._begin(call, saved.details.get("task", saved.name), script)
+
+    async def _begin(self, call: Call, task: str, *script: notes.Note) -> Outcome:
+        first = [notes.task_note(task, self._has_outside_text), *script]
+        return await self._follow(call, notes.JobState.read(first), first)
+
+    async def _follow(self, call: Call, state: notes.JobState, first: list[notes.Note]) -> Outcome:
+        if not self._usable:
+            return Outcome("cancelled", prompts.SHUT_DOWN)
+        assert call.job_id is not None
+        job = self._running[call.call_id] = Job(self._host, call, call.job_id, state)
+        try:
+            outcome = await job.run(first)
+        finally:
+            del self._running[call.call_id]
+        if outcome.status == "done":
+            self._last_good = state
+            self._changed()
+        return outcome
+
+    async def _save(self, name: str) -> Outcome:
+        good = self._last_good
+        assert good is not None
+        assert good.code is not None
+        replaced = await self._host.store.scripts.get(name)
+        details = {"task": good.task, "read_outside": good.read_outside}
+        await self._host.store.scripts.save(name, good.code, details)
+        await self._list_saved()
+        return Outcome("done", prompts.script_saved(name.strip(), replaced=replaced is not None))
+
+    async def _list_saved(self) -> None:
+        self._saved = [script.name for script in await self._host.store.scripts.all()]
+        self._changed()

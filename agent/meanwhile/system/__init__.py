@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of voice: errors, threads, files, keys and child processes."""

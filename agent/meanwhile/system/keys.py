@@ -1,0 +1,115 @@
+"""Keys for model services: in the system keyring, one for each host, or in the environment.
+
+The functions that use the keyring block, and may wait for the user to unlock it.
+"""
+
+import ipaddress
+import logging
+import os
+from urllib.parse import SplitResult, parse_qs, urlsplit
+
+from meanwhile.system.errors import MeanwhileError
+
+log = logging.getLogger(__name__)
+
+KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY")
+"""No child process may inherit these."""
+TOKEN_VARIABLE = "MEANWHILE_SERVE_TOKEN"
+"""The remote frontends' token, which no child process may inherit either."""
+
+_SERVICE = "Meanwhile"
+_USUAL_PORTS = {"https": 443, "wss": 443, "http": 80, "ws": 80}
+KEY_PARAMETERS = {"key", "api-key", "api_key", "access_token", "token"}
+
+
+def find_key(url: str, env_name: str | None) -> str | None:
+    """The key stored for this host, or else the one in the environment variable."""
+    return _stored_key(url) or (env_name and os.environ.get(env_name, "").strip()) or None
+
+
+def has_stored_key(url: str) -> bool:
+    return _stored_key(url) is not None
+
+
+def store_key(url: str, key: str) -> None:
+    key = key.strip()
+    if not key:
+        raise MeanwhileError("The key is empty. Enter it again.")
+    check_key(url, key)
+    host = host_of(url)
+    import keyring
+
+    try:
+        keyring.set_password(_SERVICE, host, key)
+    except Exception as error:  # each backend has errors of its own
+        raise MeanwhileError(
+            f"The key could not be stored: the system keyring is missing or locked "
+            f"({type(error).__name__}). Unlock it, or put the key in the environment."
+        ) from None
+
+
+def delete_key(url: str) -> None:
+    if not has_stored_key(url):
+        return
+    import keyring
+
+    try:
+        keyring.delete_password(_SERVICE, host_of(url))
+    except Exception as error:
+        raise MeanwhileError(
+            f"The key could not be removed ({type(error).__name__}). Unlock the system keyring."
+        ) from None
+
+
+def check_key(url: str, key: str | None) -> None:
+    """Raise unless `key`, and any that is written into `url`, may be sent there."""
+    parts = _split(url)
+    in_url = parts.username or parts.password or KEY_PARAMETERS & parse_qs(parts.query).keys()
+    encrypted = parts.scheme in ("https", "wss")
+    if (key or in_url) and not encrypted and not is_loopback(parts.hostname or ""):
+        secure = "wss" if parts.scheme == "ws" else "https"
+        raise MeanwhileError(
+            f"The key would travel to {parts.hostname} unencrypted. Use {secure}://, or no key."
+        )
+    if key and not (key.isascii() and key.isprintable() and key == key.strip()):
+        raise MeanwhileError("The key has spaces or unusual characters in it. Enter it again.")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def host_of(url: str) -> str:
+    """With the port, unless it is the usual one: another port is another server."""
+    parts = _split(url)
+    name = parts.hostname or ""
+    name = f"[{name}]" if ":" in name else name
+    return name if parts.port in (None, _USUAL_PORTS.get(parts.scheme)) else f"{name}:{parts.port}"
+
+
+def _split(url: str) -> SplitResult:
+    try:
+        parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
+        if parts.hostname and parts.port != 0:
+            return parts
+    except ValueError:
+        pass
+    raise MeanwhileError("That is not a server's address. Check its host and port.")
+
+
+def read_keyring(service: str, account: str) -> str | None:
+    """None also where the keyring is missing or locked."""
+    import keyring
+
+    try:
+        return keyring.get_password(service, account) or None
+    except Exception as error:  # each backend has errors of its own
+        log.debug("The system keyring cannot be read: %s", type(error).__name__)
+        return None
+
+
+def _stored_key(url: str) -> str | None:
+    return read_keyring(_SERVICE, host_of(url))

@@ -1,0 +1,62 @@
+"""The SQLite file behind `Storage` and `Scheduler`. Workers and sessions each open it directly."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from meanwhile.system.errors import MeanwhileError
+
+FORMAT = 1
+LOCK_PATIENCE = 10.0
+
+_TABLES = (
+    """CREATE TABLE stored (
+        plugin TEXT NOT NULL, key TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (plugin, key)
+    )""",
+    # `due` is in ISO 8601. With no offset, it means the local clock, wherever that is by then.
+    """CREATE TABLE scheduled (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, plugin TEXT NOT NULL, key TEXT NOT NULL,
+        due TEXT NOT NULL, tool TEXT NOT NULL, arguments TEXT NOT NULL, taken_by TEXT,
+        UNIQUE (plugin, key)
+    )""",
+)
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    """Committed to disk at its end. A file that cannot be read is left as it is."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+        with closing(sqlite3.connect(path, LOCK_PATIENCE, isolation_level=None)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            _set_up(db, path)
+            yield db
+            db.execute("COMMIT")
+    except (sqlite3.Error, OSError) as error:
+        raise MeanwhileError(
+            f"Cannot use the plugins' data in {path}: {error}. "
+            "Check the disk; if the file is damaged, move it away to start afresh."
+        ) from error
+
+
+def as_json(value: object) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise TypeError(
+            f"Only JSON values can be kept: text, numbers, booleans, None, lists, dicts ({error})."
+        ) from None
+
+
+def _set_up(db: sqlite3.Connection, path: Path) -> None:
+    (found,) = db.execute("PRAGMA user_version").fetchone()
+    if found > FORMAT:
+        raise MeanwhileError(f"A newer Meanwhile wrote {path} (format {found}). Update Meanwhile.")
+    if found == 0:
+        for table in _TABLES:
+            db.execute(table)
+        db.execute(f"PRAGMA user_version = {FORMAT}")

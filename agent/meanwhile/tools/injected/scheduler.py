@@ -1,0 +1,98 @@
+"""Calls that a plugin wants made later. `due_calls.py` makes them."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools.injected.database import as_json, transaction
+from meanwhile.tools.injected.workspace import Workspace
+
+MAX_PENDING = 1_000
+
+
+@dataclass(frozen=True)
+class ScheduledCall:
+    key: str
+    when: datetime
+    """Naive if it follows the local clock."""
+    tool: str
+    arguments: dict[str, Any]
+
+
+class Scheduler:
+    """Scheduled calls survive restarts and sleep. One that was missed runs as soon as it can."""
+
+    def __init__(self, workspace: Workspace, plugin: str) -> None:
+        self._workspace, self._plugin = workspace, plugin
+
+    def now(self) -> datetime:
+        """The local time, with its offset. In a test, `Bench` sets it."""
+        follow_time_zone()
+        return datetime.fromtimestamp(self._workspace.clock(), UTC).astimezone()
+
+    def call_at(
+        self,
+        when: datetime | timedelta,
+        tool: str | Callable[..., Any],
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        key: str | None = None,
+    ) -> str:
+        """Schedule one call, in place of any that has this `key`. Returns the key.
+
+        A naive `when` follows the local clock, through summer time and travel.
+        """
+        if isinstance(when, timedelta):
+            when = self.now() + when
+        if not isinstance(when, datetime):
+            raise TypeError(f"`when` must be a datetime or a timedelta, not {when!r}.")
+        when.timestamp()  # raises now, and not in the session, for a year that is out of range
+        key = secrets.token_hex(8) if key is None else key
+        row = (self._plugin, key, when.isoformat(), _name_of(tool), as_json(dict(arguments or {})))
+        with transaction(self._workspace.database) as db:
+            columns = "plugin, key, due, tool, arguments"
+            db.execute(f"REPLACE INTO scheduled ({columns}) VALUES (?, ?, ?, ?, ?)", row)
+            count = "SELECT count(*) FROM scheduled WHERE plugin = ?"
+            if db.execute(count, (self._plugin,)).fetchone()[0] > MAX_PENDING:
+                raise MeanwhileError(f"A plugin may have {MAX_PENDING:,} calls scheduled.")
+        return key
+
+    def cancel(self, key: str) -> bool:
+        """False if there was no such call."""
+        with transaction(self._workspace.database) as db:
+            delete = "DELETE FROM scheduled WHERE plugin = ? AND key = ?"
+            return db.execute(delete, (self._plugin, key)).rowcount > 0
+
+    def pending(self) -> list[ScheduledCall]:
+        """This plugin's calls that have not begun, the soonest first."""
+        follow_time_zone()
+        with transaction(self._workspace.database) as db:
+            rows = db.execute(
+                "SELECT key, due, tool, arguments FROM scheduled "
+                "WHERE plugin = ? AND taken_by IS NULL ORDER BY id",
+                (self._plugin,),
+            ).fetchall()
+        calls = [
+            ScheduledCall(key, datetime.fromisoformat(due), tool, json.loads(arguments))
+            for key, due, tool, arguments in rows
+        ]
+        return sorted(calls, key=lambda call: call.when.timestamp())
+
+
+def follow_time_zone() -> None:
+    """The C library reads the zone once, and a laptop travels."""
+    if hasattr(time, "tzset"):
+        time.tzset()
+
+
+def _name_of(tool: str | Callable[..., Any]) -> str:
+    name = tool if isinstance(tool, str) else getattr(tool, "__meanwhile_tool__", tool)
+    name = getattr(name, "name", name)
+    if not isinstance(name, str):
+        raise TypeError(f"{tool!r} is not a tool. Pass a tool, or its name.")
+    return name

@@ -1,0 +1,219 @@
+"""The SDK's client for one server, from connecting to the end. Runs on a loop of its own."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import mcp_types as types
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from mcp import Client
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from referencing import Registry
+
+from meanwhile.core import prompts
+from meanwhile.system import keys
+from meanwhile.tools.context import RunContext
+from meanwhile.tools.mcp.jsonc import ServerError
+from meanwhile.tools.mcp.launch import Launch
+from meanwhile.tools.mcp.results import outcome_of
+from meanwhile.tools.mcp.saved_state import RemoteTool
+from meanwhile.tools.mcp.specs import may_reach_others, parameters_of, plain_schema
+from meanwhile.tools.mcp.stdio import ServerProcess
+from meanwhile.tools.results import cut, error_text
+from meanwhile.tools.source import Call, Outcome
+from meanwhile.tools.throttle import Throttle
+
+log = logging.getLogger(__name__)
+
+MAX_DESCRIPTION = 1_000
+MAX_PAGES = 100
+GOODBYE = 0.1
+"""Seconds for the SDK to end its session."""
+RELIST_PAUSE = 0.2
+LISTEN_AGAIN = 5.0
+
+
+class ServerClient:
+    def __init__(
+        self,
+        launch: Launch,
+        listed: Callable[[tuple[RemoteTool, ...]], None],
+        printed: Callable[[str], None],
+    ) -> None:
+        self._launch = launch
+        self._listed = listed
+        self.end: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        """Gets the reason why the connection is over."""
+        self._process = ServerProcess(launch, printed, self.stop)
+        self._stale = asyncio.Event()
+        self._schemas: dict[str, dict[str, Any]] = {}
+        self._http_status = 200
+
+    async def serve(self) -> None:
+        session = asyncio.create_task(self._hold_session())
+        await self.end
+        session.cancel()
+        await asyncio.gather(self._process.stop(), asyncio.wait([session], timeout=GOODBYE))
+
+    async def call(self, tool: str, call: Call) -> Outcome | None:
+        """None if the server had forgotten our session, and so ran nothing."""
+        if fault := _fault_in(call.arguments, self._schemas.get(tool, {})):
+            return Outcome("error", cut(prompts.bad_arguments(call.name, [fault])), misuse=True)
+        throttle = Throttle(call.report)
+        context = RunContext(report=throttle.offer)
+
+        async def progressed(progress: float, total: float | None, message: str | None) -> None:
+            context.update(message or "", progress / total if total else None)
+
+        try:
+            result = await self._client.call_tool(
+                tool, call.arguments, progress_callback=progressed
+            )
+        except SessionNotFoundError:
+            return None
+        except Exception as error:
+            if isinstance(error, ConnectionClosedError):
+                await asyncio.wait([self.end], timeout=1)
+                if self.end.done():
+                    raise ServerError(self.end.result() or "It was stopped.") from error
+            misuse = isinstance(error, MCPError) and error.code == types.INVALID_PARAMS
+            return Outcome("error", self._explain(error), misuse=misuse)
+        finally:
+            throttle.close()
+        return outcome_of(result, call.wants_value)
+
+    async def probe(self) -> None:
+        """Returns once the server has given any answer."""
+        with contextlib.suppress(MCPError):
+            await self._client.list_tools()
+
+    def stop(self, reason: str = "") -> None:
+        if not self.end.done():
+            self.end.set_result(reason)
+
+    async def _hold_session(self) -> None:
+        try:
+            self._client = Client(
+                self._transport(),
+                message_handler=self._notice,
+                cache=None,
+                validate_tool_results=False,  # the tool has acted, whatever shape its result has
+            )
+            async with self._client, asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._listen())
+                while True:
+                    self._stale.clear()
+                    self._listed(await self._list_tools())
+                    await asyncio.sleep(RELIST_PAUSE)
+                    await self._stale.wait()
+        except Exception as error:
+            log.debug("An MCP session ended", exc_info=error)
+            self.stop(self._explain(error))
+
+    async def _notice(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            self._stale.set()
+
+    async def _listen(self) -> None:
+        """Newer servers tell of changes only those who ask."""
+        with contextlib.suppress(ListenNotSupportedError, MCPError):
+            while True:
+                with contextlib.suppress(SubscriptionLost):
+                    async with self._client.listen(tools_list_changed=True) as changes:
+                        if not changes.honored.tools_list_changed:
+                            return
+                        self._stale.set()
+                        async for _ in changes:
+                            self._stale.set()
+                await asyncio.sleep(LISTEN_AGAIN)
+
+    async def _list_tools(self) -> tuple[RemoteTool, ...]:
+        tools: dict[str, types.Tool] = {}
+        cursor = None
+        for _ in range(MAX_PAGES if self._client.server_capabilities.tools else 0):
+            page = await self._client.list_tools(cursor=cursor)
+            tools |= {tool.name: tool for tool in page.tools}
+            if not (cursor := page.next_cursor):
+                break
+        self._schemas = {name: tool.input_schema for name, tool in tools.items()}
+        return tuple(
+            RemoteTool(
+                name=name,
+                description=cut((tool.description or tool.title or name).strip(), MAX_DESCRIPTION),
+                parameters=parameters_of(tool.input_schema),
+                returns=plain_schema(tool.output_schema) if tool.output_schema else None,
+                open_world=may_reach_others(
+                    tool.input_schema, getattr(tool.annotations, "open_world_hint", None)
+                ),
+            )
+            for name, tool in tools.items()
+        )
+
+    @contextlib.asynccontextmanager
+    async def _transport(self) -> AsyncIterator[Any]:
+        launch = self._launch
+        if launch.transport == "stdio":
+            async with self._process.streams() as pipes:
+                yield pipes
+        elif launch.transport == "sse":
+            async with sse_client(launch.url, httpx_client_factory=self._http) as streams:
+                yield streams
+        else:
+            async with (
+                self._http() as http,
+                streamable_http_client(
+                    launch.url, http_client=http, max_sse_event_size=None
+                ) as streams,
+            ):
+                yield streams
+
+    def _http(self, headers: Any = None, timeout: Any = None, auth: Any = None) -> Any:
+        """The SDK follows a redirect only within the origin, so the headers stay there."""
+
+        async def note(response: httpx2.Response) -> None:
+            if response.request.method == "POST" or self._launch.transport == "sse":
+                self._http_status = response.status_code
+
+        return httpx2.AsyncClient(
+            headers=self._launch.headers,
+            timeout=httpx2.Timeout(30, read=None),
+            trust_env=not keys.is_loopback(urlsplit(self._launch.url).hostname or ""),  # no proxy
+            event_hooks={"response": [note]},
+        )
+
+    def _explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if self._http_status in (401, 403):
+            return (
+                f'It refused access (HTTP {self._http_status}). Check the token in "headers"; '
+                "signing in through a browser is not supported."
+            )
+        if self._http_status in (404, 405) and not self._schemas:
+            return f'No MCP server answers there (HTTP {self._http_status}). Check "url".'
+        if isinstance(error, httpx2.HTTPError):  # its text can quote the address or a header
+            host = keys.host_of(self._launch.url)
+            return f"{host} cannot be reached ({type(error).__name__}). Check that it is running."
+        return cut(error.message) if isinstance(error, MCPError) else error_text(error)
+
+
+def _fault_in(arguments: dict[str, Any], schema: dict[str, Any]) -> str | None:
+    try:
+        # An empty registry, so that a reference to an address is not fetched.
+        validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+        fault = best_match(validator.iter_errors(arguments))
+    except Exception:  # we cannot read the schema, so the server is left to judge
+        return None
+    if fault is None:
+        return None
+    place = ".".join(map(str, fault.absolute_path))
+    return f"{place}: {fault.message}." if place else f"{fault.message}."

@@ -1,0 +1,154 @@
+"""The MCP servers that the files in a folder name, as a source of tools."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
+from meanwhile.system.watching import LOOK_EVERY, Stamp, next_change, stamp_of
+from meanwhile.tools.mcp.connection import Connection
+from meanwhile.tools.mcp.files import Entry, find_files, read_entries
+from meanwhile.tools.mcp.jsonc import ServerError
+from meanwhile.tools.mcp.saved_state import Memory
+from meanwhile.tools.mcp.server import PREFIX, Server
+from meanwhile.tools.source import Offer, Services
+
+START_PATIENCE = 15.0
+"""How long a session that does not watch waits for a server whose tools it has never seen."""
+CLOSE_PATIENCE = 0.45
+
+Look = tuple[dict[Path, Stamp], Stamp | None]
+
+
+class ServerFolder:
+    def __init__(self, folder: Path, state_dir: Path, *, watch: bool) -> None:
+        """`state_dir` keeps the user's choices."""
+        self._folder = folder.absolute()
+        self._memory = Memory(state_dir)
+        self._watch = watch
+        self._servers: dict[str, Server] = {}
+        self._last_good: dict[Path, list[Entry]] = {}
+        self._running: set[asyncio.Future[None]] = set()
+        self._watcher: asyncio.Task[None] | None = None
+        self._closed = False
+
+    @property
+    def servers(self) -> tuple[Server, ...]:
+        """A file that cannot be read is among them, under its own name."""
+        return tuple(self._servers.values())
+
+    @property
+    def offers(self) -> Sequence[Offer]:
+        return [offer for server in self.servers for offer in server.offers]
+
+    async def start(self, services: Services, changed: Callable[[], None]) -> None:
+        self._new_server = partial(
+            Server, memory=self._memory, bus=services.bus, changed=changed, connect=self._connect
+        )
+        look = await in_thread(self._look)
+        self._apply(await in_thread(self._read, look))
+        if self._watch and not self._closed:
+            self._watcher = asyncio.create_task(self._follow(look))
+        elif unknown := [each.started() for each in self.servers if not each.knows_tools]:
+            await asyncio.wait(map(asyncio.create_task, unknown), timeout=START_PATIENCE)
+
+    async def started(self) -> None:
+        """Wait until each server that may run has listed its tools, or failed."""
+        await asyncio.gather(*(server.started() for server in self.servers))
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._watcher is not None:
+            self._watcher.cancel()
+        for server in self.servers:
+            server.close()
+        if self._running:
+            await asyncio.wait(self._running, timeout=CLOSE_PATIENCE)
+
+    def server(self, name: str) -> Server:
+        if found := self._servers.get(name) or self._servers.get(PREFIX + name):
+            return found
+        raise ServerError(f"There is no MCP server named {name} in {self._folder}.")
+
+    def allow(self, name: str, fingerprint: str) -> None:
+        """Agree to a launch. `fingerprint` is that of the one which the user was shown."""
+        server = self.server(name)
+        if server.entry.launch is None or server.entry.launch.fingerprint != fingerprint:
+            raise ServerError(f"{server.path} has changed meanwhile. Look at {name} again.")
+        if self._memory[server.name].allowed != fingerprint:
+            self._choose(server, allowed=fingerprint, always_allowed=frozenset(), tools=None)
+
+    def set_enabled(self, name: str, on: bool) -> None:
+        server = self.server(name)
+        if on and server.entry.disabled:
+            raise ServerError(f'{server.path} disables it. Take out "disabled" there.')
+        self._choose(server, enabled=on)
+
+    def set_always_allowed(self, name: str, tool: str, on: bool) -> None:
+        server = self.server(name)
+        others = self._memory[server.name].always_allowed - {tool}
+        self._choose(server, always_allowed=others | {tool} if on else others)
+
+    def reload(self, name: str) -> None:
+        self.server(name).refresh(restart=True)
+
+    def _choose(self, server: Server, **choices: object) -> None:
+        self._memory.update(server.name, **choices)
+        server.refresh()
+
+    def _connect(self, *arguments: Any) -> Connection:
+        connection = Connection(*arguments)
+        self._running.add(connection.gone)
+        connection.gone.add_done_callback(self._running.discard)
+        return connection
+
+    async def _follow(self, applied: Look) -> None:
+        def known() -> Look:
+            return applied
+
+        while True:
+            first, second = await next_change(self._look, known, LOOK_EVERY)
+            if first == second:
+                applied = second
+                self._apply(await in_thread(self._read, applied))
+
+    def _look(self) -> Look:
+        return find_files(self._folder), stamp_of(self._memory.path)
+
+    def _read(self, look: Look) -> dict[str, Entry]:
+        entries: dict[str, Entry] = {}
+        self._last_good = {path: self._last_good.get(path, []) for path in look[0]}
+        for path in look[0]:
+            try:
+                self._last_good[path] = read_entries(path)
+            except MeanwhileError as error:
+                kept = "\nIts last good version stays in use." if self._last_good[path] else ""
+                entries[path.name] = Entry(path.name, path, error=f"{error}{kept}")
+            for entry in self._last_good[path]:
+                if first := entries.get(entry.name):
+                    entry = _second_of_its_name(entry, first)
+                entries[entry.name] = entry
+        return {PREFIX + name: entry for name, entry in entries.items()}
+
+    def _apply(self, entries: dict[str, Entry]) -> None:
+        if self._closed:
+            return
+        self._memory.read()
+        for name in self._servers.keys() - entries.keys():
+            self._servers.pop(name).remove()
+        self._servers = {
+            name: self._servers.get(name) or self._new_server(entry)
+            for name, entry in entries.items()
+        }
+        for name, server in self._servers.items():
+            server.entry = entries[name]
+            server.refresh()
+
+
+def _second_of_its_name(entry: Entry, first: Entry) -> Entry:
+    error = f'{entry.path}: {first.path.name} already has a server "{entry.name}". Rename one.'
+    return replace(entry, name=f"{entry.name} in {entry.path.name}", launch=None, error=error)

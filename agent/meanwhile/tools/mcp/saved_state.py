@@ -1,0 +1,63 @@
+"""What is kept about each server: the user's choices, and the tools that it last had."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import BaseModel, TypeAdapter
+
+from meanwhile.system.text_files import write_text
+from meanwhile.tools.mcp.jsonc import ServerError
+
+log = logging.getLogger(__name__)
+
+
+class RemoteTool(BaseModel, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    returns: dict[str, Any] | None = None
+    open_world: bool = True
+    """It may reach others than its server, as a web fetch or an email does."""
+
+
+class Record(BaseModel, frozen=True):
+    enabled: bool = True
+    allowed: str = ""
+    """The fingerprint of the launch that the user agreed to. The rest holds for that one only."""
+    always_allowed: frozenset[str] = frozenset()
+    tools: tuple[RemoteTool, ...] | None = None
+
+
+_RECORDS = TypeAdapter(dict[str, Record])
+
+
+class Memory:
+    """One file, which the window and the command line may both have open."""
+
+    def __init__(self, state_dir: Path) -> None:
+        self.path = state_dir / "servers.json"
+        self._records: dict[str, Record] = {}
+
+    def __getitem__(self, name: str) -> Record:
+        return self._records.get(name) or Record()
+
+    def read(self) -> None:
+        """A damaged file allows nothing, so the user is asked again."""
+        try:
+            self._records = _RECORDS.validate_json(self.path.read_bytes())
+        except (OSError, ValueError) as error:
+            log.debug("No choices about servers are read from %s: %s", self.path, error)
+            self._records = {}
+
+    def update(self, name: str, **fields: object) -> None:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.path.with_suffix(".lock"), timeout=2):
+                self.read()
+                records = self._records | {name: self[name].model_copy(update=fields)}
+                write_text(self.path, _RECORDS.dump_json(records).decode())
+        except OSError as error:
+            raise ServerError(f"Cannot write {self.path}: {error.strerror or error}.") from error
+        self._records = records

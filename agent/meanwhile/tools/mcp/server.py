@@ -1,0 +1,231 @@
+"""One server through its edits, consents, runs and failures."""
+
+import asyncio
+import logging
+import re
+import shlex
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from meanwhile.core.bus import EventBus
+from meanwhile.core.events import PluginUpdated, Problem, ProblemSolved
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools.mcp.connection import Connection
+from meanwhile.tools.mcp.files import Entry
+from meanwhile.tools.mcp.jsonc import ServerError
+from meanwhile.tools.mcp.launch import Launch
+from meanwhile.tools.mcp.saved_state import Memory, RemoteTool
+from meanwhile.tools.mcp.specs import tool_names
+from meanwhile.tools.results import cut
+from meanwhile.tools.source import Call, Offer, Outcome
+
+log = logging.getLogger(__name__)
+
+PREFIX = "mcp:"
+"""Sets a server's name apart from a plugin's."""
+MAX_OUTPUT = 20_000
+
+Status = Literal["loaded", "failed", "disabled", "waiting", "installing"]
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Server:
+    def __init__(
+        self,
+        entry: Entry,
+        memory: Memory,
+        bus: EventBus,
+        changed: Callable[[], None],
+        connect: Callable[..., Connection],
+    ) -> None:
+        self.name = PREFIX + entry.name
+        self.entry = entry
+        self.output = ""
+        self._memory = memory
+        self._bus = bus
+        self._changed = changed
+        self._connect = connect
+        self._connection: Connection | None = None
+        self._in_use: Launch | None = None
+        self._remote_tools: tuple[RemoteTool, ...] | None = None
+        self._failure: str | None = None
+        self._announced: dict[str, object] = {}
+        self._problem: str | None = None
+
+    @property
+    def path(self) -> Path:
+        return self.entry.path
+
+    @property
+    def enabled(self) -> bool:
+        return not self.entry.disabled and self._memory[self.name].enabled
+
+    @property
+    def status(self) -> Status:
+        if not self.enabled:
+            return "disabled"
+        if self.error:
+            return "failed"
+        if self._in_use is None:
+            return "waiting"
+        return "installing" if self._connection and not self._connection.ready.done() else "loaded"
+
+    @property
+    def error(self) -> str | None:
+        return (self.entry.error or self._failure) if self.enabled else None
+
+    @property
+    def message(self) -> str:
+        """Without the command: events are stored and sent on, and it may hold a password."""
+        is_local = self.entry.launch and self.entry.launch.transport == "stdio"
+        return {
+            "waiting": f"Its {'command' if is_local else 'address'} needs your consent.",
+            "installing": "Starting…" if is_local else "Connecting…",
+        }.get(self.status, "")
+
+    @property
+    def knows_tools(self) -> bool:
+        return self._remote_tools is not None
+
+    @property
+    def tools(self) -> tuple[ToolSpec, ...]:
+        return tuple(offer.spec for offer in self.offers)
+
+    @property
+    def offers(self) -> list[Offer]:
+        always = self._memory[self.name].always_allowed
+        names = tool_names(self.entry.name, (tool.name for tool in self._remote_tools or ()))
+        return [
+            Offer(
+                ToolSpec(
+                    names[tool.name],
+                    tool.description,
+                    tool.parameters,
+                    confirm=names[tool.name] not in always,
+                    reads_outside=True,
+                    sends_out=True,
+                    server=None if tool.open_world else self.name,
+                    family=self.entry.name,
+                    returns=tool.returns,
+                ),
+                f"the server {self.entry.name} in {self.path}",
+                partial(self._run, tool.name),
+            )
+            for tool in self._remote_tools or ()
+            if tool.name not in self.entry.disabled_tools
+        ]
+
+    def refresh(self, *, restart: bool = False) -> None:
+        """Start or stop it, as its entry and the user's choices now ask."""
+        launch, record = self.entry.launch, self._memory[self.name]
+        wanted = (
+            launch if launch and self.enabled and record.allowed == launch.fingerprint else None
+        )
+        if restart or wanted != self._in_use:
+            self.close()
+            self._in_use = wanted
+            self._remote_tools = record.tools if wanted else None
+            self._failure = None
+            if wanted:
+                self._start(wanted)
+        self._announce()
+
+    async def started(self) -> None:
+        """Wait until it has listed its tools, or failed."""
+        if connection := self._connection:
+            await connection.started()
+
+    def close(self) -> None:
+        connection, self._connection, self._in_use = self._connection, None, None
+        if connection:
+            connection.stop()
+
+    def remove(self) -> None:
+        self.close()
+        self._changed()
+        self._bus.dispatch(PluginUpdated(plugin=self.name, status="removed"))
+        self._report(None)
+
+    def _start(self, launch: Launch) -> Connection:
+        self._failure = None
+        connection = self._connection = self._connect(launch, self._listed, self._printed)
+        connection.ended.add_done_callback(lambda _: self._ended(connection, launch))
+        return connection
+
+    def _printed(self, text: str) -> None:
+        self.output = (self.output + _TERMINAL_CODES.sub("", text[-MAX_OUTPUT:]))[-MAX_OUTPUT:]
+
+    def _listed(self, tools: tuple[RemoteTool, ...]) -> None:
+        self._remote_tools = tools
+        if tools != self._memory[self.name].tools:
+            try:
+                self._memory.update(self.name, tools=tools)
+            except MeanwhileError as error:
+                log.warning("%s", error)
+        self._announce()
+
+    def _ended(self, connection: Connection, launch: Launch) -> None:
+        if connection is self._connection:
+            self._connection = None
+            if reason := connection.ended.result():
+                printed = launch.without_secrets(self.output)  # this goes into stored events
+                last_words = "\n".join(printed.strip().splitlines()[-3:])[-500:]
+                self._failure = f"{self._failed(reason)}\n{last_words}".strip()
+            self._announce()
+
+    def _failed(self, reason: object) -> str:
+        return f'The server "{self.entry.name}" in {self.path.name} failed. {reason}'
+
+    async def _run(self, tool: str, call: Call) -> Outcome:
+        call.start_clock()
+        work = asyncio.create_task(self._call(tool, call))
+        try:
+            return work.result() if await call.wait_for(work) else Outcome("cancelled")
+        finally:
+            work.cancel()
+
+    async def _call(self, tool: str, call: Call) -> Outcome:
+        """A server that has failed is started again for the call."""
+        try:
+            for _ in range(2):
+                if self._in_use is None:
+                    break
+                connection = self._connection or self._start(self._in_use)
+                self._announce()
+                if outcome := await connection.call(tool, call):
+                    return outcome
+                await asyncio.wait([connection.ended])
+        except ServerError as error:
+            return Outcome("error", cut(self._failed(error)))
+        return Outcome("error", self._failed("It took no call."))
+
+    def _announce(self) -> None:
+        self._changed()
+        event = PluginUpdated(
+            plugin=self.name,
+            status=self.status,
+            tools=tuple(spec.name for spec in self.tools),
+            error=self.error,
+            message=self.message or None,
+        )
+        if (state := event.model_dump(exclude={"at"})) != self._announced:
+            self._announced = state
+            self._bus.dispatch(event)
+        self._report(self._request() if self.status == "waiting" else self.error)
+
+    def _request(self) -> str:
+        return (
+            f'The server "{self.entry.name}" needs your consent. Allow it on the Plugins page, '
+            f"or run `meanwhile plugins allow {shlex.quote(self.name)}`."
+        )
+
+    def _report(self, problem: str | None) -> None:
+        source = f"plugin:{self.name}"
+        if problem != self._problem:
+            self._problem = problem
+            self._bus.dispatch(
+                Problem(source=source, message=problem) if problem else ProblemSolved(source=source)
+            )

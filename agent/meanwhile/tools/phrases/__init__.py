@@ -1,0 +1,1 @@
+"""Exact phrases: the sentences that call a tool with no model."""

@@ -1,0 +1,197 @@
+"""Sentences that call a tool with no model. docs/phrases.md describes the rules."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.spoken import words
+from meanwhile.spoken.words import Word
+from meanwhile.tools.phrases import slots
+from meanwhile.tools.phrases.schemas import fields, is_composed
+from meanwhile.tools.phrases.templates import Spans, Template, template
+
+MAX_WORDS = 200
+MAX_PARTS = 8
+SHORT_SLOT_WORDS = 3
+
+logger = logging.getLogger(__name__)
+
+
+class Match(NamedTuple):
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Phrase:
+    tool: ToolSpec
+    template: Template
+    fixed: dict[str, Any]
+    vocabularies: dict[str, frozenset[str]]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    match: Match
+    free_words: int
+    """How many words went into slots that would have taken any."""
+    literal_letters: int
+    slot_ends: tuple[int, ...]
+    is_whole: bool
+    """No required argument is missing."""
+    is_open: bool
+    """It ends in a slot that could take more words."""
+
+    @property
+    def merit(self) -> tuple[object, ...]:
+        # In "add go to town to my list", the item is the longer choice.
+        return -self.free_words, self.is_whole, self.literal_letters, self.slot_ends
+
+
+def check_phrases(spec: ToolSpec) -> None:
+    """Raises ValueError, naming the phrase and its fault, unless all of them can work."""
+    for source, fixed in spec.phrases:
+        _phrase(spec, source, fixed)
+
+
+class PhraseBook:
+    def __init__(self, specs: Iterable[ToolSpec]) -> None:
+        self._phrases: list[_Phrase] = []
+        for spec in specs:
+            for source, fixed in () if spec.hidden else spec.phrases:
+                try:
+                    self._phrases.append(_phrase(spec, source, fixed))
+                except ValueError as error:
+                    logger.warning("%s", error)
+
+    def match(self, text: str) -> Match | None:
+        """The call that the whole of `text` asks for. It may lack a required argument."""
+        reading = self._best(text)
+        return reading.match if reading else None
+
+    def match_all(self, text: str) -> list[Match]:
+        """The same, where `text` may be several phrases joined by "and"."""
+        return [reading.match for reading in self._several(text, MAX_PARTS)]
+
+    def is_complete(self, text: str) -> bool:
+        """Whether `text` is a phrase that lacks nothing and does not end in free text."""
+        reading = self._best(text)
+        return reading is not None and reading.is_whole and not reading.is_open
+
+    def _several(self, text: str, most: int) -> list[_Reading]:
+        whole = self._best(text)
+        if (whole and not whole.free_words) or words.negated(text):
+            return [whole] if whole else []
+        for joint in list(words.JOINT.finditer(text))[: most - 1]:
+            first = self._best(text[: joint.start()])
+            if first and (rest := self._several(text[joint.end() :], most - 1)):
+                # "Note that I must call Tom and open the shop" is one note.
+                is_one = whole and first.is_open and rest[0].free_words
+                if not is_one and all(reading.is_whole for reading in (first, *rest)):
+                    return [first, *rest]
+                break
+        return [whole] if whole else []
+
+    def _best(self, text: str) -> _Reading | None:
+        """Each tool's reading with least free text, and of those the one with most fixed text."""
+        readings = sorted(self._readings(text), key=lambda reading: reading.merit, reverse=True)
+        by_tool: dict[str, _Reading] = {}
+        for reading in readings:
+            by_tool.setdefault(reading.match.name, reading)
+        return max(by_tool.values(), key=lambda reading: reading.literal_letters, default=None)
+
+    def _readings(self, text: str) -> Iterator[_Reading]:
+        heard = words.words_of(text)
+        if len(heard) > MAX_WORDS:
+            return
+        negated = words.negated(text)
+        for spelling in words.spellings(heard):
+            whole = words.joined(spelling)
+            likely = [phrase for phrase in self._phrases if phrase.template.may_fit(whole)]
+            for start, end in product(words.starts(spelling), words.ends(spelling)):
+                core = spelling[start:end]
+                for phrase, spans in _fitting(likely, words.joined(core)):
+                    if negated and not words.negated(_without(core, spans)):
+                        continue  # only a template that spells out the "don't" may take it
+                    reading = _reading(phrase, text, core, spans)
+                    if reading and not (reading.is_open and _cut_short(text, spelling, end, spans)):
+                        yield reading
+
+
+def _fitting(phrases: list[_Phrase], sentence: str) -> Iterator[tuple[_Phrase, Spans]]:
+    for phrase in phrases if sentence else ():
+        for spans in phrase.template.fits(sentence):
+            yield phrase, spans
+
+
+def _phrase(spec: ToolSpec, source: str, fixed: dict[str, Any]) -> _Phrase:
+    schemas = {name: schema for name, schema, _ in fields(spec.parameters)}
+    problem = f"The phrase {source!r} of {spec.name} cannot be used:"
+    try:
+        parsed = template(source)
+    except ValueError as error:
+        raise ValueError(
+            f"{problem} {error}. Write it like 'back up [the|my] {{folder}} (now|today)'."
+        ) from error
+    if unknown := (parsed.slots | fixed.keys()) - schemas.keys():
+        known = f"Its parameters are: {', '.join(schemas)}." if schemas else "It has none."
+        raise ValueError(f"{problem} the tool has no parameter {min(unknown)!r}. {known}")
+    for name in sorted(parsed.slots):
+        if not slots.can_be_said(schemas[name]):
+            raise ValueError(f"{problem} {name} is an object, which no words can fill.")
+    for spans in parsed.fits("\0"):
+        if slots.is_free(schemas[spans[0][0]]) and spans[0][0] not in fixed:
+            raise ValueError(f"{problem} it would match every sentence. Add a word to it.")
+    vocabularies = {
+        name: frozenset(words.plain(" ".join(map(str, fixed[name]))).split())
+        for name in parsed.slots
+        if isinstance(fixed.get(name), list)
+    }
+    values = {name: value for name, value in fixed.items() if name not in vocabularies}
+    return _Phrase(spec, parsed, values, vocabularies)
+
+
+def _reading(phrase: _Phrase, text: str, core: list[Word], spans: Spans) -> _Reading | None:
+    """None if a slot's words do not fit its parameter."""
+    schemas = phrase.tool.parameters.get("properties", {})
+    arguments, free_words, is_open = dict(phrase.fixed), 0, False
+    for name, start, end in spans:
+        said = words.as_written(text, core[start:end])
+        if vocabulary := phrase.vocabularies.get(name):
+            if not slots.keeps_to(said, vocabulary, is_composed(name, schemas[name])):
+                return None
+            is_open = end == len(core)
+        elif slots.is_free(schemas[name]):
+            free_words += end - start
+            is_open = end == len(core)
+            if slots.is_vague(said):
+                continue
+        try:
+            arguments[name] = slots.read(said, schemas[name])
+        except ValueError:
+            return None
+    return _Reading(
+        Match(phrase.tool.name, arguments),
+        free_words,
+        literal_letters=len(_without(core, spans)),
+        slot_ends=tuple(core[end - 1].end for _, _, end in spans),
+        is_whole=all(name in arguments for name, _, must in fields(phrase.tool.parameters) if must),
+        is_open=is_open,
+    )
+
+
+def _without(core: list[Word], spans: Spans) -> str:
+    """The words that the template itself spells out."""
+    filled = {index for _, start, end in spans for index in range(start, end)}
+    return words.joined([word for index, word in enumerate(core) if index not in filled])
+
+
+def _cut_short(text: str, heard: list[Word], end: int, spans: Spans) -> bool:
+    """Whether what looks like politeness belongs to the last slot: "he left a parcel for me"."""
+    if end == len(heard) or text[heard[end - 1].end : heard[end].start].strip():
+        return False
+    is_long = spans[-1][2] - spans[-1][1] > SHORT_SLOT_WORDS
+    return heard[end - 1].plain == "say" or (is_long and heard[end].plain != "please")

@@ -1,0 +1,37 @@
+"""`meanwhile ask`: one conversation, with no window or sound card."""
+
+from pathlib import Path
+
+from meanwhile.audio.files import FileAudio, read_sound
+from meanwhile.core.bus import EventBus
+from meanwhile.system.errors import MeanwhileError
+from meanwhile_app.config.options import Options
+from meanwhile_app.host.terminal import Printer, run_printing, warn
+from meanwhile_app.wiring.assembly import Assembly
+from meanwhile_app.wiring.remote import serving
+
+
+def run(options: Options) -> int:
+    # Bad paths show before the models load and before any tool has run.
+    sounds = {each: read_sound(each) for each in options.inputs if isinstance(each, Path)}
+    if (out := options.save_audio) and (out.is_dir() or not out.parent.is_dir()):
+        raise MeanwhileError(f"--save-audio needs a file in a folder that exists, not {out}.")
+    assembly, audio = Assembly(options), FileAudio(options.save_audio)
+    printer = Printer(as_json=options.json)
+
+    async def converse(bus: EventBus) -> None:
+        session = assembly.session(audio, bus, watch=False)
+        async with serving(assembly, session), session:
+            if await session.started():
+                return
+            await session.idle()  # an input may be the answer to what an earlier run left
+            for turn in options.inputs:
+                if isinstance(turn, str):
+                    session.say(turn)
+                elif not await audio.speak(sounds[turn]):
+                    warn(f"meanwhile: there is no speech in {turn}.")
+                await session.idle()
+            await session.finished()
+
+    run_printing(printer, converse)
+    return int(printer.failed)

@@ -1,0 +1,1 @@
+"""Command-line options, the settings file, and where things are kept."""

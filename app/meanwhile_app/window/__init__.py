@@ -1,0 +1,1 @@
+"""Joins the Qt window to a session."""

@@ -1,0 +1,91 @@
+"""Puts a session behind a window that is already on the screen."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from meanwhile.audio.live import LiveAudio
+from meanwhile.core.bus import EventBus
+from meanwhile.core.events import Event
+from meanwhile.session.session import Session
+from meanwhile.session.store.store import FILE_NAME
+from meanwhile.system.errors import MeanwhileError
+from meanwhile_app.config.options import Options
+from meanwhile_app.config.settings import Settings
+from meanwhile_app.host.log_file import note_event
+from meanwhile_app.window.alerts import Alerts
+from meanwhile_app.window.first_run import FirstRun
+from meanwhile_app.window.gc_tuning import brief_collections
+from meanwhile_app.window.history_backend import history_for
+from meanwhile_app.window.presence import Presence
+from meanwhile_app.window.settings_backend import AppSettings
+from meanwhile_app.window.tasks import Errands
+from meanwhile_app.wiring.assembly import Assembly
+from meanwhile_app.wiring.live_settings import LiveSettings
+from meanwhile_app.wiring.plugin_manager import PluginManager
+from meanwhile_app.wiring.remote import serving
+from meanwhile_ui.models.session import WayOfListening
+from meanwhile_ui.window import MainWindow
+
+
+@asynccontextmanager
+async def session_behind(
+    window: MainWindow, options: Options
+) -> AsyncIterator[tuple[Session, LiveAudio]]:
+    problems: dict[str, str] = {}
+    try:
+        assembly = Assembly(options)
+    except MeanwhileError as error:
+        assembly = Assembly(options, Settings())
+        problems["settings"] = f"{error} The file is untouched, and the defaults are in use."
+        window.present()  # by default the microphone is open, which must not go unseen
+    try:
+        assembly.make_plugin_folder()
+    except MeanwhileError as error:
+        problems["plugins"] = str(error)
+    bus, audio, errands = EventBus(), LiveAudio(), Errands()
+    sources = assembly.sources(watch=True)
+    session = assembly.session(audio, bus, watch=True, sources=sources)
+    live = LiveSettings(assembly, session, audio, is_guessing="settings" in problems)
+
+    async def apply(event: Event) -> None:
+        window.apply(event)
+
+    bus.subscribe(Event, apply)
+    bus.subscribe(Event, note_event)
+    async with AsyncExitStack() as stack:
+        stack.enter_context(brief_collections(bus))
+        await stack.enter_async_context(history_for(window, assembly.folders.data / FILE_NAME))
+        try:
+            await stack.enter_async_context(serving(assembly, session))
+        except MeanwhileError as error:
+            problems["remote"] = str(error)
+        for source, message in problems.items():
+            live.report(source, message)
+        stack.callback(_appear_on_desktop(window, live, bus, errands).close)
+        FirstRun(window, assembly, session, audio, live, errands)
+        await stack.enter_async_context(live.running())
+        stack.push_async_callback(errands.close)
+        window.settings.attach(AppSettings(assembly, live, audio))
+        manager = PluginManager(sources.plugins, sources.servers, assembly.plugin_folder)
+        window.plugins.attach(manager, session)
+        yield session, audio
+
+
+def _appear_on_desktop(
+    window: MainWindow, live: LiveSettings, bus: EventBus, errands: Errands
+) -> Presence:
+    presence = Presence(window)
+
+    def follow_settings() -> None:
+        audio, desktop = live.now.audio, live.now.desktop
+        cue = audio.wake_word if audio.listening == "wake-word" else desktop.hotkey
+        window.show_choices(WayOfListening(audio.listening, cue), quiet=live.now.quiet)
+        presence.keep_in_tray(desktop.keep_in_tray)
+
+    follow_settings()
+    live.watchers.append(follow_settings)
+    window.composer.quiet_chosen.connect(lambda quiet: errands.run(live.change({"quiet": quiet})))
+    bus.subscribe(Event, Alerts(presence.is_hidden, presence.notify).take)
+    errands.run(presence.deliver())
+    errands.run(presence.wait_for_tray())
+    return presence

@@ -1,0 +1,1 @@
+"""Builds a session from the settings, for the window and the commands alike."""

@@ -1,0 +1,183 @@
+"""Keeps a running session in step with the settings, however they are changed."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
+from typing import Any
+
+from meanwhile.audio.live import LiveAudio
+from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.session.session import Session
+from meanwhile.session.store.store import FILE_NAME
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
+from meanwhile.system.watching import Stamp, stamp_of
+from meanwhile_app.config.options import Options
+from meanwhile_app.config.settings import Settings
+from meanwhile_app.host.hotkey import Hotkey
+from meanwhile_app.host.login import set_start_at_login
+from meanwhile_app.wiring.assembly import Assembly
+from meanwhile_app.wiring.retention import forget_old
+
+LOOK_SECONDS = 1.0
+SETTLING_SECONDS = 0.2
+_FORGETTING_SECONDS = 3600
+
+
+class LiveSettings:
+    def __init__(
+        self, assembly: Assembly, session: Session, audio: LiveAudio, *, is_guessing: bool = False
+    ) -> None:
+        """`is_guessing`: the file is broken, so it starts with what the user may not want."""
+        self.overrides = assembly.options
+        self.watchers: list[Callable[[], object]] = []
+        """Each is called whenever settings have been put into force."""
+        self.is_guessing = is_guessing
+        self._faults: set[str] = set()
+        self._assembly, self._session, self._audio = assembly, session, audio
+        self._file = assembly.settings_file
+        self._using_file = asyncio.Lock()
+        self._seen = self._stamp()
+        self._hotkey: Hotkey | None = None
+        self._forgets_at = 0.0
+
+    @property
+    def now(self) -> Settings:
+        return self._assembly.settings
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Enters the session too."""
+        self._audio.configure(self.now.audio)  # before the microphone opens
+        async with self._session:
+            self._session.set_quiet(self.now.quiet)
+            self._follow_keys()
+            is_stray = self.overrides.hidden and not self.is_guessing
+            if self.now.desktop.start_at_login or is_stray:
+                self._follow_login()
+            following = asyncio.create_task(self._follow_file())
+            try:
+                yield
+            finally:
+                following.cancel()
+                if self._hotkey:
+                    self._hotkey.close()
+                await asyncio.wait([following])
+
+    def report(self, source: str, message: str) -> None:
+        self._faults.add(source)
+        self._session.bus.dispatch(Problem(source=source, message=message))
+
+    async def change(self, values: Mapping[str, Any]) -> None:
+        """For a switch in the window. It takes effect even if it cannot be stored."""
+        self._put_into_force(self.now.with_values(values))
+        async with self._using_file:
+            with self._reported("settings", "The change holds until you quit."):
+                is_edited = self._seen != self._stamp()  # by hand, and not yet in force
+                await in_thread(lambda: self._file.save(self._file.load().with_values(values)))
+                self._seen = None if is_edited else self._stamp()
+
+    async def save(
+        self,
+        edit: Callable[[Settings], Settings],
+        new_keys: AbstractContextManager[object] | None = None,
+        *,
+        restart: bool = False,
+    ) -> None:
+        """All or nothing: `new_keys` is entered for the writing, and undoes itself if that fails.
+
+        What the command line overrode is stored too.
+        """
+
+        def store() -> Settings:
+            settings = edit(self._file.load().overridden_by(self.overrides))
+            with new_keys or nullcontext():
+                self._file.save(settings)
+            return settings
+
+        async with self._using_file:
+            settings = await in_thread(store)
+            self._seen, self.overrides = self._stamp(), Options(self.overrides.command)
+        self.solve("settings")
+        self._put_into_force(settings, restart=restart)
+        self._forgets_at = 0.0
+        self._session.retry()  # does nothing to an engine that has started, or is starting
+
+    def _put_into_force(self, settings: Settings, *, restart: bool = False) -> None:
+        before, self._assembly.settings = self.now, settings
+        if restart or _of_engine(before) != _of_engine(settings):
+            self._session.bus.dispatch(ProblemSolved(source="reply"))
+            self._session.use_engine(self._assembly.engine(), self._assembly.instructions)
+        if before.audio != settings.audio:
+            self._audio.configure(settings.audio)
+        if _keys(before) != _keys(settings) or "hotkey" in self._faults:
+            self._follow_keys()
+        if before.history != settings.history:
+            # An editor that saves by itself passes through 3 days on the way to 365.
+            self._forgets_at = time.time() + _FORGETTING_SECONDS
+        if before.quiet != settings.quiet:
+            self._session.set_quiet(settings.quiet)
+        if before.desktop.start_at_login != settings.desktop.start_at_login:
+            self._follow_login()
+        for watcher in self.watchers:
+            watcher()
+
+    def _follow_keys(self) -> None:
+        if self._hotkey:
+            self._hotkey.close()
+            self._hotkey = None
+            self._audio.set_talking(False)  # the old keys may be down
+        with self._reported("hotkey"):
+            if keys := _keys(self.now):
+                hotkey = Hotkey(keys, self._audio.set_talking)
+                hotkey.start()
+                self._hotkey = hotkey
+
+    def _follow_login(self) -> None:
+        with self._reported("starting at login"):
+            set_start_at_login(self.now.desktop.start_at_login)
+
+    async def _follow_file(self) -> None:
+        while True:
+            await self._forget_if_due()
+            await asyncio.sleep(LOOK_SECONDS)
+            if (stamp := self._stamp()) in (self._seen, None):
+                continue
+            await asyncio.sleep(SETTLING_SECONDS)  # an editor may empty the file, then fill it
+            async with self._using_file:
+                if self._seen != stamp == self._stamp():
+                    self._seen = stamp
+                    with self._reported("settings", "The settings stay as they were."):
+                        stored = await in_thread(self._file.load)
+                        self._put_into_force(stored.overridden_by(self.overrides))
+
+    async def _forget_if_due(self) -> None:
+        if time.time() >= self._forgets_at:
+            self._forgets_at = time.time() + _FORGETTING_SECONDS
+            await forget_old(self._assembly.folders.data / FILE_NAME, self.now.history.keep_days)
+
+    def _stamp(self) -> Stamp | None:
+        return stamp_of(self._file.path)
+
+    @contextmanager
+    def _reported(self, source: str, consequence: str = "") -> Iterator[None]:
+        try:
+            yield
+        except MeanwhileError as error:
+            self.report(source, f"{error} {consequence}".strip())
+        else:
+            self.solve(source)
+
+    def solve(self, source: str) -> None:
+        if source in self._faults:
+            self._faults.remove(source)
+            self._session.bus.dispatch(ProblemSolved(source=source))
+
+
+def _of_engine(settings: Settings) -> tuple[object, ...]:
+    return settings.engine, settings.chosen, settings.speech, settings.instructions
+
+
+def _keys(settings: Settings) -> str | None:
+    return settings.desktop.hotkey if settings.audio.listening == "push-to-talk" else None

@@ -1,0 +1,210 @@
+"""The plugin folder and the MCP servers, as the window's Plugins page needs them."""
+
+import ast
+import asyncio
+import keyword
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.threads import in_thread
+from meanwhile.tools.injected.settings import SettingsStore, secret_names
+from meanwhile.tools.injected.workspace import Workspace
+from meanwhile.tools.mcp.folder import ServerFolder
+from meanwhile.tools.mcp.server import PREFIX, Server
+from meanwhile.tools.plugins.dropped import AlreadyInstalledError
+from meanwhile.tools.plugins.folder import PluginFolder
+from meanwhile.tools.plugins.plugin import Plugin
+from meanwhile_app.config.paths import RESOURCES
+from meanwhile_ui.plugins.backend import (
+    Consent,
+    Details,
+    Kind,
+    NameTakenError,
+    PluginsError,
+    StoredSettings,
+    Tool,
+)
+
+_EDITOR_PATIENCE = 3.0
+
+
+class PluginManager:
+    def __init__(self, plugins: PluginFolder, servers: ServerFolder, folder: Path) -> None:
+        self._plugins, self._servers, self._folder = plugins, servers, folder
+        self._installations: dict[str, asyncio.Task[None]] = {}
+
+    def kind(self, name: str) -> Kind:
+        if name.startswith(PREFIX):
+            return "server"
+        is_builtin = any(each.builtin for each in self._plugins.plugins if each.name == name)
+        return "builtin" if is_builtin else "plugin"
+
+    def details(self, name: str) -> Details | None:
+        everything: tuple[Plugin | Server, ...] = (*self._plugins.plugins, *self._servers.servers)
+        if (found := next((each for each in everything if each.name == name), None)) is None:
+            return None
+        is_server = isinstance(found, Server)
+        return Details(
+            found.path,
+            tuple(
+                Tool(t.name, t.description, t.parameters, not t.confirm if is_server else None)
+                for t in found.tools
+                if not t.hidden
+            ),
+            found.output,
+            consent_of(found),
+            found.settings_schema if isinstance(found, Plugin) else None,
+            can_stop_installing=name in self._installations,
+        )
+
+    def can_always_allow(self, tool: str) -> bool:
+        """Not where a plugin's tool of the same name is the one that runs."""
+        is_hidden = any(offer.spec.name == tool for offer in self._plugins.offers)
+        specs = (offer.spec for offer in self._servers.offers)
+        return not is_hidden and any(spec.confirm for spec in specs if spec.name == tool)
+
+    def replaced_builtin(self, name: str) -> str | None:
+        return _file_stem(name) if self.kind(_file_stem(name)) == "builtin" else None
+
+    def set_always_allowed(self, tool: str, on: bool) -> None:
+        for server in self._servers.servers:
+            if any(spec.name == tool for spec in server.tools):
+                with _explained():
+                    return self._servers.set_always_allowed(server.name, tool, on)
+        raise PluginsError(f"No server has a tool named {tool} any more.")
+
+    def set_enabled(self, name: str, on: bool) -> None:
+        with _explained():
+            self._source(name).set_enabled(name, on)
+
+    def reload(self, name: str) -> None:
+        with _explained():
+            self._source(name).reload(name)
+
+    async def allow(self, name: str, consent: Consent) -> None:
+        with _explained():
+            if name.startswith(PREFIX):
+                return self._servers.allow(name, consent.token)
+            work = self._plugins.allow_packages(name, consent.token.split("\n"))
+            self._installations[name] = installation = asyncio.create_task(work)
+            try:
+                await installation
+            except MeanwhileError as error:
+                if str(error) != self._plugins.plugin(name).error:  # which the page shows already
+                    raise
+            finally:
+                self._installations.pop(name, None)
+
+    def stop_installing(self, name: str) -> None:
+        if installation := self._installations.get(name):
+            installation.cancel()
+
+    async def open(self, path: Path) -> None:
+        if not await in_thread(_open_in_editor, path):
+            raise PluginsError(f"No editor opened. The file is {path}")
+
+    def create(self, name: str) -> Path:
+        with _explained():
+            return create_plugin(self._folder, name)
+
+    async def install(self, path: Path, *, replace: bool) -> None:
+        with _explained():
+            await self._plugins.install(path, replace=replace)
+
+    async def settings(self, name: str) -> StoredSettings:
+        with _explained():
+            store, schema = self._settings_of(name)
+            secrets = await in_thread(frozenset, filter(store.has_secret, secret_names(schema)))
+            return StoredSettings(await in_thread(store.values), secrets)
+
+    async def save_settings(self, name: str, changes: Mapping[str, Any]) -> None:
+        with _explained():
+            store, schema = self._settings_of(name)
+            await in_thread(store.save, schema, changes)
+
+    def _settings_of(self, name: str) -> tuple[SettingsStore, dict[str, Any]]:
+        if (schema := self._plugins.plugin(name).settings_schema) is None:
+            raise MeanwhileError(f"{name} has no settings now.")
+        return SettingsStore(Workspace.of_app(), name), schema
+
+    def _source(self, name: str) -> PluginFolder | ServerFolder:
+        return self._servers if name.startswith(PREFIX) else self._plugins
+
+
+def consent_of(plugin: Plugin | Server) -> Consent | None:
+    """What it waits for the user to agree to."""
+    if plugin.status != "waiting":
+        return None
+    if isinstance(plugin, Plugin):
+        packages = "\n".join(plugin.wanted_packages)
+        question = "Install these packages? They run with your rights, as the plugin does."
+        return Consent(question, packages, packages)
+    launch = plugin.entry.launch
+    assert launch is not None
+    if launch.transport == "stdio":
+        question = "Run this command, now and at each start? It runs with your rights."
+    else:
+        question = "Connect to this address? It gets the arguments of each call to its tools."
+    return Consent(question, launch.shown, launch.fingerprint)
+
+
+def create_plugin(folder: Path, wanted: str) -> Path:
+    name = _file_stem(wanted)
+    if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or keyword.iskeyword(name):
+        raise MeanwhileError(
+            f"{wanted!r} cannot name a tool. Use a letter, then up to 63 letters, "
+            "digits or underscores, and no Python keyword."
+        )
+    path = folder / f"{name}.py"
+    template = (RESOURCES / "plugin_template.py").read_text(encoding="utf-8")
+    if (folder / name / "__init__.py").exists():
+        raise MeanwhileError(f"{folder / name} is a plugin of that name. Choose another.")
+    if any(
+        isinstance(node, ast.Name) and node.id == name for node in ast.walk(ast.parse(template))
+    ):
+        raise MeanwhileError(
+            f"The new file needs the name {name} for something else. Choose another."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(template.replace("my_tool", name))
+    except OSError as error:
+        raise MeanwhileError(f"Cannot create {path}: {error.strerror}.") from error
+    return path
+
+
+def _file_stem(wanted: str) -> str:
+    return re.sub(r"[ -]+", "_", wanted.strip().removesuffix(".py"))
+
+
+def _open_in_editor(path: Path) -> bool:
+    """On Windows and macOS, the usual way to open a .py file can run it."""
+    path = path / "__init__.py" if path.is_dir() else path
+    editor = {"win32": ["notepad.exe"], "darwin": ["open", "-t"]}.get(sys.platform, ["xdg-open"])
+    nowhere = subprocess.DEVNULL
+    try:
+        process = subprocess.Popen(
+            [*editor, path], stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True
+        )
+    except OSError:
+        return False
+    with suppress(subprocess.TimeoutExpired):  # some stay for as long as the editor does
+        return process.wait(_EDITOR_PATIENCE) == 0
+    return True
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except AlreadyInstalledError as error:
+        raise NameTakenError(str(error)) from error
+    except MeanwhileError as error:
+        raise PluginsError(str(error)) from error
