@@ -22,7 +22,7 @@ from meanwhile.tools.injected.settings import PluginSettings
 from meanwhile.tools.injected.storage import Storage
 from meanwhile.tools.injected.workspace import Workspace
 from meanwhile.tools.registry import ToolLike, as_tools
-from meanwhile.tools.source import Call, Services
+from meanwhile.tools.source import Invocation, Services
 from meanwhile.tools.tool import Tool
 
 __all__ = ["Bench", "Result", "Running", "Update"]
@@ -53,7 +53,7 @@ class Running:
         def report(message: str, progress: float | None) -> None:
             loop.call_soon_threadsafe(self._take, Update(message, progress))
 
-        self._call = Call("test_call", tool.name, arguments, report)
+        self._call = Invocation("test_call", tool.name, arguments, report)
         self._task = loop.create_task(tool.run(services, self._call))
         self._task.add_done_callback(lambda _: self._unread.put_nowait(None))
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from meanwhile.audio.base import VoiceBegan, VoiceEnded
-from meanwhile.audio.ear import Ear
+from meanwhile.audio.front_end import FrontEnd
 from meanwhile.audio.samples import Fifo, Format, to_pcm
 from tests.support.acoustics import RATE, Echo, at_level, people, recording, samples_of
 from tests.support.speech_models import real_voice
@@ -59,7 +59,7 @@ class Conversation:
     def __init__(self, speech, echo, noise):
         self.tally = Tally()
         self._speech, self._echo, self._noise = speech, echo, noise
-        self._ear, self._user = Ear(), Fifo()
+        self._front_end, self._user = FrontEnd(), Fifo()
         self._blocks = self._position = 0
         self._hearing = False
 
@@ -88,7 +88,7 @@ class Conversation:
 
     @property
     def _is_silent(self):
-        return self._hearing or self._ear.suspects_voice
+        return self._hearing or self._front_end.suspects_voice
 
     def _step(self, *, speaks):
         """One block each way. True if a turn began."""
@@ -99,8 +99,10 @@ class Conversation:
             self._position += BLOCK
         noise = self._noise.take(self._blocks * BLOCK + offsets, mode="wrap")
         self._blocks += 1
-        self._ear.played(to_pcm(played), form)
-        heard = self._ear.heard(to_pcm(self._echo(played) + self._user.take(BLOCK) + noise), form)
+        self._front_end.played(to_pcm(played), form)
+        heard = self._front_end.heard(
+            to_pcm(self._echo(played) + self._user.take(BLOCK) + noise), form
+        )
         self._hearing = (self._hearing or VoiceBegan() in heard) and VoiceEnded() not in heard
         return VoiceBegan() in heard
 

@@ -55,7 +55,7 @@ async def test_the_model_gets_the_result_instruction(rig):
     assert answer.index("Oslo") < answer.index("Say only the city.")
 
 
-async def test_int_3_a_sentence_that_comes_with_a_call_is_heard_once_and_first(rig):
+async def test_a_sentence_that_comes_with_a_call_is_heard_once_and_first(rig):
     rig.types("Add them", calling(ADD, text="Let me add those."))
     await rig.settles()
     assert rig.trace == ["started add", *told("add")]
@@ -67,7 +67,7 @@ async def test_int_3_a_sentence_that_comes_with_a_call_is_heard_once_and_first(r
     ]
 
 
-async def test_par_1_results_that_come_together_merge(rig):
+async def test_results_that_come_together_merge(rig):
     rig.release("book")
     rig.types("Do both", calling(ADD, call("book")))
     await rig.settles()
@@ -78,7 +78,7 @@ async def test_par_1_results_that_come_together_merge(rig):
     assert len(tool_texts(await rig.model_knows())) == 2
 
 
-async def test_par_1_a_quick_result_does_not_wait_for_a_slow_one(rig):
+async def test_a_quick_result_does_not_wait_for_a_slow_one(rig):
     rig.types("Do both", calling(ADD, call("book")))
     await rig.sees("done add")
     await rig.sees("started book")
@@ -102,7 +102,7 @@ async def test_a_slow_call_goes_to_the_background_and_its_result_is_known_once(r
     assert ["is booked" in text for text in tool_texts(await rig.model_knows())] == [False, True]
 
 
-async def test_err_1_an_exception_is_told(rig):
+async def test_an_exception_is_told(rig):
     rig.types("Explode", calling(call("explode")))
     await rig.settles()
     assert rig.trace == ["started explode", *told("explode", "error")]
@@ -111,14 +111,14 @@ async def test_err_1_an_exception_is_told(rig):
     assert "disk is on fire" in answer
 
 
-async def test_err_1_a_timeout_is_told(rig):
+async def test_a_timeout_is_told(rig):
     rig.types("Hang", calling(call("hang")))
     await rig.settles()
     assert rig.trace == ["started hang", *told("hang", "error")]
     assert len(tool_texts(await rig.model_knows())) == 1
 
 
-async def test_err_2_an_unknown_tool_is_named(rig):
+async def test_an_unknown_tool_is_named(rig):
     rig.types("Fly", calling(call("fly")))
     await rig.settles()
     assert rig.trace == ["started fly", *told("fly", "error")]
@@ -126,7 +126,7 @@ async def test_err_2_an_unknown_tool_is_named(rig):
     assert "fly" in answer
 
 
-async def test_err_2_a_model_that_keeps_calling_is_stopped(rig):
+async def test_a_model_that_keeps_calling_is_stopped(rig):
     rig.model.reports.extend([calling(call("fly"))] * 10)
     rig.types("Fly", calling(call("fly")))
     await rig.settles()
@@ -135,7 +135,7 @@ async def test_err_2_a_model_that_keeps_calling_is_stopped(rig):
     assert rig.said == ["Sorry, I have no tool for fly."]
 
 
-async def test_err_3_bad_arguments_can_be_corrected(rig):
+async def test_bad_arguments_can_be_corrected(rig):
     rig.model.reports.append(calling(ADD))
     rig.types("Add", calling(call("add", a="two", b=3)))
     await rig.settles()

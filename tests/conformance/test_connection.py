@@ -7,7 +7,7 @@ import pytest
 
 from meanwhile import StateChanged, ToolCallStarted, UserSaid
 from meanwhile.core.events import ConnectionUpdated, TokensUsed
-from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.cloud.timeouts import Timeouts
 from tests.conformance.backends import CLOUD
 from tests.conformance.rig import call, calling
 from tests.conformance.test_calls import ADD, told, tool_texts
@@ -61,7 +61,7 @@ async def test_an_idle_connection_closes_and_a_later_result_opens_another(name):
         assert "reconnecting" not in [event.state for event in of_type(rig.events, StateChanged)]
 
 
-async def test_net_1_an_expired_session_is_restored(rig, name):
+async def test_an_expired_session_is_restored(rig, name):
     rig.types("Add", calling(ADD))
     await rig.settles()
     await chat(rig, "cats", "dogs")
@@ -80,7 +80,7 @@ async def test_net_1_an_expired_session_is_restored(rig, name):
 
 
 @pytest.mark.parametrize("ends_while_away", [False, True])
-async def test_net_2_a_tool_outlives_its_connection(rig, ends_while_away):
+async def test_a_tool_outlives_its_connection(rig, ends_while_away):
     async def end_the_tool(session):
         rig.release("book")
         await rig.sees("done book")
@@ -153,7 +153,7 @@ async def test_an_unreachable_server_gives_one_plain_message(name):
         unheard.bind(("127.0.0.1", 0))
         url = f"ws://127.0.0.1:{unheard.getsockname()[1]}"
         async with running(
-            CLOUD[name][0](url=url, pace=Pace(backoff=(0,))), ScriptedModel()
+            CLOUD[name][0](url=url, timeouts=Timeouts(backoff=(0,))), ScriptedModel()
         ) as rig:
             rig.types("Hello")
             await rig.settles()

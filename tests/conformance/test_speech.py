@@ -59,7 +59,7 @@ async def test_a_question_does_not_wait_for_an_open_call(rig):
     assert rig.trace == ["started book", *told("book")]
 
 
-async def test_hold_1_a_holding_phrase_is_dropped_once_the_result_is_in(rig):
+async def test_a_holding_phrase_is_dropped_once_the_result_is_in(rig):
     rig.audio.limit = 0
     rig.types("Back up", calling(call("back_up")))
     await rig.sees("holding back_up scheduled")
@@ -72,7 +72,7 @@ async def test_hold_1_a_holding_phrase_is_dropped_once_the_result_is_in(rig):
     assert len(rig.said) == 1
 
 
-async def test_hold_2_speech_stops_the_holding_phrase_and_the_tool_carries_on(rig):
+async def test_speech_stops_the_holding_phrase_and_the_tool_carries_on(rig):
     rig.audio.limit = 0.5
     rig.types("Back up", calling(call("back_up")))
     await rig.reaches("speaking")
@@ -94,7 +94,7 @@ async def test_only_the_newest_progress_is_spoken(rig):
     assert of_type(rig.events, ToolReplyUpdated)[-1].update_ids == (newest.id,)
 
 
-async def test_int_2_a_result_waits_for_the_answer_to_what_the_user_is_saying(rig):
+async def test_a_result_waits_for_the_answer_to_what_the_user_is_saying(rig):
     await start_backup(rig)
     rig.audio.begin_speaking()
     rig.release("back_up")
@@ -106,7 +106,7 @@ async def test_int_2_a_result_waits_for_the_answer_to_what_the_user_is_saying(ri
     assert rig.said[1] == "Hello."
 
 
-async def test_int_2_a_result_follows_a_cough(rig):
+async def test_a_result_follows_a_cough(rig):
     await start_backup(rig)
     rig.audio.begin_speaking()
     rig.release("back_up")
@@ -124,7 +124,7 @@ async def test_a_reply_resumes_after_a_cough(rig):
     assert rig.trace == ["started book", *told("book")]
 
 
-async def test_int_1_thanks_dismisses_a_result(rig):
+async def test_thanks_dismisses_a_result(rig):
     await hear_part_of_booking(rig, 0.3)
     await interrupt(rig, "Thanks.")
     await rig.settles()
@@ -134,7 +134,7 @@ async def test_int_1_thanks_dismisses_a_result(rig):
     assert ["is booked" in text for text in tool_texts(conversation)] == [True]
 
 
-async def test_int_1_thanks_while_the_tool_runs_loses_nothing(rig):
+async def test_thanks_while_the_tool_runs_loses_nothing(rig):
     rig.audio.limit = 0.5
     rig.types("Book it", calling(call("book"), text="I am booking that now."))
     await rig.reaches("speaking")
@@ -184,7 +184,7 @@ async def test_the_stop_button_dismisses_a_result(rig):
     assert rig.trace == CUT_OFF
 
 
-async def test_cut_2_the_model_knows_only_what_was_heard(rig):
+async def test_the_model_knows_only_what_was_heard(rig):
     rig.audio.limit = 0.2
     rig.types("Count", Reply(LONG))
     await rig.reaches("speaking")
@@ -197,7 +197,7 @@ async def test_cut_2_the_model_knows_only_what_was_heard(rig):
     assert was_told or not any("seven" in text for _, text in conversation)
 
 
-async def test_ear_3_a_call_made_on_half_a_sentence_never_runs(rig):
+async def test_a_call_made_on_half_a_sentence_never_runs(rig):
     rig.model.awake.clear()
     await rig.says("Add two and", calling(call("add", a=2, b=0)))
     await rig.model_is_asked()

@@ -110,7 +110,7 @@ def test_with_no_microphone_typing_still_works(screen, no_sound_card, tmp_path):
 
 
 @pytest.mark.models
-def test_end_1_closing_the_window_in_mid_call_leaves_nothing_behind(screen, card, tmp_path):
+def test_closing_the_window_in_mid_call_leaves_nothing_behind(screen, card, tmp_path):
     (tmp_path / "plugins").mkdir()
     (tmp_path / "plugins" / "stubborn.py").write_text(STUBBORN_PLUGIN)
     with ChatServer() as server, App(tmp_path, screen | card.env, "--url", server.url) as app:

@@ -6,7 +6,7 @@ import threading
 import pytest
 import soxr
 
-from meanwhile.audio import ear
+from meanwhile.audio import front_end
 from meanwhile.audio.base import VoiceEnded
 from meanwhile.audio.choices import AudioChoices
 from meanwhile.audio.live import LiveAudio
@@ -53,7 +53,7 @@ class Rig:
 
     def let_the_ear_catch_up(self):
         caught_up = threading.Event()
-        self.audio._listener.ear.order(lambda _: caught_up.set())
+        self.audio._listener.front_end.order(lambda _: caught_up.set())
         assert caught_up.wait(30)
 
     def in_use(self):
@@ -76,7 +76,9 @@ class Rig:
 
     async def check_tones(self, monkeypatch):
         # A tone is no voice, so loudness stands in for the detector.
-        monkeypatch.setattr(ear.VoiceDetector, "probability", lambda _, frame: frame.max() * 2)
+        monkeypatch.setattr(
+            front_end.VoiceDetector, "probability", lambda _, frame: frame.max() * 2
+        )
         self.say(from_pcm(tone(1, 16_000).pcm))
         await self.until(VoiceEnded())
         heard = from_pcm(b"".join(sound.pcm for sound in self.all(Sound)))

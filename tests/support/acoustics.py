@@ -11,7 +11,7 @@ import soundfile
 import soxr
 
 from meanwhile.audio.base import VoiceBegan
-from meanwhile.audio.ear import Ear
+from meanwhile.audio.front_end import FrontEnd
 from meanwhile.audio.samples import Format, from_pcm, power, silence, to_pcm
 from meanwhile.core.sound import MICROPHONE_RATE as RATE
 from meanwhile.core.sound import Sound
@@ -117,16 +117,16 @@ def mixed(background, voice, at):
 
 
 def utterances(heard, played=None, wake_word=None):
-    """What an `Ear` makes of it: for each utterance, when it was noticed, and its samples."""
-    ear, form, block = Ear(), Format(RATE, 1), RATE // 50
+    """What an `FrontEnd` makes of it: for each utterance, when it was noticed, and its samples."""
+    front_end, form, block = FrontEnd(), Format(RATE, 1), RATE // 50
     if wake_word:
-        ear.use_wake_word(wake_word)
-        ear.heed("wake word")
+        front_end.use_wake_word(wake_word)
+        front_end.heed("wake word")
     found = []
     for start in range(0, len(heard), block):
         if played is not None:
-            ear.played(to_pcm(played[start : start + block]), form)
-        for output in ear.heard(to_pcm(heard[start : start + block]), form):
+            front_end.played(to_pcm(played[start : start + block]), form)
+        for output in front_end.heard(to_pcm(heard[start : start + block]), form):
             if isinstance(output, VoiceBegan):
                 found.append(((start + block) / RATE, bytearray()))
             elif isinstance(output, Sound):

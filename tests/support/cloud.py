@@ -3,7 +3,7 @@
 from contextlib import asynccontextmanager
 
 from meanwhile import Problem
-from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.cloud.timeouts import Timeouts
 from tests.conformance.backends import CLOUD
 from tests.conformance.rig import Rig
 from tests.fakes.key_stores import no_real_keys
@@ -27,7 +27,7 @@ async def running(engine, model):
 
 
 @asynccontextmanager
-async def cloud_rig(name, model=None, key=None, speech=None, **pace):
+async def cloud_rig(name, model=None, key=None, speech=None, **timeouts):
     engine_class, server_class = CLOUD[name]
     model = model or ScriptedModel()
     with no_real_keys() as keyring:
@@ -35,7 +35,7 @@ async def cloud_rig(name, model=None, key=None, speech=None, **pace):
             if key:
                 keyring.passwords["Meanwhile", server.url.split("/")[2]] = key
             hurried = {"backoff": (0,) * (TRIES - 1), "afterthought": 0}
-            engine = engine_class(None, server.url, speech, pace=Pace(**hurried | pace))
+            engine = engine_class(None, server.url, speech, timeouts=Timeouts(**hurried | timeouts))
             async with running(engine, model) as rig:
                 rig.server, rig.engine = server, engine
                 yield rig

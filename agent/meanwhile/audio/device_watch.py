@@ -31,7 +31,7 @@ class _Watch:
     lost: bool = False
 
 
-class DeviceKeeper:
+class DeviceWatcher:
     """Tells `report` of each stream once it runs, and of each failure, on the event loop."""
 
     def __init__(

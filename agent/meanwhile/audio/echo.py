@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from meanwhile.audio.echo_path import STEP, EchoPath
-from meanwhile.audio.residual_echo import BINS, LAGS, Room
+from meanwhile.audio.residual_echo import BINS, LAGS, ResidualEcho
 from meanwhile.audio.samples import Samples, power, silence
 
 _WINDOW = np.sqrt(np.hanning(2 * STEP + 1)[:-1]).astype(np.float32)
@@ -29,7 +29,7 @@ class EchoFilter:
 
     def __init__(self) -> None:
         self._path = EchoPath()
-        self._room = Room()
+        self._residual = ResidualEcho()
         self._silent_steps = _RINGING
         self._overlap = silence(STEP)
         self._usual_echo = 0.0
@@ -45,10 +45,10 @@ class EchoFilter:
         """Takes a `STEP` of each, and gives the step before."""
         self._silent_steps = 0 if played.any() else self._silent_steps + 1
         if user_speaks and not self._user_spoke:
-            self._room.unlearn_first_word()
+            self._residual.unlearn_first_word()
         self._user_spoke = user_speaks
         if self.is_idle:
-            self._room.rest()
+            self._residual.rest()
             cleaned, self._lately_left = self._lately_left[-STEP:], _then(self._lately_left, heard)
             return cleaned
         if not self._lately_played.any():
@@ -104,7 +104,7 @@ class EchoFilter:
 
     def _learn_anew(self) -> None:
         self._path.doubt()
-        self._room.doubt()
+        self._residual.doubt()
 
     def _path_has_changed(self) -> bool:
         """Much is left, and it resembles the prediction, as the user's voice would not."""
@@ -121,9 +121,9 @@ class EchoFilter:
         tracks = (self._lately_left, self._lately_played, self._lately_predicted)
         spectra = np.fft.rfft(np.stack([track[-2 * STEP :] for track in tracks]) * _WINDOW)
         left, played, predicted = np.abs(spectra[:, :BINS]) ** 2
-        remains = self._room.expect(played) + _DISTRUST * predicted
+        remains = self._residual.expect(played) + _DISTRUST * predicted
         if learn:
-            self._room.learn(left)
+            self._residual.learn(left)
             self._left_powers.append(power(self._lately_left[-STEP:]))
         limit = (_MARGIN * np.convolve(remains, _SPREAD, "same")).astype(np.float32)
         kept = _share_above(left, limit)

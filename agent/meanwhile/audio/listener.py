@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from meanwhile.audio.base import AudioOutput, VoiceBegan, VoiceEnded, VoicePaused
 from meanwhile.audio.choices import AudioChoices
-from meanwhile.audio.ear import Ear, Heeding
-from meanwhile.audio.ear_thread import EarThread, Noticed
+from meanwhile.audio.front_end import FrontEnd, Heeding
+from meanwhile.audio.front_end_thread import FrontEndThread, Noticed
 from meanwhile.audio.wake_word import Woke
 from meanwhile.core.conductor.facts import MicrophoneChanged
 from meanwhile.core.events import Problem, ProblemSolved
@@ -25,7 +25,7 @@ class Listener:
         on_wake: Callable[[], None],
         is_speaking: Callable[[], bool],
     ) -> None:
-        self.ear = EarThread(self._on_noticed)
+        self.front_end = FrontEndThread(self._on_noticed)
         self.muted = False
         self.key_down = False
         self.hearing = False
@@ -47,7 +47,7 @@ class Listener:
         if self._wake_word_failed:
             self._wake_word_failed = False
             self._tell(ProblemSolved(source=_WAKE_WORD))
-        self.ear.order(lambda ear: ear.use_wake_word(wake_word))
+        self.front_end.order(lambda front_end: front_end.use_wake_word(wake_word))
         self.doze()
         if self._listening is not None:
             self._update()
@@ -72,7 +72,7 @@ class Listener:
         if down:
             self.muted = False
         else:
-            self.ear.order(Ear.finish)
+            self.front_end.order(FrontEnd.finish)
         self._update()
 
     def toggle(self) -> None:
@@ -81,13 +81,13 @@ class Listener:
         elif self._awake or self.hearing or self.key_down:
             self.key_down = False
             self.doze()
-            self.ear.order(Ear.finish)
+            self.front_end.order(FrontEnd.finish)
             self._update()
         else:
             self.set_muted(False)
 
     def end_after(self, pause: VoicePaused, seconds: float) -> None:
-        self.ear.order(lambda ear: ear.end_after(pause, seconds))
+        self.front_end.order(lambda front_end: front_end.end_after(pause, seconds))
 
     def expect_reply(self) -> None:
         """The assistant has spoken, and what is said next needs no wake word."""
@@ -149,11 +149,11 @@ class Listener:
 
     def _update(self, *, always_tell: bool = False) -> None:
         runs = self._has_microphone and not self.muted
-        self.ear.set_listening(runs)
+        self.front_end.set_listening(runs)
         if self.hearing and not runs:
             self._end_utterance()
         heeding = self._heeding()
-        self.ear.order(lambda ear: ear.heed(heeding))
+        self.front_end.order(lambda front_end: front_end.heed(heeding))
         listening = runs and (self.hearing or heeding in ("voice", "held voice"))
         if listening != self._listening or always_tell:
             self._listening = listening

@@ -10,7 +10,7 @@ from meanwhile.audio.base import AudioOutput, Chime, VoicePaused
 from meanwhile.audio.chimes import Chimes
 from meanwhile.audio.choices import AudioChoices, Devices
 from meanwhile.audio.dead_microphone import DeadMicrophone
-from meanwhile.audio.device_watch import LOOK_EVERY, DeviceKeeper
+from meanwhile.audio.device_watch import LOOK_EVERY, DeviceWatcher
 from meanwhile.audio.listener import Listener
 from meanwhile.audio.player import Player
 from meanwhile.audio.portaudio import Role, SoundCard, Stream
@@ -30,7 +30,7 @@ class LiveAudio:
 
     def __init__(self, card: SoundCard | None = None, look_every: float = LOOK_EVERY) -> None:
         self._card = card or SoundCard()
-        self._keeper = DeviceKeeper(self._card, self._on_device, self._in_use, look_every)
+        self._watcher = DeviceWatcher(self._card, self._on_device, self._in_use, look_every)
         self._choices = AudioChoices()
         self._player = Player()
         self._chimes = Chimes()
@@ -49,7 +49,7 @@ class LiveAudio:
         """Returns at once. `MicrophoneChanged` follows when the microphone runs, or has failed."""
         self._emit, self._loop = emit, asyncio.get_running_loop()
         self._tasks = [
-            asyncio.create_task(self._keeper.run(self._capture, self._render)),
+            asyncio.create_task(self._watcher.run(self._capture, self._render)),
             asyncio.create_task(self._listen()),
         ]
         self._wind_clock()
@@ -69,7 +69,7 @@ class LiveAudio:
         self._listener.configure(choices)
         if self._card.choose(choices):
             self._states.pop("speaker", None)  # a chime should sound on the new one
-            self._keeper.reopen()
+            self._watcher.reopen()
 
     async def devices(self) -> Devices:
         return await in_thread(self._card.devices)
@@ -88,7 +88,7 @@ class LiveAudio:
 
     @property
     def level(self) -> float:
-        return self._listener.ear.level
+        return self._listener.front_end.level
 
     def end_after(self, seconds: float) -> None:
         if self._pause:
@@ -125,23 +125,23 @@ class LiveAudio:
     # On the devices' threads
 
     def _capture(self, pcm: bytes, form: Format) -> None:
-        self._listener.ear.heard(pcm, form)
+        self._listener.front_end.heard(pcm, form)
         if self._zeros and not self._listener.muted and self._zeros.changes_with(pcm, form):
             with contextlib.suppress(RuntimeError):  # the loop has closed
                 self._loop.call_soon_threadsafe(self._update_problem, "microphone")
 
     def _render(self, size: int, form: Format, audible_at: float) -> bytes:
         # Speech yields at the first sign of a voice, with no wait for the event loop.
-        held = self._listener.ear.is_ahead or self._listener.key_down
+        held = self._listener.front_end.is_ahead or self._listener.key_down
         pcm = self._chimes.over(self._player.pull(size, form, audible_at, held=held), form)
-        self._listener.ear.played(pcm, form)
+        self._listener.front_end.played(pcm, form)
         return pcm
 
     # On the event loop
 
     async def _listen(self) -> None:
         try:
-            await self._listener.ear.run()
+            await self._listener.front_end.run()
         except Exception as error:
             if not isinstance(error, MeanwhileError):
                 error = MeanwhileError(f"Listening failed: {error!r}. Restart Meanwhile.")
@@ -150,7 +150,11 @@ class LiveAudio:
 
     def _in_use(self, role: Role) -> bool:
         if role == "microphone":
-            return self._listener.hearing or self._listener.key_down or self._listener.ear.is_ahead
+            return (
+                self._listener.hearing
+                or self._listener.key_down
+                or self._listener.front_end.is_ahead
+            )
         return self._player.busy or self._chimes.busy
 
     def _on_device(self, role: Role, state: Stream | MeanwhileError) -> None:

@@ -33,7 +33,7 @@ class _Before(NamedTuple):
     effect: Samples
 
 
-class Room:
+class ResidualEcho:
     """Fits the microphone's power as a sum of the speaker's earlier powers.
 
     It ignores phase, so drifting clocks do not upset it. It begins by expecting a loud echo at

@@ -24,7 +24,7 @@ from meanwhile.scripts.toolbox import toolbox_of
 from meanwhile.scripts.writing import REPAIRS, write_script
 from meanwhile.tools.registry import ToolLike, as_tools
 from meanwhile.tools.runner import CANCEL_GRACE
-from meanwhile.tools.source import Call, Outcome, Services
+from meanwhile.tools.source import Invocation, Outcome, Services
 from meanwhile.tools.tool import Tool
 
 FORMAT = 1
@@ -213,7 +213,7 @@ class _Execution:
             if (await answer if inspect.isawaitable(answer) else answer) is not True:
                 return Outcome("cancelled", prompts.step_refused(step.name))
         await attempt.launch()
-        call = Call(
+        call = Invocation(
             f"step_{step.step}", step.name, step.arguments, lambda *_: None, wants_value=True
         )
         work = asyncio.create_task(tool.run(self._services, call))

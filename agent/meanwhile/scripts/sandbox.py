@@ -51,7 +51,7 @@ class Sandbox:
         self._text, self._head_lines = program.text(f"{HELPERS}{OUTPUT} = None\n", OUTPUT)
         self._calls = self._readings = 0
         self._held = contextlib.ExitStack()
-        self._leash: Leash | None = None
+        self._lifetime: Leash | None = None
         self._closed = False
         self._opening, self._running = threading.Lock(), threading.Lock()
 
@@ -73,9 +73,9 @@ class Sandbox:
         """From any thread. It ends a script that is in the middle of computing."""
         with self._opening:
             self._closed = True
-            if leash := self._leash:
-                self._leash = None
-                leash.release()
+            if lifetime := self._lifetime:
+                self._lifetime = None
+                lifetime.release()
             with self._running, contextlib.suppress(monty.MontyError):
                 self._held.close()
 
@@ -95,7 +95,7 @@ class Sandbox:
             },
         )
         # By itself, the process would notice our death only when the script next calls out.
-        self._leash = Leash(session.worker_pid) if session.worker_pid else None
+        self._lifetime = Leash(session.worker_pid) if session.worker_pid else None
         return session
 
     def _run(self, resume: Callable[[], monty.SyncSnapshot]) -> None:

@@ -13,7 +13,7 @@ from meanwhile.engines.base import Engine, EngineHost, EngineOutput
 from meanwhile.system.errors import MeanwhileError
 
 
-class EngineSeat:
+class EngineSwitch:
     def __init__(
         self,
         engine: Engine,

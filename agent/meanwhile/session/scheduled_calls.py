@@ -22,7 +22,7 @@ YIELD_FOR = 3.0
 _SOURCE = "scheduled calls"
 
 
-class Timekeeper:
+class ScheduledCallRunner:
     def __init__(
         self,
         workspace: Workspace,

@@ -28,11 +28,11 @@ from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import Engine, EngineOutput, PauseJudged, SpeechChunk
 from meanwhile.scripts.llm import Llm
-from meanwhile.session.engine_switch import EngineSeat
+from meanwhile.session.engine_switch import EngineSwitch
 from meanwhile.session.jobs.job import JobHost
-from meanwhile.session.jobs.source import Jobs
-from meanwhile.session.jobs.writer import Writer
-from meanwhile.session.scheduled_calls import Timekeeper
+from meanwhile.session.jobs.source import JobSource
+from meanwhile.session.jobs.writer import ScriptWriter
+from meanwhile.session.scheduled_calls import ScheduledCallRunner
 from meanwhile.session.store.store import Store
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.injected.provider import Provider
@@ -71,21 +71,23 @@ class Session:
         self.bus = bus or EventBus()
         self.history = ModelHistory()
         self._conversation = ConversationHistory()
-        self._seat = EngineSeat(
+        self._switch = EngineSwitch(
             engine, instructions, self.history, self.bus, self._loaded_tools, self._take_from_engine
         )
-        self.engine_may_start = self._seat.may_start
+        self.engine_may_start = self._switch.may_start
         """Clear this to hold back the engine, and so its downloads, while all else runs."""
         self._audio = audio
         self._clock = clock
-        self._jobs: Jobs | None = None
+        self._jobs: JobSource | None = None
         if store:
-            writer = Writer(script_writer, self._seat.started_engine, spare_engine, self.bus)
+            writer = ScriptWriter(
+                script_writer, self._switch.started_engine, spare_engine, self.bus
+            )
             host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer.complete)
-            self._jobs = Jobs(host)
+            self._jobs = JobSource(host)
         services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
         self._runner: Runner = Runner(sources, services, self._feed, self._jobs)
-        self._timekeeper = workspace and Timekeeper(
+        self._scheduled = workspace and ScheduledCallRunner(
             workspace, self.bus, lambda: self._runner.all_specs, self._feed
         )
         self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
@@ -103,23 +105,21 @@ class Session:
         self.bus.subscribe(Notification, self._ring)
         self._audio_start = asyncio.create_task(self._audio.start(self._take_from_audio))
         self._runner_start = asyncio.create_task(self._start_tools())
-        self._seat.start()
-        self._keeping_time = (
-            [asyncio.create_task(self._timekeeper.run())] if self._timekeeper else []
-        )
+        self._switch.start()
+        self._keeping_time = [asyncio.create_task(self._scheduled.run())] if self._scheduled else []
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         if self._jobs:
             await self._jobs.suspend()
-        if self._timekeeper:
-            self._timekeeper.stop()
+        if self._scheduled:
+            self._scheduled.stop()
         self._feed(facts.ShuttingDown())
-        starts = (self._audio_start, self._runner_start, self._seat.starting)
+        starts = (self._audio_start, self._runner_start, self._switch.starting)
         for task in starts:
             task.cancel()
         await asyncio.wait(starts)
-        closing = (self._audio.close(), self._runner.close(), self._seat.close())
+        closing = (self._audio.close(), self._runner.close(), self._switch.close())
         outcomes = await asyncio.gather(*closing, *self._keeping_time, return_exceptions=True)
         if self._jobs:
             await self._jobs.close_store()
@@ -132,8 +132,8 @@ class Session:
     async def started(self) -> MeanwhileError | None:
         """Wait until it can talk, or return what kept it from starting. That was a `Problem`."""
         await asyncio.shield(self._audio_start)
-        await self._seat.started_engine()  # it may be swapped for another meanwhile
-        return self._seat.starting.result()
+        await self._switch.started_engine()  # it may be swapped for another meanwhile
+        return self._switch.starting.result()
 
     async def ready(self) -> None:
         if failure := await self.started():
@@ -179,12 +179,12 @@ class Session:
         self._audio.set_muted(muted)
 
     def retry(self) -> None:
-        self._seat.retry()
+        self._switch.retry()
 
     def use_engine(self, engine: Engine, instructions: str | None = None) -> None:
         """Carry on the conversation, and its running calls, with another engine."""
         self._in_turn = False
-        self._seat.swap(engine, instructions)
+        self._switch.swap(engine, instructions)
 
     @property
     def level(self) -> float:
@@ -192,7 +192,7 @@ class Session:
 
     @property
     def _engine(self) -> Engine:
-        return self._seat.engine
+        return self._switch.engine
 
     async def _start_tools(self) -> None:
         await self._runner.start()
@@ -210,7 +210,7 @@ class Session:
     def _take_from_audio(self, output: AudioOutput) -> None:
         match output:
             case VoiceBegan():
-                if self._seat.is_ready:
+                if self._switch.is_ready:
                     self._turn, self._in_turn = self._turn + 1, True
                     self._feed(facts.UserStarted(self._turn))
                     self._engine.begin_turn(self._turn)
@@ -304,8 +304,8 @@ class Session:
             self._conversation.add(Turn("user", event.text))
         elif isinstance(event, AssistantSaid) and event.text:
             self._conversation.add(Turn("assistant", event.text))
-        elif isinstance(event, ToolExecutionUpdated) and self._timekeeper:
-            self._timekeeper.take(event.update)
+        elif isinstance(event, ToolExecutionUpdated) and self._scheduled:
+            self._scheduled.take(event.update)
         # The conductor runs on the monotonic clock, and listeners want the wall's.
         event = event.model_copy(update={"at": time.time()})
         if not (self._jobs and self._jobs.holds_back(event)):

@@ -13,7 +13,7 @@ from meanwhile.core.conductor.facts import CallEnded, CallProgressed, RunnerFact
 from meanwhile.core.events import Problem, ProblemSolved
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.tools.results import cut, error_text
-from meanwhile.tools.source import Call, Offer, Outcome, Services, ToolSource
+from meanwhile.tools.source import Invocation, Offer, Outcome, Services, ToolSource
 
 __all__ = ["Runner", "Services", "ToolSource"]
 
@@ -35,7 +35,7 @@ class _RunningCall:
         emit: Callable[[RunnerFact], None],
     ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._call = Call(
+        self._call = Invocation(
             request.call_id,
             request.name,
             request.arguments,
@@ -176,7 +176,7 @@ class Runner:
             await asyncio.wait([running.task for running in self._calls.values()])
         await asyncio.gather(*(each.close() for each in self._sources))
 
-    async def _refuse(self, call: Call) -> Outcome:
+    async def _refuse(self, call: Invocation) -> Outcome:
         names = [spec.name for spec in self.specs]
         closest = difflib.get_close_matches(call.name, names, n=5, cutoff=0.4)
         return Outcome("error", cut(prompts.unknown_tool(call.name, closest)), misuse=True)

@@ -29,11 +29,11 @@ class Outcome:
     message: str = ""
     misuse: bool = False
     value: object = None
-    """The result as JSON data, if `Call.wants_value`."""
+    """The result as JSON data, if `Invocation.wants_value`."""
 
 
 @dataclass(frozen=True)
-class Call:
+class Invocation:
     call_id: str
     name: str
     arguments: dict[str, Any]
@@ -61,14 +61,14 @@ class Call:
 class Offer:
     """A tool, and the way to run it.
 
-    `run` returns when the tool has ended, also after `Call.stop`. If that takes too long the
+    `run` returns when the tool has ended, also after `Invocation.stop`. If that takes too long the
     runner cancels `run`, and the source stops the tool by force if it can.
     """
 
     spec: ToolSpec
     origin: str
     """Where the tool comes from, as the user would name it."""
-    run: Callable[[Call], Coroutine[Any, Any, Outcome]]
+    run: Callable[[Invocation], Coroutine[Any, Any, Outcome]]
 
 
 class ToolSource(Protocol):

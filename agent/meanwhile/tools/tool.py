@@ -15,7 +15,7 @@ from meanwhile.system.threads import in_thread
 from meanwhile.tools.context import Cancellation, RunContext
 from meanwhile.tools.results import cut, error_text, result_text, result_value
 from meanwhile.tools.signature import BadArgumentsError, Signature
-from meanwhile.tools.source import Call, Outcome, Services
+from meanwhile.tools.source import Invocation, Outcome, Services
 from meanwhile.tools.throttle import Throttle
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Tool:
     def name(self) -> str:
         return self.spec.name
 
-    async def run(self, services: Services, call: Call) -> Outcome:
+    async def run(self, services: Services, call: Invocation) -> Outcome:
         """Return once the function has really ended."""
         if call.stop.is_set():
             return Outcome("cancelled")
@@ -40,7 +40,7 @@ class Tool:
 
 
 class _Run:
-    def __init__(self, tool: Tool, services: Services, call: Call) -> None:
+    def __init__(self, tool: Tool, services: Services, call: Invocation) -> None:
         self._tool = tool
         self._services = services
         self._call = call

@@ -36,7 +36,7 @@ class Desk:
 
     async def wait(self, seconds):
         if not self.task:
-            kept = device_watch.DeviceKeeper(
+            kept = device_watch.DeviceWatcher(
                 self.card, self._tell, self.busy.__contains__, device_watch.LOOK_EVERY
             )
             self.task = asyncio.create_task(kept.run(lambda *_: None, lambda size, *_: bytes(size)))
@@ -64,9 +64,7 @@ async def desk(monkeypatch):
 @pytest.mark.parametrize("role", ["microphone", "speaker"])
 @pytest.mark.parametrize("with_error", [True, False])
 @pytest.mark.parametrize("system", ["announces changes", "gives no hint"])
-async def test_dev_3_a_loss_and_a_return_each_take_under_2_s(
-    desk, monkeypatch, role, with_error, system
-):
+async def test_a_loss_and_a_return_each_take_under_2_s(desk, monkeypatch, role, with_error, system):
     monkeypatch.setattr(device_watch, "ALL_ARE_ANNOUNCED", system == "announces changes")
     if system == "gives no hint":
         desk.announced = lambda: None

@@ -16,7 +16,7 @@ from tests.support.trace import of_type
 
 
 @pytest.mark.parametrize("with_error", [True, False])
-async def test_dev_3_a_tool_outlives_the_microphone_and_its_result_is_spoken(rig, with_error):
+async def test_a_tool_outlives_the_microphone_and_its_result_is_spoken(rig, with_error):
     tools, model, events = Tools(), ScriptedModel(), []
     started, released = asyncio.Event(), asyncio.Event()
 

@@ -116,7 +116,7 @@ async def test_a_wake_word_that_cannot_load_is_a_problem_until_another_way_is_ch
     assert [solved.source for solved in rig.all(ProblemSolved)] == ["wake word"]
 
 
-async def test_ear_3_a_pause_that_is_judged_unfinished_does_not_end_the_turn(rig):
+async def test_a_pause_that_is_judged_unfinished_does_not_end_the_turn(rig):
     await rig.start()
     await hear(rig, "Remind me to", 0.45)
     assert VoicePaused() in rig.outputs
@@ -124,7 +124,7 @@ async def test_ear_3_a_pause_that_is_judged_unfinished_does_not_end_the_turn(rig
     assert await hear(rig, 0.55, "water the plants", 1) == [VoiceBegan(), VoiceEnded()]
 
 
-async def test_cut_2_speech_yields_to_a_voice_while_the_event_loop_is_busy(rig):
+async def test_speech_yields_to_a_voice_while_the_event_loop_is_busy(rig):
     await rig.start()
     rig.audio.add("a", Sound(np.tile(np.int16([3000, 0, -3000, 0]), 40_000).tobytes(), RATE))
     rig.audio.open_gate("a")

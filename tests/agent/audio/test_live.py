@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from meanwhile.audio import dead_microphone, ear
+from meanwhile.audio import dead_microphone, front_end
 from meanwhile.audio.base import VoiceBegan, VoiceEnded
 from meanwhile.audio.choices import AudioChoices
 from meanwhile.audio.live import DeviceCheck, check_devices
@@ -19,13 +19,13 @@ from tests.fakes.sound_devices import FakeDevice, FakeSoundDevice
 from tests.support.acoustics import length_and_pitch, spoken
 
 
-async def test_dev_1_each_device_opens_in_its_own_format(rig, monkeypatch):
+async def test_each_device_opens_in_its_own_format(rig, monkeypatch):
     await rig.start()
     await rig.check_tones(monkeypatch)
     assert rig.all(Problem) == []
 
 
-async def test_dev_2_a_headset_changes_its_format_when_its_microphone_opens(rig, monkeypatch):
+async def test_a_headset_changes_its_format_when_its_microphone_opens(rig, monkeypatch):
     rig.microphone.format = Format(24_000, 1)
     rig.microphone.on_open = lambda: setattr(rig.speaker, "format", Format(24_000, 1))
     await rig.start()
@@ -35,7 +35,7 @@ async def test_dev_2_a_headset_changes_its_format_when_its_microphone_opens(rig,
 
 @pytest.mark.parametrize("with_error", [True, False])
 @pytest.mark.parametrize("is_default", [True, False])
-async def test_dev_3_a_lost_microphone_is_found_under_another_index(rig, with_error, is_default):
+async def test_a_lost_microphone_is_found_under_another_index(rig, with_error, is_default):
     rig.card = SoundCard(lambda: rig.library, lambda: None)  # the system gives no hint
     await rig.start()
     rig.library.unplug(rig.microphone, with_error=with_error)
@@ -139,7 +139,7 @@ async def test_a_detector_that_cannot_load_is_a_problem_and_speech_still_plays(r
     def fail():
         raise MeanwhileError("Damaged.")
 
-    monkeypatch.setattr(ear, "VoiceDetector", fail)
+    monkeypatch.setattr(front_end, "VoiceDetector", fail)
     await rig.start(expect=False)
     rig.play(0.1)
     await rig.until(PlaybackEnded("a"))
@@ -175,13 +175,13 @@ def test_the_check_names_each_device_or_what_is_wrong():
 
 
 @pytest.mark.parametrize("form", [Format(8_000, 1), Format(22_050, 2), Format(96_000, 2)])
-async def test_dev_1_any_rate_keeps_its_length_and_pitch(rig, monkeypatch, form):
+async def test_any_rate_keeps_its_length_and_pitch(rig, monkeypatch, form):
     rig.microphone.format = rig.speaker.format = form
     await rig.start()
     await rig.check_tones(monkeypatch)
 
 
-async def test_dev_3_the_default_stands_in_for_a_chosen_device_until_it_returns(rig):
+async def test_the_default_stands_in_for_a_chosen_device_until_it_returns(rig):
     headset = FakeDevice("Headset (hw:1,0)", "input", Format(16_000, 1), is_default=False)
     rig.library = FakeSoundDevice(rig.microphone, rig.speaker, headset)
     await rig.start(microphone=headset.name)
@@ -245,13 +245,13 @@ async def test_a_chime_sounds_while_muted_unless_it_is_turned_off(rig, kind, sou
     assert rig.speaker.samples.any() == sounds
 
 
-async def test_ear_1_an_ear_that_falls_behind_keeps_both_devices_in_step(rig, monkeypatch):
+async def test_an_ear_that_falls_behind_keeps_both_devices_in_step(rig, monkeypatch):
     await rig.start()
     calls, released = [], threading.Event()
     await rig.wait(0.1)
-    monkeypatch.setattr(ear.Ear, "played", lambda *_: calls.append("s"))
-    monkeypatch.setattr(ear.Ear, "heard", lambda *_: calls.append("m"))
-    rig.audio._listener.ear.order(lambda _: released.wait(30) and None)
+    monkeypatch.setattr(front_end.FrontEnd, "played", lambda *_: calls.append("s"))
+    monkeypatch.setattr(front_end.FrontEnd, "heard", lambda *_: calls.append("m"))
+    rig.audio._listener.front_end.order(lambda _: released.wait(30) and None)
     for _ in range(50):
         rig.library.run_block()
     released.set()

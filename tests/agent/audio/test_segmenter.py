@@ -65,7 +65,7 @@ def test_a_complete_phrase_ends_at_once():
     assert segmenter.end_after(pause, 0) == [VoiceEnded()]
 
 
-def test_ear_3_an_unfinished_phrase_outlasts_a_pause_but_only_that_one():
+def test_an_unfinished_phrase_outlasts_a_pause_but_only_that_one():
     segmenter, pause = paused()
     assert segmenter.end_after(pause, 1.6) == []
     assert push(segmenter, [0] * 43) == []

@@ -44,7 +44,7 @@ def question(tmp_path):
     return path
 
 
-def test_ear_1_it_plays_a_reply_and_hears_only_the_question_after_it(tmp_path, question):
+def test_it_plays_a_reply_and_hears_only_the_question_after_it(tmp_path, question):
     reply = spoken("It is a quarter past three in the afternoon.", "en-us+f3")
     soundfile.write(tmp_path / "reply.wav", reply, RATE)
     with virtual_sound_card(echo=0.33, echo_delay=150) as card, live_audio(card) as child:
@@ -58,7 +58,7 @@ def test_ear_1_it_plays_a_reply_and_hears_only_the_question_after_it(tmp_path, q
     assert np.sum(recorded**2) / rate == pytest.approx(np.sum(reply**2) / RATE, rel=0.2)
 
 
-def test_dev_3_it_waits_quietly_for_the_sound_server_and_then_listens(question):
+def test_it_waits_quietly_for_the_sound_server_and_then_listens(question):
     with virtual_sound_card() as card:
         card.unplug()
         with live_audio(card) as child:

@@ -9,7 +9,7 @@ import pytest
 from meanwhile import EventBus, Notifier, Problem, Scheduler
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.engine import LocalEngine
-from meanwhile.session.scheduled_calls import YIELD_FOR, Timekeeper
+from meanwhile.session.scheduled_calls import YIELD_FOR, ScheduledCallRunner
 from meanwhile.tools.injected import due_calls
 from meanwhile.tools.injected.database import transaction
 from meanwhile.tools.injected.workspace import Workspace
@@ -101,10 +101,12 @@ async def test_a_damaged_schedule_is_a_problem_and_the_session_goes_on(workspace
 async def keeping_time(workspace, tools):
     """Yields the names of the tools that it has called."""
     called, specs = [], [ToolSpec(name, "", {}) for name in tools]
-    keeper = Timekeeper(workspace, EventBus(), lambda: specs, lambda call: called.append(call.name))
-    running = asyncio.create_task(keeper.run())
+    runner = ScheduledCallRunner(
+        workspace, EventBus(), lambda: specs, lambda call: called.append(call.name)
+    )
+    running = asyncio.create_task(runner.run())
     yield called
-    keeper.stop()
+    runner.stop()
     await running
 
 

@@ -10,7 +10,7 @@ def split(*chunks):
     return [sentence for chunk in chunks for sentence in splitter.feed(chunk)] + splitter.flush()
 
 
-def test_say_1_markup_addresses_and_emoji_never_reach_the_voice():
+def test_markup_addresses_and_emoji_never_reach_the_voice():
     assert split(
         "## Your plan\n\n1. Buy *",
         "*oat milk** 🥛\n2. Read [the guide](https://example.com/a_(b)?c=1).\n",
@@ -19,11 +19,11 @@ def test_say_1_markup_addresses_and_emoji_never_reach_the_voice():
 
 
 @pytest.mark.parametrize("text", ["👍", "👍🏽 ❤️", "🇫🇷!", "---", "```\n```", "", " \n"])
-def test_say_1_a_reply_with_no_words_gives_no_sentence(text):
+def test_a_reply_with_no_words_gives_no_sentence(text):
     assert split(text) == []
 
 
-def test_say_2_a_price_split_across_chunks_stays_whole():
+def test_a_price_split_across_chunks_stays_whole():
     assert split("That costs $12.", "75 today.") == ["That costs $12.75 today."]
 
 
@@ -48,7 +48,7 @@ def test_say_2_a_price_split_across_chunks_stays_whole():
         "I use C# at AT&T, and 3 < 4.",
     ],
 )
-def test_say_2_values_reach_the_voice_in_one_piece(text):
+def test_values_reach_the_voice_in_one_piece(text):
     assert split(*text) == [text]
 
 

@@ -61,7 +61,7 @@ def test_a_wrong_registration_says_why(options, complaint):
         tools.action(**{"description": "A tool", "name": "tool"} | options)(lambda: None)
 
 
-async def test_sch_1_annotations_as_strings_give_the_same_schema(bench):
+async def test_annotations_as_strings_give_the_same_schema(bench):
     def plain(n: int | None, level: Literal["low", "high"], place: Place): ...
 
     def quoted(n: "int | None", level: "Literal['low', 'high']", place: "Place"):
@@ -74,7 +74,7 @@ async def test_sch_1_annotations_as_strings_give_the_same_schema(bench):
 
 
 @pytest.mark.parametrize("more", [{}, {"folder": None}, {"limit": None}])
-async def test_sch_2_defaults(bench, more):
+async def test_defaults(bench, more):
     def find(query: str, folder: str | None = None, limit: int = 5):
         return [folder, limit]
 
@@ -82,7 +82,7 @@ async def test_sch_2_defaults(bench, more):
     assert await bench.text("tool", query="a", **more) == "[null,5]"
 
 
-async def test_sch_3_enums_and_nested_models(bench):
+async def test_enums_and_nested_models(bench):
     def paint(colours: list[Colour], tree: Tree):
         return colours[0].name + tree.place.title
 
@@ -94,7 +94,7 @@ async def test_sch_3_enums_and_nested_models(bench):
     assert (await bench.call("tool", colours=["blue"], tree=tree)).misuse
 
 
-async def test_sch_4_only_real_arguments_are_offered_and_the_rest_injected(bench):
+async def test_only_real_arguments_are_offered_and_the_rest_injected(bench):
     class Notebook:
         def note(
             self,
@@ -111,13 +111,13 @@ async def test_sch_4_only_real_arguments_are_offered_and_the_rest_injected(bench
     assert await bench.text("tool", text="hi") == '["hi","mine",true]'
 
 
-async def test_res_1_odd_values_become_json(bench):
+async def test_odd_values_become_json(bench):
     await bench.add(lambda: [date(2026, 1, 2), Decimal(1), {1}, Path("a"), float("nan"), b"\xff"])
     assert json.loads(await bench.text("tool"))[:5] == ["2026-01-02", "1", [1], "a", None]
 
 
 @pytest.mark.parametrize("size", [50_000, 5_000_000])
-async def test_res_2_a_long_result_is_cut_and_says_so(bench, size):
+async def test_a_long_result_is_cut_and_says_so(bench, size):
     await bench.add(lambda: "x" * size)
     text = await bench.text("tool")
     assert len(text) == 4000
@@ -125,7 +125,7 @@ async def test_res_2_a_long_result_is_cut_and_says_so(bench, size):
 
 
 @pytest.mark.parametrize("kind", [ValueError, SystemExit, asyncio.CancelledError])
-async def test_err_1_an_exception_is_an_error(bench, kind):
+async def test_an_exception_is_an_error(bench, kind):
     async def fail():
         raise kind("no")
 
@@ -134,14 +134,14 @@ async def test_err_1_an_exception_is_an_error(bench, kind):
     assert (ended.status, ended.message) == ("error", f"{kind.__name__}: no")
 
 
-async def test_err_1_a_timeout_is_an_error(bench):
+async def test_a_timeout_is_an_error(bench):
     await bench.add(asyncio.Event().wait, timeout=0.01)
     ended = await bench.call("tool")
     assert ended.status == "error"
     assert "timed out" in ended.message
 
 
-async def test_err_3_misuse_is_explained_and_runs_nothing(bench):
+async def test_misuse_is_explained_and_runs_nothing(bench):
     ran = []
     await bench.add(lambda count=1: ran.append(count))
     ended = await bench.call("tool", count="many", room=1)

@@ -64,7 +64,7 @@ def test_it_lives_on_in_the_tray_only_if_asked_and_tells_its_results(run, app, f
     run(story, "--hidden")
 
 
-def test_end_1_with_no_tray_closing_quits_whatever_the_setting(run, app, file):
+def test_with_no_tray_closing_quits_whatever_the_setting(run, app, file):
     file.path.write_text("[desktop]\nkeep_in_tray = true")
 
     async def story():

@@ -13,7 +13,7 @@ from meanwhile.core.conductor.speech import Speech
 from meanwhile.core.controls import JobAction
 
 
-class Stage:
+class CallFlow:
     def __init__(self, outbox: Outbox) -> None:
         self.outbox = outbox
         self.calls = Calls(outbox)

@@ -1,7 +1,7 @@
 """The conductor: routes each fact to the machine that it concerns, then decides who speaks."""
 
 from meanwhile.core.conductor import facts, stock_replies
-from meanwhile.core.conductor.call_flow import Stage
+from meanwhile.core.conductor.call_flow import CallFlow
 from meanwhile.core.conductor.calls import BACKGROUND_AFTER
 from meanwhile.core.conductor.commands import Answer, CloseGate, OpenGate, Say
 from meanwhile.core.conductor.floor import Floor
@@ -21,10 +21,10 @@ class Conductor:
     def __init__(self, id_prefix: str = "") -> None:
         self._outbox = Outbox(id_prefix)
         self._floor = Floor()
-        self._stage = Stage(self._outbox)
-        self._turns = Turns(self._stage)
-        self._calls, self._agenda = self._stage.calls, self._stage.agenda
-        self._replies, self._approvals = self._stage.replies, self._stage.approvals
+        self._flow = CallFlow(self._outbox)
+        self._turns = Turns(self._flow)
+        self._calls, self._agenda = self._flow.calls, self._flow.agenda
+        self._replies, self._approvals = self._flow.replies, self._flow.approvals
         self._link = "starting"
         self._microphone_on = False
         self._quiet = False
@@ -75,7 +75,7 @@ class Conductor:
                 if (speech := self._replies.current) and speech.id == fact.speech_id:
                     self._take_about_speech(fact, speech)
             case _ if isinstance(fact, facts.JobFact):
-                self._stage.take_from_job(fact)
+                self._flow.take_from_job(fact)
             case facts.Transcribed(turn, text):
                 self._floor.transcribed(turn)
                 over_speech = self._floor.spoke_over
@@ -83,23 +83,23 @@ class Conductor:
                     text and text.strip(), "voice over speech" if over_speech else "voice"
                 )
             case facts.ToolRequested():
-                self._stage.request_call(fact, floor_is_free=self._floor.is_free)
+                self._flow.request_call(fact, floor_is_free=self._floor.is_free)
             case facts.CallOrdered():
-                self._stage.order_call(fact)
+                self._flow.order_call(fact)
             case facts.CallProgressed():
-                self._stage.progress(fact)
+                self._flow.progress(fact)
             case facts.CallEnded():
-                self._stage.end_call(fact)
+                self._flow.end_call(fact)
             case facts.ToolsChanged(tools):
                 self._calls.tools = {tool.name: tool for tool in tools}
             case facts.LinkChanged(link):
                 self._link = link
             case facts.EngineChanged(truncates):
-                self._stage.end_speech(Ending.LINK_DROPPED)
+                self._flow.end_speech(Ending.LINK_DROPPED)
                 self._link, self._replies.engine_truncates = "starting", truncates
                 self._floor = Floor()
             case facts.ShuttingDown():
-                self._stage.shut_down()
+                self._flow.shut_down()
                 self._closed = True
 
     def _take_from_user(self, fact: facts.UserFact) -> None:
@@ -114,13 +114,13 @@ class Conductor:
             case facts.StopPressed():
                 self._turns.press_stop()
             case facts.CancelPressed(call_id):
-                self._stage.cancel(call_id)
+                self._flow.cancel(call_id)
             case facts.ApprovalPressed(call_id, approved):
-                self._stage.settle_approval(call_id, approved=approved)
+                self._flow.settle_approval(call_id, approved=approved)
             case facts.SteerPressed(call_id, action):
-                self._stage.steer(call_id, action)
+                self._flow.steer(call_id, action)
             case facts.ReplayPressed(call_id):
-                self._stage.replay(call_id)
+                self._flow.replay(call_id)
             case facts.QuietChanged(quiet):
                 self._quiet = quiet
             case facts.RemarkWanted(text):
@@ -142,7 +142,7 @@ class Conductor:
                     self._failure = None
                     self._outbox.send(ProblemSolved(source="reply", at=self._outbox.now))
             case facts.SpeechFailed(temporary=True):
-                self._stage.end_speech(Ending.LINK_DROPPED)
+                self._flow.end_speech(Ending.LINK_DROPPED)
             case facts.SpeechFailed(reason=reason):
                 self._fail(speech, reason)
                 if fact.has_voice and isinstance(speech.request, Answer):
@@ -152,26 +152,26 @@ class Conductor:
                 if not had_started:
                     self._replies.caption()
             case facts.PlaybackEnded(audible=audible) if speech.seconds:
-                self._stage.release_held_calls(speech)
-                self._stage.end_speech(Ending.PLAYED if audible else Ending.NO_SPEAKER)
+                self._flow.release_held_calls(speech)
+                self._flow.end_speech(Ending.PLAYED if audible else Ending.NO_SPEAKER)
 
     def _fail(self, speech: Speech, reason: str) -> None:
         # A user who asks again is told again; the assistant's own retries stay quiet.
         if reason != self._failure or isinstance(speech.request, Answer):
             self._outbox.send(Problem(source="reply", message=reason, at=self._outbox.now))
         self._failure = reason
-        self._stage.end_speech(Ending.FAILED)
+        self._flow.end_speech(Ending.FAILED)
 
     def _advance(self, now: float) -> None:
         self._floor.expire(now)
         if speech := self._replies.current:
             self._review(speech, now)
         if self._approvals.call and self._approvals.is_overdue(now) and self._floor.is_free:
-            self._stage.settle_approval(self._approvals.call.id, approved=False, unanswered=True)
+            self._flow.settle_approval(self._approvals.call.id, approved=False, unanswered=True)
         self._approvals.move_on()
         self._calls.background(older_than=BACKGROUND_AFTER)
         if self._quiet:
-            self._stage.keep_quiet()
+            self._flow.keep_quiet()
         if self._replies.current is None and self._floor.is_free and self._link == "ready":
             self._speak_next(now)
             if self._replies.current:
@@ -184,18 +184,18 @@ class Conductor:
     def _review(self, speech: Speech, now: float) -> None:
         """End the speech if it has gone stale, stalled, or turned out to have no sound."""
         if self._floor.is_free:
-            self._stage.release_held_calls(speech)
+            self._flow.release_held_calls(speech)
         paused = self._gate_open_for != speech.id
         calls = [item.call for item in speech.items if item.kind != "result"]
         if (paused or not speech.started) and any(call.result for call in calls):
-            self._stage.end_speech(Ending.CALL_ENDED)
+            self._flow.end_speech(Ending.CALL_ENDED)
         elif paused and any(
             item.kind == "progress" and self._agenda.has("progress", item.call)
             for item in speech.items
         ):
-            self._stage.end_speech(Ending.NEWER_PROGRESS)
+            self._flow.end_speech(Ending.NEWER_PROGRESS)
         elif speech.generated and not speech.seconds and not speech.held_requests:
-            self._stage.end_speech(Ending.CALLED_INSTEAD if speech.made_calls else Ending.EMPTY)
+            self._flow.end_speech(Ending.CALLED_INSTEAD if speech.made_calls else Ending.EMPTY)
         elif not speech.generated and now >= speech.grew_at + ENGINE_PATIENCE:
             self._fail(speech, STALLED)
 

@@ -63,7 +63,7 @@ _SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "jo
 
 
 @dataclass(frozen=True)
-class Phrase:
+class Order:
     intent: Intent
     target: str = ""
     """The call that it is about, if the user named it."""
@@ -71,19 +71,19 @@ class Phrase:
 
 def is_always_an_order(text: str) -> bool:
     """Whether code takes these words for itself even when nothing is under way."""
-    phrase = recognise(text)
+    order = recognise(text)
     orders = ("filler", "stop", "status", "repeat", "abilities", "cancel", "cancel_all")
-    return phrase is not None and phrase.intent in orders and not phrase.target
+    return order is not None and order.intent in orders and not order.target
 
 
-def recognise(text: str) -> Phrase | None:
+def recognise(text: str) -> Order | None:
     """The phrase that the whole of `text` is, if any."""
     words = re.sub(_WAKE_WORD, "", " ".join(_words(text)))
     if re.fullmatch(_CLEAR_YES, words) and "?" not in text:
-        return Phrase("yes")
+        return Order("yes")
     for intent, pattern in _PATTERNS.items():
         if match := re.fullmatch(f"{_POLITE_START}(?:{pattern}){_POLITE_END}", words):
-            return Phrase(intent, match.groupdict().get("target") or "")
+            return Order(intent, match.groupdict().get("target") or "")
     return None
 
 

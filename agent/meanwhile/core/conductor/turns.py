@@ -4,7 +4,7 @@ from collections import deque
 from typing import Literal
 
 from meanwhile.core.conductor import orders, stock_replies
-from meanwhile.core.conductor.call_flow import Stage
+from meanwhile.core.conductor.call_flow import CallFlow
 from meanwhile.core.conductor.calls import Call
 from meanwhile.core.conductor.commands import Answer
 from meanwhile.core.conductor.replies import Ending
@@ -16,28 +16,28 @@ Source = Literal["voice", "voice over speech", "keyboard", "remote"]
 
 
 class Turns:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, flow: CallFlow) -> None:
         self.typed_ahead: deque[str] = deque()
         """Typed while an earlier request had no answer yet. Each gets its own, in order."""
-        self._stage = stage
-        self._agenda = stage.agenda
-        self._outbox = stage.outbox
+        self._flow = flow
+        self._agenda = flow.agenda
+        self._outbox = flow.outbox
 
     def take(self, text: str | None, source: Source) -> None:
         """`text` is None for spoken words that have no transcript."""
         self._agenda.someone_spoke(self._outbox.now)
         typed = source in ("keyboard", "remote")
-        phrase = orders.recognise(text or "")
-        intent = phrase.intent if phrase else None
+        order = orders.recognise(text or "")
+        intent = order.intent if order else None
         if text == "" or (intent == "filler" and not typed):
             return
         if source == "voice over speech" and self._is_in_mid_reply and orders.is_nod(text or ""):
             return
-        handled = not self._leaves_question_open(phrase) and self._answer_question(intent, source)
+        handled = not self._leaves_question_open(order) and self._answer_question(intent, source)
         if text is None:
             self._ask_model("")
             return
-        handled = handled or (phrase is not None and self._obey(phrase))
+        handled = handled or (order is not None and self._obey(order))
         if typed and not handled and (self._request_is_unanswered or self.typed_ahead):
             self.typed_ahead.append(text)
         else:
@@ -62,51 +62,51 @@ class Turns:
 
     def stop(self) -> None:
         self._answer_question("stop", "keyboard")
-        self._stage.dismiss()
+        self._flow.dismiss()
         self._agenda.answer_due = False
         self._agenda.remarks.clear()
         self.typed_ahead.clear()
 
     @property
     def _request_is_unanswered(self) -> bool:
-        speech = self._stage.replies.current
+        speech = self._flow.replies.current
         return self._agenda.answer_due or (speech is not None and speech.owes_answer)
 
     @property
     def _is_in_mid_reply(self) -> bool:
         """Near its end, or after a question, a "yeah" may be an answer."""
-        speech = self._stage.replies.current
-        if speech is None or self._stage.approvals.call is not None:
+        speech = self._flow.replies.current
+        if speech is None or self._flow.approvals.call is not None:
             return False
         return speech.started and not (speech.was_heard or "?" in speech.heard_text)
 
     @property
     def _request_is_done(self) -> bool:
-        last = next(reversed(self._stage.calls.ended.values()), None)
+        last = next(reversed(self._flow.calls.ended.values()), None)
         if last is None or last.result is None or not last.asked_with:
             return False
-        return last.result.status == "done" and last.asked_with == self._stage.request
+        return last.result.status == "done" and last.asked_with == self._flow.request
 
-    def _leaves_question_open(self, phrase: orders.Phrase | None) -> bool:
+    def _leaves_question_open(self, order: orders.Order | None) -> bool:
         """Asking to hear it again, or an order about other calls, answers no approval."""
-        if phrase and phrase.intent == "repeat":
+        if order and order.intent == "repeat":
             return True
-        if phrase is None or phrase.intent not in ("status", "cancel", "pause"):
+        if order is None or order.intent not in ("status", "cancel", "pause"):
             return False
-        named = [c for c in self._stage.calls.steps_of(None) if orders.names(phrase.target, c)]
-        if phrase.intent == "pause":
+        named = [c for c in self._flow.calls.steps_of(None) if orders.names(order.target, c)]
+        if order.intent == "pause":
             return any(call.job_id for call in named)
-        return phrase.intent == "status" or bool(phrase.target and named)
+        return order.intent == "status" or bool(order.target and named)
 
     def _answer_question(self, intent: orders.Intent | None, source: Source) -> bool:
         """Take the words as the answer to a request for approval. True if they are no more."""
-        approvals, speech = self._stage.approvals, self._stage.replies.current
+        approvals, speech = self._flow.approvals, self._flow.replies.current
         is_sounding = speech is not None and speech.kind == "approval" and speech.started
         if approvals.call is None or (approvals.phase == "asking" and not is_sounding):
             return False
         if intent != "yes":
             is_no = intent in ("no", "cancel")
-            self._stage.settle_approval(approvals.call.id, approved=False, unanswered=not is_no)
+            self._flow.settle_approval(approvals.call.id, approved=False, unanswered=not is_no)
             return is_no
         if source == "remote":
             self._agenda.remarks.append(stock_replies.APPROVE_HERE)
@@ -114,7 +114,7 @@ class Turns:
             self._cut_in()
             approvals.ask()
         elif source == "keyboard" or (source == "voice" and approvals.phase == "asked"):
-            self._stage.settle_approval(approvals.call.id, approved=True)
+            self._flow.settle_approval(approvals.call.id, approved=True)
         elif speech and speech.was_heard:
             self._cut_in()
             approvals.ask(stock_replies.STILL_TALKING)
@@ -122,33 +122,33 @@ class Turns:
         return True
 
     def _ask_model(self, text: str) -> None:
-        self._stage.request = text
-        self._stage.end_speech(Ending.USER_SPOKE)
+        self._flow.request = text
+        self._flow.end_speech(Ending.USER_SPOKE)
         self._agenda.answer_due = True
 
-    def _obey(self, phrase: orders.Phrase) -> bool:
+    def _obey(self, order: orders.Order) -> bool:
         """False if the phrase means nothing just now, and is the model's to answer."""
-        running = self._stage.calls.steps_of(None)
-        match phrase.intent:
+        running = self._flow.calls.steps_of(None)
+        match order.intent:
             case "stop":
                 self.stop()
             case "thanks" if self._is_thanks_for_speech():
-                self._stage.end_speech(Ending.DISMISSED)
+                self._flow.end_speech(Ending.DISMISSED)
             case "status":
                 self._cut_in(stock_replies.running([_with_progress(call) for call in running]))
             case "repeat":
                 self._repeat()
             case "abilities":
-                self._cut_in(stock_replies.abilities(self._stage.calls.tools.values()))
-            case "cancel" if phrase.target:
-                named = [call for call in running if orders.names(phrase.target, call)]
+                self._cut_in(stock_replies.abilities(self._flow.calls.tools.values()))
+            case "cancel" if order.target:
+                named = [call for call in running if orders.names(order.target, call)]
                 if not named:
                     return False
                 self._cancel_one_of(named)
             case "cancel" | "cancel_all":
-                self._cancel_latest(running, everything=phrase.intent == "cancel_all")
+                self._cancel_latest(running, everything=order.intent == "cancel_all")
             case "pause" | "step" | "resume" as action:
-                return self._steer(running, action, phrase.target)
+                return self._steer(running, action, order.target)
             case _:
                 return False
         return True
@@ -156,10 +156,10 @@ class Turns:
     def _repeat(self) -> None:
         """A question, or a result that was cut off, comes again by its own road."""
         self._cut_in()
-        if self._stage.approvals.call:
-            self._stage.approvals.ask()
+        if self._flow.approvals.call:
+            self._flow.approvals.ask()
         elif not any(item.tries for item in self._agenda.waiting("result")):
-            self._agenda.remarks.append(self._stage.replies.last_text or stock_replies.NOTHING_SAID)
+            self._agenda.remarks.append(self._flow.replies.last_text or stock_replies.NOTHING_SAID)
 
     def _steer(self, running: list[Call], action: JobAction, target: str) -> bool:
         jobs = [call for call in running if call.job_id and orders.names(target, call)]
@@ -167,11 +167,11 @@ class Turns:
             jobs.sort(key=lambda job: (job.waiting == "paused") == (action == "resume"))
         if jobs:
             self._cut_in(stock_replies.STEERED[action])
-            self._stage.steer(jobs[-1].id, action)
+            self._flow.steer(jobs[-1].id, action)
         return bool(jobs)
 
     def _is_thanks_for_speech(self) -> bool:
-        speech = self._stage.replies.current
+        speech = self._flow.replies.current
         if speech is None or self._request_is_unanswered:
             return False
         if isinstance(speech.request, Answer) and not speech.generated:
@@ -183,11 +183,11 @@ class Turns:
             self._cut_in(stock_replies.which_to_cancel([_described(call) for call in named]))
         else:
             self._cut_in()
-            self._stage.cancel(named[0].id)
+            self._flow.cancel(named[0].id)
 
     def _cancel_latest(self, running: list[Call], *, everything: bool) -> None:
         """The user may mean a request which is not yet a call, or merely what is being said."""
-        unanswered, speech = self._request_is_unanswered, self._stage.replies.current
+        unanswered, speech = self._request_is_unanswered, self._flow.replies.current
         was_speaking = speech is not None and speech.started
         doomed = running if everything else [] if unanswered else running[-1:]
         if speech and was_speaking and not everything:
@@ -197,7 +197,7 @@ class Turns:
                 doomed = []
         self.stop()
         for call in doomed:
-            self._stage.cancel(call.id)
+            self._flow.cancel(call.id)
         if not (doomed or unanswered or everything) and self._request_is_done:
             self._agenda.remarks.append(stock_replies.TOO_LATE)
         elif not doomed and not was_speaking:
@@ -208,7 +208,7 @@ class Turns:
     def _cut_in(self, *remarks: str) -> None:
         """Stop speaking, but keep a request that has had no answer yet."""
         self._agenda.answer_due = self._request_is_unanswered
-        self._stage.end_speech(Ending.USER_SPOKE)
+        self._flow.end_speech(Ending.USER_SPOKE)
         self._agenda.remarks[:] = remarks
 
 

@@ -13,8 +13,8 @@ from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import EngineHost, EngineOutput
 from meanwhile.engines.cloud.faults import LinkError
-from meanwhile.engines.cloud.pace import Alarm, Pace
-from meanwhile.engines.cloud.wire import ClosedError, Json, Wire
+from meanwhile.engines.cloud.json_socket import ClosedError, Json, JsonSocket
+from meanwhile.engines.cloud.timeouts import Alarm, Timeouts
 from meanwhile.engines.options import LANGUAGES, SpeechChoices
 from meanwhile.engines.turn_end import UNFINISHED, patience
 
@@ -29,19 +29,19 @@ class CutOff:
     speech_id: str
 
 
-class Line:
+class CloudConnection:
     """What an engine gives a dialogue: the way to the server, and the way back."""
 
     def __init__(
         self,
-        wire: Wire,
+        socket: JsonSocket,
         host: EngineHost,
         choices: SpeechChoices,
-        pace: Pace,
+        timeouts: Timeouts,
         emit: Callable[[EngineOutput | CutOff], None],
         used_call_ids: set[str],
     ) -> None:
-        self.wire, self.pace, self.emit = wire, pace, emit
+        self.socket, self.timeouts, self.emit = socket, timeouts, emit
         self.choices, self.history = choices, host.history
         self.instructions = prompts.live_system(host.instructions)
         if choices.language != SpeechChoices.language:

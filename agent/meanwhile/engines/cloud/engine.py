@@ -20,13 +20,13 @@ from meanwhile.core.model_history import Entry, UserWords
 from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput
-from meanwhile.engines.cloud.dialogue import CutOff, Dialogue, Line
+from meanwhile.engines.cloud.dialogue import CloudConnection, CutOff, Dialogue
 from meanwhile.engines.cloud.endpoint import Endpoint
 from meanwhile.engines.cloud.faults import DroppedError, RefusedError
-from meanwhile.engines.cloud.link import Link
-from meanwhile.engines.cloud.pace import Alarm, Pace
+from meanwhile.engines.cloud.json_socket import MALFORMED, ClosedError, open_socket
+from meanwhile.engines.cloud.reconnector import Reconnector
+from meanwhile.engines.cloud.timeouts import Alarm, Timeouts
 from meanwhile.engines.cloud.utterances import Utterance, Utterances
-from meanwhile.engines.cloud.wire import MALFORMED, ClosedError, open_wire
 from meanwhile.engines.options import SpeechChoices
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
@@ -40,13 +40,13 @@ class CloudEngine(Engine):
     _host: EngineHost
     _endpoint: Endpoint
 
-    def __init__(self, choices: SpeechChoices | None, pace: Pace | None) -> None:
+    def __init__(self, choices: SpeechChoices | None, timeouts: Timeouts | None) -> None:
         self._choices = choices or SpeechChoices()
-        self._pace = pace or Pace()
-        self._link = Link(
-            self._pace, converse=self._converse, dropped=self._dropped, gave_up=self._gave_up
+        self._timeouts = timeouts or Timeouts()
+        self._reconnector = Reconnector(
+            self._timeouts, converse=self._converse, dropped=self._dropped, gave_up=self._gave_up
         )
-        self._line: Line | None = None
+        self._conn: CloudConnection | None = None
         self._dialogue: Dialogue | None = None
         self._tools: tuple[ToolSpec, ...] = ()
         self._speech: SpeechRequest | None = None
@@ -67,7 +67,7 @@ class CloudEngine(Engine):
     def _headers(self, key: str) -> dict[str, str]: ...
 
     @abstractmethod
-    def _new_dialogue(self, line: Line) -> Dialogue: ...
+    def _new_dialogue(self, conn: CloudConnection) -> Dialogue: ...
 
     async def start(self, host: EngineHost) -> None:
         self._host = host
@@ -76,7 +76,7 @@ class CloudEngine(Engine):
     async def close(self) -> None:
         self._idle_alarm.clear()
         self._detach()
-        await self._link.close()
+        await self._reconnector.close()
 
     def set_tools(self, tools: tuple[ToolSpec, ...]) -> None:
         changed, self._tools = tools != self._tools, tools
@@ -85,7 +85,7 @@ class CloudEngine(Engine):
             self._renew_if_due()
 
     def begin_turn(self, turn: int) -> None:
-        self._link.reset_tries()
+        self._reconnector.reset_tries()
         self._renew_if_due()
         self._utterances.unsettled.append(Utterance(turn))
         self._use()
@@ -109,7 +109,7 @@ class CloudEngine(Engine):
 
     def remember(self, entry: Entry) -> None:
         if isinstance(entry, UserWords):
-            self._link.reset_tries()
+            self._reconnector.reset_tries()
         if self._dialogue:
             self._dialogue.remember(entry)
 
@@ -126,7 +126,7 @@ class CloudEngine(Engine):
         if not self._speech:
             return
         self._speech = None
-        self._idle_alarm.set(self._pace.idle, self._close_if_idle)
+        self._idle_alarm.set(self._timeouts.idle, self._close_if_idle)
         if self._dialogue:
             self._utterances.answered()
             self._dialogue.end_speech(end)
@@ -136,7 +136,7 @@ class CloudEngine(Engine):
         self._utterances.answered()
         self._hang_up()
         if self._in_use:
-            self._link.open()
+            self._reconnector.open()
 
     # The connection
 
@@ -145,23 +145,23 @@ class CloudEngine(Engine):
         return bool(self._speech or self._utterances.unsettled)
 
     def _use(self) -> None:
-        self._link.open()
-        self._idle_alarm.set(self._pace.idle, self._close_if_idle)
+        self._reconnector.open()
+        self._idle_alarm.set(self._timeouts.idle, self._close_if_idle)
 
     def _close_if_idle(self) -> None:
         if self._in_use:
-            self._idle_alarm.set(self._pace.idle, self._close_if_idle)
+            self._idle_alarm.set(self._timeouts.idle, self._close_if_idle)
         else:
             self._hang_up()
 
     def _renew_if_due(self) -> None:
         if self._dialogue and self._dialogue.outdated and not self._in_use:
             self._detach()
-            self._link.renew()
+            self._reconnector.renew()
 
     def _hang_up(self) -> None:
         self._detach()
-        self._link.hang_up()
+        self._reconnector.hang_up()
         self._set_reconnecting(False)
 
     async def _converse(self) -> None:
@@ -169,18 +169,20 @@ class CloudEngine(Engine):
             self._endpoint = await in_thread(self._find_endpoint)
             self._key_is_suspect = False
         url, key = self._endpoint.url, self._endpoint.key
-        async with open_wire(url, self._headers(key) if key else {}, self._pace.reaction) as wire:
-            line = Line(
-                wire, self._host, self._choices, self._pace, self._take, self._used_call_ids
+        async with open_socket(
+            url, self._headers(key) if key else {}, self._timeouts.reaction
+        ) as socket:
+            conn = CloudConnection(
+                socket, self._host, self._choices, self._timeouts, self._take, self._used_call_ids
             )
-            dialogue = self._new_dialogue(line)
+            dialogue = self._new_dialogue(conn)
             try:
                 tools = self._tools
-                async with asyncio.timeout(self._pace.reaction):
+                async with asyncio.timeout(self._timeouts.reaction):
                     await dialogue.greet(tools)
-                self._attach(line, dialogue, tools)
+                self._attach(conn, dialogue, tools)
                 while True:
-                    message = await wire.receive()
+                    message = await socket.receive()
                     try:
                         dialogue.receive(message)
                     except MALFORMED as error:
@@ -192,11 +194,13 @@ class CloudEngine(Engine):
             except TimeoutError:
                 raise DroppedError("it opened no session") from None
             finally:
-                line.close()
+                conn.close()
 
-    def _attach(self, line: Line, dialogue: Dialogue, offered: tuple[ToolSpec, ...]) -> None:
-        self._line, self._dialogue = line, dialogue
-        self._link.connected()
+    def _attach(
+        self, conn: CloudConnection, dialogue: Dialogue, offered: tuple[ToolSpec, ...]
+    ) -> None:
+        self._conn, self._dialogue = conn, dialogue
+        self._reconnector.connected()
         dialogue.restore()
         if offered != self._tools:
             dialogue.set_tools(self._tools)
@@ -208,9 +212,9 @@ class CloudEngine(Engine):
         self._set_reconnecting(False)
 
     def _detach(self) -> None:
-        if self._line:
-            self._line.close()
-        self._line = self._dialogue = None
+        if self._conn:
+            self._conn.close()
+        self._conn = self._dialogue = None
         self._show()
 
     def _dropped(self) -> None:
@@ -270,7 +274,7 @@ class CloudEngine(Engine):
                 self._utterances.answered()
                 if isinstance(output, SpeechGenerated):
                     self._speech_is_made, self._cut_offs = True, 0
-                    self._link.reset_tries()
+                    self._reconnector.reset_tries()
                 self._host.emit(output)
             case _:
                 self._host.emit(output)

@@ -13,8 +13,8 @@ from meanwhile.core.model_history import (
     UserWords,
 )
 from meanwhile.core.tool_spec import ToolSpec
-from meanwhile.engines.cloud.dialogue import Line, as_late_result, quoted
-from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.cloud.dialogue import CloudConnection, as_late_result, quoted
+from meanwhile.engines.cloud.json_socket import Json
 
 Output = CallAnswer | LateResult
 Known = dict[str | int, Entry | None]
@@ -50,9 +50,9 @@ def content(turns: list[Json], *, complete: bool) -> Json:
 class Context:
     """Entries wait here for the next request, since one that is sent alone may cut off a reply."""
 
-    def __init__(self, line: Line, labels: dict[str, str]) -> None:
+    def __init__(self, conn: CloudConnection, labels: dict[str, str]) -> None:
         self.sent: Known = {}
-        self._line, self._labels = line, labels
+        self._conn, self._labels = conn, labels
         self._unsent: list[Entry] = []
         self._withdrawn: set[str] = set()
 
@@ -70,7 +70,7 @@ class Context:
     def is_live(self, entry: Entry) -> bool:
         if not isinstance(entry, Output):
             return False
-        server_id = self._line.server_call_ids.get(entry.call_id)
+        server_id = self._conn.server_call_ids.get(entry.call_id)
         return server_id is not None and server_id not in self._withdrawn
 
     def can_prompt(self, report: Report) -> bool:
@@ -93,7 +93,7 @@ class Context:
         """`scheduling` is by call id. Other results join the context in silence."""
         return [
             function_response(
-                self._labelled(entry, self._line.server_call_ids[entry.call_id]),
+                self._labelled(entry, self._conn.server_call_ids[entry.call_id]),
                 entry.name,
                 entry.text,
                 (scheduling or {}).get(entry.call_id, "SILENT"),
@@ -125,7 +125,7 @@ class Context:
                 # Only the connection that made a call takes a response to it. This one may give
                 # the same id to a call of its own.
                 label = prompts.call_label(name, self._labelled(entry, f"earlier_{call_id}"))
-                arguments = self._line.arguments_of(call_id)
+                arguments = self._conn.arguments_of(call_id)
                 return turn("user", prompts.quoted_result(label, arguments, quoted(text)))
         return None
 

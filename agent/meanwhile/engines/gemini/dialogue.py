@@ -17,14 +17,14 @@ from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.cloud import faults
 from meanwhile.engines.cloud.dialogue import (
+    CloudConnection,
     Dialogue,
-    Line,
     encoded,
     recent,
     report_request,
     say_request,
 )
-from meanwhile.engines.cloud.wire import ClosedError, Json
+from meanwhile.engines.cloud.json_socket import ClosedError, Json
 from meanwhile.engines.gemini.context import (
     Context,
     Known,
@@ -37,19 +37,19 @@ from meanwhile.engines.gemini.context import (
 from meanwhile.engines.gemini.hearing import Hearing
 from meanwhile.engines.gemini.reply import Reply
 from meanwhile.engines.gemini.schema import declaration
-from meanwhile.engines.gemini.sequence import Sequence
+from meanwhile.engines.gemini.sequence import ReplySequence
 from meanwhile.engines.options import SpeechChoices
 
 _INVALID, _POLICY = 1007, 1008
 
 
 class GeminiDialogue(Dialogue):
-    def __init__(self, line: Line, model: str, resumption: Resumption) -> None:
-        self._line, self._model, self._resumption = line, model, resumption
+    def __init__(self, conn: CloudConnection, model: str, resumption: Resumption) -> None:
+        self._conn, self._model, self._resumption = conn, model, resumption
         self._known: Known = {}
-        self._context = Context(line, resumption.labels)
-        self._sequence = Sequence(line, self._new_reply, self._known)
-        self._hearing = Hearing(line)
+        self._context = Context(conn, resumption.labels)
+        self._sequence = ReplySequence(conn, self._new_reply, self._known)
+        self._hearing = Hearing(conn)
         self._past: list[Entry] = []
         self._is_set_up = False
         self._own_speech: set[str] = set()
@@ -62,14 +62,14 @@ class GeminiDialogue(Dialogue):
         if not resumption.handle or resumption.tools != tools:
             resumption.handle, resumption.known, resumption.tools = None, {}, tools
             resumption.labels.clear()
-            self._past = _settled_part(recent(self._line.history.entries))
-        self._line.wire.send({"setup": self._setup(tools)})
-        while "setupComplete" not in await self._line.wire.receive():
+            self._past = _settled_part(recent(self._conn.history.entries))
+        self._conn.socket.send({"setup": self._setup(tools)})
+        while "setupComplete" not in await self._conn.socket.receive():
             pass
         self._is_set_up = True
 
     def restore(self) -> None:
-        entries, known = self._line.history.entries, self._resumption.known
+        entries, known = self._conn.history.entries, self._resumption.known
         self._known.update({key: entry for entry in entries if (key := key_of(entry)) in known})
         if self._past:
             for entry in self._past:
@@ -82,7 +82,7 @@ class GeminiDialogue(Dialogue):
     def receive(self, message: Json) -> None:
         if usage := message.get("usageMetadata"):
             read, written = usage.get("promptTokenCount") or 0, usage.get("responseTokenCount") or 0
-            self._line.emit(TokensUsed(input_tokens=read, output_tokens=written))
+            self._conn.emit(TokensUsed(input_tokens=read, output_tokens=written))
         if server_content := message.get("serverContent"):
             if fragment := server_content.get("inputTranscription"):
                 self._hearing.take(fragment)
@@ -171,10 +171,10 @@ class GeminiDialogue(Dialogue):
 
     def _setup(self, tools: tuple[ToolSpec, ...]) -> Json:
         handle = self._resumption.handle
-        voice = self._line.choices.voice or os.environ.get("MEANWHILE_GEMINI_VOICE")
+        voice = self._conn.choices.voice or os.environ.get("MEANWHILE_GEMINI_VOICE")
         setup: Json = {
             "model": self._model,
-            "systemInstruction": {"parts": [{"text": self._line.instructions}]},
+            "systemInstruction": {"parts": [{"text": self._conn.instructions}]},
             "generationConfig": {"responseModalities": ["AUDIO"]},
             "realtimeInputConfig": {"automaticActivityDetection": {"disabled": True}},
             "inputAudioTranscription": {},
@@ -182,8 +182,8 @@ class GeminiDialogue(Dialogue):
             "sessionResumption": {"handle": handle} if handle else {},
             "contextWindowCompression": {"slidingWindow": {}},
         }
-        if self._line.choices.language != SpeechChoices.language:
-            setup["inputAudioTranscription"] = {"languageCodes": [self._line.choices.language]}
+        if self._conn.choices.language != SpeechChoices.language:
+            setup["inputAudioTranscription"] = {"languageCodes": [self._conn.choices.language]}
         if voice:
             chosen = {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": voice}}}
             setup["generationConfig"]["speechConfig"] = chosen
@@ -230,7 +230,7 @@ class GeminiDialogue(Dialogue):
             self._sequence.send(content(turns, complete=False))
 
     def _new_reply(self) -> Reply:
-        return Reply(self._line, self._context)
+        return Reply(self._conn, self._context)
 
     def _drop_unasked(self) -> None:
         if reply := self._unasked:

@@ -2,10 +2,10 @@
 
 from urllib.parse import urlsplit
 
-from meanwhile.engines.cloud.dialogue import Dialogue, Line
+from meanwhile.engines.cloud.dialogue import CloudConnection, Dialogue
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
 from meanwhile.engines.cloud.engine import CloudEngine
-from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.cloud.timeouts import Timeouts
 from meanwhile.engines.gemini.context import Resumption
 from meanwhile.engines.gemini.dialogue import GeminiDialogue
 from meanwhile.engines.options import SpeechChoices, default_model, default_url
@@ -22,9 +22,9 @@ class GeminiEngine(CloudEngine):
         url: str | None = None,
         speech: SpeechChoices | None = None,
         *,
-        pace: Pace | None = None,
+        timeouts: Timeouts | None = None,
     ) -> None:
-        super().__init__(speech, pace)
+        super().__init__(speech, timeouts)
         name = model or default_model("gemini") or ""
         self._model = name if "/" in name else f"models/{name}"
         self._address = url or _DEFAULT_URL
@@ -42,5 +42,5 @@ class GeminiEngine(CloudEngine):
     def _headers(self, key: str) -> dict[str, str]:
         return {"x-goog-api-key": key}
 
-    def _new_dialogue(self, line: Line) -> Dialogue:
-        return GeminiDialogue(line, self._model, self._resumption)
+    def _new_dialogue(self, conn: CloudConnection) -> Dialogue:
+        return GeminiDialogue(conn, self._model, self._resumption)

@@ -2,18 +2,18 @@
 
 from meanwhile.core.conductor.facts import Transcribed
 from meanwhile.core.events import UserSaid
-from meanwhile.engines.cloud.dialogue import Line
-from meanwhile.engines.cloud.pace import after_upload
-from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.cloud.dialogue import CloudConnection
+from meanwhile.engines.cloud.json_socket import Json
+from meanwhile.engines.cloud.timeouts import after_upload
 from meanwhile.engines.gemini.reply import Reply
 
 
 class Hearing:
-    def __init__(self, line: Line) -> None:
+    def __init__(self, conn: CloudConnection) -> None:
         self._busy = False
         self.seconds = 0.0
-        self._line = line
-        self._alarm = line.new_alarm()
+        self._conn = conn
+        self._alarm = conn.new_alarm()
         self._turn = 0
         self._text = self._earlier_text = ""
         self._reply: Reply | None = None
@@ -39,23 +39,23 @@ class Hearing:
 
     @property
     def _may_go_on(self) -> bool:
-        return self._line.seems_unfinished(self._text.strip())
+        return self._conn.seems_unfinished(self._text.strip())
 
     def _review(self) -> None:
-        pace, reply = self._line.pace, self._reply
+        timeouts, reply = self._conn.timeouts, self._reply
         if not reply or (self.outcome and not self._busy):
             return
         if not self._busy:
-            self._alarm.set(pace.straggler, self._think_again)
+            self._alarm.set(timeouts.straggler, self._think_again)
             return
         if self._may_go_on:
-            wait = pace.afterthought
+            wait = timeouts.afterthought
         elif reply.made and not reply.has_content:
-            wait = pace.straggler
+            wait = timeouts.straggler
         elif self._text.strip():
-            wait = pace.straggler if reply.begun else pace.grace
+            wait = timeouts.straggler if reply.begun else timeouts.grace
         else:
-            wait = after_upload(pace.transcript, 0 if reply.begun else self.seconds)
+            wait = after_upload(timeouts.transcript, 0 if reply.begun else self.seconds)
         self._alarm.set(wait, self._settle)
 
     def _settle(self) -> None:
@@ -66,7 +66,7 @@ class Hearing:
             self._reply.drop()  # it answers a cough that followed the words
         self.outcome = words or (None if self._reply.has_content else "")
         self._text, self._busy = "", False
-        self._line.emit(Transcribed(self._turn, self.outcome))
+        self._conn.emit(Transcribed(self._turn, self.outcome))
 
     def _think_again(self) -> None:
         """The turn was settled without words, and now words or a reply have come."""
@@ -74,6 +74,6 @@ class Hearing:
         words = self._text.strip()
         if words and self.outcome is None:
             self.outcome = words
-            self._line.emit(UserSaid(text=words))
+            self._conn.emit(UserSaid(text=words))
         elif self.outcome == "" and self._reply.wanted and (words or self._reply.has_content):
             self._settle()

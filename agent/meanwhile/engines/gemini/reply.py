@@ -9,8 +9,8 @@ from meanwhile.core.conductor.facts import SpeechFailed, SpeechGenerated, ToolRe
 from meanwhile.core.model_history import Note
 from meanwhile.core.sound import Sound
 from meanwhile.engines.base import SpeechChunk
-from meanwhile.engines.cloud.dialogue import CutOff, Line
-from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.cloud.dialogue import CloudConnection, CutOff
+from meanwhile.engines.cloud.json_socket import Json
 from meanwhile.engines.gemini.context import Context, Known, function_response, tool_response
 
 Piece = str | Sound | Json
@@ -18,7 +18,7 @@ Piece = str | Sound | Json
 
 
 class Reply:
-    def __init__(self, line: Line, context: Context) -> None:
+    def __init__(self, conn: CloudConnection, context: Context) -> None:
         self.speech_id: str | None = None
         self.wanted = True
         self.begun = self.made = self.broken = False
@@ -27,7 +27,7 @@ class Reply:
         self.proves: Known = {}
         """What was sent ahead of it, and so has arrived if it begins."""
         self.changed: Callable[[], None] = lambda: None
-        self._line, self._context = line, context
+        self._conn, self._context = conn, context
         self._held: list[Piece] = []
         self._noted = False
 
@@ -70,29 +70,29 @@ class Reply:
                 self._pass_on_call(piece)
             elif self.speech_id and self.wanted:
                 text, sound = (piece, None) if isinstance(piece, str) else ("", piece)
-                self._line.emit(SpeechChunk(self.speech_id, text, sound))
+                self._conn.emit(SpeechChunk(self.speech_id, text, sound))
             elif not self.speech_id and not self._noted:  # of other speech, the conductor tells it
                 self._noted = True
                 self._context.add(Note(prompts.heard_only("")))
 
     def _pass_on_call(self, call: Json) -> None:
         server_id, name = call.get("id") or f"call_{secrets.token_hex(8)}", call["name"]
-        if not (call_id := self._line.admit_call(server_id)):
+        if not (call_id := self._conn.admit_call(server_id)):
             return
         if self.speech_id and self.wanted:
             arguments = json.dumps(call.get("args") or {})
-            self._line.emit(ToolRequested(self.speech_id, call_id, name, arguments))
+            self._conn.emit(ToolRequested(self.speech_id, call_id, name, arguments))
         else:
             response = function_response(server_id, name, prompts.NOT_RUN)
-            self._line.wire.send(tool_response([response]))
+            self._conn.socket.send(tool_response([response]))
 
     def _tell_end(self) -> None:
         if not (self.speech_id and self.wanted):
             return
         if self.broken:
-            self._line.emit(CutOff(self.speech_id))
+            self._conn.emit(CutOff(self.speech_id))
         elif self.failure and not self.has_content:
             reason = f"could not reply ({self.failure}). Ask again."
-            self._line.emit(SpeechFailed(self.speech_id, reason))
+            self._conn.emit(SpeechFailed(self.speech_id, reason))
         else:
-            self._line.emit(SpeechGenerated(self.speech_id))
+            self._conn.emit(SpeechGenerated(self.speech_id))

@@ -6,7 +6,7 @@ from typing import Any
 
 from meanwhile.core import prompts
 from meanwhile.core.tool_spec import ToolSpec
-from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.cloud.json_socket import Json
 
 _PARAMETER_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _KEPT = {

@@ -9,8 +9,8 @@ from collections import deque
 from collections.abc import Callable
 
 from meanwhile.core.sound import Sound
-from meanwhile.engines.cloud.dialogue import Line, decoded
-from meanwhile.engines.cloud.wire import Json
+from meanwhile.engines.cloud.dialogue import CloudConnection, decoded
+from meanwhile.engines.cloud.json_socket import Json
 from meanwhile.engines.gemini.context import Known
 from meanwhile.engines.gemini.reply import Piece, Reply
 
@@ -18,15 +18,15 @@ RATE = 24_000
 _HARMLESS_ENDS = (None, "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT")
 
 
-class Sequence:
-    def __init__(self, line: Line, new_reply: Callable[[], Reply], known: Known) -> None:
+class ReplySequence:
+    def __init__(self, conn: CloudConnection, new_reply: Callable[[], Reply], known: Known) -> None:
         self.flowing: Reply | None = None
-        self._line, self._new_reply, self._known = line, new_reply, known
+        self._conn, self._new_reply, self._known = conn, new_reply, known
         self._outgoing: deque[tuple[Json, Reply | None]] = deque()
         self._awaited: Reply | None = None
         self._latest: Reply | None = None
         self._overtaken = self._generated = self._interrupted = False
-        self._begin_alarm, self._end_alarm = line.new_alarm(), line.new_alarm()
+        self._begin_alarm, self._end_alarm = conn.new_alarm(), conn.new_alarm()
 
     def send(self, message: Json, reply: Reply | None = None) -> None:
         """`reply` is for a message that the model answers."""
@@ -37,12 +37,12 @@ class Sequence:
         """The user has spoken, or the speech has ended: an awaited reply may never begin."""
         if self._awaited and not self._overtaken:
             self._overtaken = True
-            self._begin_alarm.set(self._line.pace.grace, self._stop_awaiting)
+            self._begin_alarm.set(self._conn.timeouts.grace, self._stop_awaiting)
 
     def take_calls(self, calls: list[Json]) -> None:
         self._add(list(calls))
         # Some servers end a turn of calls only once they have the results.
-        self._end_alarm.set(self._line.pace.grace, self._end_flowing)
+        self._end_alarm.set(self._conn.timeouts.grace, self._end_flowing)
 
     def take_content(self, content: Json) -> None:
         parts = (content.get("modelTurn") or {}).get("parts") or []
@@ -55,7 +55,7 @@ class Sequence:
         if content.get("generationComplete") and (self.flowing or self._awaited):
             reply = self.flowing or self._begin()
             self._generated = True
-            self._end_alarm.set(self._line.pace.straggler, reply.finish)
+            self._end_alarm.set(self._conn.timeouts.straggler, reply.finish)
         if content.get("turnComplete"):
             self._take_end(content.get("turnCompleteReason"))
 
@@ -89,13 +89,13 @@ class Sequence:
         if reply := self.flowing or (self._begin() if failure and self._awaited else None):
             reply.failure, self.flowing = failure, None
             if reply.has_audio and not reply.has_text:
-                self._end_alarm.set(self._line.pace.grace, reply.finish)
+                self._end_alarm.set(self._conn.timeouts.grace, reply.finish)
             else:
                 self._end_alarm.clear()
                 reply.finish()
         elif self._awaited and not interrupted:
             # Either the model has nothing to say, or this ends a turn that was taken as over.
-            self._begin_alarm.set(self._line.pace.grace, self._stop_awaiting)
+            self._begin_alarm.set(self._conn.timeouts.grace, self._stop_awaiting)
 
     def _begin(self) -> Reply:
         earlier, reply = self._latest, self._awaited
@@ -135,10 +135,10 @@ class Sequence:
                 self.overtake()
                 return
             self._outgoing.popleft()
-            self._line.wire.send(message)
+            self._conn.socket.send(message)
             if reply:
                 self._awaited = reply
-                self._begin_alarm.set(self._line.pace.reaction, self._stop_awaiting)
+                self._begin_alarm.set(self._conn.timeouts.reaction, self._stop_awaiting)
 
 
 def _sound(blob: Json) -> Sound:

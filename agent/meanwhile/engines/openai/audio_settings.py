@@ -2,9 +2,9 @@
 
 import os
 
-from meanwhile.engines.cloud.wire import Json
-from meanwhile.engines.openai.channel import RATE
+from meanwhile.engines.cloud.json_socket import Json
 from meanwhile.engines.openai.hearing import SILENCE_MS
+from meanwhile.engines.openai.protocol import RATE
 from meanwhile.engines.options import SpeechChoices
 
 TRANSCRIBER = "gpt-transcribe"

@@ -7,12 +7,18 @@ from meanwhile.core.model_history import AssistantWords, Entry, UserWords
 from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.cloud import faults
-from meanwhile.engines.cloud.dialogue import Dialogue, Line, recent, report_request, say_request
-from meanwhile.engines.cloud.wire import ClosedError, Json
+from meanwhile.engines.cloud.dialogue import (
+    CloudConnection,
+    Dialogue,
+    recent,
+    report_request,
+    say_request,
+)
+from meanwhile.engines.cloud.json_socket import ClosedError, Json
 from meanwhile.engines.openai.audio_settings import audio_settings
-from meanwhile.engines.openai.channel import Channel, ServerError
 from meanwhile.engines.openai.hearing import Hearing
-from meanwhile.engines.openai.items import Habits, Items
+from meanwhile.engines.openai.items import Items, ServerQuirks
+from meanwhile.engines.openai.protocol import EventSender, ServerError
 from meanwhile.engines.openai.responses import Responses
 from meanwhile.engines.options import VOICES
 
@@ -28,19 +34,19 @@ _PASSING_ERRORS = ("session_expired", "session_limit", "server_error", "rate_lim
 
 
 class OpenAIDialogue(Dialogue):
-    def __init__(self, line: Line, habits: Habits) -> None:
-        self._line = line
+    def __init__(self, conn: CloudConnection, quirks: ServerQuirks) -> None:
+        self._conn = conn
         self._audio = audio_settings(
-            line.choices, VOICES["openai"][0] if habits.is_openais else None
+            conn.choices, VOICES["openai"][0] if quirks.is_openais else None
         )
-        self._instructions = line.instructions
-        self._channel = Channel(line.wire)
-        self._items = Items(line, self._channel, habits)
+        self._instructions = conn.instructions
+        self._sender = EventSender(conn.socket)
+        self._items = Items(conn, self._sender, quirks)
         self._responses = Responses(
-            line, self._channel, self._items, may_ask=lambda: not self._hearing.busy
+            conn, self._sender, self._items, may_ask=lambda: not self._hearing.busy
         )
         self._hearing: Hearing = Hearing(
-            line, self._channel, habits, self._responses.ask_ahead, self._responses.go_on
+            conn, self._sender, quirks, self._responses.ask_ahead, self._responses.go_on
         )
         self._updates: set[str] = set()
         self._own_speech: set[str] = set()
@@ -48,7 +54,7 @@ class OpenAIDialogue(Dialogue):
         """Of an error that nothing has followed. If the server now closes, they say why."""
 
     async def greet(self, tools: tuple[ToolSpec, ...]) -> None:
-        first = await self._line.wire.receive()
+        first = await self._conn.socket.receive()
         if first.get("type") == "error":
             error = ServerError.read(first.get("error"))
             if any(name in error.names for name in _PASSING_ERRORS):
@@ -63,7 +69,7 @@ class OpenAIDialogue(Dialogue):
         )
 
     def restore(self) -> None:
-        for entry in recent(self._line.history.entries):
+        for entry in recent(self._conn.history.entries):
             self._items.add(entry)
 
     def receive(self, message: Json) -> None:
@@ -127,7 +133,7 @@ class OpenAIDialogue(Dialogue):
         self._responses.end(end)
 
     def _update(self, **session: object) -> None:
-        event_id = self._channel.send("session.update", session={"type": "realtime", **session})
+        event_id = self._sender.send("session.update", session={"type": "realtime", **session})
         self._updates.add(event_id)
 
     def _take_error(self, error: ServerError) -> None:

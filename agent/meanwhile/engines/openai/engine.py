@@ -2,12 +2,12 @@
 
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from meanwhile.engines.cloud.dialogue import Dialogue, Line
+from meanwhile.engines.cloud.dialogue import CloudConnection, Dialogue
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
 from meanwhile.engines.cloud.engine import CloudEngine
-from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.cloud.timeouts import Timeouts
 from meanwhile.engines.openai.dialogue import OpenAIDialogue
-from meanwhile.engines.openai.items import Habits
+from meanwhile.engines.openai.items import ServerQuirks
 from meanwhile.engines.options import SpeechChoices, default_model, default_url
 from meanwhile.system.errors import MeanwhileError
 
@@ -22,16 +22,16 @@ class OpenAIEngine(CloudEngine):
         url: str | None = None,
         speech: SpeechChoices | None = None,
         *,
-        pace: Pace | None = None,
+        timeouts: Timeouts | None = None,
     ) -> None:
-        super().__init__(speech, pace)
+        super().__init__(speech, timeouts)
         self._model, self._address = model, url or _DEFAULT_URL
-        self._habits = Habits()
+        self._quirks = ServerQuirks()
 
     def _find_endpoint(self) -> Endpoint:
         url = realtime_url(self._address, self._model)
         at_openai = urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
-        self._habits.is_openais = at_openai or is_azure(url)
+        self._quirks.is_openais = at_openai or is_azure(url)
         if is_azure(url):
             return Endpoint.find(url, "AZURE_OPENAI_API_KEY", needs_key=True)
         return Endpoint.find(url, "OPENAI_API_KEY", needs_key=at_openai)
@@ -43,8 +43,8 @@ class OpenAIEngine(CloudEngine):
         like_azure = urlsplit(self._endpoint.url).path.startswith("/openai/")
         return {"Authorization": f"Bearer {key}"} | ({"api-key": key} if like_azure else {})
 
-    def _new_dialogue(self, line: Line) -> Dialogue:
-        return OpenAIDialogue(line, self._habits)
+    def _new_dialogue(self, conn: CloudConnection) -> Dialogue:
+        return OpenAIDialogue(conn, self._quirks)
 
 
 def is_azure(url: str) -> bool:

@@ -14,11 +14,11 @@ from collections.abc import Callable
 from meanwhile.core.conductor.facts import Transcribed
 from meanwhile.core.events import UserSaid
 from meanwhile.core.sound import MICROPHONE_RATE, Sound
-from meanwhile.engines.cloud.dialogue import Line, encoded
-from meanwhile.engines.cloud.pace import after_upload
-from meanwhile.engines.cloud.wire import Json
-from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel
-from meanwhile.engines.openai.items import Habits
+from meanwhile.engines.cloud.dialogue import CloudConnection, encoded
+from meanwhile.engines.cloud.json_socket import Json
+from meanwhile.engines.cloud.timeouts import after_upload
+from meanwhile.engines.openai.items import ServerQuirks
+from meanwhile.engines.openai.protocol import BYTES_PER_MS, RATE, EventSender
 
 SILENCE_MS = 500
 """The server ends a turn after this much. The local detector waits a little longer."""
@@ -30,16 +30,16 @@ _UNNAMED = ""
 class Hearing:
     def __init__(
         self,
-        line: Line,
-        channel: Channel,
-        habits: Habits,
+        conn: CloudConnection,
+        sender: EventSender,
+        quirks: ServerQuirks,
         start_model: Callable[[], None],
         settled: Callable[[], None],
     ) -> None:
         self.busy = False
-        self._line, self._channel, self._habits, self._settled = line, channel, habits, settled
+        self._conn, self._sender, self._quirks, self._settled = conn, sender, quirks, settled
         self._start_model, self._model_started = start_model, False
-        self._alarm = line.new_alarm()
+        self._alarm = conn.new_alarm()
         self._turn = 0
         self._user_speaks = self._server_hears = self._committed = self._waited = False
         self._sent_ms = self._began_ms = self._ended_ms = 0.0
@@ -95,7 +95,7 @@ class Hearing:
     def _append(self, pcm: bytes) -> None:
         if pcm:
             self._sent_ms += len(pcm) / BYTES_PER_MS
-            self._channel.send("input_audio_buffer.append", audio=encoded(pcm))
+            self._sender.send("input_audio_buffer.append", audio=encoded(pcm))
 
     def _expect(self, item_id: str) -> None:
         if item_id not in self._texts and item_id not in self._finished:
@@ -108,12 +108,12 @@ class Hearing:
     def _take_transcript(self, item_id: str, text: str | None) -> None:
         if item_id in self._untranscribed and text:
             self._untranscribed.remove(item_id)
-            self._line.emit(UserSaid(text=text))
+            self._conn.emit(UserSaid(text=text))
         elif item_id not in self._finished:
             self._expect(item_id)
             self._texts[item_id] = text
             self._awaited.discard(item_id)
-        self._habits.transcribes = True
+        self._quirks.transcribes = True
 
     @property
     def _words(self) -> str:
@@ -125,32 +125,32 @@ class Hearing:
         return self._waited or (near_the_end and not self._server_hears)
 
     def _review(self) -> None:
-        pace = self._line.pace
+        timeouts = self._conn.timeouts
         if self._user_speaks or not (self.busy or self._texts):
             return
         if self.busy and not self._server_has_ended_it:
             seconds = (self._ended_ms - self._began_ms) / 1000
-            self._alarm.set(after_upload(pace.grace, seconds), self._stop_waiting)
-        elif self._awaited and self._habits.transcribes:
-            self._alarm.set(pace.transcript, self._do_without_transcripts)
-            if self.busy and self._habits.is_openais and not self._model_started:
+            self._alarm.set(after_upload(timeouts.grace, seconds), self._stop_waiting)
+        elif self._awaited and self._quirks.transcribes:
+            self._alarm.set(timeouts.transcript, self._do_without_transcripts)
+            if self.busy and self._quirks.is_openais and not self._model_started:
                 self._model_started = True
                 self._start_model()
-        elif self.busy and self._line.seems_unfinished(self._words):
-            self._alarm.set(pace.afterthought, self._settle)
+        elif self.busy and self._conn.seems_unfinished(self._words):
+            self._alarm.set(timeouts.afterthought, self._settle)
         else:
             self._settle()
 
     def _stop_waiting(self) -> None:
         if not self._committed and (self._server_hears or not self._texts):
             self._committed = True
-            self._channel.send("input_audio_buffer.commit")
+            self._sender.send("input_audio_buffer.commit")
         else:
             self._waited = True
         self._review()
 
     def _do_without_transcripts(self) -> None:
-        self._habits.transcribes = False
+        self._quirks.transcribes = False
         self._settle()
 
     def _settle(self) -> None:
@@ -159,9 +159,9 @@ class Hearing:
         self._finished |= texts.keys() - {_UNNAMED}
         for item_id, text in texts.items():
             if text == "" and item_id != _UNNAMED:
-                self._channel.send("conversation.item.delete", item_id=item_id)
+                self._sender.send("conversation.item.delete", item_id=item_id)
         missing = {item_id for item_id, text in texts.items() if text is None}
         self._untranscribed |= missing - {_UNNAMED}
         self.busy = False
-        self._line.emit(Transcribed(self._turn, words or (None if missing else "")))
+        self._conn.emit(Transcribed(self._turn, words or (None if missing else "")))
         self._settled()

@@ -15,13 +15,13 @@ from meanwhile.core.model_history import (
     Note,
     UserWords,
 )
-from meanwhile.engines.cloud.dialogue import Line, as_late_result, quoted
+from meanwhile.engines.cloud.dialogue import CloudConnection, as_late_result, quoted
 from meanwhile.engines.cloud.faults import DroppedError
-from meanwhile.engines.openai.channel import Channel, ServerError
+from meanwhile.engines.openai.protocol import EventSender, ServerError
 
 
 @dataclass
-class Habits:
+class ServerQuirks:
     """What its address and earlier connections have shown about the server."""
 
     takes_made_up_calls: bool = True
@@ -31,8 +31,8 @@ class Habits:
 
 
 class Items:
-    def __init__(self, line: Line, channel: Channel, habits: Habits) -> None:
-        self._line, self._channel, self._habits = line, channel, habits
+    def __init__(self, conn: CloudConnection, sender: EventSender, quirks: ServerQuirks) -> None:
+        self._conn, self._sender, self._quirks = conn, sender, quirks
         self._result_ids: dict[str, str] = {}
         """For each call that has ended, the id under which the model has its result."""
         self._made_up: set[str] = set()
@@ -41,7 +41,7 @@ class Items:
 
     @property
     def has_open_call(self) -> bool:
-        return not self._answered.issuperset(self._line.server_call_ids.values())
+        return not self._answered.issuperset(self._conn.server_call_ids.values())
 
     def add(self, entry: Entry) -> None:
         match entry:
@@ -52,10 +52,10 @@ class Items:
             case Note(text):
                 self._add_message("system", prompts.app_note(text))
             case CallAnswer(call_id, name, text, final):
-                if server_id := self._line.server_call_ids.get(call_id):
+                if server_id := self._conn.server_call_ids.get(call_id):
                     self._outputs.add(self.answer(server_id, text))
                 else:
-                    server_id = self._add_pair(name, self._line.arguments_of(call_id), text)
+                    server_id = self._add_pair(name, self._conn.arguments_of(call_id), text)
                 if final:
                     self._result_ids[call_id] = server_id
             case LateResult(call_id, name, text):
@@ -77,7 +77,7 @@ class Items:
         """A result that was refused must not count as passed on: start afresh, in another form."""
         about_a_call = not error.event_id and re.search(r"call[ _]id", error.clues, re.IGNORECASE)
         if error.event_id in self._made_up or (about_a_call and self._made_up):
-            self._habits.takes_made_up_calls = False
+            self._quirks.takes_made_up_calls = False
         elif error.event_id not in self._outputs:
             return
         raise DroppedError(f"it refused a tool's result: {error.message}")
@@ -85,7 +85,7 @@ class Items:
     def _add_pair(self, name: str, arguments: str, text: str) -> str:
         """An output needs a call on this connection that has had none, so one is made up."""
         call_id = f"call_{secrets.token_hex(8)}"
-        if self._habits.takes_made_up_calls:
+        if self._quirks.takes_made_up_calls:
             call = self._create(
                 type="function_call", call_id=call_id, name=name, arguments=arguments
             )
@@ -101,4 +101,4 @@ class Items:
         self._create(type="message", role=role, content=[{"type": kind, "text": text}])
 
     def _create(self, **item: object) -> str:
-        return self._channel.send("conversation.item.create", item=item)
+        return self._sender.send("conversation.item.create", item=item)

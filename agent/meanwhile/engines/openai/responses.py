@@ -11,11 +11,11 @@ from meanwhile.core.conductor.facts import SpeechFailed, SpeechGenerated, ToolRe
 from meanwhile.core.events import TokensUsed
 from meanwhile.core.sound import Sound
 from meanwhile.engines.base import SpeechChunk
-from meanwhile.engines.cloud.dialogue import CutOff, Line, decoded
+from meanwhile.engines.cloud.dialogue import CloudConnection, CutOff, decoded
 from meanwhile.engines.cloud.faults import DroppedError, refusal_in
-from meanwhile.engines.cloud.wire import MALFORMED, Json
-from meanwhile.engines.openai.channel import BYTES_PER_MS, RATE, Channel, ServerError
+from meanwhile.engines.cloud.json_socket import MALFORMED, Json
 from meanwhile.engines.openai.items import Items
+from meanwhile.engines.openai.protocol import BYTES_PER_MS, RATE, EventSender, ServerError
 
 MAX_RETRIES = 3
 LONGEST_WAIT = 30.0
@@ -44,9 +44,9 @@ class _Response:
 
 class Responses:
     def __init__(
-        self, line: Line, channel: Channel, items: Items, may_ask: Callable[[], bool]
+        self, conn: CloudConnection, sender: EventSender, items: Items, may_ask: Callable[[], bool]
     ) -> None:
-        self._line, self._channel, self._items, self._may_ask = line, channel, items, may_ask
+        self._conn, self._sender, self._items, self._may_ask = conn, sender, items, may_ask
         self._current: _Response | None = None
         """For the open speech, at whatever stage."""
         self._waiting: _Response | None = None
@@ -56,7 +56,7 @@ class Responses:
         """A reply to the turn being heard: a head start, or one that the server made by itself."""
         self._held: list[tuple[str, Json]] = []
         self._echoes_metadata = self._resting = False
-        self._rest, self._watchdog = line.new_alarm(), line.new_alarm()
+        self._rest, self._watchdog = conn.new_alarm(), conn.new_alarm()
 
     def request(self, speech_id: str, options: Json) -> None:
         """With no `options`, it asks for an answer to the conversation."""
@@ -94,7 +94,7 @@ class Responses:
             response.wanted = False
             self._release_held()
             if response.id in self._active:
-                self._channel.send("response.cancel", response_id=response.id)
+                self._sender.send("response.cancel", response_id=response.id)
 
     def _release_held(self) -> None:
         held, self._held, self._unasked = self._held, [], None
@@ -109,11 +109,13 @@ class Responses:
             self._ask(response)
         if self._asked and (complaint := self._asked.complaint):
             named = replace(complaint, event_id=self._asked.event_id)
-            wait = self._line.pace.grace * GRACES_AFTER_AN_ERROR
+            wait = self._conn.timeouts.grace * GRACES_AFTER_AN_ERROR
             self._watchdog.set(wait, lambda: self.refused(named))
         elif self._asked or any(not each.wanted for each in self._active.values()):
             stuck = DroppedError("it did not act on a request")
-            self._watchdog.set(self._line.pace.reaction, lambda: self._line.wire.abandon(stuck))
+            self._watchdog.set(
+                self._conn.timeouts.reaction, lambda: self._conn.socket.abandon(stuck)
+            )
         else:
             self._watchdog.clear()
 
@@ -121,7 +123,7 @@ class Responses:
         self._asked, response.complaint = response, None
         response.tag = response.speech_id or _HEAD_START
         options = {**response.options, "metadata": {"speech_id": response.tag}}
-        response.event_id = self._channel.send("response.create", response=options)
+        response.event_id = self._sender.send("response.create", response=options)
 
     def end(self, end: EndSpeech) -> None:
         response, self._current, self._waiting = self._current, None, None
@@ -130,7 +132,7 @@ class Responses:
         response.wanted = False
         unfinished = response.id in self._active
         if unfinished:
-            self._channel.send("response.cancel", response_id=response.id)
+            self._sender.send("response.cancel", response_id=response.id)
         if end.complete:
             response.leftovers -= response.audio.keys() | response.transcribed
         else:
@@ -189,7 +191,7 @@ class Responses:
         response.id = created["id"]
         self._active[response.id] = response
         if not response.wanted:
-            self._channel.send("response.cancel", response_id=response.id)
+            self._sender.send("response.cancel", response_id=response.id)
         self._advance()
 
     def _take_output(self, response: _Response, kind: str, event: Json) -> None:
@@ -202,7 +204,7 @@ class Responses:
             case "audio.delta" if response.wanted:
                 pcm = decoded(event["delta"])
                 response.audio[item_id] = response.audio.get(item_id, 0) + len(pcm)
-                self._line.emit(SpeechChunk(speech_id, sound=Sound(pcm, RATE)))
+                self._conn.emit(SpeechChunk(speech_id, sound=Sound(pcm, RATE)))
             case "audio_transcript.delta" | "text.delta" if response.wanted:
                 self._take_text(response, item_id, event["delta"])
             case "audio_transcript.done" if response.wanted and item_id not in response.transcribed:
@@ -211,7 +213,7 @@ class Responses:
     def _take_text(self, response: _Response, item_id: str, text: str) -> None:
         gap = " " if response.transcribed and item_id not in response.transcribed else ""
         response.transcribed.add(item_id)
-        self._line.emit(SpeechChunk(response.speech_id, gap + text))
+        self._conn.emit(SpeechChunk(response.speech_id, gap + text))
 
     def _take_item(self, response: _Response, item: Json) -> None:
         item_id = item.get("id") or ""
@@ -228,11 +230,11 @@ class Responses:
             return
         response.leftovers.discard(item.get("id") or "")
         server_id = item.get("call_id") or f"call_{secrets.token_hex(8)}"
-        if not (call_id := self._line.admit_call(server_id)):
+        if not (call_id := self._conn.admit_call(server_id)):
             return
         if response.wanted:
             name, arguments = item["name"], item.get("arguments") or ""
-            self._line.emit(ToolRequested(response.speech_id, call_id, name, arguments))
+            self._conn.emit(ToolRequested(response.speech_id, call_id, name, arguments))
         else:
             self._items.answer(server_id, prompts.NOT_RUN)
 
@@ -240,7 +242,7 @@ class Responses:
         status = done.get("status")
         if usage := done.get("usage"):
             read, written = usage.get("input_tokens") or 0, usage.get("output_tokens") or 0
-            self._line.emit(TokensUsed(input_tokens=read, output_tokens=written))
+            self._conn.emit(TokensUsed(input_tokens=read, output_tokens=written))
         for item in done.get("output") or []:
             if item.get("call_id") and (item.get("status") or status == "completed"):
                 self._take_call(response, item)
@@ -250,28 +252,28 @@ class Responses:
         if not response.wanted:
             self._delete_leftovers(response)
         elif status == "cancelled":
-            self._line.emit(CutOff(response.speech_id))
+            self._conn.emit(CutOff(response.speech_id))
         elif status == "failed":
             error = ServerError.read((done.get("status_details") or {}).get("error"))
             if refusal := refusal_in(error.names):
                 raise refusal
             self._retry_or_fail(response, error, may_retry=error.is_rate_limit)
         else:
-            self._line.emit(SpeechGenerated(response.speech_id))
+            self._conn.emit(SpeechGenerated(response.speech_id))
         self._advance()
 
     def _retry_or_fail(self, response: _Response, error: ServerError, *, may_retry: bool) -> None:
-        wait = error.wait or self._line.pace.grace * 2**response.retries
+        wait = error.wait or self._conn.timeouts.grace * 2**response.retries
         if may_retry and response.retries < MAX_RETRIES and wait <= LONGEST_WAIT:
             response.retries += 1
             self._waiting, self._resting = response, True
             self._rest.set(wait, self._wake)
         elif error.is_rate_limit:
             reason = "is limiting the rate of requests. Wait a little, then ask again."
-            self._line.emit(SpeechFailed(response.speech_id, reason))
+            self._conn.emit(SpeechFailed(response.speech_id, reason))
         else:
             reason = f"could not reply ({error.message}). Ask again."
-            self._line.emit(SpeechFailed(response.speech_id, reason))
+            self._conn.emit(SpeechFailed(response.speech_id, reason))
 
     def _wake(self) -> None:
         self._resting = False
@@ -288,7 +290,7 @@ class Responses:
                 continue
             response.leftovers.discard(item_id)
             if played_ms < length_ms or (unfinished and number == len(response.audio)):
-                self._channel.send(
+                self._sender.send(
                     "conversation.item.truncate",
                     item_id=item_id,
                     content_index=0,
@@ -297,4 +299,4 @@ class Responses:
 
     def _delete_leftovers(self, response: _Response) -> None:
         while response.leftovers:
-            self._channel.send("conversation.item.delete", item_id=response.leftovers.pop())
+            self._sender.send("conversation.item.delete", item_id=response.leftovers.pop())

@@ -18,14 +18,14 @@ from meanwhile.scripts.run import Run, Script
 from meanwhile.scripts.toolbox import Toolbox, toolbox_of
 from meanwhile.scripts.writing import write_script
 from meanwhile.session.jobs import notes
-from meanwhile.session.jobs.pace import Pace
+from meanwhile.session.jobs.stepper import Stepper
 from meanwhile.session.jobs.steps import Steps
 from meanwhile.session.store.store import Store
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile.tools import script_tools
 from meanwhile.tools.results import result_text
-from meanwhile.tools.source import Call, Outcome
+from meanwhile.tools.source import Invocation, Outcome
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,10 @@ class JobHost:
 
 
 class Job:
-    def __init__(self, host: JobHost, call: Call, job_id: str, state: notes.JobState) -> None:
+    def __init__(self, host: JobHost, call: Invocation, job_id: str, state: notes.JobState) -> None:
         self.state = state
-        self.pace = Pace(call.call_id, state.paused, host.feed)
-        self.steps = Steps(call, self.pace, host.feed, host.bus.dispatch)
+        self.stepper = Stepper(call.call_id, state.paused, host.feed)
+        self.steps = Steps(call, self.stepper, host.feed, host.bus.dispatch)
         self._host, self._call, self._id = host, call, job_id
         self._suspended = False
 
@@ -72,7 +72,7 @@ class Job:
     async def _until_stopped(self) -> Outcome:
         work = asyncio.create_task(self._work())
         pacing = asyncio.create_task(
-            self.pace.keep_stored(lambda p: self._note(notes.pace_note(p)))
+            self.stepper.keep_stored(lambda p: self._note(notes.pause_note(p)))
         )
         either = asyncio.create_task(asyncio.wait([work, pacing], return_when="FIRST_COMPLETED"))
         try:
@@ -89,7 +89,7 @@ class Job:
             await asyncio.gather(work, pacing, either, return_exceptions=True)
 
     async def _work(self) -> Outcome:
-        self.pace.show()
+        self.stepper.show()
         code = self.state.code or await self._write_script()
         self._host.bus.dispatch(
             ScriptWritten(call_id=self._call.call_id, job_id=self._id, code=code)
@@ -98,15 +98,15 @@ class Job:
         script = Script(await self._program(code, journal), self.state.seed, ScriptLimits())
         async with Run(script, journal, self._record, self.steps.perform) as run:
             while True:
-                self.pace.changed.clear()
+                self.stepper.changed.clear()
                 await run.advance()
                 if run.done:
                     text = await in_thread(result_text, run.output)
                     return Outcome("done", text or prompts.SCRIPT_DONE)
-                while run.can_begin and self._may_go_on and self.pace.take_step():
+                while run.can_begin and self._may_go_on and self.stepper.take_step():
                     await run.begin()
-                self.pace.show(run.running)
-                steered = asyncio.create_task(self.pace.changed.wait())
+                self.stepper.show(run.running)
+                steered = asyncio.create_task(self.stepper.changed.wait())
                 try:
                     await run.settle(steered)
                 finally:
@@ -126,7 +126,7 @@ class Job:
     async def _program(self, code: str, journal: Sequence[Entry]) -> Program:
         """A job that is under way waits for a missing tool: its plugin may only be late."""
         while True:
-            self.pace.changed.clear()
+            self.stepper.changed.clear()
             try:
                 toolbox = self._host.toolbox()
                 check_tools(journal, toolbox)
@@ -134,8 +134,8 @@ class Job:
             except ScriptError as error:
                 if not journal:
                     raise
-                self.pace.show(obstacle=f"{error} Restore its plugin, or cancel the script.")
-            await self.pace.changed.wait()
+                self.stepper.show(obstacle=f"{error} Restore its plugin, or cancel the script.")
+            await self.stepper.changed.wait()
 
     async def _record(self, entries: Sequence[Entry]) -> None:
         await self._note(*(entry.model_dump() for entry in entries))

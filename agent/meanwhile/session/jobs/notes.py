@@ -13,7 +13,7 @@ def script_note(code: str, seed: int) -> Note:
     return {"kind": "script", "code": code, "seed": seed}
 
 
-def pace_note(paused: bool) -> Note:
+def pause_note(paused: bool) -> Note:
     return {"kind": "pace", "paused": paused}
 
 

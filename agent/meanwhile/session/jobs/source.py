@@ -1,4 +1,4 @@
-"""`Jobs`: the tool source that starts scripts, saves them, and takes over those of ended runs."""
+"""The tool source that starts scripts, saves them, and takes over those of ended runs."""
 
 import asyncio
 import secrets
@@ -14,13 +14,13 @@ from meanwhile.session.store.faults import StoreError
 from meanwhile.session.store.recorder import Recorder
 from meanwhile.tools import script_tools
 from meanwhile.tools.runner import Prelude
-from meanwhile.tools.source import Call, Offer, Outcome, Services
+from meanwhile.tools.source import Invocation, Offer, Outcome, Services
 
 QUIT_PATIENCE = 0.3
 """A step that ends within this needs no question at the next start."""
 
 
-class Jobs:
+class JobSource:
     def __init__(self, host: JobHost) -> None:
         self._host = host
         self._has_outside_text = False
@@ -85,7 +85,7 @@ class Jobs:
             for each in self._running.values():
                 each.steps.take(command)
         elif job := self._running.get(command.call_id):
-            job.pace.steer(command.action)
+            job.stepper.steer(command.action)
 
     def prelude_of(self, start: StartCall) -> Prelude | None:
         """What must be on the disk before this call's tool starts."""
@@ -98,7 +98,7 @@ class Jobs:
 
     def tools_changed(self) -> None:
         for job in self._running.values():
-            job.pace.changed.set()
+            job.stepper.changed.set()
 
     async def suspend(self) -> None:
         """Before the conductor shuts down, as its cancelling must not end a job for good."""
@@ -121,7 +121,7 @@ class Jobs:
         ):
             self._has_outside_text |= not self._is_harmless(call.name)
 
-    async def _run(self, call: Call) -> Outcome:
+    async def _run(self, call: Invocation) -> Outcome:
         if call.job_id in self._adopted:
             return await self._follow(call, self._adopted.pop(call.job_id), [])
         argument = "task" if call.name == script_tools.RUN else "name"
@@ -149,11 +149,13 @@ class Jobs:
         script = notes.script_note(saved.code, secrets.randbits(48))
         return await self._begin(call, saved.details.get("task", saved.name), script)
 
-    async def _begin(self, call: Call, task: str, *script: notes.Note) -> Outcome:
+    async def _begin(self, call: Invocation, task: str, *script: notes.Note) -> Outcome:
         first = [notes.task_note(task, self._has_outside_text), *script]
         return await self._follow(call, notes.JobState.read(first), first)
 
-    async def _follow(self, call: Call, state: notes.JobState, first: list[notes.Note]) -> Outcome:
+    async def _follow(
+        self, call: Invocation, state: notes.JobState, first: list[notes.Note]
+    ) -> Outcome:
         if not self._usable:
             return Outcome("cancelled", prompts.SHUT_DOWN)
         assert call.job_id is not None

@@ -11,11 +11,11 @@ from meanwhile.core.conductor.commands import StepEnded
 from meanwhile.core.conductor.facts import StepRequested
 from meanwhile.core.events import Event, ToolCallUpdated
 from meanwhile.scripts.run import Attempt
-from meanwhile.session.jobs.pace import Pace
+from meanwhile.session.jobs.stepper import Stepper
 from meanwhile.session.store.event_rows import update_of
 from meanwhile.session.store.unfinished import is_shut_down
 from meanwhile.tools.runner import Prelude
-from meanwhile.tools.source import Call, Outcome
+from meanwhile.tools.source import Invocation, Outcome
 
 DISK_PATIENCE = 2.0
 
@@ -29,12 +29,12 @@ class _Open:
 class Steps:
     def __init__(
         self,
-        job: Call,
-        pace: Pace,
+        job: Invocation,
+        stepper: Stepper,
         request: Callable[[StepRequested], None],
         publish: Callable[[Event], object],
     ) -> None:
-        self._job, self._pace, self._request, self._publish = job, pace, request, publish
+        self._job, self._stepper, self._request, self._publish = job, stepper, request, publish
         self._open: dict[str, _Open] = {}
         self._attempts: Counter[int] = Counter()
         self._held: dict[int, Event] = {}
@@ -70,9 +70,9 @@ class Steps:
         opened = self._open.get(end.call_id)
         if opened is None or (stopping and end.status == "cancelled"):
             return
-        if end.unanswered and (self._pace.paused or opened.attempt.past != "new"):
+        if end.unanswered and (self._stepper.paused or opened.attempt.past != "new"):
             # The user has stepped away, or did not expect the question. It comes again on resume.
-            self._pace.steer("pause")
+            self._stepper.steer("pause")
             self.release(opened.attempt.step.step)
             opened.ended.set_result(None)
         else:

@@ -21,7 +21,7 @@ _SUBMIT = ToolSpec(
 
 
 @dataclass(frozen=True)
-class Writer:
+class ScriptWriter:
     choice: Llm | Callable[[], Llm | str | None]
     engine: Callable[[], Awaitable[Engine]]
     spare_engine: Callable[[], Engine] | None

@@ -8,7 +8,7 @@ from meanwhile.core.events import Event
 from meanwhile.session.store.database import Database, storable
 from meanwhile.session.store.event_rows import as_json, fold, lines_of, parse, text_of
 from meanwhile.session.store.faults import StoreError
-from meanwhile.session.store.unfinished import LooseEnds
+from meanwhile.session.store.unfinished import UnfinishedWork
 
 log = logging.getLogger(__name__)
 
@@ -127,7 +127,7 @@ class Conversations:
         lines = lines_of(db, conversation_id)
         if row[0] is not None and row[0] not in self._database.runs.alive():
             # It is over, but no start since then has wound it up.
-            lines += map(as_json, LooseEnds(parse(lines)).closing_events())
+            lines += map(as_json, UnfinishedWork(parse(lines)).closing_events())
         return lines
 
     async def _compact(self) -> None:
@@ -141,7 +141,7 @@ class Conversations:
 
 def _has_untold(db: sqlite3.Connection, conversation_id: int, owner: str | None) -> bool:
     if owner is not None:  # no start has wound it up yet
-        return any(LooseEnds(parse(lines_of(db, conversation_id))).unheard())
+        return any(UnfinishedWork(parse(lines_of(db, conversation_id))).unheard())
     waiting = db.execute("SELECT 1 FROM unheard WHERE conversation_id = ?", (conversation_id,))
     return waiting.fetchone() is not None
 

@@ -13,7 +13,7 @@ JobEnd = Literal["done", "error", "cancelled"]
 
 
 @dataclass(frozen=True)
-class Job:
+class StoredJob:
     """`name` and `arguments` are those of the call that began it."""
 
     id: str
@@ -24,7 +24,7 @@ class Job:
     journal: tuple[dict[str, Any], ...]
 
 
-class Jobs:
+class JobStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -59,10 +59,10 @@ class Jobs:
 
         await self._database.write(insert)
 
-    async def claim(self) -> list[Job]:
+    async def claim(self) -> list[StoredJob]:
         """Take over the open jobs of runs that have ended, oldest first."""
 
-        def take(db: sqlite3.Connection) -> list[Job]:
+        def take(db: sqlite3.Connection) -> list[StoredJob]:
             runs = self._database.runs
             rows = db.execute(
                 "SELECT id, owner FROM jobs WHERE status = 'open' ORDER BY created_at, rowid"
@@ -75,13 +75,13 @@ class Jobs:
 
         return await self._database.write(take)
 
-    async def get(self, job_id: str) -> Job | None:
+    async def get(self, job_id: str) -> StoredJob | None:
         return await self._database.read(lambda db: self._load(db, job_id))
 
-    async def last_done(self) -> Job | None:
+    async def last_done(self) -> StoredJob | None:
         """Of the jobs that ran to their end, the one that was last written to."""
 
-        def select(db: sqlite3.Connection) -> Job | None:
+        def select(db: sqlite3.Connection) -> StoredJob | None:
             row = db.execute(
                 "SELECT job_id FROM journal JOIN jobs ON jobs.id = job_id WHERE status = 'done' "
                 "ORDER BY journal.id DESC LIMIT 1"
@@ -90,7 +90,7 @@ class Jobs:
 
         return await self._database.read(select)
 
-    def _load(self, db: sqlite3.Connection, job_id: str) -> Job | None:
+    def _load(self, db: sqlite3.Connection, job_id: str) -> StoredJob | None:
         row = db.execute(
             "SELECT name, arguments, created_at, status FROM jobs WHERE id = ?", (job_id,)
         ).fetchone()
@@ -99,7 +99,9 @@ class Jobs:
         name, arguments, created_at, status = row
         lines = db.execute("SELECT json FROM journal WHERE job_id = ? ORDER BY id", (job_id,))
         journal = tuple(self._database.decode(line) for (line,) in lines.fetchall())
-        return Job(job_id, name, self._database.decode(arguments), created_at, status, journal)
+        return StoredJob(
+            job_id, name, self._database.decode(arguments), created_at, status, journal
+        )
 
 
 def close_job(db: sqlite3.Connection, job_id: str, status: str, owner: str) -> None:

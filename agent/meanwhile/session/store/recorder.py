@@ -17,7 +17,7 @@ from meanwhile.session.store.event_rows import add_events, update_of
 from meanwhile.session.store.faults import UnusableStoreError
 from meanwhile.session.store.jobs import close_job
 from meanwhile.session.store.store import Store
-from meanwhile.session.store.thinning import Sieve
+from meanwhile.session.store.thinning import EventThinner
 from meanwhile.session.store.unfinished import is_shut_down
 from meanwhile.system.errors import MeanwhileError
 
@@ -48,7 +48,7 @@ class Recorder:
         """None until somebody has spoken or a call has begun, and that is stored."""
         self._database = store.database
         self._bus = bus
-        self._sieve = Sieve()
+        self._thinner = EventThinner()
         self._prelude: deque[_Entry] = deque(maxlen=MAX_PRELUDE)
         self._backlog: list[_Entry] = []
         self._jobs: dict[str, str] = {}
@@ -90,7 +90,7 @@ class Recorder:
         own = isinstance(event, Problem | ProblemSolved) and event.source == SOURCE
         if own or self._given_up:
             return
-        entries = [_Entry(kept, self._job_ended_by(kept)) for kept in self._sieve.take(event)]
+        entries = [_Entry(kept, self._job_ended_by(kept)) for kept in self._thinner.take(event)]
         if not self._begun and isinstance(event, _TALK):
             self._begun, self._backlog = True, list(self._prelude)
         if not self._begun:

@@ -11,7 +11,7 @@ from meanwhile.core import prompts
 from meanwhile.core.conductor.facts import ResultRecovered
 from meanwhile.session.store.database import Database, encode
 from meanwhile.session.store.event_rows import add_events, lines_of, parse
-from meanwhile.session.store.unfinished import LooseEnds
+from meanwhile.session.store.unfinished import UnfinishedWork
 
 
 def recover(database: Database, db: sqlite3.Connection) -> list[ResultRecovered]:
@@ -37,7 +37,7 @@ def recover(database: Database, db: sqlite3.Connection) -> list[ResultRecovered]
 
 
 def _wind_up(db: sqlite3.Connection, conversation_id: int) -> None:
-    ends = LooseEnds(parse(lines_of(db, conversation_id)))
+    ends = UnfinishedWork(parse(lines_of(db, conversation_id)))
     add_events(db, conversation_id, ends.closing_events())
     for call, end in ends.unheard():
         still_waits = db.execute("SELECT 1 FROM unheard WHERE call_id = ?", (call.call_id,))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from meanwhile.session.store.conversations import Conversations
 from meanwhile.session.store.database import Database
-from meanwhile.session.store.jobs import Jobs
+from meanwhile.session.store.jobs import JobStore
 from meanwhile.session.store.scripts import Scripts
 
 FILE_NAME = "meanwhile.sqlite3"
@@ -20,7 +20,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.database = Database(path.resolve())
         self.conversations = Conversations(self.database)
-        self.jobs = Jobs(self.database)
+        self.jobs = JobStore(self.database)
         self.scripts = Scripts(self.database)
 
     async def __aenter__(self) -> "Store":

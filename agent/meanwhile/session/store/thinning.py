@@ -17,7 +17,7 @@ KEPT_IN_FULL = 128
 KEPT_PER_DOUBLING = 32
 
 
-class Sieve:
+class EventThinner:
     """A flood of progress is thinned more the longer it lasts, but its last word is kept."""
 
     def __init__(self) -> None:

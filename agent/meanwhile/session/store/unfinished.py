@@ -18,7 +18,7 @@ CUT_OFF_REPLY = "cut off"
 _LETS_GO = (Ending.DISMISSED, Ending.CALLED_INSTEAD, Ending.QUIET, Ending.NOTHING_TO_TELL)
 
 
-class LooseEnds:
+class UnfinishedWork:
     def __init__(self, events: Iterable[Event]) -> None:
         self._calls: dict[str, ToolCallStarted] = {}
         self._ends: dict[str, ToolCallUpdated] = {}

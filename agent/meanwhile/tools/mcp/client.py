@@ -29,7 +29,7 @@ from meanwhile.tools.mcp.saved_state import RemoteTool
 from meanwhile.tools.mcp.specs import may_reach_others, parameters_of, plain_schema
 from meanwhile.tools.mcp.stdio import ServerProcess
 from meanwhile.tools.results import cut, error_text
-from meanwhile.tools.source import Call, Outcome
+from meanwhile.tools.source import Invocation, Outcome
 from meanwhile.tools.throttle import Throttle
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class ServerClient:
         session.cancel()
         await asyncio.gather(self._process.stop(), asyncio.wait([session], timeout=GOODBYE))
 
-    async def call(self, tool: str, call: Call) -> Outcome | None:
+    async def call(self, tool: str, call: Invocation) -> Outcome | None:
         """None if the server had forgotten our session, and so ran nothing."""
         if fault := _fault_in(call.arguments, self._schemas.get(tool, {})):
             return Outcome("error", cut(prompts.bad_arguments(call.name, [fault])), misuse=True)

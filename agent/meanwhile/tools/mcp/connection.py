@@ -15,7 +15,7 @@ from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.mcp.launch import Launch
 from meanwhile.tools.mcp.saved_state import RemoteTool
 from meanwhile.tools.results import error_text
-from meanwhile.tools.source import Call, Outcome
+from meanwhile.tools.source import Invocation, Outcome
 
 T = TypeVar("T")
 
@@ -55,7 +55,7 @@ class Connection:
     async def started(self) -> None:
         await self._unless_ended(self.ready)
 
-    async def call(self, tool: str, call: Call) -> Outcome | None:
+    async def call(self, tool: str, call: Invocation) -> Outcome | None:
         """None if the call did not reach the server, and may be made on a new connection."""
         await self.started()
         self._calls += 1

@@ -20,7 +20,7 @@ from meanwhile.tools.mcp.launch import Launch
 from meanwhile.tools.mcp.saved_state import Memory, RemoteTool
 from meanwhile.tools.mcp.specs import tool_names
 from meanwhile.tools.results import cut
-from meanwhile.tools.source import Call, Offer, Outcome
+from meanwhile.tools.source import Invocation, Offer, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -179,7 +179,7 @@ class Server:
     def _failed(self, reason: object) -> str:
         return f'The server "{self.entry.name}" in {self.path.name} failed. {reason}'
 
-    async def _run(self, tool: str, call: Call) -> Outcome:
+    async def _run(self, tool: str, call: Invocation) -> Outcome:
         call.start_clock()
         work = asyncio.create_task(self._call(tool, call))
         try:
@@ -187,7 +187,7 @@ class Server:
         finally:
             work.cancel()
 
-    async def _call(self, tool: str, call: Call) -> Outcome:
+    async def _call(self, tool: str, call: Invocation) -> Outcome:
         """A server that has failed is started again for the call."""
         try:
             for _ in range(2):

@@ -12,7 +12,7 @@ from meanwhile.tools.plugins.files import PluginCode, PluginError
 from meanwhile.tools.plugins.messages import Message, pack_event, unpack_event
 from meanwhile.tools.plugins.output import Output
 from meanwhile.tools.plugins.process import Child, WorkerProcess
-from meanwhile.tools.source import Call, Outcome, Services
+from meanwhile.tools.source import Invocation, Outcome, Services
 
 IMPORT_LIMIT = 20.0
 MAX_EVENT_BACKLOG = 10_000
@@ -21,7 +21,7 @@ MAX_EVENT_BACKLOG = 10_000
 
 @dataclass
 class _Pending:
-    call: Call
+    call: Invocation
     outcome: asyncio.Future[Outcome]
     was_asked: bool = False
     """The worker's loop has seen the cancel, so it is not blocked."""
@@ -84,7 +84,7 @@ class Worker:
         if not self.exited.done():
             self._services.bus.subscribe(self._forward)
 
-    async def run(self, call: Call) -> Outcome:
+    async def run(self, call: Invocation) -> Outcome:
         if self.exited.done():
             return self._death_notice()
         pending = _Pending(call, asyncio.get_running_loop().create_future())

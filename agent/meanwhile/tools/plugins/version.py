@@ -11,7 +11,7 @@ from meanwhile.tools.plugins.client import Worker
 from meanwhile.tools.plugins.files import PluginCode, PluginError
 from meanwhile.tools.plugins.output import Output
 from meanwhile.tools.plugins.pool import WorkerPool
-from meanwhile.tools.source import Call, Outcome
+from meanwhile.tools.source import Invocation, Outcome
 
 
 class Version:
@@ -58,7 +58,7 @@ class Version:
             self._loading = asyncio.create_task(self._start_worker())
         return self._loading
 
-    async def run(self, call: Call) -> Outcome:
+    async def run(self, call: Invocation) -> Outcome:
         self._calls += 1
         try:
             loading = self.load()

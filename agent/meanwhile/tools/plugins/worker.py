@@ -27,7 +27,7 @@ from meanwhile.tools.plugins.importer import (
 from meanwhile.tools.plugins.messages import Message, decode, encode, pack_event, unpack_event
 from meanwhile.tools.plugins.output import KEPT_BYTES
 from meanwhile.tools.registry import Tools
-from meanwhile.tools.source import Call, Offer, Outcome, Services
+from meanwhile.tools.source import Invocation, Offer, Outcome, Services
 from meanwhile.tools.tool import Tool
 
 NO_TOOLS = (
@@ -85,7 +85,7 @@ class _Server:
         self._sources = [LocalSource(tools) for tools in toolsets]
         self._bus = _SessionBus(host)
         self._services = Services(self._bus, ConversationHistory(), context, plugin=plugin)
-        self._calls: dict[str, tuple[Call, asyncio.Task[None]]] = {}
+        self._calls: dict[str, tuple[Invocation, asyncio.Task[None]]] = {}
 
     async def serve(self) -> None:
         for source in self._sources:
@@ -117,7 +117,9 @@ class _Server:
                 def report(text: str, progress: float | None) -> None:
                     self._host.send("progress", id=call_id, text=text, progress=progress)
 
-                call = Call(call_id, name, arguments, report, wants_value=message["wants_value"])
+                call = Invocation(
+                    call_id, name, arguments, report, wants_value=message["wants_value"]
+                )
                 self._calls[call_id] = call, asyncio.create_task(self._run(call))
             case {"kind": "cancel", "id": call_id} if call_id in self._calls:
                 self._calls[call_id][0].stop.set()
@@ -128,7 +130,7 @@ class _Server:
             case {"kind": "event", "event": event}:
                 self._bus.dispatch_here(unpack_event(event))
 
-    async def _run(self, call: Call) -> None:
+    async def _run(self, call: Invocation) -> None:
         if offer := next((each for each in self._offers() if each.spec.name == call.name), None):
             outcome = await offer.run(call)
         else:

@@ -49,7 +49,7 @@ def test_holding_phrases_that_wait_merge(world):
     assert world.trace[-1] == "holding back_up+scan scheduled"
 
 
-def test_hold_1_a_merged_holding_phrase_keeps_the_part_that_is_still_true(world):
+def test_a_merged_holding_phrase_keeps_the_part_that_is_still_true(world):
     world.user_says("Do both")
     first = world.model_calls("back_up").call_id
     world.model_calls("scan")
@@ -59,7 +59,7 @@ def test_hold_1_a_merged_holding_phrase_keeps_the_part_that_is_still_true(world)
     assert world.speech.request.text == "Scanning."
 
 
-def test_hold_2_holding_phrases_wait_for_the_user_and_do_not_pile_up(world):
+def test_holding_phrases_wait_for_the_user_and_do_not_pile_up(world):
     call_id = world.start("back_up")
     for _ in range(3):
         world.user_starts()
@@ -111,7 +111,7 @@ def test_a_minute_of_steady_progress_is_all_shown_and_spoken_four_times(world):
         ('{"s": "\\ud800"}', "not valid JSON"),
     ],
 )
-def test_err_3_unreadable_arguments_run_nothing_and_leave_a_sound_history(world, arguments, cause):
+def test_unreadable_arguments_run_nothing_and_leave_a_sound_history(world, arguments, cause):
     world.start("add", arguments)
     assert (world.running, world.trace[:2]) == ({}, ["started add", "error add"])
     assert entries(world, ModelCall)[0].arguments == "{}"
@@ -142,7 +142,7 @@ def test_the_user_may_repeat_a_call_over_its_result(world):
     assert world.start("add") in world.running
 
 
-def test_int_1_a_question_over_a_result_does_not_repeat_its_action(world):
+def test_a_question_over_a_result_does_not_repeat_its_action(world):
     world.end(world.start("add"))
     world.speak_through(0.1)
     world.user_says("Is that done?")

@@ -3,27 +3,27 @@ import pytest
 from meanwhile.audio.choices import WAKE_WORDS
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.facts import CallEnded
-from meanwhile.core.conductor.orders import Phrase, recognise
+from meanwhile.core.conductor.orders import Order, recognise
 
 
 @pytest.mark.parametrize(
     ("text", "phrase"),
     [
-        ("Stop.", Phrase("stop")),
-        ("Okay, stop talking, please!", Phrase("stop")),
-        ("That\u2019s enough", Phrase("stop")),
-        ("Thank you very much.", Phrase("thanks")),
-        ("What's still running?", Phrase("status")),
-        ("Could you cancel that?", Phrase("cancel")),
-        ("Cancel the backup, please.", Phrase("cancel", "the backup")),
-        ("cancel all", Phrase("cancel_all")),
-        ("Uh-huh.", Phrase("filler")),
-        *((f"{wake_word}, stop.", Phrase("stop")) for wake_word in WAKE_WORDS),
-        ("Stop, Jarvis.", Phrase("stop")),
-        ("Oh, thanks.", Phrase("thanks")),
-        ("No.", Phrase("no")),
+        ("Stop.", Order("stop")),
+        ("Okay, stop talking, please!", Order("stop")),
+        ("That\u2019s enough", Order("stop")),
+        ("Thank you very much.", Order("thanks")),
+        ("What's still running?", Order("status")),
+        ("Could you cancel that?", Order("cancel")),
+        ("Cancel the backup, please.", Order("cancel", "the backup")),
+        ("cancel all", Order("cancel_all")),
+        ("Uh-huh.", Order("filler")),
+        *((f"{wake_word}, stop.", Order("stop")) for wake_word in WAKE_WORDS),
+        ("Stop, Jarvis.", Order("stop")),
+        ("Oh, thanks.", Order("thanks")),
+        ("No.", Order("no")),
         (f"{'m' * 200} " * 4 + "what", None),
-        ("Hey Jarvis, yes.", Phrase("yes")),
+        ("Hey Jarvis, yes.", Order("yes")),
         ("Don't stop.", None),
         ("Don't cancel the backup.", None),
         ("Thanks, and what time is it?", None),
@@ -31,8 +31,8 @@ from meanwhile.core.conductor.orders import Phrase, recognise
         ("", None),
     ],
 )
-def test_a_phrase_must_be_the_whole_turn(text, phrase):
-    assert recognise(text) == phrase
+def test_a_phrase_must_be_the_whole_turn(text, order):
+    assert recognise(text) == order
 
 
 @pytest.mark.parametrize(

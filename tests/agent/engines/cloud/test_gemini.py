@@ -118,7 +118,7 @@ async def test_a_late_transcript_is_shown_and_not_answered_again():
         assert len(rig.said) == 1
 
 
-async def test_err_3_a_wrong_argument_gets_one_error_output(rig):
+async def test_a_wrong_argument_gets_one_error_output(rig):
     rig.types("Add", calling(call("add", a="two", b=3)))
     await rig.settles()
     [answer] = tool_texts(await rig.model_knows())

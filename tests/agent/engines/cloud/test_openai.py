@@ -4,8 +4,8 @@ import pytest
 
 from meanwhile import AssistantSaid, StateChanged, UserSaid
 from meanwhile.engines.cloud.faults import DroppedError, handshake_fault
-from meanwhile.engines.openai.channel import ServerError
 from meanwhile.engines.openai.engine import realtime_url
+from meanwhile.engines.openai.protocol import ServerError
 from meanwhile.system.errors import MeanwhileError
 from tests.conformance.rig import call, calling
 from tests.conformance.test_calls import ADD, told, tool_texts
@@ -29,7 +29,7 @@ def sent(rig, kind):
     return rig.server.session.of_type(kind)
 
 
-async def test_cut_1_a_stalled_response_is_truncated_within_what_was_received(rig):
+async def test_a_stalled_response_is_truncated_within_what_was_received(rig):
     rig.server.stalls = True
     rig.audio.played = lambda speech_id: 3.0  # a clock that ran on through the stall
     rig.types("Go", Reply("0123456789"))
@@ -42,7 +42,7 @@ async def test_cut_1_a_stalled_response_is_truncated_within_what_was_received(ri
     assert len(sent(rig, "response.cancel")) == 1
 
 
-async def test_cut_2_a_finished_response_is_truncated_to_what_was_played(rig):
+async def test_a_finished_response_is_truncated_to_what_was_played(rig):
     rig.audio.limit = 0.2
     rig.types("Count", Reply("word " * 33 + "ok"))
     await rig.reaches("speaking")
@@ -68,7 +68,7 @@ async def test_speech_that_never_played_is_deleted(rig):
     assert sent(rig, "conversation.item.truncate") == []
 
 
-async def test_err_3_a_call_that_was_cut_off_never_runs_and_breaks_nothing(rig):
+async def test_a_call_that_was_cut_off_never_runs_and_breaks_nothing(rig):
     rig.server.stalls = True
     rig.types("Go", calling(("add", '{"a": 2, "b')))
     await rig.model_is_asked()
@@ -83,14 +83,14 @@ async def test_err_3_a_call_that_was_cut_off_never_runs_and_breaks_nothing(rig):
 @pytest.mark.parametrize(
     ("arguments", "fault"), [('{"a": 2, "b', "not valid JSON"), ("[2, 3]", "not an object")]
 )
-async def test_err_3_unreadable_arguments_get_one_error_output(rig, arguments, fault):
+async def test_unreadable_arguments_get_one_error_output(rig, arguments, fault):
     rig.types("Add", calling(("add", arguments)))
     await rig.settles()
     [answer] = tool_texts(await rig.model_knows())
     assert (fault in answer, rig.runs["add"]) == (True, 0)
 
 
-async def test_par_1_results_that_beat_the_end_of_the_response_wait_for_it(rig):
+async def test_results_that_beat_the_end_of_the_response_wait_for_it(rig):
     async def hold_back_the_end(session):
         finish = session._finish
 
@@ -292,7 +292,7 @@ async def test_a_reply_that_the_server_cancels_for_a_cough_is_made_again(rig):
 
 
 @pytest.mark.parametrize("names_the_event", [True, False])
-async def test_net_2_a_server_that_refuses_made_up_calls_gets_the_result_as_quoted_text(
+async def test_a_server_that_refuses_made_up_calls_gets_the_result_as_quoted_text(
     rig, names_the_event
 ):
     rig.server.takes_made_up_calls = False

@@ -59,7 +59,7 @@ async def test_a_failure_and_an_interruption_leave_the_conversation_working(rig)
     assert rig.said[-1] == "The tool said: The sum is 5."
 
 
-async def test_net_2_a_new_connection_accepts_the_restored_conversation(rig, url):
+async def test_a_new_connection_accepts_the_restored_conversation(rig, url):
     rig.types(SLOW)
     await rig.sees("holding back_up completed")
     rig.session.use_engine(create_engine("openai", url=url))

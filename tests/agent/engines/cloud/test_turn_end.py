@@ -111,7 +111,7 @@ async def test_a_head_start_that_comes_to_nothing_is_not_the_users_problem(rig, 
 async def test_a_pause_after_unfinished_words_does_not_end_the_turn(name):
     async with cloud_rig(name, afterthought=60) as rig:
         await chat(rig, "cats")
-        line, judged = rig.engine._line, asyncio.Event()
+        line, judged = rig.engine._conn, asyncio.Event()
         judge = line.seems_unfinished
 
         def watched(words):

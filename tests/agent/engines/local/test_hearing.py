@@ -7,7 +7,7 @@ import pytest
 
 from meanwhile import UserSaid
 from meanwhile.audio.base import VoiceEnded, VoicePaused
-from meanwhile.audio.ear import Ear
+from meanwhile.audio.front_end import FrontEnd
 from meanwhile.audio.samples import Format
 from meanwhile.core.sound import Sound
 from meanwhile.engines import turn_end
@@ -96,7 +96,7 @@ async def test_an_unfinished_sentence_and_its_end_are_one_turn(rig, parts):
     assert rig.model.seen == [[("user", "Set a timer for ten minutes.")]]
 
 
-async def test_ear_3_a_transcript_that_is_slower_than_the_pause_splits_no_turn(rig, parts):
+async def test_a_transcript_that_is_slower_than_the_pause_splits_no_turn(rig, parts):
     rig.audio.begin_speaking()
     rig.audio.pause_speaking()
     assert await judgement(rig) > 1
@@ -206,7 +206,7 @@ async def test_holding_phrases_are_made_before_they_are_wanted(rig, parts):
         ("Set a timer for ten minutes", 0.4, "and thirty seconds."),
     ],
 )
-async def test_ear_3_real_speech_with_a_pause_in_it_is_one_turn(rig, parts, start, pause, end):
+async def test_real_speech_with_a_pause_in_it_is_one_turn(rig, parts, start, pause, end):
     """The audio waits for each judgement, as if recognition took no time."""
     parts.transcribe = real_recogniser().transcribe
     parts.is_complete = lambda text: text.startswith("Set a timer for 10 minutes")
@@ -214,15 +214,15 @@ async def test_ear_3_real_speech_with_a_pause_in_it_is_one_turn(rig, parts, star
     second_of_silence, block = bytes(2 * first.rate), first.rate // 50 * 2
     gap = bytes(2 * int(pause * first.rate))
     pcm = second_of_silence + first.pcm + gap + second.pcm + 2 * second_of_silence
-    ear, ends = Ear(), 0
+    front_end, ends = FrontEnd(), 0
     for at in range(0, len(pcm), block):
-        outputs = ear.heard(pcm[at : at + block], Format(first.rate, 1))
+        outputs = front_end.heard(pcm[at : at + block], Format(first.rate, 1))
         for output in outputs:
             rig.audio.emit(output)
             ends += isinstance(output, VoiceEnded)
             if isinstance(output, VoicePaused):
                 await judgement(rig)
-                outputs += ear.end_after(output, await judgement(rig))
+                outputs += front_end.end_after(output, await judgement(rig))
     await rig.settles()
     assert ends == 1
     [words] = heard(rig)

@@ -32,5 +32,5 @@ from meanwhile.engines.local.pronunciation import pronounceable
         ("[[hello]]", "hello"),
     ],
 )
-def test_say_2_values_are_put_as_people_say_them(written, spoken):
+def test_values_are_put_as_people_say_them(written, spoken):
     assert pronounceable(written) == spoken

@@ -22,7 +22,7 @@ def test_a_file_that_is_no_voice_is_explained(tmp_path):
         ("The backup is 50% done.", "50%"),
     ],
 )
-def test_say_2_a_listener_gets_the_value(text, value):
+def test_a_listener_gets_the_value(text, value):
     heard = real_recogniser().transcribe(real_voice().speak(text))
     assert has_words(heard.replace("°C", " degrees Celsius"), value), heard
 

@@ -9,7 +9,7 @@ from tests.support.plugin_folder import gone, tool
 from tests.support.tool_bench import eventually
 
 
-async def test_plg_1_a_broken_save_keeps_the_last_good_version(folder):
+async def test_a_broken_save_keeps_the_last_good_version(folder):
     folder.save("a.py", tool("a", "return 'old'"))
     folder.save("b.py", tool("b", "return 'other'"))
     async with folder.open(watch=True) as bench:
@@ -46,7 +46,7 @@ async def test_a_call_finishes_on_its_code_and_a_new_folder_is_watched(folder, t
         await eventually(lambda: bench.runner.specs)
 
 
-async def test_pkg_1_libraries_odd_names_and_encodings(folder):
+async def test_libraries_odd_names_and_encodings(folder):
     uses = "import calendar, csv, html.parser, sqlite3, zoneinfo\n"
     folder.save(
         "calendar.py", uses + tool("a", "return calendar.isleap(2024)"), encoding="utf-8-sig"
@@ -72,7 +72,7 @@ async def test_a_plugin_that_hangs_at_import_fails(folder, monkeypatch):
         assert "still loading" in (await bench.next_event(PluginUpdated)).error
 
 
-async def test_promise_10_printing_dying_and_blocking_harm_only_the_call(folder, monkeypatch):
+async def test_printing_dying_and_blocking_harm_only_the_call(folder, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up")
     noisy = "print('x'); os.write(1, b'{'); sys.stdin.read()\n    "
     folder.save(
@@ -140,7 +140,7 @@ asyncio.run(main())
 """
 
 
-async def test_end_1_closing_ends_the_call_the_worker_and_its_child(folder):
+async def test_closing_ends_the_call_the_worker_and_its_child(folder):
     folder.save("a.py", STUCK)
     async with folder.open() as bench:
         call_id = await bench.underway("stuck")
@@ -148,7 +148,7 @@ async def test_end_1_closing_ends_the_call_the_worker_and_its_child(folder):
     await eventually(lambda: all(map(gone, bench.progress(call_id)[0].message.split())))
 
 
-async def test_end_1_workers_die_with_a_host_that_is_killed(folder, pytestconfig):
+async def test_workers_die_with_a_host_that_is_killed(folder, pytestconfig):
     folder.save("a.py", STUCK)
     host = await asyncio.create_subprocess_exec(
         *(sys.executable, "-c", HOST, folder.path, folder.cache),

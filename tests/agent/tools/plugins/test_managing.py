@@ -74,9 +74,7 @@ def {name}(storage: Storage, settings: Settings, by: int = 1):
             assert [await bench.text("a"), await bench.text("b")] == [expected, expected]
 
 
-async def test_promise_10_plugins_that_are_read_together_do_not_harm_each_other(
-    folder, monkeypatch
-):
+async def test_plugins_that_are_read_together_do_not_harm_each_other(folder, monkeypatch):
     monkeypatch.setattr(reader, "PATIENCE", 0.2)
     folder.save("a b.py", tool("first", "pass"))
     folder.save("a_b.py", tool("second", "pass"))

@@ -31,7 +31,7 @@ async def measure(fitted):
     return len(fitted.instructions) + sum(len(text) for _, text in conversation(fitted))
 
 
-def test_ear_3_neighbouring_words_are_merged_in_order():
+def test_neighbouring_words_are_merged_in_order():
     stop = UserWords("stop", handled=True)
     assert written(stop, "Remind me to", "water the plants") == ["Remind me to water the plants"]
 
@@ -89,14 +89,14 @@ async def test_a_long_conversation_is_trimmed_to_its_room():
         assert await measure(await window.fit(request, measure, 9000)) <= 300
 
 
-async def test_res_2_the_question_outlasts_a_huge_result():
+async def test_the_question_outlasts_a_huge_result():
     huge = prompt("Old", CALL, STARTED, "The question", LateResult("1", "back_up", "x" * 5_000_000))
     fitted = await HistoryWindow().fit(huge, measure, 1000)
     assert fitted.history[0].text == "The question"
     assert prompts.MIDDLE_LEFT_OUT in fitted.history[-1].text
 
 
-async def test_res_2_a_huge_message_keeps_both_ends():
+async def test_a_huge_message_keeps_both_ends():
     fitted = await HistoryWindow().fit(prompt(f"Sum up {'x' * 90_000} please"), measure, 1000)
     assert fitted.history[0].text.startswith("Sum up")
     assert fitted.history[0].text.endswith("please")

@@ -175,7 +175,7 @@ async def test_a_report_yields_calls_only_if_allowed(server, model, allowed):
     assert "12 files" in server.requests[0]["messages"][-1]["content"]
 
 
-async def test_res_2_an_overflow_is_retried_with_less_history(server, model):
+async def test_an_overflow_is_retried_with_less_history(server, model):
     server.context_characters = 2000
     old = [e for n in range(40) for e in (f"Old {n}", AssistantWords(str(n), "answer", "Yes."))]
     call = [ModelCall("1", "back_up", A), CallAnswer("1", "back_up", "x" * 50_000)]

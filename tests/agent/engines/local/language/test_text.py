@@ -29,7 +29,7 @@ def test_written_calls_read_back(calls):
 
 
 @pytest.mark.parametrize("cut", ['[f(a="kit', "[f(a=12", "[f("])
-def test_err_3_a_call_that_was_cut_off_has_unreadable_arguments(cut):
+def test_a_call_that_was_cut_off_has_unreadable_arguments(cut):
     (call,) = read_calls(cut)
     with pytest.raises(json.JSONDecodeError):
         json.loads(call.arguments)

@@ -33,7 +33,7 @@ def question():
         (1, 0.15, True),
     ],
 )
-def test_ear_1_the_first_reply_makes_no_turn_and_the_next_question_does(gain, delay, harsh):
+def test_the_first_reply_makes_no_turn_and_the_next_question_does(gain, delay, harsh):
     asked_at = len(reply()) / RATE + 1
     played = np.concatenate([reply(), pause(3)])
     heard = mixed(echo_of(played, gain, delay, harsh=harsh), question(), asked_at)
@@ -43,7 +43,7 @@ def test_ear_1_the_first_reply_makes_no_turn_and_the_next_question_does(gain, de
 
 
 @pytest.mark.parametrize("offset", range(0, 512, 64))
-def test_ear_1_nor_do_the_first_words_wherever_they_fall_in_a_frame(offset):
+def test_nor_do_the_first_words_wherever_they_fall_in_a_frame(offset):
     played = np.concatenate([pause(0.3 + offset / RATE), reply()[: 3 * RATE // 2]])
     assert utterances(echo_of(played, 0.33, 0.23, harsh=True), played) == []
 
@@ -97,7 +97,7 @@ def key_clicks(random, count):
     return np.convolve(0.2 * (random.random(count) < 6 / RATE), click, "same")
 
 
-def test_ear_2_noise_makes_no_turn_and_the_words_after_it_make_one():
+def test_noise_makes_no_turn_and_the_words_after_it_make_one():
     random, minute = np.random.default_rng(0), 60 * RATE
     noises = [pause(60), fan(random, minute), key_clicks(random, minute)]
     [(noticed, _)] = utterances(np.concatenate([*noises, spoken("Thank you"), pause(1)]))
@@ -105,7 +105,7 @@ def test_ear_2_noise_makes_no_turn_and_the_words_after_it_make_one():
 
 
 @needs_shared_data
-def test_ear_2_a_real_kitchen_makes_no_turn():
+def test_a_real_kitchen_makes_no_turn():
     assert utterances(recording("speech/noise/kitchen.wav")) == []
 
 

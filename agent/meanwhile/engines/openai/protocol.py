@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import count
 
-from meanwhile.engines.cloud.wire import Json, Wire
+from meanwhile.engines.cloud.json_socket import Json, JsonSocket
 
 RATE = 24_000
 BYTES_PER_MS = 48
@@ -12,15 +12,15 @@ BYTES_PER_MS = 48
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
-class Channel:
-    def __init__(self, wire: Wire) -> None:
-        self._wire = wire
+class EventSender:
+    def __init__(self, socket: JsonSocket) -> None:
+        self._socket = socket
         self._numbers = count(1)
 
     def send(self, kind: str, **fields: object) -> str:
         """Returns the event's id, which an error about it repeats."""
         event_id = f"event_mw_{next(self._numbers)}"
-        self._wire.send({"type": kind, "event_id": event_id, **fields})
+        self._socket.send({"type": kind, "event_id": event_id, **fields})
         return event_id
 
 

@@ -5,20 +5,20 @@ import time
 from collections.abc import Awaitable, Callable
 
 from meanwhile.engines.cloud.faults import DroppedError
-from meanwhile.engines.cloud.pace import Pace
+from meanwhile.engines.cloud.timeouts import Timeouts
 
 
-class Link:
+class Reconnector:
     def __init__(
         self,
-        pace: Pace,
+        timeouts: Timeouts,
         *,
         converse: Callable[[], Awaitable[None]],
         dropped: Callable[[], None],
         gave_up: Callable[[Exception], None],
     ) -> None:
         """`converse` connects, and runs until it raises."""
-        self._pace = pace
+        self._timeouts = timeouts
         self._converse, self._dropped, self._gave_up = converse, dropped, gave_up
         self._task: asyncio.Task[None] | None = None
         self._closing: set[asyncio.Task[None]] = set()
@@ -33,7 +33,7 @@ class Link:
     def renew(self) -> None:
         """Replace a connection that still works. It counts as a try, in case none ever does."""
         self.hang_up()
-        if self._failures < len(self._pace.backoff):
+        if self._failures < len(self._timeouts.backoff):
             self._failures += 1
             self._task = asyncio.create_task(self._run())
 
@@ -66,7 +66,7 @@ class Link:
                     self._task = None
                     self._gave_up(error)
                     return
-            wait = self._pace.backoff[self._failures]
+            wait = self._timeouts.backoff[self._failures]
             self._failures += 1
             self._dropped()
             await asyncio.sleep(wait)
@@ -74,5 +74,5 @@ class Link:
     def _may_try_again(self) -> bool:
         now = time.monotonic()
         self._down_since = self._down_since or now
-        in_time = now - self._down_since < self._pace.outage
-        return in_time and self._failures < len(self._pace.backoff)
+        in_time = now - self._down_since < self._timeouts.outage
+        return in_time and self._failures < len(self._timeouts.backoff)

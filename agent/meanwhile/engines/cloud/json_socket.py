@@ -39,7 +39,7 @@ class _DirectConnect(connect):
         return exc
 
 
-class Wire:
+class JsonSocket:
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
         self._fault: LinkError | None = None
@@ -69,7 +69,9 @@ class Wire:
 
 
 @asynccontextmanager
-async def open_wire(url: str, headers: dict[str, str], patience: float) -> AsyncIterator[Wire]:
+async def open_socket(
+    url: str, headers: dict[str, str], patience: float
+) -> AsyncIterator[JsonSocket]:
     try:
         socket = await _DirectConnect(
             url,
@@ -90,7 +92,7 @@ async def open_wire(url: str, headers: dict[str, str], patience: float) -> Async
     except (OSError, WebSocketException) as error:
         raise DroppedError(str(error) or "no answer in time") from None
     try:
-        yield Wire(socket)
+        yield JsonSocket(socket)
     finally:
         try:
             with suppress(TimeoutError):

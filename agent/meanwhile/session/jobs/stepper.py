@@ -12,7 +12,7 @@ from meanwhile.scripts.journal import Began
 from meanwhile.scripts.waits import deadline_of
 
 
-class Pace:
+class Stepper:
     def __init__(
         self, call_id: str, paused: bool, tell: Callable[[CallWaiting | CallProgressed], None]
     ) -> None:

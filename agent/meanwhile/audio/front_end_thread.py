@@ -1,4 +1,4 @@
-"""Running the `Ear` away from both the audio callbacks and the event loop."""
+"""Running the `FrontEnd` away from both the audio callbacks and the event loop."""
 
 import asyncio
 import atexit
@@ -9,36 +9,36 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from meanwhile.audio.base import Heard, VoiceBegan
-from meanwhile.audio.ear import Ear
+from meanwhile.audio.front_end import FrontEnd
 from meanwhile.audio.samples import Format
 from meanwhile.audio.wake_word import Woke
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 
 Noticed = Heard | Woke | MeanwhileError
-Order = Callable[[Ear], Sequence[Noticed] | None]
+Work = Callable[[FrontEnd], Sequence[Noticed] | None]
 _Block = tuple[bytes, Format]
 _MOST_PLAYED = 200  # blocks, which pile up while the microphone gives none
-_NAP_SECONDS = 0.25
-_STARTLING = 2  # times the last peak before the nap
+_IDLE_SECONDS = 0.25
+_WAKING_RATIO = 2  # times the last peak before the nap
 
 
-class EarThread:
+class FrontEndThread:
     """Waking up costs more than listening, so in a still room it takes several blocks at a time."""
 
     def __init__(self, deliver: Callable[[Noticed], None]) -> None:
         self._deliver = deliver
-        self._orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
+        self._orders: queue.SimpleQueue[Work | None] = queue.SimpleQueue()
         self._played: deque[_Block] = deque(maxlen=_MOST_PLAYED)
         self._listening = False
         self._stretch = 0  # of listening: what belongs to an earlier one is dropped
-        self._ears_stretch = 0
+        self._threads_stretch = 0
         self._level = 0.0
         self._suspects_voice = False
         self._untold_beginning: VoiceBegan | None = None
         self._stopped = threading.Event()
         self._alarm = threading.Event()
-        self._ends_nap: float | None = None
+        self._waking_peak: float | None = None
         """While it naps: the peak that wakes it."""
         self._last_heard = b""
 
@@ -57,10 +57,10 @@ class EarThread:
         self._stretch = stretch = self._stretch + 1
         self._level = 0.0
         self._played.clear()
-        self.order(lambda ear: self._begin_stretch(ear, stretch))
+        self.order(lambda front_end: self._begin_stretch(front_end, stretch))
         self._listening = listening
 
-    def order(self, order: Order) -> None:
+    def order(self, order: Work) -> None:
         """Run this in its turn among the microphone's blocks, and deliver what it gives."""
         self._orders.put(order)
         self._alarm.set()
@@ -74,16 +74,16 @@ class EarThread:
         with contextlib.suppress(IndexError):
             while True:
                 played.append(self._played.popleft())
-        self._orders.put(lambda ear: self._hear(ear, played, (pcm, form)))
-        if (ends_nap := self._ends_nap) is not None and _peak(pcm) > ends_nap:
+        self._orders.put(lambda front_end: self._hear(front_end, played, (pcm, form)))
+        if (waking_peak := self._waking_peak) is not None and _peak(pcm) > waking_peak:
             self._alarm.set()
 
     def played(self, pcm: bytes, form: Format) -> None:
         """For the speaker's thread. It wakes nobody: the microphone's next block will."""
         if self._listening:
             self._played.append((pcm, form))
-            if self._ends_nap is not None and pcm != bytes(len(pcm)):
-                self._ends_nap = -1
+            if self._waking_peak is not None and pcm != bytes(len(pcm)):
+                self._waking_peak = -1
 
     async def run(self) -> None:
         """Calls `deliver` on the event loop, until cancelled."""
@@ -105,48 +105,48 @@ class EarThread:
 
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
         try:
-            ear = Ear()
+            front_end = FrontEnd()
             while order := self._orders.get():
-                self._carry_out(order, ear, loop)
-                if ear.is_at_rest:
-                    self._nap()
+                self._carry_out(order, front_end, loop)
+                if front_end.is_at_rest:
+                    self._idle()
         finally:
             self._stopped.set()
             atexit.unregister(self._stop_before_exit)
 
-    def _nap(self) -> None:
+    def _idle(self) -> None:
         if not self._orders.empty():
             return
         self._alarm.clear()
-        self._ends_nap = _STARTLING * _peak(self._last_heard)
+        self._waking_peak = _WAKING_RATIO * _peak(self._last_heard)
         if self._orders.empty():  # or one came before the alarm was set
-            self._alarm.wait(_NAP_SECONDS)
-        self._ends_nap = None
+            self._alarm.wait(_IDLE_SECONDS)
+        self._waking_peak = None
 
-    def _carry_out(self, order: Order, ear: Ear, loop: asyncio.AbstractEventLoop) -> None:
+    def _carry_out(self, order: Work, front_end: FrontEnd, loop: asyncio.AbstractEventLoop) -> None:
         try:
-            noticed = order(ear) or ()
+            noticed = order(front_end) or ()
         except MeanwhileError as error:
             noticed = [error]
         for item in noticed:
             if isinstance(item, VoiceBegan):
                 self._untold_beginning = item
-        self._level, self._suspects_voice = ear.level, ear.suspects_voice
+        self._level, self._suspects_voice = front_end.level, front_end.suspects_voice
         if noticed:
             with contextlib.suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(self._hand_over, self._ears_stretch, noticed)
+                loop.call_soon_threadsafe(self._hand_over, self._threads_stretch, noticed)
 
-    def _begin_stretch(self, ear: Ear, stretch: int) -> None:
-        self._ears_stretch = stretch
-        ear.reset()
+    def _begin_stretch(self, front_end: FrontEnd, stretch: int) -> None:
+        self._threads_stretch = stretch
+        front_end.reset()
 
-    def _hear(self, ear: Ear, played: list[_Block], heard: _Block) -> Sequence[Noticed]:
-        if self._ears_stretch != self._stretch:
+    def _hear(self, front_end: FrontEnd, played: list[_Block], heard: _Block) -> Sequence[Noticed]:
+        if self._threads_stretch != self._stretch:
             return ()
         for block in played:
-            ear.played(*block)
+            front_end.played(*block)
         self._last_heard = heard[0]
-        return ear.heard(*heard)
+        return front_end.heard(*heard)
 
     def _hand_over(self, stretch: int, noticed: Sequence[Noticed]) -> None:
         for item in noticed:

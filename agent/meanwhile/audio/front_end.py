@@ -20,7 +20,7 @@ _METER_RANGE_DB = 60
 _LAST_SYLLABLE = 3  # frames, as a wake word may be recognised before it is over
 
 
-class Ear:
+class FrontEnd:
     """Has no thread or clock of its own: the same blocks always give the same utterances."""
 
     def __init__(self) -> None:
