@@ -7,7 +7,7 @@ from meanwhile.core.conductor.orders import Order, recognise
 
 
 @pytest.mark.parametrize(
-    ("text", "phrase"),
+    ("text", "order"),
     [
         ("Stop.", Order("stop")),
         ("Okay, stop talking, please!", Order("stop")),
@@ -31,7 +31,7 @@ from meanwhile.core.conductor.orders import Order, recognise
         ("", None),
     ],
 )
-def test_a_phrase_must_be_the_whole_turn(text, order):
+def test_an_order_must_be_the_whole_turn(text, order):
     assert recognise(text) == order
 
 
