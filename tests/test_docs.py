@@ -1,6 +1,6 @@
 """The manual's links lead somewhere, and its examples run.
 
-The example in scripts.md needs a scripted model, and runs in tests/agent/scripts/test_running.py.
+The script library's example needs a scripted model: tests/agent/scripts/test_running.py runs it.
 Commands are only parsed here. Those that try an example plugin run in tests/app/test_manual.py.
 """
 
@@ -35,7 +35,8 @@ from tests.fakes.stepped_audio import SteppedAudio
 from tests.support.imports import private_imports
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
+SOURCES = ("agent", "app", "ui", "plugins", "packaging", "resources", "tests", ".github", ".ci")
 
 
 def anchors(page):
@@ -43,12 +44,35 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / file for file in re.findall(r"\]\((.*?)\)", index.read_text("utf-8"))}
+    assert set(ROOT.glob("docs/**/*.md")) - listed == {index}
+
+
+def test_each_page_that_the_source_names_exists():
+    files = [ROOT / "run", ROOT / "pyproject.toml"]
+    files += [path for folder in SOURCES for path in (ROOT / folder).rglob("*")]
+    named = [
+        (file, ROOT / page.decode(), anchor.decode())
+        for file in files
+        if file.is_file() and file.suffix != ".pyc"
+        for page, anchor in re.findall(
+            rb"(?<![\w/])(docs/[\w/-]+\.md)#?([\w-]*)", file.read_bytes()
+        )
+    ]
+    assert len(named) > 5
+    for file, page, anchor in named:
+        assert page.exists(), f"{file} names {page}"
+        assert not anchor or anchor in anchors(page), f"{file} names {page}#{anchor}"
 
 
 def examples(language):
@@ -115,7 +139,7 @@ def test_the_example_of_a_program_talks(monkeypatch, tmp_path):
 
     monkeypatch.setattr(Session, "ready", ask_and_quit)
     with pytest.raises(asyncio.CancelledError):
-        exec(example("usage.md", "agent.run()"), {})
+        exec(example("api.md", "agent.run()"), {})
     assert said == ["There are 3 people."]
 
 
@@ -176,7 +200,7 @@ def test_each_file_and_module_that_is_named_exists():
 
 
 def test_the_tables_of_built_ins_name_each_tool():
-    tables = "".join((ROOT / "docs" / f"builtins{x}.md").read_text("utf-8") for x in ("", "-time"))
+    tables = (ROOT / "docs/user/builtins.md").read_text("utf-8")
     rows = "".join(re.findall(r'^\| ".*', tables, re.MULTILINE))
     plugins = [import_module(f"plugins.{path.stem}") for path in ROOT.glob("plugins/[a-z]*")]
     tools = {tool.name for plugin in plugins for tool in plugin.tools if not tool.spec.hidden}

@@ -25,7 +25,7 @@ class BuildError(Exception):
 def run(program: str, *arguments: str | Path, env: Mapping[str, str] | None = None) -> str:
     """Returns standard output."""
     if not (path := shutil.which(program)):
-        raise BuildError(f"This needs {program} on PATH. See docs/packages.md.")
+        raise BuildError(f"This needs {program} on PATH. See docs/contributing/packaging.md.")
     result = subprocess.run(
         [path, *arguments],
         env={**os.environ, **(env or {})},

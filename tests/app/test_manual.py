@@ -8,7 +8,7 @@ import pytest
 
 from meanwhile.engines.local.understanding.routed import RoutedModel
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/plugins"
 
 
 @pytest.mark.parametrize(

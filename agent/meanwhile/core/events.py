@@ -1,4 +1,4 @@
-"""What a session tells its listeners. docs/events.md describes each field."""
+"""What a session tells its listeners. docs/library/events.md describes each field."""
 
 import time
 from typing import Annotated, Any, Literal

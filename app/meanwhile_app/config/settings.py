@@ -1,4 +1,4 @@
-"""What the user has chosen. settings_file.py stores it, and docs/settings.md describes it."""
+"""What the user has chosen. settings_file.py stores it, and docs/user/settings.md describes it."""
 
 import sys
 from collections.abc import Mapping

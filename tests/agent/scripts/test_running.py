@@ -29,7 +29,7 @@ async def stepped(agent, ticks):
 
 
 async def test_the_delay_example_runs_as_the_docs_print_it(capsys):
-    page = (ROOT / "docs" / "scripts.md").read_text("utf-8")
+    page = (ROOT / "docs/library/script-library.md").read_text("utf-8")
     example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     asked = []
 

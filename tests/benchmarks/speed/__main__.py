@@ -1,4 +1,4 @@
-"""The figures of docs/speed.md: python -m tests.benchmarks.speed [PART...] [--turns N]
+"""The figures of docs/benchmarks.md: python -m tests.benchmarks.speed [PART...] [--turns N]
 
 Each part runs in a process of its own, so that one that fails or hangs loses no other.
 """

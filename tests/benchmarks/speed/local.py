@@ -1,4 +1,4 @@
-"""How long the local engine keeps the user waiting. docs/speed-local.md gives the method."""
+"""How long the local engine keeps the user waiting. docs/benchmarks.md gives the method."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""Prints figures as Markdown, ready for docs/speed.md."""
+"""Prints figures as Markdown, ready for docs/benchmarks.md."""
 
 import statistics
 

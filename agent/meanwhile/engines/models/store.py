@@ -1,4 +1,4 @@
-"""Where models come from and where they are kept. docs/models.md describes the behaviour."""
+"""Where models come from and where they are kept. docs/user/models.md describes the behaviour."""
 
 import errno
 import os

@@ -1,4 +1,4 @@
-"""The port that remote frontends connect to. docs/remote.md describes the protocol."""
+"""The port that remote frontends connect to. docs/library/remote.md describes the protocol."""
 
 import asyncio
 import errno

@@ -1,1 +1,1 @@
-"""One SQLite file for conversations, jobs, saved scripts and plugin data. See docs/storage.md."""
+"""One SQLite file for conversations, jobs and saved scripts. See docs/contributing/formats.md."""

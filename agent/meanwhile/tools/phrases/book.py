@@ -1,4 +1,4 @@
-"""Sentences that call a tool with no model. docs/phrases.md describes the rules."""
+"""Sentences that call a tool with no model. docs/plugins/phrases.md describes the rules."""
 
 import logging
 from collections.abc import Iterable, Iterator
