@@ -1,4 +1,8 @@
-"""From the devices' raw blocks to utterances: resampling, echo cancellation, voice detection."""
+"""From the devices' raw blocks to utterances: resampling, echo cancellation, voice detection.
+
+microphone > Aligner > EchoFilter > VoiceDetector > Segmenter. The aligner also gets what the
+speaker played, chimes included, so that they are cancelled too.
+"""
 
 import math
 from typing import Literal
