@@ -136,9 +136,7 @@ class Bench:
             self._time = max(self._time, due)
             for call in self._due.take(specs):
                 results.append(await self.call(call.tool, **call.arguments))
-                if results[-1].status == "error" and specs[call.tool].idempotent:
-                    self._due.retry(call)
-                else:
-                    self._due.finish(call)
+                failed = results[-1].status == "error"
+                self._due.settle(call, failed=failed, idempotent=specs[call.tool].idempotent)
         self._time = end
         return results

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
+from meanwhile.spoken import words
 from meanwhile.system.errors import MeanwhileError
 
 Listening = Literal["open", "push-to-talk", "wake-word"]
-WAKE_WORDS = ("Hey Jarvis", "Okay Nabu", "Hey Mycroft", "Alexa")
+WAKE_WORDS = words.WAKE_WORDS
 
 
 @dataclass(frozen=True)

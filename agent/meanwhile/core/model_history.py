@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from meanwhile.core import prompts
 from meanwhile.core.events import ReplyKind
 
 SpeechKind = ReplyKind | Literal["answer"]
@@ -49,11 +50,20 @@ class CallAnswer:
 
 @dataclass(frozen=True)
 class LateResult:
-    """The end of a call that went to the background. `text` names the call."""
+    """The end of a call that went to the background. `text` is its output."""
 
     call_id: str
     name: str
     text: str
+    arguments: str | None = None
+    """The call's JSON, where it is known."""
+
+    @property
+    def announcement(self) -> str:
+        """The output, after a sentence that says which call has ended."""
+        if self.arguments is None:
+            return self.text
+        return prompts.late_outcome(self.name, self.arguments, self.text)
 
 
 @dataclass(frozen=True)

@@ -122,11 +122,6 @@ def tool_output(name: str, quoted_output: str) -> str:
     return f"Tool output of {name}: {quoted_output}"
 
 
-def late_output(text: str) -> str:
-    """The output alone, from what `late_outcome` wrote."""
-    return text.partition(" has ended. Its output:\n")[2] or text
-
-
 def app_note(text: str) -> str:
     return f"(Note from the app: {text})"
 
@@ -302,17 +297,6 @@ BECAUSE_OUTSIDE_TEXT = "it can send data out, and the script has read outside te
 
 def script_request(functions: str, task: str, output: str | None) -> str:
     return f"Functions:\n{functions}\n\nTask: {task}" + (f"\nOutput: {output}" if output else "")
-
-
-def script_task(request: str) -> str:
-    """The task, from what `script_request` wrote."""
-    return request.partition("\n\nTask: ")[2].partition("\nOutput: ")[0]
-
-
-def without_functions(request: str, names: Sequence[str]) -> str:
-    """What `script_request` wrote, less the lines that declare these."""
-    unwanted = tuple(f"async def {name.replace('-', '_')}(" for name in names)
-    return "\n".join(line for line in request.split("\n") if not line.startswith(unwanted))
 
 
 def script_repair(faults: Sequence[str]) -> str:

@@ -1,8 +1,9 @@
 """What an engine must do. Engines translate; the conductor holds all policy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from meanwhile.core.conductor.commands import EndSpeech, SpeechRequest
 from meanwhile.core.conductor.facts import (
@@ -55,6 +56,14 @@ class EngineHost:
     """Kept by the session. An engine only reads it: for a prompt, or to restore a connection."""
     emit: Callable[[EngineOutput], None]
     """Call it on the event loop."""
+
+
+@runtime_checkable
+class ToolChooser(Protocol):
+    """An engine or model that writes better scripts when it is shown few tools."""
+
+    async def tools_for(self, task: str, tools: Sequence[ToolSpec]) -> Sequence[ToolSpec]:
+        """Those of `tools` to declare in the prompt for `task`."""
 
 
 class Engine(ABC):

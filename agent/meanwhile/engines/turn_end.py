@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from meanwhile.audio.choices import WAKE_WORDS
 from meanwhile.core.conductor.orders import recognise
 from meanwhile.spoken import with_digits, words
 
@@ -43,7 +42,7 @@ _MISSPELT = re.compile(r"(?:.* )?(?:remind me (?:too|2)|a timer 4)")
 # As one word, these are also how a longer request begins: "cancel ... the timer".
 _MAY_GO_ON = ("cancel", "pause", "resume", "no", "yes", "filler", "abilities")
 # Said from habit while it is still listening, these reach the recogniser.
-_WAKE_WORDS = {words.plain(wake_word) for wake_word in WAKE_WORDS}
+_WAKE_WORDS = {words.plain(wake_word) for wake_word in words.WAKE_WORDS}
 
 
 def patience(text: str, is_phrase: Callable[[str], bool], language: str = "en") -> float:

@@ -1,7 +1,7 @@
 """Has a model write a script, and repair it until the check finds nothing."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from meanwhile.core import prompts
 from meanwhile.core.tool_spec import ToolSpec
@@ -31,9 +31,12 @@ async def write_script(
     toolbox: Toolbox,
     output: Schema | None,
     repairs: int = REPAIRS,
+    shown: Sequence[ToolSpec] | None = None,
 ) -> str:
+    """The prompt declares only the tools in `shown`, if given. The script may call any."""
     output = output and simplified(output)
-    opening = _opening(task, toolbox, output)
+    declared = {name: spec for name, spec in toolbox.items() if shown is None or spec in shown}
+    opening = _opening(task, declared, output)
     messages, tried = opening, set()
     for _ in range(repairs + 1):
         reply = await complete([dict(message) for message in messages])

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from filelock import FileLock, Timeout
 
@@ -16,9 +17,9 @@ from meanwhile.tools.injected.due_calls import DueCall, DueCalls
 from meanwhile.tools.injected.workspace import Workspace
 
 LOOK_EVERY = 1.0
-"""No timer can be trusted for longer: the computer sleeps, clocks are set, others schedule."""
+"""Polling catches what a timer misses: sleep, a changed clock, calls of other processes."""
 YIELD_FOR = 3.0
-"""A later session leaves a call to the first for this long: `ask` cannot ring, a window can."""
+"""A later session waits this long, so that the first (likely the window, which rings) runs it."""
 _SOURCE = "scheduled calls"
 
 
@@ -36,7 +37,7 @@ class ScheduledCallRunner:
         self._bus, self._tools, self._order = bus, tools, order
         self._running: dict[str, DueCall] = {}
         self._ended: list[tuple[DueCall, bool]] = []
-        """Each with whether to try it again."""
+        """Each with whether it failed."""
         self._idempotent: dict[str, bool] = {}
         """By tool. One that vanishes under its call is still known here."""
         self._wake = asyncio.Event()
@@ -68,7 +69,7 @@ class ScheduledCallRunner:
             cut_off = self._closing and update.status == "cancelled"
             if update.call_id in self._running and not cut_off:
                 call = self._running.pop(update.call_id)
-                self._ended.append((call, update.status == "error" and self._idempotent[call.tool]))
+                self._ended.append((call, update.status == "error"))
             self._wake.set()  # any call may have scheduled another
 
     async def _look(self) -> float:
@@ -109,10 +110,11 @@ class ScheduledCallRunner:
 
     async def _settle_ended(self) -> None:
         while self._ended:
-            call, try_again = self._ended[0]
-            if not try_again:
-                await in_thread(self._due.finish, call)
-            elif not await in_thread(self._due.retry, call):
+            call, failed = self._ended[0]
+            idempotent = self._idempotent[call.tool]
+            if not await in_thread(
+                partial(self._due.settle, call, failed=failed, idempotent=idempotent)
+            ):
                 message = (
                     f"The scheduled call of {call.tool} kept failing, and was given up. "
                     "If it was to repeat, set it again."

@@ -83,7 +83,7 @@ class Session:
             writer = ScriptWriter(
                 script_writer, self._switch.started_engine, spare_engine, self.bus
             )
-            host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer.complete)
+            host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer)
             self._jobs = JobSource(host)
         services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
         self._runner: Runner = Runner(sources, services, self._feed, self._jobs)
@@ -106,7 +106,7 @@ class Session:
         self._audio_start = asyncio.create_task(self._audio.start(self._take_from_audio))
         self._runner_start = asyncio.create_task(self._start_tools())
         self._switch.start()
-        self._keeping_time = [asyncio.create_task(self._scheduled.run())] if self._scheduled else []
+        self._scheduling = [asyncio.create_task(self._scheduled.run())] if self._scheduled else []
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -120,7 +120,7 @@ class Session:
             task.cancel()
         await asyncio.wait(starts)
         closing = (self._audio.close(), self._runner.close(), self._switch.close())
-        outcomes = await asyncio.gather(*closing, *self._keeping_time, return_exceptions=True)
+        outcomes = await asyncio.gather(*closing, *self._scheduling, return_exceptions=True)
         if self._jobs:
             await self._jobs.close_store()
         await self.bus.drain(LISTENER_PATIENCE)

@@ -169,8 +169,3 @@ class SentenceSplitter:
 def sentences_of(text: str) -> list[str]:
     splitter = SentenceSplitter()
     return splitter.feed(text) + splitter.flush()
-
-
-def speakable(text: str) -> str:
-    """A whole text with no Markdown, link address or emoji."""
-    return " ".join(sentences_of(text))

@@ -22,13 +22,18 @@ _CONTRACTED = {pair: short for short, pair in _CONTRACTIONS.items()}
 
 JOINT = re.compile(r"(?:[,;.?!]\s+|,?\s+(?=(?:and|then)\s))(?:(?:and|then|also),?\s+)*", re.I)
 """What may stand between two requests."""
-_OPENING = re.compile(
-    r"(?:hey|hi|hello|ok|okay|oh|um|uh|er|so|well|and|also|now|then|actually|just|please|kindly"
-    r"|meanwhile|alright|thanks|thank you|go ahead and|lets|(?:can|could|would|will) you"
-    r"|(?:id like|i would like|i want|i need)(?: you)? to|i wanna|(?:can|could|may) i"
-    r"|do you know|jarvis|nabu|mycroft|alexa) "
+WAKE_WORDS = ("Hey Jarvis", "Okay Nabu", "Hey Mycroft", "Alexa")
+ASSISTANT_NAMES = "|".join(wake_word.split()[-1].lower() for wake_word in WAKE_WORDS)
+POLITE_OPENINGS = (
+    r"hey|hi|hello|ok|okay|oh|um|uh|er|so|well|and|also|now|then|actually|just|please|kindly"
+    rf"|meanwhile|alright|thanks|thank you|(?:can|could|would|will) you|{ASSISTANT_NAMES}"
 )
-_CLOSING = re.compile(r" (?:please|thanks|thank you|for me|(?:right )?now|(?:will|would) you)$")
+POLITE_CLOSINGS = r"please|thanks|thank you|for me|(?:right )?now|(?:will|would) you"
+_OPENING = re.compile(
+    rf"(?:{POLITE_OPENINGS}|go ahead and|lets|(?:id like|i would like|i want|i need)(?: you)? to"
+    r"|i wanna|(?:can|could|may) i|do you know) "
+)
+_CLOSING = re.compile(rf" (?:{POLITE_CLOSINGS})$")
 _NEGATION = re.compile(
     r"(?:no |wait |please )*(?:dont|do not|never|not|(?:theres )?no need to|you (?:dont|do not) "
     r"(?:need|have)|i (?:dont|do not) (?:want|need))\b"
@@ -181,18 +186,20 @@ def has_english(plain_words: Sequence[str]) -> bool:
 
 def stems(text: str) -> set[str]:
     """Its words, each cut short so that "reminder" meets "reminding". Any number is "0"."""
-    return {_stem(word) for word in plain(text).split()}
+    return {_short_stem(word) for word in plain(text).split()}
 
 
 def telling(text: str) -> set[str]:
     """The stems of the words that say something by themselves."""
-    return {_stem(word) for word in plain(text).split() if word not in _SMALL_WORDS}
+    return {_short_stem(word) for word in plain(text).split() if word not in _SMALL_WORDS}
 
 
-def _stem(word: str) -> str:
-    if word[0].isdigit() or word in NUMBER_WORDS:
-        return "0"
-    return re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:6]
+def stem(word: str) -> str:
+    return re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)
+
+
+def _short_stem(word: str) -> str:
+    return "0" if word[0].isdigit() or word in NUMBER_WORDS else stem(word)[:6]
 
 
 def _plain(text: str) -> str:

@@ -23,6 +23,21 @@ _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}")
 _MARK = "__meanwhile_tool__"
 
 
+class Options(TypedDict, total=False):
+    """The options of `Tools.action` and `define_tool`. `ToolSpec` has their defaults."""
+
+    result_instruction: str | None
+    is_long_running: bool
+    holding_instruction: str | None
+    timeout: float | None
+    confirm: bool
+    idempotent: bool
+    reads_outside: bool
+    sends_out: bool
+    phrases: Iterable[PhraseLike]
+    hidden: bool
+
+
 class Tools:
     """A set of tools. One that is added while a session runs reaches that session."""
 
@@ -33,20 +48,7 @@ class Tools:
             self.add(tool)
 
     def action(
-        self,
-        description: str,
-        *,
-        name: str | None = None,
-        result_instruction: str | None = None,
-        is_long_running: bool = False,
-        holding_instruction: str | None = None,
-        timeout: float | None = None,
-        confirm: bool = False,
-        idempotent: bool = False,
-        reads_outside: bool = False,
-        sends_out: bool = False,
-        phrases: Iterable[PhraseLike] = (),
-        hidden: bool = False,
+        self, description: str, *, name: str | None = None, **options: Unpack[Options]
     ) -> Callable[[F], F]:
         """Offer a function, async or plain, to the model. The function stays callable.
 
@@ -66,22 +68,7 @@ class Tools:
                 arguments that it fixes.
             hidden: No model is offered it. For a tool that only a `Scheduler` calls.
         """
-        outline = ToolSpec(
-            name="",
-            description=description,
-            parameters={},
-            result_instruction=result_instruction,
-            is_long_running=bool(is_long_running),
-            holding_instruction=holding_instruction,
-            timeout=timeout,
-            confirm=bool(confirm),
-            idempotent=bool(idempotent),
-            reads_outside=bool(reads_outside),
-            sends_out=bool(sends_out),
-            phrases=_read_phrases(phrases),
-            hidden=bool(hidden),
-        )
-        _check_options(outline)
+        outline = _outline("Tools.action", "", description, options)
 
         def register(function: F) -> F:
             spec = replace(
@@ -136,19 +123,6 @@ def as_tools(tools: Iterable[ToolLike] | None) -> Tools:
     return Tools(tools or ())
 
 
-class Options(TypedDict, total=False):
-    result_instruction: str | None
-    is_long_running: bool
-    holding_instruction: str | None
-    timeout: float | None
-    confirm: bool
-    idempotent: bool
-    reads_outside: bool
-    sends_out: bool
-    phrases: Iterable[PhraseLike]
-    hidden: bool
-
-
 def define_tool(
     *,
     name: str,
@@ -165,12 +139,7 @@ def define_tool(
         input: A pydantic model, whose fields are the tool's arguments. None for no arguments.
         output: Any type that pydantic knows. The result is checked against it.
     """
-    if unknown := options.keys() - Options.__annotations__:
-        known = ", ".join(Options.__annotations__)
-        raise TypeError(f"define_tool has no option {min(unknown)}. Its options are: {known}.")
-    fields: dict[str, Any] = {**options, "phrases": _read_phrases(options.get("phrases", ()))}
-    spec = ToolSpec(name, description, {}, **fields)
-    _check_options(spec)
+    spec = _outline("define_tool", name, description, options)
     return _build(spec, handler, lambda: ModelSignature(handler, input, output))
 
 
@@ -217,11 +186,20 @@ def _is_local(function: object) -> bool:
     return "<locals>" in getattr(function, "__qualname__", "")
 
 
-def _check_options(spec: ToolSpec) -> None:
+def _outline(caller: str, name: str, description: str, options: Options) -> ToolSpec:
+    """A checked spec that still lacks its parameters."""
+    kinds = Options.__annotations__
+    if unknown := options.keys() - kinds:
+        known = ", ".join(kinds)
+        raise TypeError(f"{caller} has no option {min(unknown)}. Its options are: {known}.")
+    fields: dict[str, Any] = {**options, "phrases": _read_phrases(options.get("phrases", ()))}
+    fields |= {key: bool(value) for key, value in options.items() if kinds[key] is bool}
+    spec = ToolSpec(name, description, {}, **fields)
     _check_texts(spec.description, spec.result_instruction, spec.holding_instruction)
     _check_timeout(spec.timeout)
     if spec.holding_instruction is not None and not spec.is_long_running:
         raise ValueError("holding_instruction needs is_long_running=True.")
+    return spec
 
 
 def _check_texts(description: object, *instructions: object) -> None:

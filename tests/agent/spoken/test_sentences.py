@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meanwhile.spoken.sentences import SentenceSplitter, speakable
+from meanwhile.spoken.sentences import SentenceSplitter, sentences_of
 
 
 def split(*chunks):
@@ -75,7 +75,7 @@ def test_values_reach_the_voice_in_one_piece(text):
     ],
 )
 def test_markup_goes_and_meaning_stays(text, expected):
-    assert speakable(text) == expected
+    assert " ".join(sentences_of(text)) == expected
 
 
 def test_a_sentence_is_released_as_soon_as_it_is_sure_to_have_ended():

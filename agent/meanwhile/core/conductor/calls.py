@@ -217,8 +217,7 @@ class Calls:
         elif not call.answered:
             self._outbox.remember(CallAnswer(call.id, name, text))
         elif not call.has_nothing_to_tell:
-            late = prompts.late_outcome(name, as_json(call.arguments), text)
-            self._outbox.remember(LateResult(call.id, name, late))
+            self._outbox.remember(LateResult(call.id, name, text, as_json(call.arguments)))
         self.ended[call.id] = call
         if len(self.ended) > REPLAYABLE_CALLS:
             del self.ended[next(iter(self.ended))]

@@ -1,4 +1,4 @@
-"""The phrases that code acts on with no model, so that they work however weak the model is."""
+"""Orders such as "stop" and "cancel that". Code recognises them, so they work with any model."""
 
 import re
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Literal
 
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.calls import Call
+from meanwhile.spoken.words import ASSISTANT_NAMES, POLITE_CLOSINGS, POLITE_OPENINGS, stem
 
 Intent = Literal[
     "filler",
@@ -24,12 +25,11 @@ Intent = Literal[
     "resume",
 ]
 
-_POLITE_START = r"(?:(?:ok|okay|oh|no|hey|wait|actually|sorry|please|just|(?:can|could) you) )*"
-_NAME = r"(?:jarvis|nabu|mycroft|alexa)"
-_WAKE_WORD = rf"^(?:(?:hey|ok|okay) )?{_NAME} | {_NAME}$"
+_POLITE_START = rf"(?:(?:{POLITE_OPENINGS}|no|wait|sorry) )*"
+_WAKE_WORD = rf"^(?:(?:hey|ok|okay) )?(?:{ASSISTANT_NAMES}) | (?:{ASSISTANT_NAMES})$"
 _MURMUR = r"m+(?: ?hm*)?|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+|oh|ahem"
 _NOD = rf"{_MURMUR}|ok|okay|(?:all ?)?right|yeah|yep|yes|sure|i see|wow|nice|cool|interesting"
-_POLITE_END = r"(?: (?:please|now|then|thanks|thank you))*"
+_POLITE_END = rf"(?: (?:{POLITE_CLOSINGS}|then))*"
 _CANCEL = r"(?:cancel(?:led|ed)?|abort)"
 _JOB = r"(?: it| that| this| (?P<target>.+?))?"
 _PATTERNS: dict[Intent, str] = {
@@ -53,7 +53,8 @@ _PATTERNS: dict[Intent, str] = {
     "step": rf"step{_JOB}|(?:(?:take|do|run) )?(?:one|a|the next|next|another|one more) step",
     "resume": rf"(?:resume|unpause|continue|carry on|go on)(?: with)?{_JOB}",
 }
-# No word of the question is a yes, in case of echo. Nor is "no, yes" or "wait, yes" clear.
+# No word of the approval question counts as a yes, so that its echo cannot approve.
+# "No, yes" and "wait, yes" are too unclear to count.
 _YES = r"yes|yeah|yep|sure|of course|go ahead|do it|i approve|approved?|confirm(?:ed)?"
 _CLEAR_YES = (
     rf"(?:ok |okay )?(?:{_YES})"
@@ -77,7 +78,7 @@ def is_always_an_order(text: str) -> bool:
 
 
 def recognise(text: str) -> Order | None:
-    """The phrase that the whole of `text` is, if any."""
+    """The order that the whole of `text` is, if any."""
     words = re.sub(_WAKE_WORD, "", " ".join(_words(text)))
     if re.fullmatch(_CLEAR_YES, words) and "?" not in text:
         return Order("yes")
@@ -97,9 +98,9 @@ def names(target: str, call: Call) -> bool:
     about = f"{stock_replies.label(call.spec.name)} {call.spec.description} {call.arguments}"
     words = _words(about) + (["script"] if call.job_id else [])
     # "backup" names back_up, and "back up" names backup.
-    known = {_stem(word) for word in words + _joined_pairs(words)}
+    known = {stem(word) for word in words + _joined_pairs(words)}
     wanted = [word for word in _words(target) if word not in _SMALL_WORDS]
-    return all(_stem(word) in known for word in wanted) or _stem("".join(wanted)) in known
+    return all(stem(word) in known for word in wanted) or stem("".join(wanted)) in known
 
 
 def same_words(first: str, second: str) -> bool:
@@ -112,7 +113,3 @@ def _words(text: str) -> list[str]:
 
 def _joined_pairs(words: list[str]) -> list[str]:
     return [first + second for first, second in pairwise(words)]
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=...)(ing|es|e|s)$", "", word)

@@ -135,7 +135,7 @@ def recent(entries: Sequence[Entry]) -> list[Entry]:
             continue
         if entry == Note(prompts.heard_only("")):
             continue  # that reply is not among them, so it would seem to be about the one before
-        room -= len(entry.text)
+        room -= len(entry.announcement if isinstance(entry, LateResult) else entry.text)
         if room < 0 and kept:
             break
         kept.append(entry)

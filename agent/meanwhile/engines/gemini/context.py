@@ -95,7 +95,7 @@ class Context:
             function_response(
                 self._labelled(entry, self._conn.server_call_ids[entry.call_id]),
                 entry.name,
-                entry.text,
+                entry.text if isinstance(entry, CallAnswer) else entry.announcement,
                 (scheduling or {}).get(entry.call_id, "SILENT"),
                 more=isinstance(entry, CallAnswer) and not entry.final,
             )
@@ -121,7 +121,7 @@ class Context:
                 return turn("model", text)
             case Note(text):
                 return note(text)
-            case CallAnswer(call_id, name, text) | LateResult(call_id, name, text):
+            case CallAnswer(call_id, name, text) | LateResult(call_id, name, announcement=text):
                 # Only the connection that made a call takes a response to it. This one may give
                 # the same id to a call of its own.
                 label = prompts.call_label(name, self._labelled(entry, f"earlier_{call_id}"))

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator, Coroutine, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from meanwhile.core.conductor.orders import recognise
 from meanwhile.core.model_history import AssistantWords, Entry, UserWords
 from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
-from meanwhile.engines.base import Engine, EngineHost, SpeechChunk
+from meanwhile.engines.base import Engine, EngineHost, SpeechChunk, ToolChooser
 from meanwhile.engines.local.fixed_lines import fixed_sentences
 from meanwhile.engines.local.head_start import HeadStart
 from meanwhile.engines.local.hearing import Hearing
@@ -87,7 +87,7 @@ class LocalEngine(Engine):
         self._hearing.end(turn)
 
     def remember(self, entry: Entry) -> None:
-        # Read while the user is still listening or thinking, it adds nothing to the next wait.
+        # Fill the model's prompt cache now, so that the next reply starts sooner.
         if self._parts and isinstance(entry, AssistantWords) and entry.text:
             self._parts.model.expect(self._prompt())
 
@@ -109,6 +109,10 @@ class LocalEngine(Engine):
         if self._speaking:
             self._speaking.cancel()
             self._speaking = None
+
+    async def tools_for(self, task: str, tools: Sequence[ToolSpec]) -> Sequence[ToolSpec]:
+        model = self._parts and self._parts.model
+        return await model.tools_for(task, tools) if isinstance(model, ToolChooser) else tools
 
     async def complete(self, messages: list[dict[str, str]]) -> str:
         """Makes the engine an `Llm`, so that writing a script loads no second model."""
@@ -141,7 +145,7 @@ class LocalEngine(Engine):
         return task
 
     def _begin_answer_early(self, words: str) -> None:
-        """Not over other speech, which would change the history, and not for code's own orders."""
+        """Starts the reply before the turn is final, except during speech and for orders."""
         if self._speaking is None and recognise(words) is None:
             self._drop_head_start()
             prompt = self._prompt()

@@ -6,13 +6,10 @@ Left alone, it reads $12.75 as "dollar twelve point seven five" and 4 - 5 as "fo
 import re
 from collections.abc import Callable
 
+from meanwhile.spoken.saying import MONTHS
+
 _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-# Not calendar.month_name, which follows the locale.
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
-_MONTH = "|".join(_MONTHS)
+_MONTH = "|".join(MONTHS)
 _CURRENCIES = {
     "$": ("dollar", "dollars", "cent", "cents"),
     "€": ("euro", "euros", "cent", "cents"),
@@ -83,7 +80,7 @@ def _ordinal(day: str) -> str:
 
 
 def _date(match: re.Match[str]) -> str:
-    return f"{_MONTHS[int(match[2]) - 1]} {_ordinal(match[3])}, {match[1]} "
+    return f"{MONTHS[int(match[2]) - 1]} {_ordinal(match[3])}, {match[1]} "
 
 
 def _year(match: re.Match[str]) -> str:

@@ -58,7 +58,7 @@ class Items:
                     server_id = self._add_pair(name, self._conn.arguments_of(call_id), text)
                 if final:
                     self._result_ids[call_id] = server_id
-            case LateResult(call_id, name, text):
+            case LateResult(call_id, name, announcement=text):
                 arguments = json.dumps({"tool": name})
                 self._result_ids[call_id] = self._add_pair(
                     prompts.LATE_RESULT_TOOL, arguments, text

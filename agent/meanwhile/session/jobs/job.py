@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from meanwhile.core import prompts
@@ -12,7 +12,6 @@ from meanwhile.core.events import ScriptWritten
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.journal import Ended, Entry, check_tools, read_entries
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
-from meanwhile.scripts.llm import Message
 from meanwhile.scripts.program import Program
 from meanwhile.scripts.run import Run, Script
 from meanwhile.scripts.toolbox import Toolbox, toolbox_of
@@ -20,6 +19,7 @@ from meanwhile.scripts.writing import write_script
 from meanwhile.session.jobs import notes
 from meanwhile.session.jobs.stepper import Stepper
 from meanwhile.session.jobs.steps import Steps
+from meanwhile.session.jobs.writer import ScriptWriter
 from meanwhile.session.store.store import Store
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
@@ -36,7 +36,7 @@ class JobHost:
     bus: EventBus
     feed: Callable[[Fact], None]
     tools: Callable[[], Sequence[ToolSpec]]
-    write: Callable[[list[Message]], Awaitable[str]]
+    writer: ScriptWriter
 
     def toolbox(self) -> Toolbox:
         return toolbox_of(tool for tool in self.tools() if tool.name not in script_tools.NAMES)
@@ -118,7 +118,9 @@ class Job:
 
     async def _write_script(self) -> str:
         task = prompts.job_task(self.state.task)
-        code = await write_script(self._host.write, task, self._host.toolbox(), None)
+        writer, toolbox = self._host.writer, self._host.toolbox()
+        shown = await writer.tools_for(self.state.task, list(toolbox.values()))
+        code = await write_script(writer.complete, task, toolbox, None, shown=shown)
         self.state.code, self.state.seed = code, secrets.randbits(48)
         await self._note(notes.script_note(code, self.state.seed))
         return code

@@ -1,6 +1,6 @@
 """Who writes a session's scripts: a model that was named for it, or the conversation's own."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from meanwhile.core import prompts
 from meanwhile.core.bus import EventBus
 from meanwhile.core.events import Event, TokensUsed
 from meanwhile.core.tool_spec import ToolSpec
-from meanwhile.engines.base import Engine
+from meanwhile.engines.base import Engine, ToolChooser
 from meanwhile.engines.probe import EngineProbe
 from meanwhile.scripts.llm import Llm, Message, opened
 from meanwhile.system.errors import MeanwhileError
@@ -27,9 +27,12 @@ class ScriptWriter:
     spare_engine: Callable[[], Engine] | None
     bus: EventBus
 
+    async def tools_for(self, task: str, tools: Sequence[ToolSpec]) -> Sequence[ToolSpec]:
+        model = self._chosen() or await self.engine()
+        return await model.tools_for(task, tools) if isinstance(model, ToolChooser) else tools
+
     async def complete(self, messages: list[Message]) -> str:
-        chosen = self.choice if isinstance(self.choice, Llm) else self.choice()
-        if chosen is not None:
+        if (chosen := self._chosen()) is not None:
             async with opened(chosen) as llm:
                 return await llm.complete(messages)
         if isinstance(engine := await self.engine(), Llm):
@@ -37,6 +40,9 @@ class ScriptWriter:
         if self.spare_engine is None:
             raise MeanwhileError("This engine cannot write scripts. Name a model for them.")
         return await self._ask_for_call(self.spare_engine(), messages)
+
+    def _chosen(self) -> Llm | str | None:
+        return self.choice if isinstance(self.choice, Llm) else self.choice()
 
     async def _ask_for_call(self, engine: Engine, messages: list[Message]) -> str:
         """A speech-to-speech model gives exact text only in a call."""

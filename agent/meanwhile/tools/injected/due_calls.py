@@ -50,6 +50,13 @@ class DueCalls:
             db.executemany("UPDATE scheduled SET taken_by = ? WHERE id = ?", rows)
         return calls
 
+    def settle(self, call: DueCall, *, failed: bool, idempotent: bool) -> bool:
+        """Remove a call that has ended, or retry it where that is safe. False if it is given up."""
+        if failed and idempotent:
+            return self.retry(call)
+        self.finish(call)
+        return True
+
     def finish(self, call: DueCall) -> bool:
         """False if it was gone already."""
         with transaction(self._workspace.database) as db:

@@ -70,3 +70,13 @@ def test_a_long_result_is_cut_at_a_sentence_and_says_so():
     spoken = stock_replies.outcome("read", CallEnded("", "done", "A sentence. " * 500), known=True)
     assert spoken.endswith("A sentence. There is more on screen.")
     assert len(spoken) < 450
+
+
+@pytest.mark.parametrize("text", ["Would you kindly stop?", "Well, stop right now.", "Um, stop."])
+def test_an_order_takes_the_same_politeness_as_a_request(text):
+    assert recognise(text) == Order("stop")
+
+
+@pytest.mark.parametrize("text", ["Can I help?", "Can I cancel?", "Do you know what's running?"])
+def test_a_question_about_an_order_is_left_to_the_model(text):
+    assert recognise(text) is None

@@ -200,7 +200,7 @@ async def test_a_runaway_is_an_error_and_the_talk_goes_on(start, monkeypatch, na
     code, error = RUNAWAYS[name]
     monkeypatch.setattr(job, "ScriptLimits", partial(ScriptLimits, seconds=1))
 
-    async def unchecked(*_):
+    async def unchecked(*_, **__):
         return code
 
     monkeypatch.setattr(job, "write_script", unchecked)

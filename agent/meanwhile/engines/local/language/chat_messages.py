@@ -81,7 +81,7 @@ def _add(chat: _Chat, entry: Entry) -> None:
             chat.say("user", text)
         case AssistantWords(text=text, kind=kind) if kind != "progress":
             chat.say("assistant", text)
-        case LateResult(name=name, text=text):
+        case LateResult(name=name, announcement=text):
             chat.say("user", prompts.tool_output(name, as_json(text)))
         case Note(text=text):
             chat.say("user", prompts.app_note(text))

@@ -114,10 +114,10 @@ def _turns(group: list[Entry], reported: set[str]) -> list[Turn]:
     line = write_calls(calls)
     if calls and not ended:
         return [("assistant", prompts.call_started(line))]
-    if calls and told and all(_letters(_output(e)) in _letters(told) for e in untold):
+    if calls and told and all(_letters(e.text) in _letters(told) for e in untold):
         return [("assistant", prompts.call_returned(line, as_json(told)))]
     turns = [("assistant", line)] if calls else []
-    turns += [("user", prompts.tool_output(e.name, as_json(_output(e)))) for e in untold]
+    turns += [("user", prompts.tool_output(e.name, as_json(e.text))) for e in untold]
     if told:
         turns.append(("assistant", told))
     return turns
@@ -125,10 +125,6 @@ def _turns(group: list[Entry], reported: set[str]) -> list[Turn]:
 
 def _outcome(result: Result) -> str:
     return prompts.outcome(result.status, result.message, None)
-
-
-def _output(entry: CallAnswer | LateResult) -> str:
-    return prompts.late_output(entry.text) if isinstance(entry, LateResult) else entry.text
 
 
 def _letters(text: str) -> str:

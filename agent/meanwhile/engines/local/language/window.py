@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from meanwhile.core import prompts
-from meanwhile.core.model_history import Entry, ModelCall, UserWords
+from meanwhile.core.model_history import Entry, LateResult, ModelCall, UserWords
 from meanwhile.engines.local.parts import Prompt
 from meanwhile.system.errors import MeanwhileError
 
@@ -73,6 +73,8 @@ def _shortened(prompt: Prompt, longest: int) -> Prompt:
     def cut_entry(entry: Entry) -> Entry:
         if isinstance(entry, ModelCall):
             return entry if len(entry.arguments) <= 4 * longest else replace(entry, arguments="{}")
+        if isinstance(entry, LateResult) and entry.arguments:
+            entry = replace(entry, arguments=cut(entry.arguments))
         return replace(entry, text=cut(entry.text))
 
     report = prompt.report

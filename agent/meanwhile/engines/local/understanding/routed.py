@@ -58,18 +58,14 @@ class RoutedModel:
         history = recall.talk_of(prompt.history) if self._trust == "weak" else prompt.history
         self._model.expect(replace(prompt, tools=(), history=history))
 
+    async def tools_for(self, task: str, tools: Sequence[ToolSpec]) -> Sequence[ToolSpec]:
+        if len(self._tools) <= (most := SCRIPT_TOOLS[self._trust]):
+            return tools
+        shortlister = await asyncio.shield(self._use(self._tools))
+        far = {tool.name for tool in (await in_model_thread(shortlister.for_task, task))[most:]}
+        return [tool for tool in tools if tool.name not in far]
+
     async def write(self, messages: Sequence[dict[str, str]]) -> str:
-        """A script's writer, too, is shown only the tools that are near to its task."""
-        tasks = [task for message in messages if (task := prompts.script_task(message["content"]))]
-        most = SCRIPT_TOOLS[self._trust]
-        if tasks and len(self._tools) > most:
-            shortlister = await asyncio.shield(self._use(self._tools))
-            ranked = await in_model_thread(shortlister.for_task, tasks[-1])
-            far = [tool.name for tool in ranked[most:]]
-            messages = [
-                message | {"content": prompts.without_functions(message["content"], far)}
-                for message in messages
-            ]
         return await self._model.write(messages)
 
     async def close(self) -> None:

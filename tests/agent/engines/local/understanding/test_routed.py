@@ -201,7 +201,8 @@ async def test_a_scripts_writer_is_shown_the_tools_of_each_step():
     talk = Talk(*FILLERS, BACK_UP)
     talk.routed.expect(prompt(tools=talk.tools))
     task, toolbox = "Back up my folder, wait, then set the volume", toolbox_of(talk.tools)
-    shown = await talk.routed.write(_opening(task, toolbox, None))
+    near = await talk.routed.tools_for(task, list(toolbox.values()))
+    shown = await talk.routed.write(_opening(task, {t.name: t for t in near}, None))
     names = re.findall(r"async def (\w+)", shown)
     assert {"back_up", "volume", "wait"} <= set(names)
     assert len(names) == SCRIPT_TOOLS["weak"] + 1
