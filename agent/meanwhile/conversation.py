@@ -7,6 +7,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Turn:
+    """One thing that the user or the assistant said."""
+
     role: Literal["user", "assistant"]
     text: str
 

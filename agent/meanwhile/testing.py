@@ -30,12 +30,16 @@ __all__ = ["Bench", "Result", "Running", "Update"]
 
 @dataclass(frozen=True)
 class Update:
+    """One progress report of a tool."""
+
     message: str
     progress: float | None
 
 
 @dataclass(frozen=True)
 class Result:
+    """How a call ended, and the updates that it sent."""
+
     status: Literal["done", "error", "cancelled"]
     text: str
     """The result or the error, as the model would get it."""

@@ -26,7 +26,7 @@ class VoiceResumed:
 
 @dataclass(frozen=True)
 class VoiceEnded:
-    pass
+    """The utterance is over."""
 
 
 Heard = VoiceBegan | Sound | VoicePaused | VoiceResumed | VoiceEnded
@@ -35,7 +35,7 @@ Chime = Literal["turn", "wake", "alert", "test"]
 
 
 class Audio(Protocol):
-    """Methods are called on the event loop, and `emit` is called there too."""
+    """A microphone and a speaker. Its methods, and `emit`, are called on the event loop."""
 
     async def start(self, emit: Callable[[AudioOutput], None]) -> None:
         """Open the devices. A missing one is a `Problem` event, never an exception."""

@@ -36,7 +36,7 @@ def _mixed(first: bytes, second: bytes) -> bytes:
 
 
 class Chimes:
-    """`over` is for the speaker's thread."""
+    """Mixes short signal sounds over the speech. `over` is for the speaker's thread."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

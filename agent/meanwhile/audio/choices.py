@@ -12,7 +12,7 @@ WAKE_WORDS = words.WAKE_WORDS
 
 @dataclass(frozen=True)
 class AudioChoices:
-    """A device of None is the system's default."""
+    """The user's audio settings. A device of None is the system's default."""
 
     microphone: str | None = None
     speaker: str | None = None
@@ -29,7 +29,7 @@ class AudioChoices:
 
 
 class Devices(NamedTuple):
-    """The names that may be chosen."""
+    """The names of the microphones and speakers that may be chosen."""
 
     microphones: list[str]
     speakers: list[str]

@@ -14,7 +14,10 @@ _PERMISSION = {
 
 
 class DeadMicrophone:
-    """Headsets give zeros between words, so zeros count only at first, or after a steady hiss."""
+    """Detects a microphone that gives only zeros.
+
+    Headsets give zeros between words, so zeros count only at first, or after a steady hiss.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name

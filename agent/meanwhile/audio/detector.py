@@ -37,7 +37,7 @@ def _model() -> Any:
 
 
 class VoiceDetector:
-    """Takes consecutive frames of `FRAME` samples. Making the first one loads the model."""
+    """Judges consecutive frames of `FRAME` samples for voice. The first loads the model."""
 
     def __init__(self) -> None:
         self._model = _model()

@@ -32,7 +32,7 @@ class _Watch:
 
 
 class DeviceWatcher:
-    """Tells `report` of each stream once it runs, and of each failure, on the event loop."""
+    """Keeps the devices open, and tells `report` of each stream and failure, on the event loop."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class DeviceWatcher:
         return {role: watch for role, watch in self._watches.items() if not watch.lost}
 
     def _patience(self) -> int:
-        """Many a computer has only one of the two for good, and each search disturbs that one."""
+        """Looks before a retry. Many computers never have both, and a retry interrupts the one."""
         if ALL_ARE_ANNOUNCED and self._running and self._retries > _EAGER_RETRIES:
             return _SELDOM_LOOKS
         return _RETRY_LOOKS[min(self._retries, len(_RETRY_LOOKS) - 1)]

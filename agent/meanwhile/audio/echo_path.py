@@ -17,7 +17,7 @@ _FORGETTING = 0.1  # in each step, of how well a path has done
 
 
 class EchoPath:
-    """A partitioned Kalman filter in the frequency domain.
+    """Predicts the speaker's echo, with a partitioned Kalman filter in the frequency domain.
 
     It learns in proportion to its doubt, and little while something else is loud. A voice can
     still lead it astray, so what it learns is trusted only once it has explained the sound.

@@ -61,7 +61,7 @@ def _utterance(sound: Sound) -> list[Sound]:
 
 
 class FileAudio:
-    """Speech plays in no time once its gate is open. `close` writes it all to `save_to`."""
+    """Audio with no devices: speech plays in no time, and `close` writes it all to `save_to`."""
 
     level = 0.0
 

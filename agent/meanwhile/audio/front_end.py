@@ -25,7 +25,7 @@ _LAST_SYLLABLE = 3  # frames, as a wake word may be recognised before it is over
 
 
 class FrontEnd:
-    """Has no thread or clock of its own: the same blocks always give the same utterances."""
+    """Turns the devices' raw blocks into utterances. It has no thread or clock of its own."""
 
     def __init__(self) -> None:
         self._detector = VoiceDetector()

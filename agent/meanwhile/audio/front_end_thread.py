@@ -20,18 +20,18 @@ Work = Callable[[FrontEnd], Sequence[Noticed] | None]
 _Block = tuple[bytes, Format]
 _MOST_PLAYED = 200  # blocks, which pile up while the microphone gives none
 _IDLE_SECONDS = 0.25
-_WAKING_RATIO = 2  # times the last peak before the nap
+_WAKING_RATIO = 2  # times the last peak before it went idle
 
 
 class FrontEndThread:
-    """Waking up costs more than listening, so in a still room it takes several blocks at a time."""
+    """Runs the `FrontEnd` on a thread. In silence it batches blocks, as waking up costs CPU."""
 
     def __init__(self, deliver: Callable[[Noticed], None]) -> None:
         self._deliver = deliver
         self._orders: queue.SimpleQueue[Work | None] = queue.SimpleQueue()
         self._played: deque[_Block] = deque(maxlen=_MOST_PLAYED)
         self._listening = False
-        self._stretch = 0  # of listening: what belongs to an earlier one is dropped
+        self._stretch = 0  # counts the periods of listening; an earlier one's sound is dropped
         self._threads_stretch = 0
         self._level = 0.0
         self._suspects_voice = False
@@ -39,7 +39,7 @@ class FrontEndThread:
         self._stopped = threading.Event()
         self._alarm = threading.Event()
         self._waking_peak: float | None = None
-        """While it naps: the peak that wakes it."""
+        """While it is idle: the peak that wakes it."""
         self._last_heard = b""
 
     @property
@@ -48,7 +48,7 @@ class FrontEndThread:
 
     @property
     def is_ahead(self) -> bool:
-        """It hears what may be a voice, and the event loop has not yet had its say on that."""
+        """Whether it hears what may be a voice, which the event loop has not yet handled."""
         return self._listening and (self._suspects_voice or self._untold_beginning is not None)
 
     def set_listening(self, listening: bool) -> None:
@@ -69,7 +69,7 @@ class FrontEndThread:
         """For the microphone's thread."""
         if not self._listening:
             return
-        # Taken now, so that the two stay in step however far the ear falls behind.
+        # Taken now, so that the two stay in step however far this thread falls behind.
         played = []
         with contextlib.suppress(IndexError):
             while True:

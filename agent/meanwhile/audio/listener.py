@@ -17,7 +17,7 @@ _WAKE_WORD = "wake word"
 
 
 class Listener:
-    """The ear's side on the event loop. `on_wake` is called when a turn may begin."""
+    """Decides when to listen, and tells the front end. `on_wake` is called as a turn may begin."""
 
     def __init__(
         self,

@@ -26,7 +26,7 @@ _CLOSE_SECONDS = 0.3
 
 
 class LiveAudio:
-    """`card` and `look_every`, the pace of the watch on the devices, are for tests."""
+    """Audio on the real microphone and speaker. `card` and `look_every` are for tests."""
 
     def __init__(self, card: SoundCard | None = None, look_every: float = LOOK_EVERY) -> None:
         self._card = card or SoundCard()
@@ -221,7 +221,7 @@ class LiveAudio:
 
 @dataclass(frozen=True)
 class DeviceCheck:
-    """`detail` is the device's name and format, or what is wrong and what to do."""
+    """A device's test result. `detail` is its name and format, or what is wrong and what to do."""
 
     role: Role
     ok: bool

@@ -1,5 +1,3 @@
-"""Telling a still room, in which the voice detector may rest, from one where something stirs."""
-
 from collections import deque
 
 from meanwhile.audio.samples import Samples, power
@@ -11,6 +9,8 @@ INAUDIBLE = 1e-9
 
 
 class NoiseFloor:
+    """Tracks the steady noise, so that the voice detector can rest while nothing rises above it."""
+
     def __init__(self) -> None:
         self._recent: tuple[deque[float], ...] = (deque(maxlen=_MEMORY), deque(maxlen=_MEMORY))
         self._still_for = 0

@@ -34,7 +34,10 @@ class _Speech:
 
 
 class Player:
-    """`pull` is for the speaker's thread and all else for one other. Times are the caller's."""
+    """Queues speech for the speaker, and keeps track of how much has been played.
+
+    `pull` is for the speaker's thread and all else for one other. Times are the caller's.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

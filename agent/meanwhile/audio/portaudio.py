@@ -38,6 +38,8 @@ _lock = threading.RLock()
 
 @dataclass
 class Stream:
+    """An open microphone or speaker, and how well it is running."""
+
     name: str
     format: Format
     blocks: int = 0
@@ -72,6 +74,8 @@ def load_sounddevice() -> Any:
 
 
 class SoundCard:
+    """Lists, chooses and opens the sound devices."""
+
     def __init__(
         self,
         load: Callable[[], Any] = load_sounddevice,

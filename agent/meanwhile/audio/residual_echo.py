@@ -34,7 +34,7 @@ class _Before(NamedTuple):
 
 
 class ResidualEcho:
-    """Fits the microphone's power as a sum of the speaker's earlier powers.
+    """Estimates the echo that cancelling leaves, as a sum of the speaker's earlier powers.
 
     It ignores phase, so drifting clocks do not upset it. It begins by expecting a loud echo at
     every delay, and lowers that as the evidence comes in.

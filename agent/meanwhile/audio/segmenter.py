@@ -28,6 +28,8 @@ _WAKE_WORD_LAG = 9
 
 
 class Segmenter:
+    """Cuts frames into utterances, given each frame's probability of being a voice."""
+
     def __init__(self) -> None:
         self.held = False
         """While true, silence ends no utterance."""

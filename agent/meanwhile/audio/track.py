@@ -1,5 +1,3 @@
-"""A piece of speech in the format of whatever plays it."""
-
 import math
 
 import numpy as np
@@ -12,7 +10,9 @@ _FILTER_SECONDS = 0.02  # further than the resampler's filter reaches
 
 
 class Track:
-    """`pcm` is always all that was added, as if it had been resampled in one piece.
+    """A piece of speech, resampled for the speaker as it grows.
+
+    `pcm` is always all that was added, as if it had been resampled in one piece.
 
     A streaming resampler would hold back the end of a sentence until the next one came. So each
     piece is resampled with the end of the last, and what that end had become is written anew.

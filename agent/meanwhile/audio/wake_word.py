@@ -7,11 +7,11 @@ from meanwhile.system.errors import MeanwhileError
 
 @dataclass(frozen=True)
 class Woke:
-    pass
+    """The wake word has just been said."""
 
 
 class WakeWordDetector:
-    """Takes consecutive pieces of 16 kHz sound."""
+    """Listens for one wake word in consecutive pieces of 16 kHz sound."""
 
     def __init__(self, wake_word: str) -> None:
         self.wake_word = wake_word

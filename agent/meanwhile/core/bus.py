@@ -71,7 +71,7 @@ class _Listener:
 
 
 class Delivery:
-    """Awaiting this is optional. It waits a moment for the listeners to handle the event."""
+    """An event on its way. Awaiting it is optional, and waits a moment for the listeners."""
 
     def __init__(self, handled: list[Future[None]]) -> None:
         self._handled = handled

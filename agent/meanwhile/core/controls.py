@@ -1,12 +1,10 @@
-"""The commands that a frontend can give a session."""
-
 from typing import Any, Literal, Protocol
 
 JobAction = Literal["pause", "step", "resume"]
 
 
 class Controls(Protocol):
-    """Each returns at once; what follows from it arrives as events."""
+    """A frontend's handle on a session. Each method returns at once; events tell what follows."""
 
     def say(self, text: str, *, remote: bool = False) -> None:
         """Take typed text as the user's turn. Text from a `remote` frontend approves nothing."""

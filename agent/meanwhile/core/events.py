@@ -71,11 +71,15 @@ class Event(_Record):
 
 
 class ToolExecutionUpdated(Event):
+    """News of a tool call, or of the reply that tells of it."""
+
     type: Literal["tool_execution_updated"] = "tool_execution_updated"
     update: Annotated[ToolUpdate, Field(discriminator="type")]
 
 
 class UserSaid(Event):
+    """The user's words, spoken or typed."""
+
     type: Literal["user_said"] = "user_said"
     text: str
 
@@ -98,6 +102,8 @@ class AssistantSpeaking(Event):
 
 
 class StateChanged(Event):
+    """The assistant is now listening, thinking, speaking or in another `State`."""
+
     type: Literal["state_changed"] = "state_changed"
     state: State
 
@@ -111,6 +117,8 @@ class Problem(Event):
 
 
 class ProblemSolved(Event):
+    """The `Problem` from this source is over."""
+
     type: Literal["problem_solved"] = "problem_solved"
     source: str
 

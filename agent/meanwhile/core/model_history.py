@@ -14,6 +14,8 @@ MAX_ENTRIES = 400
 
 @dataclass(frozen=True)
 class UserWords:
+    """What the user said or typed."""
+
     text: str
     typed: bool = False
     handled: bool = False
@@ -22,7 +24,7 @@ class UserWords:
 
 @dataclass(frozen=True)
 class AssistantWords:
-    """As far as they were heard."""
+    """What the assistant said, as far as it was heard."""
 
     speech_id: str
     kind: SpeechKind
@@ -31,6 +33,8 @@ class AssistantWords:
 
 @dataclass(frozen=True)
 class ModelCall:
+    """A call that the model asked for."""
+
     call_id: str
     name: str
     arguments: str
@@ -77,7 +81,7 @@ Entry = UserWords | AssistantWords | ModelCall | CallAnswer | LateResult | Note
 
 
 class ModelHistory:
-    """Keeps entries in the order that chat templates need, whatever order they end in."""
+    """The entries so far, in the order that chat templates need, whatever order they end in."""
 
     def __init__(self) -> None:
         self._entries: list[Entry] = []

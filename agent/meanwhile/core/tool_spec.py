@@ -1,5 +1,3 @@
-"""A tool as the conductor and the engines see it: a description with no code."""
-
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +7,8 @@ Phrase = tuple[str, dict[str, Any]]
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """A tool as the conductor and the engines see it: a description with no code."""
+
     name: str
     description: str
     parameters: dict[str, Any]

@@ -67,7 +67,9 @@ class ToolChooser(Protocol):
 
 
 class Engine(ABC):
-    """Every plain method is called on the event loop and returns at once.
+    """Hears, answers and speaks for a session.
+
+    Every plain method is called on the event loop and returns at once.
 
     One piece of speech is open at a time, from `speak` to `end_speech`, and every call that the
     model made has been answered before the next begins. An engine whose model speaks unasked

@@ -34,6 +34,8 @@ LANGUAGES = {code: language.name for code, language in voices.BY_CODE.items()}
 
 @dataclass(frozen=True)
 class SpeechChoices:
+    """The language, voice and speed that the user has chosen."""
+
     language: str = "en"
     voice: str | None = None
     """None for the engine's default in that language."""

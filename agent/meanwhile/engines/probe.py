@@ -24,6 +24,8 @@ TRANSCRIPT_PATIENCE = 120.0
 
 @dataclass
 class Route:
+    """What an engine heard, and the calls that it would make."""
+
     heard: str
     calls: list[dict[str, object]] = field(default_factory=list)
     by: str | None = None

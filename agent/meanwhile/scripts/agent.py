@@ -34,6 +34,8 @@ Approve = Callable[[str, dict[str, Any]], bool | Awaitable[bool]]
 
 @dataclass(frozen=True)
 class ScriptResult:
+    """How far `execute_agent` got."""
+
     done: bool
     ticks: int
     """Spent by this call to `execute_agent`."""

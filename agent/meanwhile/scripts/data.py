@@ -1,4 +1,4 @@
-"""What crosses the sandbox's wall: its values coming out, and a step's end going in."""
+"""Converts a script's values to JSON data, and a step's end to the sandbox's answer."""
 
 import json
 from typing import Any, cast, get_args
@@ -19,7 +19,7 @@ _LARGEST_NUMBER = 10**4_000
 
 
 class DataBudget:
-    """One for a script's arguments and results, which are held and stored outside its sandbox."""
+    """Limits the total size of a script's arguments and results, which live outside its sandbox."""
 
     def __init__(self) -> None:
         self._sizes: list[int] = []  # appending is safe from any thread

@@ -15,7 +15,7 @@ from meanwhile.tools.results import describe_faults
 
 
 class Began(BaseModel, frozen=True):
-    """Written before the step starts, or asks for approval. Steps are numbered from 1."""
+    """A step is about to start, or to ask for approval. Steps are numbered from 1."""
 
     kind: Literal["began"] = "began"
     step: int
@@ -26,14 +26,14 @@ class Began(BaseModel, frozen=True):
 
 
 class Launched(BaseModel, frozen=True):
-    """Written before the tool starts. A step without it got no further than awaiting approval."""
+    """A step's tool is about to start. A step without this only ever awaited approval."""
 
     kind: Literal["launched"] = "launched"
     step: int
 
 
 class Ended(BaseModel, frozen=True):
-    """The script is told of ends in the order in which they were written."""
+    """A step has ended. The script is told of ends in the order in which they were written."""
 
     kind: Literal["ended"] = "ended"
     step: int
@@ -43,6 +43,8 @@ class Ended(BaseModel, frozen=True):
 
 
 class ClockRead(BaseModel, frozen=True):
+    """The script read the time, and must get the same time in a replay."""
+
     kind: Literal["clock"] = "clock"
     at: float
     utc_offset: float

@@ -16,7 +16,7 @@ class ScriptError(MeanwhileError):
 
 @dataclass(frozen=True)
 class ScriptLimits:
-    """Each holds for the whole script, however often it pauses."""
+    """What a script may use in all, however often it pauses."""
 
     seconds: float = 5
     """Of the script's own computing. Tools and waits do not count."""

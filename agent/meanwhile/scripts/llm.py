@@ -24,6 +24,8 @@ MAX_TOKENS = 4_096
 
 @runtime_checkable
 class Llm(Protocol):
+    """A language model that can write scripts."""
+
     async def complete(self, messages: list[Message]) -> str:
         """The model's next message."""
 
@@ -73,7 +75,7 @@ class OpenAICompatibleLlm:
 
 
 class AnthropicLlm:
-    """With no `key`, the one stored for the host, or else ANTHROPIC_API_KEY."""
+    """An Anthropic model. With no `key`, the one stored for the host, or else ANTHROPIC_API_KEY."""
 
     def __init__(self, model: str, url: str | None = None, key: str | None = None) -> None:
         self._model, self._url, self._key = model, url or ANTHROPIC_URL, key

@@ -13,6 +13,8 @@ from meanwhile.tools.schema import Schema
 
 
 class Output:
+    """The type that a script's output must have, and its check."""
+
     def __init__(self, kind: Any) -> None:
         """`kind` is a type, a JSON Schema, or None for anything."""
         self._adapter: TypeAdapter[Any] | None = None

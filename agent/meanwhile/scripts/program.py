@@ -32,6 +32,8 @@ def _gather_all__(*awaitables):
 
 
 class Program:
+    """A script's text, parsed and rewritten for the sandbox."""
+
     def __init__(self, code: str, toolbox: Toolbox) -> None:
         """Raises `ScriptError` for bad syntax, or a call to a function that does not exist."""
         self.toolbox = toolbox

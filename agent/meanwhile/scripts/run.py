@@ -24,6 +24,8 @@ Record = Callable[[Sequence[Entry]], Awaitable[None]]
 
 @dataclass(frozen=True)
 class Attempt:
+    """One try at a step, and how far an earlier run got with it."""
+
     step: Began
     past: Literal["new", "waited", "launched"]
     """How far earlier attempts at this step got. One that was launched may have run."""
@@ -37,6 +39,8 @@ Perform = Callable[[Attempt], Awaitable[Outcome | None]]
 
 @dataclass(frozen=True)
 class Script:
+    """A program with the seed and limits that make its replay exact."""
+
     program: Program
     seed: int
     """For the script's `random`."""
@@ -44,7 +48,7 @@ class Script:
 
 
 class Run:
-    """An async context manager. Drive it with `advance`, `begin` and `settle` until `done`."""
+    """A running script. Enter it, then call `advance`, `begin` and `settle` until `done`."""
 
     def __init__(
         self, script: Script, journal: Sequence[Entry], record: Record, perform: Perform

@@ -36,6 +36,8 @@ class Request:
 
 
 class Sandbox:
+    """One script in a process of its own, run until it needs something from outside."""
+
     def __init__(
         self, program: Program, seed: int, limits: ScriptLimits, clock: Callable[[], ClockRead]
     ) -> None:

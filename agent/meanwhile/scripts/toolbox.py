@@ -60,7 +60,7 @@ class Signatures:
         self.classes: dict[str, str] = {}
 
     def of(self, name: str, spec: ToolSpec, *, loose: bool = False) -> str:
-        """The brackets and what follows them."""
+        """The parameter list and return type, as in `(a: int) -> str`."""
         fields = spec.parameters.get("properties", {})
         required = spec.parameters.get("required", ())
         parts: list[str] = []

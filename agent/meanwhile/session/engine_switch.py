@@ -1,5 +1,3 @@
-"""Holds a session's engine: starts it, starts it again, and swaps it for another."""
-
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -14,6 +12,8 @@ from meanwhile.system.errors import MeanwhileError
 
 
 class EngineSwitch:
+    """Holds a session's engine: starts it, starts it again, and swaps it for another."""
+
     def __init__(
         self,
         engine: Engine,

@@ -1,5 +1,3 @@
-"""Starts a session's scheduled calls when they are due."""
-
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
@@ -24,6 +22,8 @@ _SOURCE = "scheduled calls"
 
 
 class ScheduledCallRunner:
+    """Starts a session's scheduled calls when they are due, and settles them when they end."""
+
     def __init__(
         self,
         workspace: Workspace,

@@ -262,7 +262,7 @@ class Session:
                     self._conduct(facts.PlaybackMoved(self._speech_id, played))
                 self._conduct(self._facts[0])
             except Exception:
-                # Or the facts behind it would wait for ever, and so would all that follow.
+                # An escaping error would leave the queue stuck, and no later fact would be handled.
                 log.exception("Could not take in %s", type(self._facts[0]).__name__)
             finally:
                 self._facts.popleft()

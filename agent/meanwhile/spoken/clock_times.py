@@ -23,6 +23,8 @@ _FORMS = (
 
 @dataclass(frozen=True)
 class ClockTime:
+    """A time of day as it was said, which may leave AM or PM open."""
+
     since_midnight: timedelta
     """More than a day for the small hours that end a night, as in "Friday night at 1"."""
     either_half: bool = False

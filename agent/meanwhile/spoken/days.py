@@ -29,6 +29,8 @@ _GROUPS = {"weekday": (0, 1, 2, 3, 4), "weekend": (5, 6)}
 
 @dataclass(frozen=True)
 class Days:
+    """What a phrase says about the day, or about the days on which something repeats."""
+
     weekdays: tuple[int, ...] = ()
     day: int | None = None
     month: int | None = None

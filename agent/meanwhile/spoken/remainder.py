@@ -1,9 +1,9 @@
-"""Words that are used up as they are understood."""
-
 import re
 
 
 class Remainder:
+    """The words of a phrase that no rule has understood yet."""
+
     def __init__(self, text: str) -> None:
         self.text = text
 

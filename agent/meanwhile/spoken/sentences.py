@@ -65,7 +65,7 @@ _CLEANUPS = [
 
 
 class SentenceSplitter:
-    """Decides one character at a time, so the result never depends on how text was chunked."""
+    """Cuts streamed text into sentences to speak, the same however the text was chunked."""
 
     def __init__(self) -> None:
         self._may_end_at_clause = True

@@ -75,6 +75,8 @@ _ALSO_FOREIGN = frozenset(
 
 
 class Word(NamedTuple):
+    """A word, and where it stands in its text."""
+
     plain: str
     """In lower case, with no apostrophe or dot."""
     start: int

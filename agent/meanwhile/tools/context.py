@@ -1,4 +1,4 @@
-"""A running tool's line to the session."""
+"""What a running tool is given to report progress and to notice a cancel."""
 
 import asyncio
 import math
@@ -25,7 +25,7 @@ class _Checkpoint:
 
 
 class RunContext:
-    """Give a tool a parameter of this type to report progress and to notice a cancel."""
+    """A running tool's handle on its call, to report progress and to notice a cancel."""
 
     def __init__(
         self,

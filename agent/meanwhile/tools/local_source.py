@@ -1,5 +1,3 @@
-"""Tools that run in this process."""
-
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,6 +7,8 @@ from meanwhile.tools.source import Offer, Services
 
 
 class LocalSource:
+    """The tool source for functions that run in this process."""
+
     def __init__(self, tools: Tools) -> None:
         self._tools = tools
         self._services: Services | None = None

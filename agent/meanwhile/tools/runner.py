@@ -109,7 +109,7 @@ class _RunningCall:
 
 
 class Runner:
-    """`emit` is called on the loop, and never from inside `call` or `cancel`."""
+    """Runs the calls of a session. It calls `emit` on the loop, never inside `call` or `cancel`."""
 
     def __init__(
         self,

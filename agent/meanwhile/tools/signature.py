@@ -35,12 +35,16 @@ MAX_FAULTS = 8
 
 
 class BadArgumentsError(Exception):
+    """A call's arguments do not fit. Each fault is a sentence for the model."""
+
     def __init__(self, faults: list[str]) -> None:
         super().__init__(faults)
         self.faults = faults
 
 
 class Signature(ABC):
+    """A tool's parameters: their schema, and how a call's arguments are bound to them."""
+
     schema: Schema
     returns: Schema | None
     _adapter: TypeAdapter[Any]

@@ -25,6 +25,8 @@ class Services:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a tool's run ended. `misuse` marks an error that the model can correct."""
+
     status: Literal["done", "error", "cancelled"]
     message: str = ""
     misuse: bool = False
@@ -34,6 +36,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Invocation:
+    """One call as its source gets it: the arguments, and the ways to report and to be stopped."""
+
     call_id: str
     name: str
     arguments: dict[str, Any]
@@ -72,6 +76,8 @@ class Offer:
 
 
 class ToolSource(Protocol):
+    """Anything that has tools: a program's functions, a plugin folder, MCP servers."""
+
     @property
     def offers(self) -> Sequence[Offer]:
         """Of two with one name, the earlier wins."""

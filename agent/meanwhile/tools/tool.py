@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Tool:
+    """A Python function with its spec, ready to be run."""
+
     spec: ToolSpec
     function: Callable[..., Any]
     signature: Signature

@@ -27,7 +27,7 @@ def it_is_given_an_order(front_end):
 
 
 @pytest.mark.parametrize("news", [someone_speaks, the_speaker_plays, it_is_given_an_order])
-async def test_a_still_room_lets_it_nap_and_any_news_wakes_it(news, monkeypatch):
+async def test_a_still_room_lets_it_idle_and_any_news_wakes_it(news, monkeypatch):
     monkeypatch.setattr(front_end_thread, "_IDLE_SECONDS", 3600)
     front_end = FrontEndThread(lambda _: None)
     front_end.set_listening(True)

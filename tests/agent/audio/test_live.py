@@ -245,7 +245,7 @@ async def test_a_chime_sounds_while_muted_unless_it_is_turned_off(rig, kind, sou
     assert rig.speaker.samples.any() == sounds
 
 
-async def test_an_ear_that_falls_behind_keeps_both_devices_in_step(rig, monkeypatch):
+async def test_a_front_end_that_falls_behind_keeps_both_devices_in_step(rig, monkeypatch):
     await rig.start()
     calls, released = [], threading.Event()
     await rig.wait(0.1)

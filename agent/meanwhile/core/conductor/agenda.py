@@ -53,6 +53,8 @@ class Item:
 
 
 class Agenda:
+    """The queue of what waits to be said, which picks the most urgent next."""
+
     def __init__(self) -> None:
         self.answer_due = False
         """The model owes the user an answer."""

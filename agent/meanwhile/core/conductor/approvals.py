@@ -23,6 +23,8 @@ PAUSE_FOR_ANSWER = 8.0
 
 
 class Approvals:
+    """The state of the one approval question that is being put to the user."""
+
     def __init__(self, calls: Calls, agenda: Agenda) -> None:
         self.call: Call | None = None
         """The call that the question is about."""

@@ -1,5 +1,3 @@
-"""Joins the calls to the speech that asks for them and the speech that tells of them."""
-
 from meanwhile.core import prompts
 from meanwhile.core.conductor import facts, orders
 from meanwhile.core.conductor.agenda import Agenda, Item
@@ -14,6 +12,8 @@ from meanwhile.core.controls import JobAction
 
 
 class CallFlow:
+    """Starts or refuses tool calls, and queues their holding phrases, progress and results."""
+
     def __init__(self, outbox: Outbox) -> None:
         self.outbox = outbox
         self.calls = Calls(outbox)

@@ -48,6 +48,8 @@ class Chain:
 
 @dataclass(eq=False)
 class Call:
+    """One tool call, from its request to its result."""
+
     id: str
     spec: ToolSpec
     arguments: dict[str, Any]
@@ -80,6 +82,8 @@ class Call:
 
 
 class Calls:
+    """The running and ended calls. It publishes each change, and answers the model."""
+
     def __init__(self, outbox: Outbox) -> None:
         self.tools: dict[str, ToolSpec] = {}
         self.running: dict[str, Call] = {}
@@ -87,7 +91,7 @@ class Calls:
         self._outbox = outbox
         self._seen_ids: set[str] = set()
         self._outside_text_from: set[str | None] = set()
-        """By `ToolSpec.server`: None stands for anywhere."""
+        """The servers (`ToolSpec.server`) that outside text came from. None is any other source."""
 
     @property
     def open(self) -> list[Call]:
@@ -99,7 +103,7 @@ class Calls:
         return [call for call in self.running.values() if call.parent_id == parent_id]
 
     def is_parked(self, call: Call) -> bool:
-        """It cannot end before the user acts, or it is an earlier run's and merely waits."""
+        """Whether it waits for the user, or is an earlier run's job that waits for a time."""
         if steps := self.steps_of(call.id):
             return all(map(self.is_parked, steps))
         if call.cancelling or call.waiting is None:
@@ -108,7 +112,7 @@ class Calls:
 
     @property
     def one_wakes_soon(self) -> bool:
-        """Counted from a job's start, as one that loops over short waits may never end."""
+        """Whether a job's wait ends in its first minute. Later ones may be an endless loop's."""
         waiting = (call for call in self.running.values() if call.waiting == "time")
         return any(call.wakes_at <= call.started_at + SHORT_WAITS for call in waiting)
 

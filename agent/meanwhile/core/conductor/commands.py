@@ -65,6 +65,8 @@ class EndSpeech:
 
 @dataclass(frozen=True)
 class Remember:
+    """Add `entry` to the model's history."""
+
     entry: Entry
 
 
@@ -88,6 +90,8 @@ class CloseGate:
 
 @dataclass(frozen=True)
 class StartCall:
+    """Run a tool. `CallEnded` follows, exactly once."""
+
     call_id: str
     name: str
     arguments: dict[str, Any]
@@ -98,6 +102,8 @@ class StartCall:
 
 @dataclass(frozen=True)
 class CancelCall:
+    """Ask a running tool to stop."""
+
     call_id: str
 
 
@@ -118,6 +124,8 @@ class StepEnded:
 
 @dataclass(frozen=True)
 class SteerJob:
+    """Pause, step or resume a job."""
+
     call_id: str
     action: JobAction
 

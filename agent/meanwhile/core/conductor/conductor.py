@@ -1,4 +1,30 @@
-"""The conductor: routes each fact to the machine that it concerns, then decides who speaks."""
+"""The conductor: all policy of a conversation, as a state machine with no I/O.
+
+Theory of operation
+-------------------
+The session feeds `handle` one fact at a time (facts.py), with the current time, and carries out
+the commands (commands.py) and publishes the events that come back. Nothing here waits or reads a
+clock: `deadline` says when `TimePassed` is next needed. So tests can run on virtual time.
+
+The state is kept in small machines, which write to one `Outbox`:
+
+    Floor      whether the user is speaking, or their transcript is awaited
+    Calls      each tool call, and the one answer that the model gets to it
+    Approvals  the question about a call that needs a yes
+    Agenda     what waits to be said
+    Replies    the one piece of speech that is under way, and how much of it was heard
+
+`Turns` applies the user's words to them, and `CallFlow` the news of calls.
+
+Each fact is handled in two steps. `_take` records it, and never starts speech. `_advance` then
+looks at the whole state: it ends speech that has gone stale and, if the floor is free, starts the
+next. An answer to the user goes first, then remarks, results, approval questions, holding phrases
+and progress. As speech starts nowhere else, no order of facts can make two replies overlap.
+
+Speech never waits for a tool. Before it starts, the model is told that each open call runs in the
+background, and the result joins the agenda when it comes. A voice only pauses playback, by closing
+the gate: the transcript then decides whether the speech ends or, after a cough, goes on.
+"""
 
 from meanwhile.core.conductor import facts, stock_replies
 from meanwhile.core.conductor.call_flow import CallFlow
@@ -18,6 +44,8 @@ STALLED = "The model has stopped answering. Ask again, or choose a smaller model
 
 
 class Conductor:
+    """The state machine that decides who speaks, what is said next, and which calls run."""
+
     def __init__(self, id_prefix: str = "") -> None:
         self._outbox = Outbox(id_prefix)
         self._floor = Floor()

@@ -18,11 +18,15 @@ class UserStarted:
 
 @dataclass(frozen=True)
 class UserStopped:
+    """The voice has ended. `Transcribed` follows."""
+
     turn: int
 
 
 @dataclass(frozen=True)
 class UserTyped:
+    """The user sent text in place of speech."""
+
     text: str
     remote: bool = False
     """It came from another program, so it approves nothing."""
@@ -30,27 +34,35 @@ class UserTyped:
 
 @dataclass(frozen=True)
 class StopPressed:
-    pass
+    """The user wants the speech to stop. Calls go on."""
 
 
 @dataclass(frozen=True)
 class CancelPressed:
+    """The user wants this call cancelled."""
+
     call_id: str
 
 
 @dataclass(frozen=True)
 class ReplayPressed:
+    """The user wants to hear this call's result again."""
+
     call_id: str
 
 
 @dataclass(frozen=True)
 class ApprovalPressed:
+    """The user allowed or refused a waiting call with a click."""
+
     call_id: str
     approved: bool
 
 
 @dataclass(frozen=True)
 class SteerPressed:
+    """The user wants a job paused, stepped or resumed."""
+
     call_id: str
     action: JobAction
 
@@ -155,11 +167,15 @@ class PlaybackEnded:
 
 @dataclass(frozen=True)
 class ToolsChanged:
+    """These are now all the tools."""
+
     tools: tuple[ToolSpec, ...]
 
 
 @dataclass(frozen=True)
 class CallProgressed:
+    """A running tool reported a message, a fraction from 0 to 1, or both."""
+
     call_id: str
     message: str
     progress: float | None = None
@@ -256,12 +272,12 @@ class CallOrdered:
 
 @dataclass(frozen=True)
 class TimePassed:
-    pass
+    """The conductor's `deadline` may have come."""
 
 
 @dataclass(frozen=True)
 class ShuttingDown:
-    pass
+    """The session is closing. No later fact is taken."""
 
 
 UserFact = (

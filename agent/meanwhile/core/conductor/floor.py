@@ -12,6 +12,8 @@ TRANSCRIPT_PATIENCE = 30.0
 
 
 class Floor:
+    """Tracks whether the user is speaking, or their transcript is still awaited."""
+
     def __init__(self) -> None:
         self.user_speaking = False
         self.deadline: float | None = None

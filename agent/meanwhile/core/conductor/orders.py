@@ -65,6 +65,8 @@ _SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "jo
 
 @dataclass(frozen=True)
 class Order:
+    """Words of the user's that code acts on by itself."""
+
     intent: Intent
     target: str = ""
     """The call that it is about, if the user named it."""

@@ -1,5 +1,3 @@
-"""Where the conductor's machines leave their commands and events."""
-
 from itertools import count
 
 from meanwhile.core.conductor.commands import Command, Remember
@@ -10,6 +8,8 @@ Output = Command | Event
 
 
 class Outbox:
+    """Collects the commands and events that one fact leads to, and holds the current time."""
+
     def __init__(self, id_prefix: str) -> None:
         self.now = 0.0
         self._id_prefix = id_prefix

@@ -27,7 +27,7 @@ MAX_TRIES = 2
 
 
 class Ending(StrEnum):
-    """Each value is the `reason` that the panel shows."""
+    """Why a piece of speech ended. Each value is the `reason` that the panel shows."""
 
     PLAYED = "played"
     USER_SPOKE = "the user spoke"
@@ -46,6 +46,8 @@ class Ending(StrEnum):
 
 
 class Replies:
+    """Owns the current speech, and puts unheard results back on the agenda."""
+
     def __init__(self, outbox: Outbox, agenda: Agenda) -> None:
         self.current: Speech | None = None
         self.engine_truncates = True

@@ -1,5 +1,3 @@
-"""One piece of speech, from its request to its end, and how much of it was heard."""
-
 from dataclasses import dataclass, field
 
 from meanwhile.core.conductor.agenda import Item
@@ -14,6 +12,8 @@ FASTEST_CHARACTERS_PER_SECOND = 20
 
 @dataclass
 class Speech:
+    """One piece of speech, from its request to its end, and how much of it was heard."""
+
     request: SpeechRequest
     items: tuple[Item, ...]
     grew_at: float

@@ -46,7 +46,7 @@ def sentence(text: str) -> str:
 
 
 def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) -> str:
-    """A prompt one follows its request at once, and so need not say what it is about."""
+    """How a call ended. If `is_prompt`, it was just asked for, so the tool need not be named."""
     tool = label(name)
     if end.message == prompts.NOT_APPROVED:
         return f"I did not run {tool}."
@@ -74,7 +74,7 @@ def from_earlier(name: str, spoken: str) -> str:
 
 
 def approval(why: str, name: str, arguments: Mapping[str, object]) -> str:
-    """It ends in words whose echo could never pass for a yes, whatever the arguments hold."""
+    """The approval question. Its last words are fixed, so that its echo cannot pass for a yes."""
     details = f", with {_flattened(dict(arguments))}" if arguments else ""
     request = _shortened(f"I am about to run {label(name)}{details}", limit=240)
     return f"{why} {request} Do you allow that?"
@@ -119,7 +119,7 @@ def _in_words(message: str) -> str:
         value = json.loads(message)
         return _flattened(value) if isinstance(value, dict | list | bool) else message
     except (ValueError, RecursionError):
-        # JSON that was cut short no longer parses, and its brackets are no use to the ear.
+        # JSON that was cut short no longer parses, and its brackets should not be read aloud.
         return re.sub(r'[][{}"]', "", message) if message.startswith(("{", "[")) else message
 
 

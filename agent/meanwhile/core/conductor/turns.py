@@ -1,5 +1,3 @@
-"""What the user's words do: start the model's turn, or give an order that code carries out."""
-
 from collections import deque
 from typing import Literal
 
@@ -16,6 +14,8 @@ Source = Literal["voice", "voice over speech", "keyboard", "remote"]
 
 
 class Turns:
+    """Takes the user's words as an order, as the answer to an approval, or as a model's turn."""
+
     def __init__(self, flow: CallFlow) -> None:
         self.typed_ahead: deque[str] = deque()
         """Typed while an earlier request had no answer yet. Each gets its own, in order."""
@@ -99,7 +99,7 @@ class Turns:
         return order.intent == "status" or bool(order.target and named)
 
     def _answer_question(self, intent: orders.Intent | None, source: Source) -> bool:
-        """Take the words as the answer to a request for approval. True if they are no more."""
+        """Take the words as the answer to a request for approval. True if that is all."""
         approvals, speech = self._flow.approvals, self._flow.replies.current
         is_sounding = speech is not None and speech.kind == "approval" and speech.started
         if approvals.call is None or (approvals.phase == "asking" and not is_sounding):
@@ -154,7 +154,7 @@ class Turns:
         return True
 
     def _repeat(self) -> None:
-        """A question, or a result that was cut off, comes again by its own road."""
+        """Say the last speech again, unless an approval or a cut-off result is due again anyway."""
         self._cut_in()
         if self._flow.approvals.call:
             self._flow.approvals.ask()

@@ -30,7 +30,7 @@ class CutOff:
 
 
 class CloudConnection:
-    """What an engine gives a dialogue: the way to the server, and the way back."""
+    """One open connection as a dialogue sees it: its socket, settings, call ids and timers."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class CloudConnection:
 
 
 class Dialogue(ABC):
-    """The methods that `Engine` also has mean the same here."""
+    """One provider's protocol on one connection. Methods that `Engine` also has mean the same."""
 
     outdated = False
     """The connection should be replaced at the next quiet moment."""

@@ -13,6 +13,8 @@ _LONGEST_MESSAGE = 400
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's address, and the key that goes with it."""
+
     url: str = field(repr=False)
     key: str | None = field(repr=False)
 

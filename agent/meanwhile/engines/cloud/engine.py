@@ -1,5 +1,3 @@
-"""An engine that connects on demand, and carries its work over to the next connection."""
-
 import asyncio
 import logging
 from abc import abstractmethod
@@ -37,6 +35,8 @@ MAX_CUT_OFFS = 3
 
 
 class CloudEngine(Engine):
+    """An engine that connects on demand, and carries its work over to the next connection."""
+
     _host: EngineHost
     _endpoint: Endpoint
 

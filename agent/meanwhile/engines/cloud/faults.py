@@ -19,11 +19,11 @@ class LinkError(Exception):
 
 
 class DroppedError(LinkError):
-    """A new connection may work."""
+    """The connection was lost, and a new one may work."""
 
 
 class RefusedError(LinkError):
-    """A new connection would meet the same answer."""
+    """The server refused, and would refuse a new connection too."""
 
 
 def refusal_in(clues: str) -> RefusedError | None:

@@ -28,6 +28,8 @@ _NO_LOG.disabled = True
 
 
 class ClosedError(DroppedError):
+    """The server closed the WebSocket, with this code and reason."""
+
     def __init__(self, code: int, reason: str) -> None:
         super().__init__(f"it closed the connection: {reason or f'code {code}'}")
         self.code, self.reason = code, reason
@@ -40,6 +42,8 @@ class _DirectConnect(connect):
 
 
 class JsonSocket:
+    """Sends and receives JSON objects on an open WebSocket."""
+
     def __init__(self, socket: ClientConnection) -> None:
         self._socket = socket
         self._fault: LinkError | None = None

@@ -1,5 +1,3 @@
-"""Holds a connection for as long as it is wanted, and tries again when it drops."""
-
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
@@ -9,6 +7,8 @@ from meanwhile.engines.cloud.timeouts import Timeouts
 
 
 class Reconnector:
+    """Holds a connection for as long as it is wanted, and tries again when it drops."""
+
     def __init__(
         self,
         timeouts: Timeouts,

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Timeouts:
+    """How long a cloud engine waits for each thing, in seconds."""
+
     idle: float = 60.0
     """With no turn or speech for this long, the connection is closed."""
     backoff: tuple[float, ...] = (0.1, 0.5, 1.0, 2.0, 4.0, 8.0)

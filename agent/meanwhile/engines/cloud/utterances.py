@@ -9,6 +9,8 @@ from meanwhile.engines.cloud.dialogue import Dialogue
 
 @dataclass
 class Utterance:
+    """The audio of one turn of the user's."""
+
     turn: int
     sounds: list[Sound] = field(default_factory=list)
     ended: bool = False
@@ -19,6 +21,8 @@ class Utterance:
 
 
 class Utterances:
+    """The turns that must be sent again if the connection drops."""
+
     def __init__(self) -> None:
         self.unsettled: list[Utterance] = []
         self._untranscribed: list[Utterance] = []

@@ -23,6 +23,8 @@ Known = dict[str | int, Entry | None]
 
 @dataclass
 class Resumption:
+    """What a new connection needs to resume a Gemini session."""
+
     handle: str | None = None
     known: Known = field(default_factory=dict)
     """What the session surely had when it gave out the handle. The rest is sent again."""
@@ -48,7 +50,7 @@ def content(turns: list[Json], *, complete: bool) -> Json:
 
 
 class Context:
-    """Entries wait here for the next request, since one that is sent alone may cut off a reply."""
+    """The entries that wait for the next request, since one sent alone may cut off a reply."""
 
     def __init__(self, conn: CloudConnection, labels: dict[str, str]) -> None:
         self.sent: Known = {}

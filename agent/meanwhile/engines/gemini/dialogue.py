@@ -1,5 +1,3 @@
-"""One connection to a Gemini Live session."""
-
 import os
 
 from meanwhile.core import prompts
@@ -44,6 +42,8 @@ _INVALID, _POLICY = 1007, 1008
 
 
 class GeminiDialogue(Dialogue):
+    """Speaks the Gemini Live protocol over one connection."""
+
     def __init__(self, conn: CloudConnection, model: str, resumption: Resumption) -> None:
         self._conn, self._model, self._resumption = conn, model, resumption
         self._known: Known = {}

@@ -1,5 +1,3 @@
-"""Where a Gemini Live server is, and how it is given the key."""
-
 from urllib.parse import urlsplit
 
 from meanwhile.engines.cloud.dialogue import CloudConnection, Dialogue
@@ -14,6 +12,8 @@ _DEFAULT_URL = default_url("gemini") or ""
 
 
 class GeminiEngine(CloudEngine):
+    """The cloud engine for Gemini Live: its address, its key and its dialogue."""
+
     truncates = False
 
     def __init__(

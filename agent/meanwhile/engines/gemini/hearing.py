@@ -1,5 +1,3 @@
-"""Gathers the fragments of a turn's transcript, which have no fixed order and may have no end."""
-
 from meanwhile.core.conductor.facts import Transcribed
 from meanwhile.core.events import UserSaid
 from meanwhile.engines.cloud.dialogue import CloudConnection
@@ -9,6 +7,8 @@ from meanwhile.engines.gemini.reply import Reply
 
 
 class Hearing:
+    """Gathers the fragments of a turn's transcript, which may come in any order and never end."""
+
     def __init__(self, conn: CloudConnection) -> None:
         self._busy = False
         self.seconds = 0.0

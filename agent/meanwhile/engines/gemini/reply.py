@@ -1,5 +1,3 @@
-"""One turn of the model's. It is held until the conductor asks for it, or dropped."""
-
 import json
 import secrets
 from collections.abc import Callable
@@ -18,6 +16,8 @@ Piece = str | Sound | Json
 
 
 class Reply:
+    """One turn of the model's, held until the conductor asks for it, or dropped."""
+
     def __init__(self, conn: CloudConnection, context: Context) -> None:
         self.speech_id: str | None = None
         self.wanted = True

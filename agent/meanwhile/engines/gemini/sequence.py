@@ -19,6 +19,8 @@ _HARMLESS_ENDS = (None, "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT")
 
 
 class ReplySequence:
+    """Works out which request the server's output answers, since Gemini's replies have no ids."""
+
     def __init__(self, conn: CloudConnection, new_reply: Callable[[], Reply], known: Known) -> None:
         self.flowing: Reply | None = None
         self._conn, self._new_reply, self._known = conn, new_reply, known

@@ -1,5 +1,3 @@
-"""A voice that need not make the same sentence twice."""
-
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -11,22 +9,22 @@ RECENT_SENTENCES = 64
 
 
 class CachedVoice:
-    """Safe to call from several threads. A sentence that is ready never waits for another."""
+    """A thread-safe voice that keeps its sentences. One that is ready never waits for another."""
 
     def __init__(self, synthesise: Callable[[str], Sound]) -> None:
         self._synthesise = synthesise
         self._prepared: dict[str, Sound] = {}
         self._recent: OrderedDict[str, Sound] = OrderedDict()
-        self._books = threading.Lock()
+        self._cache_lock = threading.Lock()
         # The thread of a cancelled sentence runs on, and Piper takes one caller at a time.
-        self._working = threading.Lock()
+        self._synthesis_lock = threading.Lock()
 
     def speak(self, text: str) -> Sound:
         if sound := self._find(text):
             return sound
-        with self._working:
+        with self._synthesis_lock:
             sound = self._find(text) or self._synthesise(text)
-            with self._books:
+            with self._cache_lock:
                 self._recent[text] = sound
                 if len(self._recent) > RECENT_SENTENCES:
                     self._recent.popitem(last=False)
@@ -36,7 +34,7 @@ class CachedVoice:
         self._prepared[text] = self.speak(text)
 
     def _find(self, text: str) -> Sound | None:
-        with self._books:
+        with self._cache_lock:
             if text in self._recent:
                 self._recent.move_to_end(text)
             return self._prepared.get(text) or self._recent.get(text)

@@ -1,5 +1,3 @@
-"""An answer that is begun while the user's turn may still go on."""
-
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -11,7 +9,7 @@ T = TypeVar("T")
 
 
 class HeadStart(Generic[T]):
-    """Draws on `source` ahead of time. Nothing of it is said or called unless it is taken up."""
+    """Runs `source` ahead of time, and buffers its output until that is taken up or dropped."""
 
     def __init__(self, source: AsyncGenerator[T, None], spawn: Spawn) -> None:
         self._drawn: asyncio.Queue[T | None] = asyncio.Queue()

@@ -1,5 +1,3 @@
-"""Transcribes the user's turn at each pause, so that the words are there when the turn ends."""
-
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -29,6 +27,8 @@ class _Turn:
 
 
 class Hearing:
+    """Transcribes the user's turn at each pause, so that the words are ready when it ends."""
+
     def __init__(
         self,
         parts: Parts,

@@ -1,5 +1,3 @@
-"""Speech to text with Whisper."""
-
 import logging
 import math
 import re
@@ -64,6 +62,8 @@ _SPEECH = VadOptions(
 
 
 class WhisperRecogniser:
+    """Speech to text with Whisper."""
+
     def __init__(self, path: Path, language: str = "en") -> None:
         try:
             self._tokenizer = Tokenizer.from_file(str(path / "tokenizer.json"))

@@ -1,5 +1,3 @@
-"""Text to speech with Piper."""
-
 import json
 from pathlib import Path
 
@@ -17,6 +15,8 @@ _LEAD_SECONDS = 0.01
 
 
 class PiperVoice:
+    """Text to speech with Piper."""
+
     def __init__(self, path: Path, speed: float = 1.0) -> None:
         # Piper's own loader leaves threads spinning after each sentence, on the cores that the
         # language model needs for the next one.

@@ -1,5 +1,3 @@
-"""One OpenAI Realtime session."""
-
 import logging
 
 from meanwhile.core.conductor.commands import EndSpeech, Report, Say, SpeechRequest
@@ -34,6 +32,8 @@ _PASSING_ERRORS = ("session_expired", "session_limit", "server_error", "rate_lim
 
 
 class OpenAIDialogue(Dialogue):
+    """Speaks the OpenAI Realtime protocol over one connection."""
+
     def __init__(self, conn: CloudConnection, quirks: ServerQuirks) -> None:
         self._conn = conn
         self._audio = audio_settings(

@@ -16,6 +16,8 @@ _AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn")
 
 
 class OpenAIEngine(CloudEngine):
+    """The cloud engine for OpenAI Realtime and servers like it: address, key and dialogue."""
+
     def __init__(
         self,
         model: str | None = None,

@@ -28,6 +28,8 @@ _UNNAMED = ""
 
 
 class Hearing:
+    """Streams the user's turns, and gathers what the server makes of each into one transcript."""
+
     def __init__(
         self,
         conn: CloudConnection,

@@ -31,6 +31,8 @@ class ServerQuirks:
 
 
 class Items:
+    """Puts history entries into the server's conversation."""
+
     def __init__(self, conn: CloudConnection, sender: EventSender, quirks: ServerQuirks) -> None:
         self._conn, self._sender, self._quirks = conn, sender, quirks
         self._result_ids: dict[str, str] = {}

@@ -13,6 +13,8 @@ _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class EventSender:
+    """Numbers the client's events, and sends them."""
+
     def __init__(self, socket: JsonSocket) -> None:
         self._socket = socket
         self._numbers = count(1)
@@ -26,6 +28,8 @@ class EventSender:
 
 @dataclass(frozen=True)
 class ServerError:
+    """The content of the server's `error` event."""
+
     names: str
     """Its code and its type: servers differ in which of them names the error."""
     message: str

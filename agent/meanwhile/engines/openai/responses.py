@@ -1,5 +1,3 @@
-"""The one place that asks for responses: one at a time, each after the last is done."""
-
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
@@ -43,6 +41,8 @@ class _Response:
 
 
 class Responses:
+    """The one place that asks for responses: one at a time, each after the last is done."""
+
     def __init__(
         self, conn: CloudConnection, sender: EventSender, items: Items, may_ask: Callable[[], bool]
     ) -> None:

@@ -43,6 +43,8 @@ class JobHost:
 
 
 class Job:
+    """A running job: writes its script if need be, and asks the conductor for each step."""
+
     def __init__(self, host: JobHost, call: Invocation, job_id: str, state: notes.JobState) -> None:
         self.state = state
         self.stepper = Stepper(call.call_id, state.paused, host.feed)

@@ -23,6 +23,8 @@ def task_note(task: str, read_outside: bool) -> Note:
 
 @dataclass
 class JobState:
+    """A job as its stored journal describes it."""
+
     task: str = ""
     read_outside: bool = True
     """Outside text was in the conversation when the task was given."""

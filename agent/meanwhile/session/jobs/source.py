@@ -1,5 +1,3 @@
-"""The tool source that starts scripts, saves them, and takes over those of ended runs."""
-
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
@@ -21,10 +19,12 @@ QUIT_PATIENCE = 0.3
 
 
 class JobSource:
+    """The tool source that starts scripts, saves them, and takes over those of ended runs."""
+
     def __init__(self, host: JobHost) -> None:
         self._host = host
         self._has_outside_text = False
-        """A task that is given from now on may be a stranger's, also after a restart."""
+        """Once true, a new task may have been dictated by outside text, and is stored as such."""
         self._usable = False
         self._saved: list[str] = []
         self._last_good: notes.JobState | None = None
@@ -38,11 +38,11 @@ class JobSource:
         return [Offer(tool, "Meanwhile's scripts", self._run) for tool in tools if self._usable]
 
     def record(self) -> None:
-        """Before the first event. The recorder is also what closes a job, with its call's end."""
+        """Start storing events. Call it before the first: a stored end is what closes a job."""
         self._recorder = Recorder(self._host.store, self._host.bus)
 
     async def close_store(self) -> None:
-        """After the last event."""
+        """Call it after the last event."""
         await self._recorder.close()
         await self._host.store.close()
 
@@ -101,7 +101,7 @@ class JobSource:
             job.stepper.changed.set()
 
     async def suspend(self) -> None:
-        """Before the conductor shuts down, as its cancelling must not end a job for good."""
+        """Call it before the conductor shuts down, or its cancels would end the jobs for good."""
         self._usable = False
         if self._running:
             await asyncio.gather(*(job.suspend(QUIT_PATIENCE) for job in self._running.values()))

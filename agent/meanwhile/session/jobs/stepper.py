@@ -1,5 +1,3 @@
-"""Whether a job may take its next step, and what its call shows while it does not."""
-
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -13,6 +11,8 @@ from meanwhile.scripts.waits import deadline_of
 
 
 class Stepper:
+    """Whether a job may take its next step, and what its call shows while it does not."""
+
     def __init__(
         self, call_id: str, paused: bool, tell: Callable[[CallWaiting | CallProgressed], None]
     ) -> None:

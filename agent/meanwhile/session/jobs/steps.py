@@ -1,5 +1,3 @@
-"""A job's steps as calls of the conductor. Nobody sees one end before that is on the disk."""
-
 import asyncio
 from collections import Counter
 from collections.abc import Callable
@@ -27,6 +25,8 @@ class _Open:
 
 
 class Steps:
+    """Runs a job's steps as calls, and publishes each one's end only once that is on the disk."""
+
     def __init__(
         self,
         job: Invocation,

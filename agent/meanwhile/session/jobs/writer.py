@@ -1,5 +1,3 @@
-"""Who writes a session's scripts: a model that was named for it, or the conversation's own."""
-
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -22,6 +20,8 @@ _SUBMIT = ToolSpec(
 
 @dataclass(frozen=True)
 class ScriptWriter:
+    """Writes a session's scripts, with the model named for that or the conversation's own."""
+
     choice: Llm | Callable[[], Llm | str | None]
     engine: Callable[[], Awaitable[Engine]]
     spare_engine: Callable[[], Engine] | None

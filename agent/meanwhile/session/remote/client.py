@@ -1,5 +1,3 @@
-"""One connected client, with a queue of its own so that it can hold up nobody else."""
-
 import asyncio
 import logging
 from collections import deque
@@ -24,6 +22,8 @@ FRAMES_PER_TURN = 32
 
 
 class Client:
+    """One connected client, with a queue of its own so that it can hold up nobody else."""
+
     def __init__(self, connection: ServerConnection, first_frames: list[str]) -> None:
         self._connection = connection
         self._backlog = deque(first_frames)

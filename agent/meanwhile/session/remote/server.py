@@ -36,6 +36,8 @@ _SILENT = logging.Logger("websockets", level=logging.CRITICAL + 1)
 
 @dataclass(frozen=True)
 class Server:
+    """Where the running server for remote frontends can be reached."""
+
     port: int
     page_url: str = field(repr=False)
     """The example page's address. It holds the token: show it to the user, and never log it."""

@@ -1,5 +1,3 @@
-"""The files that the port serves over plain HTTP. They hold no secret and need no token."""
-
 from http import HTTPStatus
 from pathlib import Path
 
@@ -23,7 +21,7 @@ _POLICY = (
 
 
 class Site:
-    """All is read at the start, so no request ever names a path on disk."""
+    """The files served over HTTP. All are read at the start, so no request names a path on disk."""
 
     def __init__(self, page: Path | None) -> None:
         self._files = {"/events.schema.json": ("application/schema+json", events_schema().encode())}

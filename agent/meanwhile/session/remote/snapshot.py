@@ -1,5 +1,3 @@
-"""The few past events that bring a late client up to date."""
-
 from collections import defaultdict, deque
 from itertools import chain, count
 from typing import NamedTuple, TypeVar
@@ -42,7 +40,7 @@ class _Call:
 
 
 class Snapshot:
-    """Keeps each event until a later one makes it moot, or it is no longer recent."""
+    """The past events that bring a late client up to date: those still recent and not outdated."""
 
     def __init__(self) -> None:
         self._positions = count()

@@ -21,6 +21,8 @@ _HAS_TERM = "EXISTS (SELECT 1 FROM events WHERE conversation_id = c.id AND instr
 
 @dataclass(frozen=True)
 class Conversation:
+    """A stored conversation, as a row of the history list."""
+
     id: int
     started_at: float
     first_words: str
@@ -32,6 +34,8 @@ class Conversation:
 
 
 class Conversations:
+    """Lists, searches, reads and deletes stored conversations."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -17,7 +17,7 @@ Work = Callable[[sqlite3.Connection], T]
 
 
 class Database:
-    """A request that has begun is carried out even if its caller is cancelled."""
+    """The store's connection. A request that has begun is finished even if it is cancelled."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -79,7 +79,7 @@ class Database:
         self.runs.end()
 
     def decode(self, text: str) -> Any:
-        """Stored JSON that nothing can stand in for."""
+        """Parse stored JSON. Raises `UnusableStoreError` if it is damaged."""
         try:
             return json.loads(text)
         except ValueError as error:

@@ -14,7 +14,7 @@ JobEnd = Literal["done", "error", "cancelled"]
 
 @dataclass(frozen=True)
 class StoredJob:
-    """`name` and `arguments` are those of the call that began it."""
+    """A job and its journal. `name` and `arguments` are those of the call that began it."""
 
     id: str
     name: str
@@ -25,6 +25,8 @@ class StoredJob:
 
 
 class JobStore:
+    """The store's jobs and their journals."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

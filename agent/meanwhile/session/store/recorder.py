@@ -1,5 +1,3 @@
-"""Listens to a session's bus, and stores its events as one conversation."""
-
 import asyncio
 import sqlite3
 from collections import deque
@@ -38,7 +36,9 @@ class _Entry:
 
 
 class Recorder:
-    """Make it before the session starts, and close it after the session and before the store.
+    """Listens to a session's bus, and stores its events as one conversation.
+
+    Make it before the session starts, and close it after the session and before the store.
 
     It never raises: a store that fails is a `Problem`, and what is unsaved is tried again.
     """

@@ -1,5 +1,3 @@
-"""Who is alive. A run holds an OS lock on a file of its own, and the lock dies with it."""
-
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +8,8 @@ _GUARD_PATIENCE = 30.0
 
 
 class Runs:
+    """Tells which runs are alive. Each holds an OS lock on a file, and the lock dies with it."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._id = secrets.token_hex(8)
@@ -45,7 +45,7 @@ class Runs:
             self._held = None
 
     def _guard(self) -> BaseFileLock:
-        """Testing a lock takes it for a moment, which another tester would take for life."""
+        """One tester at a time: testing takes a lock, which would make a dead run look alive."""
         self._folder.mkdir(mode=0o700, exist_ok=True)
         return _lock(self._folder / "guard", timeout=_GUARD_PATIENCE)
 

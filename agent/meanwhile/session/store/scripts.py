@@ -12,6 +12,8 @@ from meanwhile.session.store.faults import StoreError
 
 @dataclass(frozen=True)
 class SavedScript:
+    """A script that the user has saved under a name."""
+
     name: str
     code: str
     details: dict[str, Any]
@@ -19,6 +21,8 @@ class SavedScript:
 
 
 class Scripts:
+    """The store's saved scripts, by name."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -1,5 +1,3 @@
-"""The store's front door."""
-
 from pathlib import Path
 
 from meanwhile.session.store.conversations import Conversations

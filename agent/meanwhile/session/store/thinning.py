@@ -1,5 +1,3 @@
-"""Chooses the events that are worth keeping."""
-
 from collections import Counter
 
 from meanwhile.core import events
@@ -18,7 +16,7 @@ KEPT_PER_DOUBLING = 32
 
 
 class EventThinner:
-    """A flood of progress is thinned more the longer it lasts, but its last word is kept."""
+    """Chooses the events to store. A flood of progress is thinned, but its last update is kept."""
 
     def __init__(self) -> None:
         self._progress: Counter[str] = Counter()

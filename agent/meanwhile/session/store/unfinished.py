@@ -19,6 +19,8 @@ _LETS_GO = (Ending.DISMISSED, Ending.CALLED_INSTEAD, Ending.QUIET, Ending.NOTHIN
 
 
 class UnfinishedWork:
+    """The calls and replies of a past conversation that never ended, or were never heard."""
+
     def __init__(self, events: Iterable[Event]) -> None:
         self._calls: dict[str, ToolCallStarted] = {}
         self._ends: dict[str, ToolCallUpdated] = {}

@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 
 class Match(NamedTuple):
+    """The call that a sentence asks for."""
+
     name: str
     arguments: dict[str, Any]
 
@@ -58,6 +60,8 @@ def check_phrases(spec: ToolSpec) -> None:
 
 
 class PhraseBook:
+    """The tools' phrase templates, against which a sentence is matched."""
+
     def __init__(self, specs: Iterable[ToolSpec]) -> None:
         self._phrases: list[_Phrase] = []
         for spec in specs:

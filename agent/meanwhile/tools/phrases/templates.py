@@ -28,7 +28,7 @@ _Place = tuple[int, Spans]
 
 
 class Template:
-    """Raises ValueError for a template that cannot be read."""
+    """A parsed phrase template. Raises ValueError for one that cannot be read."""
 
     def __init__(self, source: str) -> None:
         _check_brackets(source)
