@@ -42,7 +42,7 @@ class Rig:
         await self.run(lambda: output in self.outputs)
 
     async def wait(self, seconds):
-        """Of the devices' time, with the ear keeping pace."""
+        """Of the devices' time, with the front end keeping pace."""
         for _ in range(round(seconds * 50)):
             self.library.run_block()
             self.let_the_ear_catch_up()

@@ -6,7 +6,8 @@ from uuid import uuid4
 
 from meanwhile import ConversationHistory, EventBus
 from meanwhile.core.conductor.facts import CallEnded, CallProgressed
-from meanwhile.tools.runner import Runner, Services
+from meanwhile.tools.runner import Runner
+from meanwhile.tools.source import Services
 
 
 async def eventually(condition):

@@ -14,7 +14,8 @@ from meanwhile.core.conductor.outbox import Outbox
 from meanwhile.core.events import Event
 from meanwhile.core.prompts import SHUT_DOWN
 from meanwhile.core.tool_spec import ToolSpec
-from meanwhile.tools.runner import Runner, Services, ToolSource
+from meanwhile.tools.runner import Runner
+from meanwhile.tools.source import Services, ToolSource
 
 
 @asynccontextmanager

@@ -37,7 +37,8 @@ from meanwhile.session.store.store import Store
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.injected.provider import Provider
 from meanwhile.tools.injected.workspace import Workspace
-from meanwhile.tools.runner import Runner, Services, ToolSource
+from meanwhile.tools.runner import Runner
+from meanwhile.tools.source import Services, ToolSource
 
 log = logging.getLogger(__name__)
 

@@ -15,8 +15,6 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.source import Invocation, Offer, Outcome, Services, ToolSource
 
-__all__ = ["Runner", "Services", "ToolSource"]
-
 log = logging.getLogger(__name__)
 
 CANCEL_GRACE = 1.0

@@ -1,5 +1,3 @@
-"""A server's address, and the key that goes with it."""
-
 import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit

@@ -1,5 +1,3 @@
-"""Puts history entries into the server's conversation."""
-
 import json
 import re
 import secrets

@@ -1,5 +1,3 @@
-"""One job in this run: writes its script if need be, and asks the conductor for each step."""
-
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence

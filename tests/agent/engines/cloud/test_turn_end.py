@@ -17,7 +17,7 @@ from tests.support.trace import of_type
 async def rig():
     """Its server makes a transcript only when the test says so."""
     async with cloud_rig("openai", transcript=60) as rig:
-        rig.engine._habits.is_openais = True
+        rig.engine._quirks.is_openais = True
         await chat(rig, "cats")
         rig.server.transcribes = False
         yield rig
