@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from meanwhile.scripts.llm import AnthropicLlm, Llm, LocalLlm, OpenAICompatibleLlm
     from meanwhile.session.agent import RealtimeAgent
     from meanwhile.system.errors import MeanwhileError
+    from meanwhile.system.text_files import TextFile
     from meanwhile.tools.context import RunContext
     from meanwhile.tools.injected.notifier import Notifier
     from meanwhile.tools.injected.scheduler import ScheduledCall, Scheduler
@@ -47,6 +48,7 @@ else:
         "core.bus": ("EventBus",),
         "conversation": ("ConversationHistory",),
         "system.errors": ("MeanwhileError",),
+        "system.text_files": ("TextFile",),
         "tools.injected.notifier": ("Notifier",),
         "tools.injected.scheduler": ("ScheduledCall", "Scheduler"),
         "tools.injected.settings": ("PluginSettings",),
@@ -101,6 +103,7 @@ __all__ = [
     "ScriptWritten",
     "StateChanged",
     "Storage",
+    "TextFile",
     "TokensUsed",
     "ToolCallStarted",
     "ToolCallUpdated",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from meanwhile import MeanwhileError
+from meanwhile import MeanwhileError, TextFile
 
 from .programs import HelperError, first_installed, run, start
 
@@ -105,11 +105,11 @@ def apps() -> dict[str, Path]:
     for path in launchers.values():
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         try:
-            parser.read(path, encoding="utf-8-sig")
+            parser.read_string(TextFile(path).text)
             entry = parser["Desktop Entry"]
             if "true" not in (entry.get("NoDisplay"), entry.get("Hidden")):
                 names.setdefault(entry["Name"], path)
                 kinds.setdefault(entry.get("GenericName", entry["Name"]), path)
-        except (configparser.Error, KeyError, UnicodeError):
+        except (configparser.Error, KeyError, MeanwhileError):
             continue
     return kinds | names

@@ -1,23 +1,13 @@
 """A Markdown file as items. An edit changes their lines and leaves every other byte as it was."""
 
-import codecs
 import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from meanwhile import MeanwhileError
+from meanwhile import MeanwhileError, TextFile
 
 MAX_BYTES = 1_000_000
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-    b"": "utf-8",
-}
 LINE = re.compile(
     r"(?P<indent>\s*)(?P<bullet>(?:[-*+\u2022\u2013\u2014]|\d{1,4}[.)])(?:\s+|$))?"
     r"(?P<box>\[[ xX]?\](?:\s+|$))?(?P<text>.*)",
@@ -46,15 +36,10 @@ class Item:
 
 class Document:
     def __init__(self, path: Path) -> None:
-        self.path = path.resolve()  # so that saving keeps a symlink
-        data = self._bytes()
-        self._mark = next(mark for mark in BYTE_ORDER_MARKS if data.startswith(mark))
-        try:
-            text = data.removeprefix(self._mark).decode(BYTE_ORDER_MARKS[self._mark])
-        except UnicodeDecodeError:
-            text = None
-        if text is None or "\0" in text:
-            raise MeanwhileError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        self.path, self._file = path, TextFile(path)
+        text = self._file.text
+        if len(text.encode()) > MAX_BYTES:
+            raise MeanwhileError(f"{path} is over 1 MB. Move some of it elsewhere.")
         self._lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
         line_end = re.search(r"\r\n|\r|\n", text)
         self._line_end = line_end[0] if line_end else os.linesep
@@ -104,39 +89,13 @@ class Document:
 
     def save(self) -> None:
         """Replaces the file in one step, so that a crash or a full disk loses nothing."""
-        data = self._mark + "".join(self._lines).encode(BYTE_ORDER_MARKS[self._mark])
-        if len(data) > MAX_BYTES:
+        text = "".join(self._lines)
+        if len(text.encode()) > MAX_BYTES:
             raise MeanwhileError(f"{self.path} would be over 1 MB. Move some of it elsewhere.")
-        if self.path.exists() and not os.access(self.path, os.W_OK):
-            raise MeanwhileError(f"{self.path} is read-only, so I changed nothing.")
-        draft = self.path.with_name(f".draft-{os.getpid()}")
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with draft.open("wb") as stream:
-                    stream.write(data)
-                    stream.flush()
-                    os.fsync(stream.fileno())
-                if self.path.exists():
-                    shutil.copymode(self.path, draft)
-                draft.replace(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
-        except OSError as error:
-            raise MeanwhileError(f"I could not save {self.path}: {error.strerror}.") from None
+        self._file.save(text)
 
     def _parts_of(self, item: Item) -> dict[str, str]:
         return _parts(INVISIBLE.sub("", self._lines[item.lines.start]))
-
-    def _bytes(self) -> bytes:
-        try:
-            if self.path.stat().st_size > MAX_BYTES:
-                raise MeanwhileError(f"{self.path} is over 1 MB. Move some of it elsewhere.")
-            return self.path.read_bytes()
-        except FileNotFoundError:
-            return b""
-        except OSError as error:
-            raise MeanwhileError(f"I could not read {self.path}: {error.strerror}.") from None
 
 
 def _parts(line: str) -> dict[str, str]:

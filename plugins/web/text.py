@@ -1,72 +1,36 @@
 """The words of a page, without its menus and code."""
 
-import codecs
 import re
-from collections import Counter
-from html.parser import HTMLParser
+
+from bs4 import BeautifulSoup, UnicodeDammit
+from bs4.dammit import EncodingDetector
 
 from .fetch import Page
 
 SKIPPED = {"script", "style", "noscript", "template", "svg", "nav", "footer", "aside", "select"}
-MAIN = {"main", "article"}
 BLOCK = re.compile(
     r"p|div|br|li|tr|h\d|d[dt]|pre|blockquote|section|header|figcaption|main|article"
 )
 
 
-class _Reader(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.title: list[str] = []
-        self.everything: list[str] = []
-        self.main: list[str] = []
-        self._open: Counter[str] = Counter()
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._separate(tag)
-        self._open[tag] += 1
-
-    def handle_endtag(self, tag: str) -> None:
-        self._separate(tag)
-        self._open[tag] = max(0, self._open[tag] - 1)
-
-    def handle_data(self, data: str) -> None:
-        self._keep(re.sub(r"\s+", " ", data))
-
-    def _separate(self, tag: str) -> None:
-        if BLOCK.fullmatch(tag):
-            self._keep("\n")
-        elif tag in ("td", "th"):
-            self._keep(" ")
-
-    def _keep(self, text: str) -> None:
-        if any(self._open[tag] for tag in SKIPPED):
-            return
-        if self._open["title"]:
-            self.title.append(text)
-            return
-        self.everything.append(text)
-        if any(self._open[tag] for tag in MAIN):
-            self.main.append(text)
-
-
 def readable(page: Page) -> str:
-    text = _decode(page)
+    declared = page.charset or EncodingDetector.find_declared_encoding(page.body, page.is_html)
+    encodings = [declared or "utf-8", "utf-8", "windows-1252"]
+    text = UnicodeDammit(page.body, user_encodings=encodings).unicode_markup or ""
     if page.is_html:
-        reader = _Reader()
-        reader.feed(text)
-        reader.close()
-        body = "".join(reader.main).strip() or "".join(reader.everything)
-        text = f"{''.join(reader.title)}\n{body}"
+        text = _words(BeautifulSoup(re.sub(r"\s+", " ", text), "html.parser"))
     return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
-def _decode(page: Page) -> str:
-    if page.body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return page.body.decode("utf-16", "replace")
-    meta = re.search(rb"""(?i)<meta[^>]+charset=["']?([\w-]+)""", page.body[:2048])
-    charset = page.charset or (meta[1].decode() if meta else "utf-8")
-    try:
-        return page.body.decode(charset, "replace").removeprefix("\ufeff")
-    except (LookupError, UnicodeError):
-        return page.body.decode("utf-8-sig", "replace")
+def _words(soup: BeautifulSoup) -> str:
+    """The title, then the main content if the page marks any, and otherwise everything."""
+    for tag in soup.find_all(SKIPPED):
+        tag.extract()
+    title = soup.title.extract().get_text() if soup.title else ""
+    for tag in soup.find_all():
+        if gap := "\n" if BLOCK.fullmatch(tag.name) else " " * (tag.name in ("td", "th")):
+            tag.insert(0, gap)
+            tag.append(gap)
+    marked = soup.find_all(["main", "article"])
+    main = "".join(tag.get_text() for tag in marked if not tag.find_parent(["main", "article"]))
+    return f"{title}\n{main.strip() or soup.get_text()}"

@@ -54,7 +54,6 @@ class App:
         patch.setattr(startup, "LiveAudio", self._new_audio)
         patch.setattr(assembly, "create_engine", self._create_engine)
         patch.setattr(live_settings, "LOOK_SECONDS", 0.02)
-        patch.setattr(live_settings, "SETTLING_SECONDS", 0.02)
         outcome = launch()
         self.window.deleteLater()
         told[0].result()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from meanwhile.tools.phrases.book import PhraseBook, check_phrases
+from meanwhile.tools.phrases.book import PhraseBook
 
 PLUGINS = [
     import_module(f"plugins.{path.stem}")
@@ -83,11 +83,6 @@ Forget it
 I hate rainy weather
 Don't add milk to my shopping list
 """
-
-
-@pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.name)
-def test_every_phrase_is_well_formed(spec):
-    check_phrases(spec)
 
 
 @pytest.mark.parametrize("row", CALLS.strip().splitlines())

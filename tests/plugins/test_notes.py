@@ -125,14 +125,20 @@ async def test_a_symlink_and_the_files_mode_are_kept(say, shopping, tmp_path):
     assert shopping.is_symlink()
 
 
+@pytest.mark.parametrize(("item", "encoding"), [("crème", "cp1252"), ("żurek", "utf-8")])
+async def test_a_windows_1252_list_stays_so_while_its_items_fit(say, shopping, item, encoding):
+    shopping.write_bytes("- café\n".encode("cp1252"))
+    await say("list_add", item=item)
+    assert shopping.read_bytes() == f"- café\n- {item}\n".encode(encoding)
+
+
 @pytest.mark.parametrize(
     ("data", "complaint"),
     [
-        ("- café".encode("cp1252"), "Save it as UTF-8"),
         ("- tea".encode("utf-16-le"), "Save it as UTF-8"),
         (b"- tea\n" * 200_000, "over 1 MB"),
     ],
-    ids=["cp1252", "no mark", "huge"],
+    ids=["no mark", "huge"],
 )
 async def test_a_file_that_cannot_be_read_is_left_alone(say, shopping, data, complaint):
     shopping.write_bytes(data)

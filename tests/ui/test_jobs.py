@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontInfo, QGuiApplication
+from PySide6.QtGui import QFontDatabase, QGuiApplication
 
 from meanwhile.core.events import ScriptWritten
 from meanwhile_ui.views.card import CallCard
@@ -28,7 +28,8 @@ def job(window, play):
 
 def test_the_code_is_monospaced_and_can_be_copied(job):
     assert CODE in shown_text(job)
-    assert QFontInfo(job.code.font()).fixedPitch()
+    monospace = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    assert job.code.font().family() == monospace.family()
     job.copy_code_button.click()
     assert QGuiApplication.clipboard().text() == CODE
 

@@ -1,7 +1,7 @@
 """Text files that users may edit too: read as any editor saves them, and written back alike."""
 
+import codecs
 import errno
-import json
 import os
 import re
 import shutil
@@ -15,28 +15,47 @@ from typing import Any
 from meanwhile.system.errors import MeanwhileError
 
 
-def read_text(path: Path) -> str:
-    """With plain line ends. A missing file is empty."""
-    data = _read(path)
-    try:
-        return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        fault = "This is not UTF-8 text. Save the file as UTF-8."
-        raise MeanwhileError(f"{path}, line {line}: {fault}") from None
+class TextFile:
+    """A file that the user may edit too, in UTF-8, Windows-1252, or UTF-16 with a BOM.
+
+    `text` has the file's own line ends, and is empty if there is no file. `encoding` is tried
+    first, for a file that declares one. Reading and saving raise `MeanwhileError`.
+    """
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        self.path = path
+        data = _read(path)
+        self.text, self._encoding = _decode(data, encoding)
+        body = self.text.encode(self._encoding, "replace")
+        if "\0" in self.text or not data.endswith(body):
+            raise MeanwhileError(f"{path}: this is not UTF-8 text. Save it as UTF-8.")
+        self._bom = data.removesuffix(body)
+
+    def save(self, text: str) -> None:
+        """Atomic. Keeps the mode, any link, and the encoding unless `text` needs UTF-8."""
+        try:
+            data = self._bom + text.encode(self._encoding)
+        except UnicodeEncodeError:
+            data = text.encode()
+        target = self.path.resolve()
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(target, data)
+        except OSError as error:
+            fault = f"Cannot write {self.path}: {error.strerror}. It is as it was."
+            raise MeanwhileError(fault) from error
+        self.text = text
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The file's text, with every line end as a newline. A missing file is empty."""
+    return re.sub(r"\r\n?", "\n", TextFile(path, encoding).text)
 
 
 def write_text(path: Path, text: str) -> None:
-    """Atomic. The file keeps its encoding, its line ends, its mode and any link to it."""
-    data = _read(path)
-    encoding = json.detect_encoding(data)
-    if "\r\n" in data.decode(encoding, errors="replace"):
-        text = text.replace("\n", "\r\n")
-    try:
-        path.resolve().parent.mkdir(parents=True, exist_ok=True)
-        replace_file(path.resolve(), text.encode(encoding))
-    except OSError as error:
-        raise MeanwhileError(f"Cannot write {path}: {error.strerror}. It is as it was.") from error
+    """Saves as `TextFile` does, with the line ends that the file had."""
+    file = TextFile(path)
+    file.save(text.replace("\n", "\r\n") if "\r\n" in file.text else text)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -76,6 +95,20 @@ def update_toml(path: Path, changes: Mapping[str, Any]) -> None:
     write_text(path, tomlkit.dumps(document))
 
 
+def _decode(data: bytes, declared: str | None) -> tuple[str, str]:
+    """The text without its BOM, and its encoding."""
+    if data in (b"", codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # the library wants more bytes
+        return "", {codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}.get(
+            data, "utf-8"
+        )
+    from bs4.dammit import UnicodeDammit  # slow to import
+
+    read = UnicodeDammit(
+        data, [declared] if declared else [], user_encodings=["utf-8", "windows-1252"]
+    )
+    return read.unicode_markup or "", read.original_encoding or "utf-8"
+
+
 def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
@@ -88,7 +121,7 @@ def _read(path: Path) -> bytes:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """Atomic: if it raises `OSError`, a file that was there is still whole."""
+    """Atomic: if it raises `OSError`, the old file is still whole. A new file is private."""
     if path.exists() and not os.access(path, os.W_OK):
         raise PermissionError(errno.EACCES, "it is read-only")
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")

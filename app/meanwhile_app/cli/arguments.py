@@ -5,15 +5,12 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from meanwhile.engines.options import ENGINE_NAMES
 from meanwhile_app.config.options import Options
 
-if TYPE_CHECKING:
-    from argparse import _SubParsersAction
-
-    Commands = _SubParsersAction[ArgumentParser]
+Commands = Any  # argparse has no public name for what add_subparsers returns
 
 _INPUTS = "(TEXT | --audio FILE)..."
 
@@ -74,12 +71,12 @@ def _parser() -> ArgumentParser:
     return parser
 
 
-def _add_group(commands: "Commands", name: str, purpose: str) -> "Commands":
+def _add_group(commands: Commands, name: str, purpose: str) -> Commands:
     return _add(commands, name, purpose).add_subparsers(dest="action", required=True)
 
 
-def _add(commands: "Commands", name: str, purpose: str, json_of: str = "") -> ArgumentParser:
-    parser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+def _add(commands: Commands, name: str, purpose: str, json_of: str = "") -> ArgumentParser:
+    parser: ArgumentParser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
     if json_of:
         parser.add_argument("--json", action="store_true", help=f"print {json_of} as JSON lines")
     _add_shared_options(parser)

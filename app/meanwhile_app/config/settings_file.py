@@ -8,7 +8,7 @@ from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.text_files import parse_toml, read_text, write_text
 from meanwhile_app.config.paths import SETTINGS_FILE
 from meanwhile_app.config.settings import Settings, flattened
-from meanwhile_app.config.settings_rules import FORMAT, KeyPath, faults, tidied
+from meanwhile_app.config.settings_rules import FORMAT, KeyPath, checked, faults
 
 _NEW_FILE = (
     "# Meanwhile's settings. An empty or missing value means the default.\n"
@@ -50,7 +50,7 @@ class SettingsFile:
         for path, fault in faults(found):
             raise MeanwhileError(f"{self.path}, line {_line_of(path, text)}: {fault}")
         found.pop("format", None)
-        values = {name: tidied(name, value) for name, value in flattened(found).items()}
+        values = {name: checked(name, value) for name, value in flattened(found).items()}
         return Settings().with_values(values)
 
 

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any, get_args
+from functools import partial
+from typing import Annotated, Any, get_args
 from urllib.parse import parse_qs, urlsplit
+
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from meanwhile.audio.choices import WAKE_WORDS, Listening
 from meanwhile.engines.options import ENGINE_NAMES, LANGUAGES
@@ -31,7 +34,7 @@ _LONGEST_INSTRUCTIONS = 4000
 
 
 def faults(found: Mapping[str, Any]) -> Iterator[tuple[KeyPath, str]]:
-    """Those of a whole file."""
+    """Yields (key path, message) for each invalid setting in a parsed file."""
     version = found.get("format", FORMAT)
     if type(version) is not int or version < 1:
         yield ("format",), f"The format must be a whole number. Write format = {FORMAT}."
@@ -49,30 +52,24 @@ def faults(found: Mapping[str, Any]) -> Iterator[tuple[KeyPath, str]]:
             yield (name,), fault
 
 
-def value_fault(name: str, value: object) -> str | None:
+def checked(name: str, value: object) -> Any:
+    """The value as `Settings` holds it. Raises `MeanwhileError`, saying what it must be."""
     key, default = name.rpartition(".")[2], _DEFAULTS[name]
-    if isinstance(value, str) and not value.strip():
-        return None
+    if isinstance(value, str) and not (value := value.strip()):
+        return ""
+    kind: Any = Annotated[str, AfterValidator(partial(_checked_text, name))]
+    expected = f"The {key} must be text in quotes."
     if isinstance(default, bool):
-        return None if isinstance(value, bool) else f"{key} must be true or false, with no quotes."
-    if name in _RANGES:
-        (least, most), is_whole = _RANGES[name], isinstance(default, int)
-        is_number = isinstance(value, int if is_whole else int | float) and type(value) is not bool
-        if is_number and least <= value <= most:  # type: ignore[operator]
-            return None
-        kind = "a whole number" if is_whole else "a number"
-        return f"{key} must be {kind} from {least} to {most}, with no quotes."
-    if not isinstance(value, str):
-        return f"The {key} must be text in quotes."
-    return _text_fault(name, value.strip())
-
-
-def tidied(name: str, value: Any) -> Any:
-    """A value that has no fault, as `Settings` holds it."""
-    if not isinstance(value, str):
-        return float(value) if isinstance(_DEFAULTS[name], float) else value
-    choices = {choice.casefold(): choice for choice in _CHOICES.get(name, ())}
-    return choices.get(value.strip().casefold(), value.strip())
+        kind, expected = bool, f"{key} must be true or false, with no quotes."
+    elif name in _RANGES:
+        least, most = _RANGES[name]
+        kind = Annotated[type(default), Field(ge=least, le=most)]
+        number = "a whole number" if isinstance(default, int) else "a number"
+        expected = f"{key} must be {number} from {least} to {most}, with no quotes."
+    try:
+        return TypeAdapter(kind).validate_python(value, strict=True)
+    except ValidationError:
+        raise MeanwhileError(expected) from None
 
 
 def address_fault(table: str, url: str) -> str | None:
@@ -96,7 +93,11 @@ def _fault_in(table: str, key: str, value: object) -> str | None:
     places = [name.rpartition(".") for name in _DEFAULTS]
     known = [each for place, _, each in places if place == table]
     if key in known:
-        return value_fault(f"{table}.{key}" if table else key, value)
+        try:
+            checked(f"{table}.{key}" if table else key, value)
+        except MeanwhileError as error:
+            return str(error)
+        return None
     homes = [place for place, _, each in places if each == key]
     if re.search("(?<!hot)key|token|secret|password", key, re.IGNORECASE):
         advice = _KEYS_ELSEWHERE
@@ -110,18 +111,19 @@ def _fault_in(table: str, key: str, value: object) -> str | None:
     return f"There is no setting {key!r} here. {advice}"
 
 
-def _text_fault(name: str, text: str) -> str | None:
+def _checked_text(name: str, text: str) -> str:
     table, _, key = name.rpartition(".")
-    if name in _CHOICES and tidied(name, text) not in _CHOICES[name]:
-        return f"The {key} cannot be that. Choose from: {', '.join(_CHOICES[name])}."
-    if name == "instructions":
-        too_long = f"The instructions have over {_LONGEST_INSTRUCTIONS:,} characters. Shorten them."
-        return too_long if len(text) > _LONGEST_INSTRUCTIONS else None
-    if re.search(r"[\x00-\x1f\x7f]", text):
-        return f"The {key} has a control character in it. Put a path in 'single quotes'."
+    if name in _CHOICES:
+        for choice in _CHOICES[name]:
+            if choice.casefold() == text.casefold():
+                return choice
+        raise MeanwhileError(f"The {key} cannot be that. Choose from: {', '.join(_CHOICES[name])}.")
+    if name == "instructions" and len(text) > _LONGEST_INSTRUCTIONS:
+        raise MeanwhileError(f"The instructions have over {_LONGEST_INSTRUCTIONS:,} characters. Shorten them.")
+    if name != "instructions" and re.search(r"[\x00-\x1f\x7f]", text):
+        raise MeanwhileError(f"The {key} has a control character in it. Put a path in 'single quotes'.")
     if key == "hotkey":
-        try:
-            parse_keys(text)
-        except MeanwhileError as error:
-            return str(error)
-    return address_fault(table, text) if key == "url" else None
+        parse_keys(text)
+    if key == "url" and (fault := address_fault(table, text)):
+        raise MeanwhileError(fault)
+    return text

@@ -19,7 +19,7 @@ from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile_app.config.endpoints import TABLES, key_variable, server_url, usual_url
 from meanwhile_app.config.settings import SCRIPT_PROVIDERS, EngineSettings, ScriptSettings, Settings
-from meanwhile_app.config.settings_rules import tidied, value_fault
+from meanwhile_app.config.settings_rules import checked
 from meanwhile_app.window.diagnostics import diagnostics
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_app.wiring.live_settings import LiveSettings
@@ -99,14 +99,11 @@ class AppSettings:
                     _check(choice)
                 except MeanwhileError as error:
                     raise MeanwhileError(f"{title}: {error}") from None
-            for name, value in changes.items():
-                if fault := value_fault(name, value):
-                    raise MeanwhileError(fault)
             chosen = EngineSettings(engine.model or None, engine.url or None)
             return replace(
                 settings.with_engine(TABLES.get(engine.service, "local"), chosen),
                 scripts=ScriptSettings(writer.service, writer.model or None, writer.url or None),
-            ).with_values({name: tidied(name, value) for name, value in changes.items()})
+            ).with_values({name: checked(name, value) for name, value in changes.items()})
 
         with _told():
             await self._live.save(

@@ -3,7 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from typing import Any
 
 from meanwhile.audio.live import LiveAudio
@@ -12,7 +18,7 @@ from meanwhile.session.session import Session
 from meanwhile.session.store.store import FILE_NAME
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
-from meanwhile.system.watching import Stamp, stamp_of
+from meanwhile.system.watching import Stamp, next_change, stamp_of
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.settings import Settings
 from meanwhile_app.host.hotkey import Hotkey
@@ -21,7 +27,6 @@ from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_app.wiring.retention import forget_old
 
 LOOK_SECONDS = 1.0
-SETTLING_SECONDS = 0.2
 _FORGETTING_SECONDS = 3600
 
 
@@ -29,7 +34,7 @@ class LiveSettings:
     def __init__(
         self, assembly: Assembly, session: Session, audio: LiveAudio, *, is_guessing: bool = False
     ) -> None:
-        """`is_guessing`: the file is broken, so it starts with what the user may not want."""
+        """`is_guessing`: the settings file is broken, so the session starts with defaults."""
         self.overrides = assembly.options
         self.watchers: list[Callable[[], object]] = []
         """Each is called whenever settings have been put into force."""
@@ -41,6 +46,7 @@ class LiveSettings:
         self._seen = self._stamp()
         self._hotkey: Hotkey | None = None
         self._forgets_at = 0.0
+        self._saved = asyncio.Event()
 
     @property
     def now(self) -> Settings:
@@ -56,14 +62,15 @@ class LiveSettings:
             is_stray = self.overrides.hidden and not self.is_guessing
             if self.now.desktop.start_at_login or is_stray:
                 self._follow_login()
-            following = asyncio.create_task(self._follow_file())
+            tasks = [asyncio.create_task(work) for work in (self._follow_file(), self._forget())]
             try:
                 yield
             finally:
-                following.cancel()
+                for task in tasks:
+                    task.cancel()
                 if self._hotkey:
                     self._hotkey.close()
-                await asyncio.wait([following])
+                await asyncio.wait(tasks)
 
     def report(self, source: str, message: str) -> None:
         self._faults.add(source)
@@ -102,6 +109,7 @@ class LiveSettings:
         self.solve("settings")
         self._put_into_force(settings, restart=restart)
         self._forgets_at = 0.0
+        self._saved.set()
         self._session.retry()  # does nothing to an engine that has started, or is starting
 
     def _put_into_force(self, settings: Settings, *, restart: bool = False) -> None:
@@ -140,22 +148,28 @@ class LiveSettings:
 
     async def _follow_file(self) -> None:
         while True:
-            await self._forget_if_due()
-            await asyncio.sleep(LOOK_SECONDS)
-            if (stamp := self._stamp()) in (self._seen, None):
-                continue
-            await asyncio.sleep(SETTLING_SECONDS)  # an editor may empty the file, then fill it
+            stamp, _ = await next_change(
+                lambda: self._stamp() or self._seen, lambda: self._seen, LOOK_SECONDS
+            )
             async with self._using_file:
-                if self._seen != stamp == self._stamp():
+                if stamp and self._seen != stamp == self._stamp():
                     self._seen = stamp
                     with self._reported("settings", "The settings stay as they were."):
                         stored = await in_thread(self._file.load)
                         self._put_into_force(stored.overridden_by(self.overrides))
 
-    async def _forget_if_due(self) -> None:
-        if time.time() >= self._forgets_at:
-            self._forgets_at = time.time() + _FORGETTING_SECONDS
-            await forget_old(self._assembly.folders.data / FILE_NAME, self.now.history.keep_days)
+    async def _forget(self) -> None:
+        """Deletes old history every hour, and whenever the Settings dialog saves."""
+        while True:
+            self._saved.clear()
+            if time.time() >= self._forgets_at:
+                self._forgets_at = time.time() + _FORGETTING_SECONDS
+                await forget_old(
+                    self._assembly.folders.data / FILE_NAME, self.now.history.keep_days
+                )
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._forgets_at - time.time()):
+                    await self._saved.wait()
 
     def _stamp(self) -> Stamp | None:
         return stamp_of(self._file.path)

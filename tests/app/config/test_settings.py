@@ -125,7 +125,7 @@ def test_a_failed_write_leaves_the_old_file(file, monkeypatch):
         (b"format = 1\nengine = openai\n", 2, "not valid TOML"),
         (b'\n\nengine = "local', 3, "not valid TOML"),
         (b'engine = "local"\nengine = "gemini"', 2, "not valid TOML"),
-        (b"\n# caf\xe9\n", 2, "UTF-8"),
+        (b"# caf\xe9\nengine = 1", 2, "engine"),
         (b'colour = "red"\nformat = 2\n', 2, "newer Meanwhile"),
         (b"format = true", 1, "whole number"),
         (b'\nengine = "siri"', 2, "local, openai, gemini"),

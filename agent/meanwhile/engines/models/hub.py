@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 import httpx
 from huggingface_hub import constants, hf_hub_url, try_to_load_from_cache
-from huggingface_hub.utils._headers import build_hf_headers
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from meanwhile.engines.models.manifest import sha256
 from meanwhile.engines.models.progress import Progress

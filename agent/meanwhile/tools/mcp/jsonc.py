@@ -8,10 +8,12 @@ from typing import Any
 
 from meanwhile.system.errors import MeanwhileError
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?\*/)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[}}\]])")
-_STRUCTURE = re.compile(rf"({_STRING})(\s*+:)?|[{{}}\[\]]")
+# A comment, a string or bare word with the colon that makes it a key, or a bracket.
+_TOKEN = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*+"|[\w$]++)(\s*+:)?|[{}\[\]']""", re.DOTALL
+)
+_QUOTES = 'JSON needs straight double quotes (").'
+_BACKSLASH = r"a backslash must be doubled in JSON, as in C:\\Users."
 
 
 class ServerError(MeanwhileError):
@@ -20,6 +22,8 @@ class ServerError(MeanwhileError):
 
 @dataclass(frozen=True)
 class Document:
+    """A parsed JSON file that can say on which line a key stands."""
+
     path: Path
     value: Any
     """Numbers are kept as they were written: they end up in arguments and variables."""
@@ -33,36 +37,43 @@ class Document:
 
 
 def parse(path: Path, text: str) -> Document:
-    plain = _TRAILING_COMMA.sub(_blank, _COMMENT.sub(_blank, text))
+    import json5  # most users have no MCP file
+
+    def written(number: str, base: int = 10) -> str:
+        return number
+
     try:
-        value = json.loads(plain, parse_int=str, parse_float=str, parse_constant=str)
+        value, fault, at = json5.parse(
+            text, parse_int=written, parse_float=written, parse_constant=written
+        )
+        value = json.loads(json.dumps(value))  # joins escaped surrogate pairs, as json5 does not
         json.dumps(value, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        raise ServerError(f"{path}, line {error.lineno}: {_explain(error)}") from error
     except (RecursionError, UnicodeError) as error:
         raise ServerError(f"{path}: this is not valid JSON.") from error
-    return Document(path, value, _lines_of_keys(path, plain))
-
-
-def _blank(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " ", match[0]) if match[1] else match[0]
-
-
-def _explain(error: json.JSONDecodeError) -> str:
-    if "escape" in error.msg:
-        return r"a backslash must be doubled in JSON, as in C:\\Users."
-    if error.doc[error.pos : error.pos + 1] in {"'", "\u201c", "\u201d", "\u201e", "\u2018"}:
-        return 'JSON needs straight double quotes (").'
-    return f"this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})."
+    if fault:
+        cause = f"this is not valid JSON ({fault.partition(' ')[2]})."
+        if text[at : at + 1] in {"\u201c", "\u201d", "\u201e", "\u2018"}:
+            cause = _QUOTES
+        elif "\\" in text[max(at - 2, 0) : at]:
+            cause = _BACKSLASH
+        line = text.count("\n", 0, at) + 1
+        raise ServerError(f"{path}, line {line}: {cause}")
+    return Document(path, value, _lines_of_keys(path, text))
 
 
 def _lines_of_keys(path: Path, text: str) -> dict[tuple[str, ...], int]:
-    """Refuses a key that stands twice, as JSON would silently drop the first."""
+    """Also refuses what json5 would silently drop: a repeated key, or a path's backslashes."""
     lines: dict[tuple[str, ...], int] = {}
     keys: list[str] = []
     line, position = 1, 0
-    for token in _STRUCTURE.finditer(text):
+    for token in _TOKEN.finditer(text):
         line, position = line + text.count("\n", position, token.start()), token.start()
+        try:
+            word = json.loads(token[1]) if token[0][0] == '"' else token[1]
+        except ValueError:
+            raise ServerError(f"{path}, line {line}: {_BACKSLASH}") from None
+        if token[0] == "'":
+            raise ServerError(f"{path}, line {line}: {_QUOTES}")
         if token[0] in "{[":
             if keys and keys[-1].startswith("\0"):  # each item of a list is a place of its own
                 keys[-1] = f"\0{position}"
@@ -70,7 +81,7 @@ def _lines_of_keys(path: Path, text: str) -> dict[tuple[str, ...], int]:
         elif token[0] in "}]":
             keys.pop()
         elif token[2]:
-            keys[-1] = json.loads(token[1])
+            keys[-1] = word
             if (here := tuple(keys)) in lines:
                 raise ServerError(
                     f"{path}, line {line}: {token[1]} is already on line {lines[here]}. "

@@ -80,25 +80,27 @@ class ServerProcess:
         self._leash.release()
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), EXIT_GRACE)
-        # A child may still hold the pipes, and asyncio has no public way to close our ends.
-        process._transport.close()  # type: ignore[attr-defined]
+        self._transport.close()  # a child of the server may still hold the pipes
 
     async def _start(self) -> asyncio.subprocess.Process:
         launch, environment = self._launch, _environment(self._launch)
         program = _find_program(launch, environment["PATH"])
+        loop = asyncio.get_running_loop()
         try:
-            self._process = await asyncio.create_subprocess_exec(
+            # Unlike create_subprocess_exec, this hands us the transport, which `stop` closes.
+            self._transport, protocol = await loop.subprocess_exec(
+                lambda: asyncio.subprocess.SubprocessStreamProtocol(MAX_MESSAGE_BYTES, loop),
                 *(program, *launch.command[1:]),
                 stdin=PIPE,
                 stdout=PIPE,
                 stderr=PIPE,
                 cwd=launch.cwd,
                 env=environment,
-                limit=MAX_MESSAGE_BYTES,
                 **APART,
             )
         except (OSError, ValueError) as error:
             raise ServerError(f"{program} cannot be run ({error}).") from error
+        self._process = asyncio.subprocess.Process(self._transport, protocol, loop)
         self._leash = Leash(self._process.pid)
         return self._process
 

@@ -3,13 +3,13 @@
 import contextlib
 import json
 import logging
-import os
 import sys
 from dataclasses import asdict, dataclass
 from importlib import metadata
 from pathlib import Path
 
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.system.text_files import replace_file
 from meanwhile.tools.plugins.files import PluginCode, digest
 
 log = logging.getLogger(__name__)
@@ -46,24 +46,15 @@ class PluginCache:
 
     def write(self, code: PluginCode, specs: tuple[ToolSpec, ...]) -> None:
         entry = {"maker": self._maker, "code": asdict(code), "tools": [asdict(s) for s in specs]}
-        file = self._file(code.path)
-        draft = file.with_suffix(f".{os.getpid()}.tmp")
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            draft.touch(mode=0o600)  # people keep keys in their plugins
-            draft.write_text(json.dumps(entry), encoding="ascii")
-            draft.replace(file)
+            replace_file(self._file(code.path), json.dumps(entry).encode())
         except OSError as error:
             log.warning("The plugin %s could not be cached: %s", code.name, error)
-            _remove(draft)
 
     def forget(self, plugin: Path) -> None:
-        _remove(self._file(str(plugin)))
+        with contextlib.suppress(OSError):
+            self._file(str(plugin)).unlink()
 
     def _file(self, plugin: str) -> Path:
         return self._folder / f"{digest(plugin)}.json"
-
-
-def _remove(file: Path) -> None:
-    with contextlib.suppress(OSError):
-        file.unlink()

@@ -1,18 +1,17 @@
 """Finding plugins on disk, and taking a copy of their code."""
 
 import hashlib
-import json
 import os
 import re
 import tokenize
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.text_files import read_text
 
 FileStamp = tuple[str, int, int, int, int]
 """A Python file, with figures that change when it is saved."""
@@ -127,24 +126,14 @@ def _package_stamps(folder: os.DirEntry[str], above: tuple[str, ...]) -> Iterato
 
 def _read(path: Path) -> str:
     try:
-        data = path.read_bytes()
+        with path.open("rb") as file:
+            declared = tokenize.detect_encoding(file.readline)[0].removesuffix("-sig")
+    except SyntaxError:  # no usable `# coding:` line
+        declared = None
     except OSError as error:
         link = f" It is a link to {path.readlink()}." if os.path.islink(path) else ""  # noqa: PTH114
         raise PluginError(f"{path}: it cannot be read ({error.strerror}).{link}") from error
     try:
-        text = data.decode(_encoding(data))
-    except (UnicodeError, LookupError) as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise PluginError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
-    if "\0" in text:
-        raise PluginError(f"{path}: this is not UTF-8 text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str:
-    if (encoding := json.detect_encoding(data)) != "utf-8":  # PowerShell's `>` writes UTF-16
-        return encoding
-    try:
-        return tokenize.detect_encoding(BytesIO(data).readline)[0]
-    except SyntaxError:
-        return "utf-8"
+        return read_text(path, declared)
+    except MeanwhileError as error:
+        raise PluginError(str(error)) from error

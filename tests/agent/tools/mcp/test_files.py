@@ -57,6 +57,8 @@ def test_links_count_and_backups_and_data_do_not(tmp_path):
         ('{"mcpServers": {\n"a": {"command": "C:\\Users"}}}', "line 2: a backslash must be"),
         ('{"mcpServers": {\n\u201ca\u201d: {}}}', "line 2: JSON needs straight double quotes"),
         ('{"mcpServers": {\n"a": {},\n"a": {}}}', 'line 3: "a" is already on line 2'),
+        ('{"mcpServers": {\n"a": {"command": "C:\\users"}}}', "line 2: a backslash must be"),
+        ("{\n'mcpServers': {}}", "line 2: JSON needs straight double quotes"),
         ('{\n"mcpServers": []}', 'line 2: "mcpServers" must be an object'),
         ("", 'line 1: there is no "mcpServers"'),
         ('{"time": {"command": "uvx"}}', 'line 1: there is no "mcpServers"'),

@@ -27,12 +27,11 @@ def test_encodings_and_line_ends(tmp_path, encoding, newline):
     assert declared_packages(code) == ("a",)
 
 
-def test_a_legacy_encoding_must_be_declared(tmp_path):
+def test_a_legacy_encoding_is_windows_1252_unless_declared(tmp_path):
     (tmp_path / "a.py").write_text(TEXT, "cp1252")
-    (tmp_path / "b.py").write_text(f"# coding: cp1252\n{TEXT}", "cp1252")
-    with pytest.raises(PluginError, match="line 4: this is not UTF-8"):
-        read(tmp_path, "a")
-    assert "café" in read(tmp_path, "b").files[str(tmp_path / "b.py")]
+    (tmp_path / "b.py").write_text("# coding: cp1251\n# чай", "cp1251")
+    assert list(read(tmp_path, "a").files.values()) == [TEXT]
+    assert "чай" in read(tmp_path, "b").files[str(tmp_path / "b.py")]
 
 
 def test_backups_and_other_files_are_no_plugins(tmp_path):
