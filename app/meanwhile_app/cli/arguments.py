@@ -76,7 +76,9 @@ def _add_group(commands: Commands, name: str, purpose: str) -> Commands:
 
 
 def _add(commands: Commands, name: str, purpose: str, json_of: str = "") -> ArgumentParser:
-    parser: ArgumentParser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+    parser: ArgumentParser = commands.add_parser(
+        name, help=purpose, description=purpose, allow_abbrev=False
+    )
     if json_of:
         parser.add_argument("--json", action="store_true", help=f"print {json_of} as JSON lines")
     _add_shared_options(parser)

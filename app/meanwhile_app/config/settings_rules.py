@@ -119,9 +119,13 @@ def _checked_text(name: str, text: str) -> str:
                 return choice
         raise MeanwhileError(f"The {key} cannot be that. Choose from: {', '.join(_CHOICES[name])}.")
     if name == "instructions" and len(text) > _LONGEST_INSTRUCTIONS:
-        raise MeanwhileError(f"The instructions have over {_LONGEST_INSTRUCTIONS:,} characters. Shorten them.")
+        raise MeanwhileError(
+            f"The instructions have over {_LONGEST_INSTRUCTIONS:,} characters. Shorten them."
+        )
     if name != "instructions" and re.search(r"[\x00-\x1f\x7f]", text):
-        raise MeanwhileError(f"The {key} has a control character in it. Put a path in 'single quotes'.")
+        raise MeanwhileError(
+            f"The {key} has a control character in it. Put a path in 'single quotes'."
+        )
     if key == "hotkey":
         parse_keys(text)
     if key == "url" and (fault := address_fault(table, text)):

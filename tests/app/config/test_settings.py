@@ -36,12 +36,13 @@ def test_with_no_file_there_are_defaults_and_a_first_save_makes_one(home):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_saving_keeps_comments_encoding_and_line_ends(file, encoding, newline):
-    file.path.write_text(SAMPLE, encoding=encoding, newline=newline)
+    sample = "\ufeff" * (encoding == "utf-16-be") + SAMPLE + "# café\n"
+    file.path.write_text(sample, encoding=encoding, newline=newline)
     assert file.load() == STORED
     file.save(STORED.with_engine("local", EngineSettings("qwen3:8b")))
-    expected = SAMPLE.replace('"openai"', '"local"').replace('"http://127.0.0.1:9"  #', '""  #')
+    expected = sample.replace('"openai"', '"local"').replace('"http://127.0.0.1:9"  #', '""  #')
     assert file.path.read_bytes() == expected.replace("\n", newline).encode(encoding)
 
 

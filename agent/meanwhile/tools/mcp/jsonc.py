@@ -52,7 +52,7 @@ def parse(path: Path, text: str) -> Document:
         raise ServerError(f"{path}: this is not valid JSON.") from error
     if fault:
         cause = f"this is not valid JSON ({fault.partition(' ')[2]})."
-        if text[at : at + 1] in {"\u201c", "\u201d", "\u201e", "\u2018"}:
+        if re.search("[\u201c\u201d\u201e\u2018]", text[max(at - 1, 0) : at + 1]):
             cause = _QUOTES
         elif "\\" in text[max(at - 2, 0) : at]:
             cause = _BACKSLASH

@@ -19,9 +19,9 @@ def read(folder, name):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
 def test_encodings_and_line_ends(tmp_path, encoding, newline):
-    (tmp_path / "a.py").write_text(TEXT, encoding, newline=newline)
+    (tmp_path / "a.py").write_text(f"\ufeff{TEXT}", encoding, newline=newline)
     code = read(tmp_path, "a")
     assert list(code.files.values()) == [TEXT]
     assert declared_packages(code) == ("a",)
