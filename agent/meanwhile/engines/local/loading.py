@@ -37,8 +37,15 @@ class PartsLoader:
         speech = self._speech
         open_voice = partial(_open_voice, speech.speed)
         voice = await _load_part("voice", open_voice, report, speech.local_voice)
-        open_recogniser = partial(_open_recogniser, speech.language)
-        recogniser = await _load_part("recogniser", open_recogniser, report)
+        recogniser = await self.load_recogniser(report)
+        return Parts(recogniser, await self.load_model(prompt, report), voice)
+
+    async def load_recogniser(self, report: Report) -> Recogniser:
+        open_recogniser = partial(_open_recogniser, self._speech.language)
+        return await _load_part("recogniser", open_recogniser, report)
+
+    async def load_model(self, prompt: Prompt, report: Report) -> LanguageModel:
+        """The language model alone, started."""
         embedder = await _load_embedder(report)
         bare, loading = await self._open_model(report)
         model = await in_thread(_routed, bare, embedder)
@@ -50,7 +57,7 @@ class PartsLoader:
             raise
         name = getattr(bare, "model", None) or loading.name  # a server's is known only now
         report(ModelUpdated(role="language", name=name, stage="ready", note=loading.note))
-        return Parts(recogniser, model, voice)
+        return model
 
     async def _open_model(self, report: Report) -> tuple[LanguageModel, ModelUpdated]:
         if self._url:
