@@ -9,6 +9,8 @@ OLDEST_MACOS = "15.0"
 
 @dataclass(frozen=True)
 class System:
+    """An operating system and processor that a package is built for."""
+
     name: str
     sys_platform: str
     conda_platform: str

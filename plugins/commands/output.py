@@ -1,5 +1,3 @@
-"""What a command prints, as clean lines, in bounded memory."""
-
 import io
 import re
 import threading
@@ -15,6 +13,8 @@ TROUBLE = re.compile(r"(?i)\b(\w*error|fail\w*|fatal)\b")
 
 
 class Output:
+    """What a command prints, as clean lines, in bounded memory."""
+
     def __init__(self, pipe: IO[bytes]) -> None:
         self._unseen: deque[str] = deque(maxlen=200)
         self._tail: deque[str] = deque(maxlen=20)

@@ -40,6 +40,8 @@ def entries(document: Document, path: Path) -> list[Item]:
 
 
 class Catalogue:
+    """Finds the user's lists by their spoken names."""
+
     def __init__(self, settings: Settings, storage: Storage) -> None:
         self._folder = folder(settings) / "lists"
         self._storage = storage

@@ -27,6 +27,8 @@ INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x1a\u200b\ufeff]")  # left by pasting, 
 
 @dataclass
 class Item:
+    """One entry of a list or note, and the lines that it takes."""
+
     lines: range
     text: str
     marked: bool
@@ -35,6 +37,8 @@ class Item:
 
 
 class Document:
+    """A Markdown file whose items can be added, ticked and removed."""
+
     def __init__(self, path: Path) -> None:
         self.path, self._file = path, TextFile(path)
         text = self._file.text

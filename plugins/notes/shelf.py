@@ -21,6 +21,8 @@ PLURAL_ENDING = re.compile(r"(?<=\w{3})(ies|ie|y|(?<!s)s)$|(?<=\w{2}[xo]|\w[cs]h
 
 
 class Settings(PluginSettings):
+    """Where notes and lists are kept."""
+
     folder: str = Field("", description="Where notes.md and lists/ are. Empty: the data folder.")
 
 

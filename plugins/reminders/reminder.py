@@ -14,6 +14,8 @@ MINUTE = timedelta(minutes=1)
 
 
 class Reminder(BaseModel):
+    """A reminder or an alarm, as it is stored."""
+
     key: str
     text: str
     """Empty for an alarm."""

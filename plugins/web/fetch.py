@@ -21,6 +21,8 @@ TEXT_TYPES = re.compile(r"text/|application/([\w.-]+\+)?(xml|json)\b")
 
 @dataclass(frozen=True)
 class Page:
+    """A fetched page, not yet decoded."""
+
     body: bytes
     is_html: bool
     charset: str | None

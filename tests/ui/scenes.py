@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu
 from meanwhile.core import events
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.paths import BUILTIN_PLUGINS
-from meanwhile_app.window.history_backend import StoreArchive
+from meanwhile_app.window.history_backend import StoredHistory
 from meanwhile_app.window.settings_backend import AppSettings, device_offers, shown_values
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_ui.first_run.guide import DEVICES, ENGINE, TRY
@@ -130,8 +130,8 @@ async def plugins(window, home):
 
 
 async def history(window, home):
-    archive = StoreArchive(path := home / "history.sqlite3")
-    browser = HistoryBrowser(archive)
+    backend = StoredHistory(path := home / "history.sqlite3")
+    browser = HistoryBrowser(backend)
     try:
         browser.present()
         await browser.settled()
@@ -152,7 +152,7 @@ async def history(window, home):
     finally:
         browser.close()
         browser.deleteLater()
-        await archive.close()
+        await backend.close()
 
 
 SCENES = (conversation, problems, guide, settings, plugins, history)

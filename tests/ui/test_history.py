@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineE
 
 from meanwhile.core import prompts
 from meanwhile.core.events import AssistantSaid, UserSaid
-from meanwhile_app.window.history_backend import StoreArchive, history_for
+from meanwhile_app.window.history_backend import StoredHistory, history_for
 from meanwhile_ui import theme
 from meanwhile_ui.history import browser as browser_module
-from meanwhile_ui.history.archive import ArchiveError
+from meanwhile_ui.history.backend import HistoryError
 from meanwhile_ui.history.browser import HistoryBrowser
 from meanwhile_ui.views.header import HISTORY_KEYS
 from meanwhile_ui.widgets.icons import use_icons
@@ -30,9 +30,9 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 class User:
-    def __init__(self, qtbot, archive):
-        self.qtbot, self.archive = qtbot, archive
-        self.browser = HistoryBrowser(archive)
+    def __init__(self, qtbot, backend):
+        self.qtbot, self.backend = qtbot, backend
+        self.browser = HistoryBrowser(backend)
         self.view = self.browser.view
         qtbot.addWidget(self.browser)
 
@@ -87,9 +87,9 @@ def path(tmp_path):
 @pytest.fixture
 async def user(qtbot, path):
     use_icons(ICONS)
-    user = User(qtbot, StoreArchive(path))
+    user = User(qtbot, StoredHistory(path))
     yield user
-    await user.archive.close()
+    await user.backend.close()
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ async def test_search_narrows_the_list_and_escape_backs_out(user, two):
 
 
 async def test_a_slow_answer_is_never_drawn_over_a_later_choice(user, two, monkeypatch):
-    asked, answer, events = asyncio.Event(), asyncio.Event(), user.archive.events
+    asked, answer, events = asyncio.Event(), asyncio.Event(), user.backend.events
 
     async def slow_for_the_first(number):
         if number == 1:
@@ -180,7 +180,7 @@ async def test_a_slow_answer_is_never_drawn_over_a_later_choice(user, two, monke
             await answer.wait()
         return await events(number)
 
-    monkeypatch.setattr(user.archive, "events", slow_for_the_first)
+    monkeypatch.setattr(user.backend, "events", slow_for_the_first)
     user.view.list.setCurrentRow(1)
     await asked.wait()
     assert user.view.reader is None
@@ -206,7 +206,7 @@ async def test_deleting_asks_first_and_enter_alone_means_no(user, two):
     await user.presses(Key.Key_Down, Key.Key_Delete)
     assert "<b>Tell</b> a joke" in user.notice
     await user.presses(Key.Key_Return)
-    assert (len(await user.archive.find("", 9, None)), user.notice) == (2, "")
+    assert (len(await user.backend.find("", 9, None)), user.notice) == (2, "")
     await user.presses(Key.Key_Delete, Key.Key_Backtab, Key.Key_Return)
     assert user.titles == ["Back up my photos"]
     assert user.reads[0] == "Back up my photos"
@@ -265,8 +265,8 @@ async def test_an_export_that_fails_says_why_and_leaves_nothing(user, two, tmp_p
     await user.clicks(user.view.notice.yes_button)
     assert f"Could not write {tmp_path / 'taken.md'}" in user.notice
     assert sorted(each.name for each in tmp_path.iterdir()) == ["data", "taken.md"]
-    with pytest.raises(ArchiveError, match="is the store itself"):
-        await user.archive.export(1, path, "markdown")
+    with pytest.raises(HistoryError, match="is the store itself"):
+        await user.backend.export(1, path, "markdown")
 
 
 async def test_a_store_that_cannot_be_used_is_explained(user, path):
@@ -278,7 +278,7 @@ async def test_a_store_that_cannot_be_used_is_explained(user, path):
 
 
 async def test_one_that_was_deleted_elsewhere_is_explained(user, two):
-    await user.archive.delete(1)
+    await user.backend.delete(1)
     await user.presses(Key.Key_Down, Key.Key_Down)
     assert user.notice == "That conversation has been deleted."
 

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QAbstractButton
 
 from meanwhile.core.events import ModelUpdated, Notification, Problem, StateChanged
 from meanwhile_ui import theme
-from meanwhile_ui.memory import Memory
 from meanwhile_ui.models.session import WayOfListening
 from meanwhile_ui.views.timeline import Timeline
 from meanwhile_ui.widgets.lists import FittedScroller
 from meanwhile_ui.window import MainWindow
+from meanwhile_ui.window_state import WindowState
 from tests.support.shown import shown_text
 from tests.ui.conftest import ICONS
 from tests.ui.stream import started, updated
@@ -61,10 +61,10 @@ def test_the_panels_share_is_remembered_and_damage_is_not(window, controls, tmp_
     def reopened():
         again = MainWindow(controls, plugin_folder=tmp_path, icons=ICONS)
         qtbot.addWidget(again)
-        Memory(path).attend(again)
+        WindowState(path).attend(again)
         return again
 
-    Memory(path := tmp_path / "window.ini").attend(window)
+    WindowState(path := tmp_path / "window.ini").attend(window)
     window.body.moveSplitter(450, 1)
     window.close()
     assert reopened().body.side_percent == 55

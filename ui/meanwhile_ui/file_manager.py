@@ -1,5 +1,3 @@
-"""Showing a folder in the system's file manager, and finding out when that fails."""
-
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +9,8 @@ _POLL_MS = 250
 
 
 class FolderOpener(QObject):
+    """Showing a folder in the system's file manager, and finding out when that fails."""
+
     failed = Signal(str)
 
     def __init__(self, folder: Path, parent: QObject) -> None:

@@ -1,5 +1,3 @@
-"""The icon in the tray. A badge's shape tells the state, and its menu says it in words."""
-
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
@@ -15,6 +13,8 @@ _GLYPH = 32
 
 
 class Tray(QSystemTrayIcon):
+    """The icon in the tray. A badge's shape tells the state, and its menu says it in words."""
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window

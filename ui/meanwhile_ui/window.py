@@ -1,5 +1,3 @@
-"""The main window: events go in through `apply`, and commands go out through `Controls`."""
-
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
@@ -42,6 +40,8 @@ _FOLDER_PROBLEM = "the plugin folder"
 
 
 class MainWindow(QWidget):
+    """The main window: events go in through `apply`, and commands go out through `Controls`."""
+
     closed = Signal()
     """The user is done with Meanwhile."""
     put_away = Signal()

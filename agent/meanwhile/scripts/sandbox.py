@@ -18,7 +18,7 @@ from meanwhile.scripts.journal import ClockRead
 from meanwhile.scripts.limits import MAX_CLOCK_READINGS, ScriptError, ScriptLimits
 from meanwhile.scripts.program import HELPERS, LATER, NOW, OUTPUT, Program
 from meanwhile.scripts.waits import WAITS
-from meanwhile.system.child_lifetime import Leash
+from meanwhile.system.child_lifetime import ChildLifetime
 from meanwhile.tools.results import cut
 
 _CLOCKS = ("time.time", "datetime.now", "date.today")
@@ -53,7 +53,7 @@ class Sandbox:
         self._text, self._head_lines = program.text(f"{HELPERS}{OUTPUT} = None\n", OUTPUT)
         self._calls = self._readings = 0
         self._held = contextlib.ExitStack()
-        self._lifetime: Leash | None = None
+        self._lifetime: ChildLifetime | None = None
         self._closed = False
         self._opening, self._running = threading.Lock(), threading.Lock()
 
@@ -97,7 +97,7 @@ class Sandbox:
             },
         )
         # By itself, the process would notice our death only when the script next calls out.
-        self._lifetime = Leash(session.worker_pid) if session.worker_pid else None
+        self._lifetime = ChildLifetime(session.worker_pid) if session.worker_pid else None
         return session
 
     def _run(self, resume: Callable[[], monty.SyncSnapshot]) -> None:

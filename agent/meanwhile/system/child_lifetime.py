@@ -24,7 +24,7 @@ if sys.platform == "win32":
             ("rest", ctypes.c_uint64 * 15),
         )
 
-    class Leash:
+    class ChildLifetime:
         """A job object. Windows kills its processes when our handle to it closes."""
 
         def __init__(self, pid: int) -> None:
@@ -46,7 +46,7 @@ else:
     APART: dict[str, Any] = {"start_new_session": True}
     """Options for `Popen` that keep a terminal's Ctrl+C from the process."""
 
-    class Leash:
+    class ChildLifetime:
         """A shell that kills the worker, and any group that it leads, when our pipe to it closes.
 
         A thread in the worker could not do this: it never runs while C code holds the GIL.

@@ -9,6 +9,8 @@ import platformdirs
 
 @dataclass(frozen=True)
 class Folders:
+    """The folders for settings, data, plugins and caches."""
+
     settings: Path
     data: Path
     plugins: Path

@@ -23,10 +23,10 @@ from meanwhile_app.host.instance import Instance, Request
 from meanwhile_app.host.log_file import log_path, logging_to
 from meanwhile_app.host.signals import on_signal
 from meanwhile_app.window.qt_loop import qt_messages_logged, run_on_qt
-from meanwhile_app.window.queued_controls import Deferred
+from meanwhile_app.window.queued_controls import QueuedControls
 from meanwhile_ui.first_run.guide import ENGINE
-from meanwhile_ui.memory import Memory
 from meanwhile_ui.window import MainWindow
+from meanwhile_ui.window_state import WindowState
 
 _SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 _HEAVY_AND_WITHOUT_QT = ("meanwhile_app.wiring.live_settings", "meanwhile_app.wiring.remote")
@@ -59,7 +59,7 @@ def run(options: Options) -> int:
 
 
 async def _show(options: Options, folders: Folders, instance: Instance) -> None:
-    controls, microphone, closed = Deferred(), Deferred(), asyncio.Event()
+    controls, microphone, closed = QueuedControls(), QueuedControls(), asyncio.Event()
     window = MainWindow(
         cast(Controls, controls),
         plugin_folder=plugin_folder(options, folders),
@@ -67,7 +67,7 @@ async def _show(options: Options, folders: Folders, instance: Instance) -> None:
     )
     window.closed.connect(closed.set)
     window.composer.talking.connect(lambda down: microphone.set_talking(down))
-    memory = Memory(folders.data / "window.ini")
+    memory = WindowState(folders.data / "window.ini")
     memory.attend(window)
     if not (memory.guide_has_ended or _is_engine_chosen(options, folders)):
         window.guide.present(ENGINE)

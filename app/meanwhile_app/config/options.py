@@ -1,11 +1,11 @@
-"""What the command line asked for."""
-
 from dataclasses import dataclass
 from pathlib import Path
 
 
 @dataclass(frozen=True)
 class Options:
+    """What the command line asked for."""
+
     command: str
     action: str = ""
     """The second word, in `plugins list` and the like."""

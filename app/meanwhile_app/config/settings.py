@@ -24,6 +24,8 @@ class EngineSettings:
 
 @dataclass(frozen=True)
 class ScriptSettings:
+    """Which language model writes scripts."""
+
     provider: str = "conversation"
     model: str | None = None
     url: str | None = None
@@ -45,6 +47,8 @@ class DesktopSettings:
 
 @dataclass(frozen=True)
 class Settings:
+    """Every setting, with its default."""
+
     engine: str = "local"
     engines: Mapping[str, EngineSettings] = field(
         default_factory=lambda: dict.fromkeys(ENGINE_NAMES, EngineSettings())

@@ -1,5 +1,3 @@
-"""Settings as a TOML file. One that cannot be understood is reported, and never overwritten."""
-
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +15,8 @@ _NEW_FILE = (
 
 
 class SettingsFile:
+    """Settings as a TOML file. One that cannot be understood is reported, and never overwritten."""
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / SETTINGS_FILE
 

@@ -33,6 +33,8 @@ _PREFIX = "meanwhile-"
 
 
 class Instance:
+    """One Meanwhile for each home folder, and the channel by which a later launch reaches it."""
+
     def __init__(self, folder: Path) -> None:
         self._folder, self._note = folder, folder / "instance.json"
 

@@ -1,5 +1,3 @@
-"""Decides what the desktop is told: every notification, and what a hidden window would show."""
-
 import math
 from collections.abc import Callable
 
@@ -12,6 +10,8 @@ _HEADINGS = {"done": "{}", "error": "{} failed", "waiting": "{} needs your appro
 
 
 class Alerts:
+    """Decides what the desktop is told: every notification, and what a hidden window would show."""
+
     def __init__(self, is_hidden: Callable[[], bool], tell: Callable[[str, str], object]) -> None:
         """`tell` takes a title and a text."""
         self._is_hidden, self._tell = is_hidden, tell

@@ -5,7 +5,7 @@ from meanwhile.session.session import Session
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile_app.window.settings_backend import device_offers, shown_values
-from meanwhile_app.window.tasks import Errands
+from meanwhile_app.window.tasks import TaskSet
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_app.wiring.live_settings import LiveSettings
 from meanwhile_ui.first_run.guide import DEVICES, ENGINE
@@ -22,16 +22,16 @@ class FirstRun:
         session: Session,
         audio: LiveAudio,
         live: LiveSettings,
-        errands: Errands,
+        tasks: TaskSet,
     ) -> None:
         self._window, self._guide, self._assembly = window, window.guide, assembly
-        self._session, self._audio, self._live, self._errands = session, audio, live, errands
+        self._session, self._audio, self._live, self._tasks = session, audio, live, tasks
         self._engine = (live.now.engine, live.now.chosen)
         guide = self._guide
         guide.download_allowed.connect(self._release)
         guide.ended.connect(self._release)
         guide.moved.connect(self._follow_step)
-        guide.devices.chosen.connect(lambda name, value: errands.run(live.change({name: value})))
+        guide.devices.chosen.connect(lambda name, value: tasks.run(live.change({name: value})))
         guide.devices.action.clicked.connect(self._test_speaker)
         window.downloads.cancel_button.clicked.connect(self._cancel_download)
         window.settings.guide_requested.connect(lambda: guide.present(DEVICES))
@@ -58,7 +58,7 @@ class FirstRun:
     def _measure_again(self) -> None:
         if not self._session.engine_may_start.is_set():
             self._guide.engine.show_download("checking")
-            self._errands.run(self._measure(), replacing="measure")
+            self._tasks.run(self._measure(), replacing="measure")
 
     async def _measure(self) -> None:
         try:
@@ -78,7 +78,7 @@ class FirstRun:
             self._release()
 
     def _release(self) -> None:
-        self._errands.cancel("measure")
+        self._tasks.cancel("measure")
         self._live.solve("engine")
         self._session.engine_may_start.set()
         self._guide.engine.show_download(0)
@@ -102,7 +102,7 @@ class FirstRun:
 
     def _follow_step(self) -> None:
         if self._guide.step == DEVICES:
-            self._errands.run(self._offer_devices(), replacing="devices")
+            self._tasks.run(self._offer_devices(), replacing="devices")
 
     async def _offer_devices(self) -> None:
         self._guide.devices.offer(await device_offers(self._audio), shown_values(self._live.now))

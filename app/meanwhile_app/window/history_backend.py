@@ -13,7 +13,7 @@ from meanwhile.session.store.store import Store
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.text_files import replace_file
 from meanwhile.system.threads import in_thread
-from meanwhile_ui.history.archive import ArchiveError, ExportFormat
+from meanwhile_ui.history.backend import ExportFormat, HistoryError
 from meanwhile_ui.window import MainWindow
 
 if TYPE_CHECKING:
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 @asynccontextmanager
 async def history_for(window: MainWindow, path: Path) -> AsyncIterator[None]:
     """Makes the window's History button work. Nothing is built or opened until it is pressed."""
-    archive = StoreArchive(path)
+    backend = StoredHistory(path)
 
     @cache
     def browser() -> "HistoryBrowser":
         from meanwhile_ui.history.browser import HistoryBrowser
 
-        made = HistoryBrowser(archive)
+        made = HistoryBrowser(backend)
         made.setWindowIcon(window.windowIcon())
         window.closed.connect(made.close)
         return made
@@ -40,10 +40,10 @@ async def history_for(window: MainWindow, path: Path) -> AsyncIterator[None]:
     finally:
         if browser.cache_info().currsize:
             await browser().settled()
-        await archive.close()
+        await backend.close()
 
 
-class StoreArchive:
+class StoredHistory:
     """It has a connection of its own, so that a job's journal never queues behind browsing."""
 
     def __init__(self, path: Path) -> None:
@@ -81,10 +81,10 @@ class StoreArchive:
     def _write(self, file: Path, text: str) -> None:
         try:
             if file.exists() and file.samefile(self._store.database.path):
-                raise ArchiveError(f"{file} is the store itself. Export to another file.")
+                raise HistoryError(f"{file} is the store itself. Export to another file.")
             replace_file(file, text.encode())
         except OSError as error:
-            raise ArchiveError(
+            raise HistoryError(
                 f"Could not write {file}: {error.strerror}. Export to another place."
             ) from error
 
@@ -93,7 +93,7 @@ class StoreArchive:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except ArchiveError:
+    except HistoryError:
         raise
     except Exception as error:
-        raise ArchiveError(str(MeanwhileError.wrap(error, "The history failed"))) from error
+        raise HistoryError(str(MeanwhileError.wrap(error, "The history failed"))) from error

@@ -1,5 +1,3 @@
-"""Meanwhile on the desktop, outside its window: the tray and notifications."""
-
 import asyncio
 from collections import deque
 
@@ -18,6 +16,8 @@ _PAUSE_SECONDS = 0.2
 
 
 class Presence:
+    """Meanwhile on the desktop, outside its window: the tray and notifications."""
+
     def __init__(self, window: MainWindow) -> None:
         self.tray: Tray | None = None
         self._window = window

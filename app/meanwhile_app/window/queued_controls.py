@@ -5,7 +5,7 @@ from operator import methodcaller
 from typing import Any
 
 
-class Deferred:
+class QueuedControls:
     """Stands in for a session or its audio. Commands wait, in order, for `attach`."""
 
     def __init__(self) -> None:

@@ -18,7 +18,7 @@ from meanwhile_app.window.gc_tuning import brief_collections
 from meanwhile_app.window.history_backend import history_for
 from meanwhile_app.window.presence import Presence
 from meanwhile_app.window.settings_backend import AppSettings
-from meanwhile_app.window.tasks import Errands
+from meanwhile_app.window.tasks import TaskSet
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_app.wiring.live_settings import LiveSettings
 from meanwhile_app.wiring.plugin_manager import PluginManager
@@ -42,7 +42,7 @@ async def session_behind(
         assembly.make_plugin_folder()
     except MeanwhileError as error:
         problems["plugins"] = str(error)
-    bus, audio, errands = EventBus(), LiveAudio(), Errands()
+    bus, audio, tasks = EventBus(), LiveAudio(), TaskSet()
     sources = assembly.sources(watch=True)
     session = assembly.session(audio, bus, watch=True, sources=sources)
     live = LiveSettings(assembly, session, audio, is_guessing="settings" in problems)
@@ -61,10 +61,10 @@ async def session_behind(
             problems["remote"] = str(error)
         for source, message in problems.items():
             live.report(source, message)
-        stack.callback(_appear_on_desktop(window, live, bus, errands).close)
-        FirstRun(window, assembly, session, audio, live, errands)
+        stack.callback(_appear_on_desktop(window, live, bus, tasks).close)
+        FirstRun(window, assembly, session, audio, live, tasks)
         await stack.enter_async_context(live.running())
-        stack.push_async_callback(errands.close)
+        stack.push_async_callback(tasks.close)
         window.settings.attach(AppSettings(assembly, live, audio))
         manager = PluginManager(sources.plugins, sources.servers, assembly.plugin_folder)
         window.plugins.attach(manager, session)
@@ -72,7 +72,7 @@ async def session_behind(
 
 
 def _appear_on_desktop(
-    window: MainWindow, live: LiveSettings, bus: EventBus, errands: Errands
+    window: MainWindow, live: LiveSettings, bus: EventBus, tasks: TaskSet
 ) -> Presence:
     presence = Presence(window)
 
@@ -84,8 +84,8 @@ def _appear_on_desktop(
 
     follow_settings()
     live.watchers.append(follow_settings)
-    window.composer.quiet_chosen.connect(lambda quiet: errands.run(live.change({"quiet": quiet})))
+    window.composer.quiet_chosen.connect(lambda quiet: tasks.run(live.change({"quiet": quiet})))
     bus.subscribe(Event, Alerts(presence.is_hidden, presence.notify).take)
-    errands.run(presence.deliver())
-    errands.run(presence.wait_for_tray())
+    tasks.run(presence.deliver())
+    tasks.run(presence.wait_for_tray())
     return presence

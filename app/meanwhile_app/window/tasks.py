@@ -1,15 +1,15 @@
-"""Work that a click begins, and that must not outlive the session."""
-
 import asyncio
 from collections.abc import Coroutine
 
 
-class Errands:
+class TaskSet:
+    """Work that a click begins, and that must not outlive the session."""
+
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[None]] = set()
 
     def run(self, work: Coroutine[None, None, None], *, replacing: str | None = None) -> None:
-        """An earlier errand that is `replacing` the same is cancelled."""
+        """`replacing` names the task, and cancels an earlier one of that name."""
         if replacing:
             self.cancel(replacing)
         task = asyncio.create_task(work, name=replacing)

@@ -1,5 +1,3 @@
-"""Puts the library's parts together as the settings and options ask."""
-
 import os
 
 from meanwhile.audio.base import Audio
@@ -26,6 +24,8 @@ from meanwhile_app.wiring.sources import Sources
 
 
 class Assembly:
+    """Puts the library's parts together as the settings and options ask."""
+
     def __init__(self, options: Options, stored: Settings | None = None) -> None:
         """`stored` takes the place of the settings file's content."""
         self.options = options

@@ -1,5 +1,3 @@
-"""Keeps a running session in step with the settings, however they are changed."""
-
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
@@ -31,6 +29,8 @@ _FORGETTING_SECONDS = 3600
 
 
 class LiveSettings:
+    """Keeps a running session in step with the settings, however they are changed."""
+
     def __init__(
         self, assembly: Assembly, session: Session, audio: LiveAudio, *, is_guessing: bool = False
     ) -> None:

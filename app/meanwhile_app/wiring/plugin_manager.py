@@ -1,5 +1,3 @@
-"""The plugin folder and the MCP servers, as the window's Plugins page needs them."""
-
 import ast
 import asyncio
 import keyword
@@ -35,6 +33,8 @@ _EDITOR_PATIENCE = 3.0
 
 
 class PluginManager:
+    """The plugin folder and the MCP servers, as the window's Plugins page needs them."""
+
     def __init__(self, plugins: PluginFolder, servers: ServerFolder, folder: Path) -> None:
         self._plugins, self._servers, self._folder = plugins, servers, folder
         self._installations: dict[str, asyncio.Task[None]] = {}

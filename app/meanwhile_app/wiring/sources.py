@@ -1,5 +1,3 @@
-"""Everything in the plugin folder, as one source of tools."""
-
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +9,8 @@ from meanwhile.tools.source import Offer, Services
 
 @dataclass(frozen=True)
 class Sources:
+    """Everything in the plugin folder, as one source of tools."""
+
     plugins: PluginFolder
     servers: ServerFolder
 

@@ -1,5 +1,3 @@
-"""A card above the conversation, which carries on beneath it."""
-
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
@@ -15,6 +13,8 @@ ENGINE, DEVICES, TRY = range(3)
 
 
 class Guide(QWidget):
+    """A card above the conversation, which carries on beneath it."""
+
     download_allowed = Signal()
     cloud_wanted = Signal()
     moved = Signal()

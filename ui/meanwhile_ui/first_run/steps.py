@@ -25,6 +25,8 @@ _VOICE_BARS = 4
 
 
 class Step(QWidget):
+    """One step of the first-run guide."""
+
     title: str
     fields: tuple[QWidget, ...]
     action: Button
@@ -32,6 +34,8 @@ class Step(QWidget):
 
 
 class EngineStep(Step):
+    """The step that chooses an engine."""
+
     title = "Where should Meanwhile run?"
     changed = Signal()
     time_is_up = Signal()
@@ -108,6 +112,8 @@ class EngineStep(Step):
 
 
 class DevicesStep(Step):
+    """The step that chooses the microphone and speaker."""
+
     title = "Microphone and speaker"
     chosen = Signal(str, str)
     """A setting's name, and the device."""
@@ -153,6 +159,8 @@ class DevicesStep(Step):
 
 
 class TryStep(Step):
+    """The step that invites a first request."""
+
     title = "Try it"
 
     def __init__(self, session: SessionModel, controls: Controls) -> None:

@@ -1,5 +1,3 @@
-"""The history window: browse, search, export and delete. It needs a running asyncio loop."""
-
 import asyncio
 import os
 from collections.abc import Callable, Coroutine
@@ -10,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from meanwhile_ui.history.archive import Archive, ArchiveError, ExportFormat, Summary
+from meanwhile_ui.history.backend import ExportFormat, HistoryBackend, HistoryError, Summary
 from meanwhile_ui.history.export_dialog import ExportDialog
 from meanwhile_ui.history.listing import date_of, title_of
 from meanwhile_ui.history.reader import Reader, replay
@@ -26,10 +24,12 @@ Work = Callable[[], Coroutine[None, None, None]]
 
 
 class HistoryBrowser(QWidget):
-    def __init__(self, archive: Archive) -> None:
+    """The history window: browse, search, export and delete. It needs a running asyncio loop."""
+
+    def __init__(self, backend: HistoryBackend) -> None:
         super().__init__()
         self.view = HistoryView()
-        self._archive = archive
+        self._backend = backend
         self._query = ""
         self._export_folder: Path | None = None
         self._tasks: set[asyncio.Task[None]] = set()
@@ -127,7 +127,7 @@ class HistoryBrowser(QWidget):
     async def _report_failure(self, work: Work) -> None:
         try:
             await work()
-        except ArchiveError as error:
+        except HistoryError as error:
             self.view.notice.warn(str(error))
             if self.view.reader is None:
                 self.view.show_empty("failed")
@@ -140,7 +140,7 @@ class HistoryBrowser(QWidget):
 
     async def _list(self, row: int = 0, at_least: int = 0) -> None:
         query, count = self.view.search.text().strip(), max(at_least, PAGE)
-        found = await self._archive.find(query, count + 1, None)
+        found = await self._backend.find(query, count + 1, None)
         self._query = query
         self.view.list.display(found[:count], row)
         self.view.more_button.setVisible(len(found) > count)
@@ -149,7 +149,7 @@ class HistoryBrowser(QWidget):
 
     async def _list_older(self) -> None:
         listing = self.view.list
-        found = await self._archive.find(self._query, PAGE + 1, listing.summaries[-1].id)
+        found = await self._backend.find(self._query, PAGE + 1, listing.summaries[-1].id)
         first_new = listing.count()
         listing.extend(found[:PAGE])
         if found:
@@ -167,7 +167,7 @@ class HistoryBrowser(QWidget):
             self.view.show_empty("no match" if self._query else "none")
 
     async def _read(self, summary: Summary) -> None:
-        self.view.show_reader(Reader(await replay(await self._archive.events(summary.id))))
+        self.view.show_reader(Reader(await replay(await self._backend.events(summary.id))))
 
     # Deleting
 
@@ -181,13 +181,13 @@ class HistoryBrowser(QWidget):
             self._ask_before(
                 f"Delete “{quoted}” ({date_of(summary)})?",
                 "Delete",
-                partial(self._archive.delete, summary.id),
+                partial(self._backend.delete, summary.id),
             )
 
     def _ask_to_delete_all(self) -> None:
         hidden = ", including those that this search hides" if self._query else ""
         question = f"Delete all earlier conversations{hidden}?"
-        self._ask_before(question, "Delete all", self._archive.delete_all)
+        self._ask_before(question, "Delete all", self._backend.delete_all)
 
     def _ask_before(self, question: str, yes: str, deletion: Work) -> None:
         async def delete() -> None:
@@ -208,7 +208,7 @@ class HistoryBrowser(QWidget):
 
     def _export_to(self, summary: Summary, file: Path, form: ExportFormat) -> None:
         async def export() -> None:
-            await self._archive.export(summary.id, file, form)
+            await self._backend.export(summary.id, file, form)
             self.view.notice.tell(f"Exported to {file}")
 
         self._export_folder = file.parent

@@ -1,5 +1,3 @@
-"""Asks where to export to, and in which form."""
-
 from datetime import datetime
 from pathlib import Path
 
@@ -7,13 +5,15 @@ from PySide6.QtCore import QStandardPaths, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
 from meanwhile_ui import theme
-from meanwhile_ui.history.archive import ExportFormat, Summary
+from meanwhile_ui.history.backend import ExportFormat, Summary
 
 _SUFFIXES = {"Markdown (*.md)": ".md", "JSON lines (*.jsonl)": ".jsonl"}
 _FORMS: dict[str, ExportFormat] = {".md": "markdown", ".jsonl": "json_lines", ".json": "json_lines"}
 
 
 class ExportDialog(QFileDialog):
+    """Asks where to export to, and in which form."""
+
     chosen = Signal(Path, str)
     """The file, which may exist, and its `ExportFormat`."""
 

@@ -1,5 +1,3 @@
-"""The list of conversations."""
-
 from collections.abc import Sequence
 
 from PySide6.QtCore import (
@@ -16,7 +14,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate
 from PySide6.QtWidgets import QStyleOptionViewItem as Option
 
-from meanwhile_ui.history.archive import Summary
+from meanwhile_ui.history.backend import Summary
 from meanwhile_ui.history.style import colours
 
 Index = QModelIndex | QPersistentModelIndex
@@ -38,6 +36,8 @@ def date_of(summary: Summary) -> str:
 
 
 class ConversationList(QListWidget):
+    """The list of conversations."""
+
     def __init__(self) -> None:
         super().__init__()
         self.summaries: list[Summary] = []

@@ -1,5 +1,3 @@
-"""A bar for news and questions. A dialog that waits would run a second event loop."""
-
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
@@ -13,6 +11,8 @@ from meanwhile_ui.widgets.text import Paragraph
 
 
 class Notice(QFrame):
+    """A bar for news and questions. A dialog that waits would run a second event loop."""
+
     left = Signal()
     """The bar is going while it has the keyboard's focus."""
 

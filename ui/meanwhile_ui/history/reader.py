@@ -1,5 +1,3 @@
-"""One stored conversation, drawn by the window's own views."""
-
 import asyncio
 from collections.abc import Callable, Sequence
 from typing import cast
@@ -59,6 +57,8 @@ class ReadOnlyPanel(CallPanel):
 
 
 class Reader(QSplitter):
+    """One stored conversation, drawn by the window's own views."""
+
     def __init__(self, session: SessionModel) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self.conversation = ConversationView(session)

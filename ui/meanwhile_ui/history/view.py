@@ -1,8 +1,6 @@
-"""The browser's widgets, and where each goes."""
-
 from PySide6.QtWidgets import QFrame, QLineEdit, QSplitter, QStackedWidget, QWidget
 
-from meanwhile_ui.history.archive import Summary
+from meanwhile_ui.history.backend import Summary
 from meanwhile_ui.history.listing import ConversationList, date_of, title_of
 from meanwhile_ui.history.notice import Notice
 from meanwhile_ui.history.reader import Reader
@@ -21,6 +19,8 @@ _EMPTY_STATES = {
 
 
 class HistoryView(QFrame):
+    """The browser's widgets, and where each goes."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("history")

@@ -58,7 +58,9 @@ class Step:
     text: str = ""
 
 
-class Call:
+class CallRecord:
+    """One tool call, with its status and timeline."""
+
     def __init__(self, started: ToolCallStarted, at: float) -> None:
         self.call_id = started.call_id
         self.name = started.name
@@ -66,7 +68,7 @@ class Call:
         self.argument_values = started.arguments
         self.is_step = started.parent_id is not None
         self.is_job = started.job_id is not None and not self.is_step
-        self.children: list[Call] = []
+        self.children: list[CallRecord] = []
         """A job's steps."""
         self.code = ""
         self.waiting: str | None = None
@@ -199,11 +201,13 @@ class Call:
 
 
 class CallLog:
+    """All tool calls, in the order in which the panel lists them."""
+
     def __init__(self) -> None:
-        self._running: dict[str, Call] = {}
-        self._ended: dict[str, Call] = {}
-        self._steps: dict[str, Call] = {}
-        self._jobs_by_step: dict[str, Call] = {}
+        self._running: dict[str, CallRecord] = {}
+        self._ended: dict[str, CallRecord] = {}
+        self._steps: dict[str, CallRecord] = {}
+        self._jobs_by_step: dict[str, CallRecord] = {}
 
     def __len__(self) -> int:
         return len(self._running) + len(self._ended)
@@ -213,15 +217,15 @@ class CallLog:
         return len(self._running)
 
     @property
-    def asking(self) -> list[Call]:
+    def asking(self) -> list[CallRecord]:
         """The calls that wait for approval, in the order in which they began."""
         return [call for call in self._running.values() if call.asks_approval]
 
     @property
-    def last_ended(self) -> Call | None:
+    def last_ended(self) -> CallRecord | None:
         return next(reversed(self._ended.values()), None)
 
-    def top(self, count: int) -> list[Call]:
+    def top(self, count: int) -> list[CallRecord]:
         """Calls that ask, and then running and ended ones, each of those with the latest first."""
         asking = dict.fromkeys(self.asking)
         running = (call for call in reversed(self._running.values()) if call not in asking)
@@ -235,7 +239,7 @@ class CallLog:
             return
         match update := event.update:
             case ToolCallStarted() if self._find(update.call_id) is None:
-                self._add(Call(update, event.at), self._find(update.parent_id or ""))
+                self._add(CallRecord(update, event.at), self._find(update.parent_id or ""))
             case ToolCallUpdated() if (call := self._find(update.call_id)) and not call.has_ended:
                 call.update(update, event.at)
                 self._touch_job_of(call)
@@ -246,7 +250,7 @@ class CallLog:
                     call.reply(update, event.at)
                     self._touch_job_of(call)
 
-    def _add(self, call: Call, job: Call | None) -> None:
+    def _add(self, call: CallRecord, job: CallRecord | None) -> None:
         if job and job.is_job:
             job.children.append(call)
             self._steps[call.call_id], self._jobs_by_step[call.call_id] = call, job
@@ -254,11 +258,11 @@ class CallLog:
         else:
             self._running[call.call_id] = call
 
-    def _touch_job_of(self, call: Call) -> None:
+    def _touch_job_of(self, call: CallRecord) -> None:
         if job := self._jobs_by_step.get(call.call_id):
             job.revision += 1
 
-    def _find(self, call_id: str) -> Call | None:
+    def _find(self, call_id: str) -> CallRecord | None:
         return self._running.get(call_id) or self._ended.get(call_id) or self._steps.get(call_id)
 
 

@@ -2,24 +2,24 @@
 
 from collections import Counter
 
-from meanwhile_ui.models.calls import Call
+from meanwhile_ui.models.calls import CallRecord
 from meanwhile_ui.models.formats import counted
 
 _TALLIED = {"running": "running", "waiting": "waiting", "error": "failed", "cancelled": "cancelled"}
 
 
-def asking(job: Call) -> list[Call]:
+def asking(job: CallRecord) -> list[CallRecord]:
     return [step for step in job.children if step.waiting == "approval"]
 
 
-def latest(job: Call, count: int, *, besides: list[Call]) -> list[Call]:
+def latest(job: CallRecord, count: int, *, besides: list[CallRecord]) -> list[CallRecord]:
     """In the order begun. Those that have not ended are the last to be left out."""
     steps = [step for step in job.children if step not in besides]
     shown = set(sorted(steps, key=lambda step: not step.has_ended)[-count:])
     return [step for step in steps if step in shown]
 
 
-def tally(job: Call) -> str:
+def tally(job: CallRecord) -> str:
     if not job.children:
         return ""
     counts = Counter[str](step.status for step in job.children)

@@ -1,5 +1,3 @@
-"""What is wrong now: at most one problem for each source."""
-
 ENGINE = "engine"
 MICROPHONE = "microphone"
 MENDED_IN_SETTINGS = {
@@ -10,6 +8,8 @@ MENDED_IN_SETTINGS = {
 
 
 class Problems:
+    """What is wrong now: at most one problem for each source."""
+
     def __init__(self) -> None:
         self._messages: dict[str, str] = {}
         self._dismissed: set[str] = set()

@@ -49,6 +49,8 @@ _PLUGIN_NEWS = {
 
 
 class WayOfListening(NamedTuple):
+    """The window's words for one listening mode."""
+
     name: str = "open"
     """Or "push-to-talk", or "wake-word"."""
     cue: str = ""
@@ -56,6 +58,8 @@ class WayOfListening(NamedTuple):
 
 
 class SessionModel:
+    """The session's state, built from its events."""
+
     def __init__(self) -> None:
         self.state: State = "starting"
         self.calls = CallLog()

@@ -49,6 +49,8 @@ class _Question(Sheet):
 
 
 class NewPluginQuestion(_Question):
+    """Asks for a new plugin's name."""
+
     created = Signal(Path)
 
     def __init__(self, parent: QWidget, backend: PluginsBackend) -> None:
@@ -73,6 +75,8 @@ class NewPluginQuestion(_Question):
 
 
 class InstallQuestion(_Question):
+    """Asks whether to install the chosen files."""
+
     installed = Signal()
 
     def __init__(self, parent: QWidget, backend: PluginsBackend, paths: Sequence[Path]) -> None:
@@ -119,6 +123,8 @@ class InstallQuestion(_Question):
 
 
 class DropCatcher(QObject):
+    """Reports files that are dropped on the window."""
+
     dropped = Signal(list)
 
     def __init__(self, window: QWidget) -> None:

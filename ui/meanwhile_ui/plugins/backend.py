@@ -19,6 +19,8 @@ class NameTakenError(PluginsError):
 
 @dataclass(frozen=True)
 class Tool:
+    """One tool, as the Plugins page shows it."""
+
     name: str
     description: str
     parameters: Schema
@@ -28,6 +30,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class Consent:
+    """What the user must allow before a plugin or server runs."""
+
     question: str
     subject: str
     """The packages, the command or the address."""
@@ -37,6 +41,8 @@ class Consent:
 
 @dataclass(frozen=True)
 class Details:
+    """All that a plugin's window shows."""
+
     path: Path
     tools: tuple[Tool, ...]
     output: str
@@ -47,6 +53,8 @@ class Details:
 
 @dataclass(frozen=True)
 class StoredSettings:
+    """A plugin's saved values, and the state of its secrets."""
+
     values: Mapping[str, Any]
     secrets: frozenset[str]
     """The names of those that are set. Their values never reach the window."""

@@ -1,5 +1,3 @@
-"""The window of one plugin or server: its state, tools, settings and printed output."""
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import (
@@ -52,6 +50,8 @@ class ConsentBox(QFrame):
 
 
 class PluginWindow(Sheet):
+    """The window of one plugin or server: its state, tools, settings and printed output."""
+
     def __init__(
         self, parent: QWidget, plugin: PluginUpdated, backend: PluginsBackend, run: RunTool
     ) -> None:

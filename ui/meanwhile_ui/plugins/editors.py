@@ -28,6 +28,8 @@ def _words(value: object) -> str:
 
 
 class Editor(QWidget):
+    """The base of the widgets that edit one value."""
+
     submitted = Signal()
 
     def value(self) -> Any:
@@ -111,6 +113,8 @@ class SecretEditor(TextEditor):
 
 
 class Switch(Editor):
+    """Edits a boolean."""
+
     def __init__(self, title: str, value: bool) -> None:
         super().__init__()
         self.box = QCheckBox(title[:40].replace("&", "&&"))

@@ -1,5 +1,3 @@
-"""A form drawn from a JSON Schema: a tool's arguments, or a plugin's settings."""
-
 import re
 from typing import Any
 
@@ -15,6 +13,8 @@ _NOTHING_STORED = StoredSettings({}, frozenset())
 
 
 class SchemaForm(QWidget):
+    """A form drawn from a JSON Schema: a tool's arguments, or a plugin's settings."""
+
     submitted = Signal()
 
     def __init__(self, schema: Schema, stored: StoredSettings = _NOTHING_STORED) -> None:

@@ -1,5 +1,3 @@
-"""A plugin's settings and secrets."""
-
 from typing import Any
 
 from PySide6.QtWidgets import QFrame, QWidget
@@ -14,6 +12,8 @@ from meanwhile_ui.widgets.lists import Rows, Scroller
 
 
 class SettingsPage(QWidget):
+    """A plugin's settings and secrets."""
+
     def __init__(self, name: str, backend: PluginsBackend) -> None:
         super().__init__()
         self._name, self._backend = name, backend

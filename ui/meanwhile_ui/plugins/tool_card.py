@@ -1,5 +1,3 @@
-"""One tool of a plugin, with a form to try it."""
-
 from collections.abc import Callable
 from typing import Any
 
@@ -38,6 +36,8 @@ class Trial(QWidget):
 
 
 class ToolCard(QFrame):
+    """One tool of a plugin, with a form to try it."""
+
     def __init__(self, tool: Tool, backend: PluginsBackend, run: RunTool) -> None:
         super().__init__()
         self.tool, self._backend, self._run = tool, backend, run

@@ -38,6 +38,8 @@ class Preset:
 
 @dataclass(frozen=True)
 class Current:
+    """The settings in force, and the choices on offer."""
+
     engine: str
     writer: str
     presets: Mapping[str, Preset]
@@ -49,6 +51,8 @@ class Current:
 
 @dataclass(frozen=True)
 class Destination:
+    """The host that a service's requests go to."""
+
     host: str
     is_this_computer: bool
     is_encrypted: bool
@@ -56,6 +60,8 @@ class Destination:
 
 @dataclass(frozen=True)
 class KeyState:
+    """Whether a service has a key, and where that is kept."""
+
     has_keyring: bool
     is_stored: bool
     variable: str | None

@@ -1,5 +1,3 @@
-"""The Settings dialog. It is not modal, so Stop, Mute and Approve stay within reach."""
-
 import asyncio
 from collections.abc import Mapping
 
@@ -56,6 +54,8 @@ class Section(QWidget):
 
 
 class SettingsDialog(QDialog):
+    """The Settings dialog. It is not modal, so Stop, Mute and Approve stay within reach."""
+
     def __init__(self, backend: SettingsBackend, current: Current, parent: QWidget) -> None:
         super().__init__(parent)
         self._backend = backend

@@ -1,5 +1,3 @@
-"""One service's address, model and key, and what choosing it sends where."""
-
 import asyncio
 from collections.abc import Callable, Coroutine
 
@@ -23,6 +21,8 @@ from meanwhile_ui.widgets.text import Paragraph, show_text
 
 
 class ServiceForm(QWidget):
+    """One service's address, model and key, and what choosing it sends where."""
+
     def __init__(
         self, name: str, service: Service, preset: Preset, backend: SettingsBackend
     ) -> None:

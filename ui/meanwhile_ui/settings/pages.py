@@ -74,6 +74,8 @@ class Page(QWidget):
 
 
 class VoicePage(Page):
+    """The page for the voice and its language."""
+
     def __init__(self, current: Current, backend: SettingsBackend) -> None:
         super().__init__(current)
         self._backend, self._service = backend, current.engine
@@ -114,6 +116,8 @@ class VoicePage(Page):
 
 
 class ListeningPage(Page):
+    """The page for the devices and the listening mode."""
+
     def __init__(self, current: Current) -> None:
         super().__init__(current)
         self.microphone = self._picker("audio.microphone", "Microphone", None, NOT_CONNECTED)
@@ -147,6 +151,8 @@ class ListeningPage(Page):
 
 
 class GeneralPage(Page):
+    """The page for the remaining settings."""
+
     guide_requested = Signal()
 
     def __init__(self, current: Current, backend: SettingsBackend) -> None:

@@ -1,5 +1,3 @@
-"""Each thing that can be chosen, and what the dialog says about it."""
-
 from dataclasses import dataclass
 
 from meanwhile_ui.models.marks import Mark
@@ -8,6 +6,8 @@ from meanwhile_ui.settings.backend import Destination, KeyState
 
 @dataclass(frozen=True)
 class Service:
+    """Each thing that can be chosen, and what the dialog says about it."""
+
     title: str
     about: str = ""
     """What leaves the computer, where `sends` does not tell it all."""

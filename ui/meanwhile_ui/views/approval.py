@@ -1,11 +1,9 @@
-"""The question on a card whose call waits for the user's approval."""
-
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame
 
 from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
-from meanwhile_ui.models.calls import Call
+from meanwhile_ui.models.calls import CallRecord
 from meanwhile_ui.plugins.backend import PluginsBackend
 from meanwhile_ui.plugins.parts import Note, at_right
 from meanwhile_ui.views.plugins import PluginList
@@ -17,7 +15,9 @@ from meanwhile_ui.widgets.text import Paragraph, show_text
 
 
 class ApprovalBox(QFrame):
-    def __init__(self, call: Call, controls: Controls) -> None:
+    """The question on a card whose call waits for the user's approval."""
+
+    def __init__(self, call: CallRecord, controls: Controls) -> None:
         super().__init__()
         self._call, self._controls = call, controls
         exact = formats.exact_arguments(call.argument_values)

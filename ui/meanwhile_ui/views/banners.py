@@ -1,5 +1,3 @@
-"""Notifications and problems, each in a banner above the conversation."""
-
 from PySide6.QtCore import QDateTime, QLocale, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy
@@ -46,6 +44,8 @@ class Banner(QFrame):
 
 
 class Banners(FittedScroller):
+    """Notifications and problems, each in a banner above the conversation."""
+
     retry_requested = Signal()
     settings_requested = Signal(str)
     """With the source of the problem."""

@@ -1,5 +1,3 @@
-"""The conversation and the side panel: side by side where there is room, and else stacked."""
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSplitter, QWidget
 
@@ -9,6 +7,8 @@ _NARROW_BELOW = 720
 
 
 class Body(QSplitter):
+    """The conversation and the side panel: side by side where there is room, and else stacked."""
+
     def __init__(self, talk: QWidget, panel: QWidget) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self.side_percent = 40

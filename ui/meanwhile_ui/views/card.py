@@ -1,5 +1,3 @@
-"""One call in the side panel."""
-
 import math
 import time
 from dataclasses import replace
@@ -10,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
-from meanwhile_ui.models.calls import Call
+from meanwhile_ui.models.calls import CallRecord
 from meanwhile_ui.views.approval import ApprovalBox
 from meanwhile_ui.views.timeline import LONGEST_STEP, Timeline
 from meanwhile_ui.widgets.icons import Button, Icon
@@ -20,10 +18,12 @@ from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
 
 class CallCard(QFrame):
+    """One call in the side panel."""
+
     reshaped = Signal()
     """It has other widgets than before, and not because of an event."""
 
-    def __init__(self, call: Call, controls: Controls) -> None:
+    def __init__(self, call: CallRecord, controls: Controls) -> None:
         super().__init__()
         self.call, self._controls = call, controls
         self._open_by_default = False

@@ -1,5 +1,3 @@
-"""The box for typing, with the buttons for talking, muting, quiet mode and stopping."""
-
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -16,6 +14,8 @@ _ICONS_BELOW = 520
 
 
 class Composer(QWidget):
+    """The box for typing, with the buttons for talking, muting, quiet mode and stopping."""
+
     sent = Signal()
     talking = Signal(bool)
     muted = Signal()

@@ -1,9 +1,7 @@
-"""The conversation, as speech bubbles."""
-
 from PySide6.QtWidgets import QFrame, QWidget
 
 from meanwhile_ui.models.session import SessionModel
-from meanwhile_ui.models.transcript import Line
+from meanwhile_ui.models.transcript import TranscriptLine
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows, Scroller
@@ -16,10 +14,10 @@ _WIDEST_BUBBLE = 560
 
 
 class Bubble(QWidget):
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: TranscriptLine) -> None:
         super().__init__()
         self.speaker = line.speaker
-        self._line: Line | None = None
+        self._line: TranscriptLine | None = None
         is_user = line.speaker == "user"
         self._text = Paragraph(limit=_LONGEST_LINE)
         self._text.setAccessibleName("You said" if is_user else "Meanwhile said")
@@ -33,7 +31,7 @@ class Bubble(QWidget):
         layout.insertStretch(0 if is_user else 1, 1)
         self.setLayout(layout)
 
-    def display(self, line: Line) -> None:
+    def display(self, line: TranscriptLine) -> None:
         if line == self._line:
             return
         self._line = line
@@ -45,6 +43,8 @@ class Bubble(QWidget):
 
 
 class ConversationView(Scroller):
+    """The conversation, as speech bubbles."""
+
     def __init__(self, session: SessionModel) -> None:
         bubbles: Rows[Bubble] = Rows()
         more = Button("Show earlier messages", "fold", style="small")

@@ -1,5 +1,3 @@
-"""Models on their way to being usable."""
-
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from meanwhile.core.events import ModelUpdated
@@ -45,6 +43,8 @@ class DownloadRow(QWidget):
 
 
 class Downloads(QWidget):
+    """Models on their way to being usable."""
+
     def __init__(self, session: SessionModel) -> None:
         super().__init__()
         self._session = session

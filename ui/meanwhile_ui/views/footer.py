@@ -13,6 +13,8 @@ _NEWS_MS = 8000
 
 
 class Footer(QFrame):
+    """The quiet line at the bottom."""
+
     def __init__(self, session: SessionModel) -> None:
         super().__init__()
         self._session = session

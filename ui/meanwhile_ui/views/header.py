@@ -1,5 +1,3 @@
-"""The top of the window: what the assistant is doing, and how loud the microphone is."""
-
 import sys
 
 from PySide6.QtWidgets import QFrame
@@ -19,6 +17,8 @@ _ICON_BUTTON = 32
 
 
 class Header(QFrame):
+    """The top of the window: what the assistant is doing, and how loud the microphone is."""
+
     def __init__(self, session: SessionModel, controls: Controls) -> None:
         super().__init__()
         self._session = session

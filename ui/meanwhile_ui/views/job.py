@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from meanwhile.core.controls import Controls, JobAction
 from meanwhile_ui.models import jobs
-from meanwhile_ui.models.calls import Call
+from meanwhile_ui.models.calls import CallRecord
 from meanwhile_ui.views.card import CallCard
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
@@ -21,7 +21,9 @@ QUESTIONS_SHOWN = 3
 
 
 class Steering(QWidget):
-    def __init__(self, call: Call, controls: Controls) -> None:
+    """The buttons that pause, step and resume a job."""
+
+    def __init__(self, call: CallRecord, controls: Controls) -> None:
         super().__init__()
         self._call, self._controls = call, controls
         self._pause_is_wanted = False
@@ -57,7 +59,9 @@ class Steering(QWidget):
 
 
 class JobCard(CallCard):
-    def __init__(self, call: Call, controls: Controls) -> None:
+    """A call card that also shows a job's code and steps."""
+
+    def __init__(self, call: CallRecord, controls: Controls) -> None:
         super().__init__(call, controls)
         self._limit = STEPS_SHOWN
         self.steering = Steering(call, controls)

@@ -1,5 +1,3 @@
-"""The side panel: a card for each call."""
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,7 +5,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from meanwhile.core.controls import Controls
-from meanwhile_ui.models.calls import Call, CallLog
+from meanwhile_ui.models.calls import CallLog, CallRecord
 from meanwhile_ui.views.card import CallCard
 from meanwhile_ui.views.job import JobCard
 from meanwhile_ui.widgets.icons import Button
@@ -21,6 +19,8 @@ _TICK_MS = 500
 
 
 class CallPanel(Scroller):
+    """The side panel: a card for each call."""
+
     def __init__(self, calls: CallLog, controls: Controls) -> None:
         cards: Rows[CallCard] = Rows()
         more = Button("Show earlier calls", "unfold", style="small")
@@ -88,7 +88,7 @@ class CallPanel(Scroller):
                 layout.setEnabled(True)
                 layout.activate()
 
-    def _make_card(self, call: Call) -> CallCard:
+    def _make_card(self, call: CallRecord) -> CallCard:
         card = (JobCard if call.is_job else CallCard)(call, self._controls)
         card.setParent(self._cards)  # so that it is styled once, and drawn before it shows
         card.reshaped.connect(self._chain_focus)

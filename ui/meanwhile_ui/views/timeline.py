@@ -31,6 +31,8 @@ _WORDS, _OFFSET = 0, 1
 
 
 class Timeline(Paragraph):
+    """A call's steps, down a rail."""
+
     def __init__(self) -> None:
         self._rows: list[tuple[Mark, str, str]] = []
         self._table: QTextTable | None = None

@@ -1,5 +1,3 @@
-"""Line drawings in the colour of the text around them, sharp at any scale."""
-
 from functools import cache
 from pathlib import Path
 
@@ -37,6 +35,8 @@ def drawing(name: str, colour: str, size: int, scale: float) -> QPixmap:
 
 
 class Icon(QFrame):
+    """Line drawings in the colour of the text around them, sharp at any scale."""
+
     def __init__(
         self, name: str = "dot", *, size: int = 16, padding: int = 0, tone: Tone = "quiet"
     ) -> None:

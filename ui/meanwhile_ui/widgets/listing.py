@@ -1,5 +1,3 @@
-"""Monospaced text that is never cut: past a certain height, it scrolls."""
-
 import math
 
 from PySide6.QtCore import Qt
@@ -12,6 +10,8 @@ _LONG = 2000
 
 
 class Listing(QTextEdit):
+    """Monospaced text that is never cut: past a certain height, it scrolls."""
+
     def __init__(self, name: str, *, wraps: bool) -> None:
         super().__init__()
         self._text = ""

@@ -1,5 +1,3 @@
-"""How loud the microphone is."""
-
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -14,6 +12,8 @@ _RESTING_POLL_MS = 240
 
 
 class LevelMeter(QWidget):
+    """How loud the microphone is."""
+
     moved = Signal()
 
     def __init__(self, controls: Controls) -> None:

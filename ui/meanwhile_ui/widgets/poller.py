@@ -1,5 +1,3 @@
-"""A timer that costs nothing while nobody can see what it updates."""
-
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, QTimer
@@ -7,6 +5,8 @@ from PySide6.QtWidgets import QWidget
 
 
 class Poller(QTimer):
+    """A timer that costs nothing while nobody can see what it updates."""
+
     def __init__(self, widget: QWidget, interval_ms: int, poll: Callable[[], None]) -> None:
         super().__init__(widget)
         self._wanted = self._on_screen = False

@@ -22,6 +22,8 @@ RETRY_PAUSES = (5, 60, 600, 3600)
 
 @dataclass(frozen=True)
 class DueCall:
+    """A scheduled call whose time has come."""
+
     id: int
     tool: str
     arguments: dict[str, Any]

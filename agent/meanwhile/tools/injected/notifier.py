@@ -1,5 +1,3 @@
-"""Getting the user's attention without speaking."""
-
 from meanwhile.core.bus import EventBus
 from meanwhile.core.events import Notification
 from meanwhile.tools.results import cut
@@ -8,6 +6,8 @@ MAX_CHARACTERS = 500
 
 
 class Notifier:
+    """Getting the user's attention without speaking."""
+
     def __init__(self, bus: EventBus) -> None:
         self._bus = bus
 

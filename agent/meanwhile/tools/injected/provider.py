@@ -1,5 +1,3 @@
-"""Makes the facility that a parameter's type asks for."""
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +18,8 @@ def is_settings(kind: object) -> bool:
 
 @dataclass(frozen=True)
 class Provider:
+    """Makes the facility that a parameter's type asks for."""
+
     workspace: Workspace | None = None
     """None for the app's."""
     settings: PluginSettings | Mapping[str, Any] | None = None

@@ -17,6 +17,8 @@ MAX_PENDING = 1_000
 
 @dataclass(frozen=True)
 class ScheduledCall:
+    """A tool call that is stored to be made at a later time."""
+
     key: str
     when: datetime
     """Naive if it follows the local clock."""

@@ -1,5 +1,3 @@
-"""Where tools keep their things, and what time it is for them."""
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +8,8 @@ from meanwhile.system.folders import Folders
 
 @dataclass(frozen=True)
 class Workspace:
+    """Where tools keep their things, and what time it is for them."""
+
     database: Path
     settings: Path
     """A folder with a TOML file for each plugin."""

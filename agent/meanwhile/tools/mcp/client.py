@@ -1,5 +1,3 @@
-"""The SDK's client for one server, from connecting to the end. Runs on a loop of its own."""
-
 import asyncio
 import contextlib
 import logging
@@ -43,6 +41,8 @@ LISTEN_AGAIN = 5.0
 
 
 class ServerClient:
+    """The SDK's client for one server, from connecting to the end. Runs on a loop of its own."""
+
     def __init__(
         self,
         launch: Launch,

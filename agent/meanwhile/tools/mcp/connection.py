@@ -25,6 +25,8 @@ PROBE_TIMEOUT = 5.0
 
 
 class Connection:
+    """One run of a server, seen from the session's loop."""
+
     def __init__(
         self,
         launch: Launch,

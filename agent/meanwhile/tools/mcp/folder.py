@@ -1,5 +1,3 @@
-"""The MCP servers that the files in a folder name, as a source of tools."""
-
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,7 +11,7 @@ from meanwhile.system.watching import LOOK_EVERY, Stamp, next_change, stamp_of
 from meanwhile.tools.mcp.connection import Connection
 from meanwhile.tools.mcp.files import Entry, find_files, read_entries
 from meanwhile.tools.mcp.jsonc import ServerError
-from meanwhile.tools.mcp.saved_state import Memory
+from meanwhile.tools.mcp.saved_state import SavedState
 from meanwhile.tools.mcp.server import PREFIX, Server
 from meanwhile.tools.source import Offer, Services
 
@@ -25,10 +23,12 @@ Look = tuple[dict[Path, Stamp], Stamp | None]
 
 
 class ServerFolder:
+    """The MCP servers that the files in a folder name, as a source of tools."""
+
     def __init__(self, folder: Path, state_dir: Path, *, watch: bool) -> None:
         """`state_dir` keeps the user's choices."""
         self._folder = folder.absolute()
-        self._memory = Memory(state_dir)
+        self._saved_state = SavedState(state_dir)
         self._watch = watch
         self._servers: dict[str, Server] = {}
         self._last_good: dict[Path, list[Entry]] = {}
@@ -47,7 +47,11 @@ class ServerFolder:
 
     async def start(self, services: Services, changed: Callable[[], None]) -> None:
         self._new_server = partial(
-            Server, memory=self._memory, bus=services.bus, changed=changed, connect=self._connect
+            Server,
+            memory=self._saved_state,
+            bus=services.bus,
+            changed=changed,
+            connect=self._connect,
         )
         look = await in_thread(self._look)
         self._apply(await in_thread(self._read, look))
@@ -79,7 +83,7 @@ class ServerFolder:
         server = self.server(name)
         if server.entry.launch is None or server.entry.launch.fingerprint != fingerprint:
             raise ServerError(f"{server.path} has changed meanwhile. Look at {name} again.")
-        if self._memory[server.name].allowed != fingerprint:
+        if self._saved_state[server.name].allowed != fingerprint:
             self._choose(server, allowed=fingerprint, always_allowed=frozenset(), tools=None)
 
     def set_enabled(self, name: str, on: bool) -> None:
@@ -90,14 +94,14 @@ class ServerFolder:
 
     def set_always_allowed(self, name: str, tool: str, on: bool) -> None:
         server = self.server(name)
-        others = self._memory[server.name].always_allowed - {tool}
+        others = self._saved_state[server.name].always_allowed - {tool}
         self._choose(server, always_allowed=others | {tool} if on else others)
 
     def reload(self, name: str) -> None:
         self.server(name).refresh(restart=True)
 
     def _choose(self, server: Server, **choices: object) -> None:
-        self._memory.update(server.name, **choices)
+        self._saved_state.update(server.name, **choices)
         server.refresh()
 
     def _connect(self, *arguments: Any) -> Connection:
@@ -117,7 +121,7 @@ class ServerFolder:
                 self._apply(await in_thread(self._read, applied))
 
     def _look(self) -> Look:
-        return find_files(self._folder), stamp_of(self._memory.path)
+        return find_files(self._folder), stamp_of(self._saved_state.path)
 
     def _read(self, look: Look) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
@@ -137,7 +141,7 @@ class ServerFolder:
     def _apply(self, entries: dict[str, Entry]) -> None:
         if self._closed:
             return
-        self._memory.read()
+        self._saved_state.read()
         for name in self._servers.keys() - entries.keys():
             self._servers.pop(name).remove()
         self._servers = {

@@ -29,6 +29,8 @@ Text = Annotated[str, BeforeValidator(lambda v: json.dumps(v) if isinstance(v, b
 
 
 class FieldError(MeanwhileError):
+    """A fault in one field of a server's entry."""
+
     def __init__(self, key: str, message: str) -> None:
         super().__init__(message)
         self.key = key
@@ -51,6 +53,8 @@ class Written(BaseModel, extra="allow"):
 
 @dataclass(frozen=True)
 class Launch:
+    """The command or address of one MCP server, with its variables filled in."""
+
     transport: Literal["stdio", "http", "sse"]
     shown: str
     """What the user agrees to. Variables are not filled in, and secrets are left out."""

@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 
 class RemoteTool(BaseModel, frozen=True):
+    """A tool as its MCP server describes it."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -33,7 +35,7 @@ class Record(BaseModel, frozen=True):
 _RECORDS = TypeAdapter(dict[str, Record])
 
 
-class Memory:
+class SavedState:
     """One file, which the window and the command line may both have open."""
 
     def __init__(self, state_dir: Path) -> None:

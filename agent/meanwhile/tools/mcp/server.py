@@ -1,5 +1,3 @@
-"""One server through its edits, consents, runs and failures."""
-
 import asyncio
 import logging
 import re
@@ -17,7 +15,7 @@ from meanwhile.tools.mcp.connection import Connection
 from meanwhile.tools.mcp.files import Entry
 from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.mcp.launch import Launch
-from meanwhile.tools.mcp.saved_state import Memory, RemoteTool
+from meanwhile.tools.mcp.saved_state import RemoteTool, SavedState
 from meanwhile.tools.mcp.specs import tool_names
 from meanwhile.tools.results import cut
 from meanwhile.tools.source import Invocation, Offer, Outcome
@@ -33,10 +31,12 @@ _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Server:
+    """One server through its edits, consents, runs and failures."""
+
     def __init__(
         self,
         entry: Entry,
-        memory: Memory,
+        memory: SavedState,
         bus: EventBus,
         changed: Callable[[], None],
         connect: Callable[..., Connection],
@@ -44,7 +44,7 @@ class Server:
         self.name = PREFIX + entry.name
         self.entry = entry
         self.output = ""
-        self._memory = memory
+        self._saved_state = memory
         self._bus = bus
         self._changed = changed
         self._connect = connect
@@ -61,7 +61,7 @@ class Server:
 
     @property
     def enabled(self) -> bool:
-        return not self.entry.disabled and self._memory[self.name].enabled
+        return not self.entry.disabled and self._saved_state[self.name].enabled
 
     @property
     def status(self) -> Status:
@@ -96,7 +96,7 @@ class Server:
 
     @property
     def offers(self) -> list[Offer]:
-        always = self._memory[self.name].always_allowed
+        always = self._saved_state[self.name].always_allowed
         names = tool_names(self.entry.name, (tool.name for tool in self._remote_tools or ()))
         return [
             Offer(
@@ -120,7 +120,7 @@ class Server:
 
     def refresh(self, *, restart: bool = False) -> None:
         """Start or stop it, as its entry and the user's choices now ask."""
-        launch, record = self.entry.launch, self._memory[self.name]
+        launch, record = self.entry.launch, self._saved_state[self.name]
         wanted = (
             launch if launch and self.enabled and record.allowed == launch.fingerprint else None
         )
@@ -160,9 +160,9 @@ class Server:
 
     def _listed(self, tools: tuple[RemoteTool, ...]) -> None:
         self._remote_tools = tools
-        if tools != self._memory[self.name].tools:
+        if tools != self._saved_state[self.name].tools:
             try:
-                self._memory.update(self.name, tools=tools)
+                self._saved_state.update(self.name, tools=tools)
             except MeanwhileError as error:
                 log.warning("%s", error)
         self._announce()

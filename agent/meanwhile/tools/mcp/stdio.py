@@ -21,7 +21,7 @@ from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
-from meanwhile.system.child_lifetime import APART, Leash
+from meanwhile.system.child_lifetime import APART, ChildLifetime
 from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.mcp.launch import Launch
 
@@ -41,6 +41,8 @@ _USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
 
 
 class ServerProcess:
+    """A server's process, as a transport for the SDK's client."""
+
     def __init__(
         self, launch: Launch, printed: Callable[[str], None], lost: Callable[[str], None]
     ) -> None:
@@ -77,7 +79,7 @@ class ServerProcess:
         process.stdin.close()
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), EXIT_GRACE)
-        self._leash.release()
+        self._lifetime.release()
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), EXIT_GRACE)
         self._transport.close()  # a child of the server may still hold the pipes
@@ -101,7 +103,7 @@ class ServerProcess:
         except (OSError, ValueError) as error:
             raise ServerError(f"{program} cannot be run ({error}).") from error
         self._process = asyncio.subprocess.Process(self._transport, protocol, loop)
-        self._leash = Leash(self._process.pid)
+        self._lifetime = ChildLifetime(self._process.pid)
         return self._process
 
     async def _watch(self, process: asyncio.subprocess.Process, errors: asyncio.Task[None]) -> None:

@@ -12,6 +12,8 @@ from meanwhile.tools.plugins.files import PluginError, digest
 
 
 class Choices:
+    """What the user has decided about plugins: which are off, and which packages each may have."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

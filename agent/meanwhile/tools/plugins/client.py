@@ -1,5 +1,3 @@
-"""The host's side of one worker."""
-
 import asyncio
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -28,6 +26,8 @@ class _Pending:
 
 
 class Worker:
+    """The host's side of one worker."""
+
     def __init__(self, services: Services, launch: Callable[[], Child]) -> None:
         loop = asyncio.get_running_loop()
         self._services = services

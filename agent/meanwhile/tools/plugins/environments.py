@@ -18,6 +18,8 @@ _DRAFT = "draft"
 
 
 class Environments:
+    """Each plugin's installed packages."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 

@@ -28,6 +28,8 @@ class PluginError(MeanwhileError):
 
 
 class Found(NamedTuple):
+    """A plugin's path, and the stamps of its files."""
+
     path: str
     stamp: tuple[FileStamp, ...]
 

@@ -1,5 +1,3 @@
-"""The plugins in some folders, as a source of tools, and what the user can do with them."""
-
 import asyncio
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -23,6 +21,8 @@ _Look = tuple[dict[str, Found], frozenset[str]]
 
 
 class PluginFolder:
+    """The plugins in some folders, as a source of tools, and what the user can do with them."""
+
     def __init__(
         self,
         folders: Sequence[Path],

@@ -1,5 +1,3 @@
-"""The host's side of `fork_server.py`, for Linux: macOS's libraries do not survive a fork."""
-
 import contextlib
 import os
 import signal
@@ -14,6 +12,8 @@ assert sys.platform == "linux"
 
 
 class ForkServer:
+    """The host's side of `fork_server.py`, for Linux: macOS's libraries do not survive a fork."""
+
     def __init__(self) -> None:
         self._closed = False
         self._socket, theirs = socket.socketpair()

@@ -1,5 +1,3 @@
-"""Running pip for one plugin, and saying what it does and why it failed."""
-
 import asyncio
 import contextlib
 import platform
@@ -9,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from meanwhile.system.child_lifetime import Leash
+from meanwhile.system.child_lifetime import ChildLifetime
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.plugins.environments import Environments
 from meanwhile.tools.plugins.files import PluginError
@@ -34,6 +32,8 @@ _NEEDS_US = "one of them needs a package named meanwhile, which is never install
 
 
 class Installation:
+    """Running pip for one plugin, and saying what it does and why it failed."""
+
     def __init__(
         self, plugin: Path, packages: Sequence[str], environments: Environments, output: Output
     ) -> None:
@@ -86,7 +86,7 @@ class Installation:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
         )
-        leash, printed, step = Leash(pip.pid), "", ""
+        lifetime, printed, step = ChildLifetime(pip.pid), "", ""
         with pip:
             if self._cancelled.is_set():
                 pip.kill()
@@ -98,7 +98,7 @@ class Installation:
                 self._output.keep(line.encode())
                 if new_step := _step(line):
                     report(step := new_step, None)
-        leash.release()
+        lifetime.release()
         if pip.returncode:
             raise self._failure(_cause(printed, pip.returncode))
 

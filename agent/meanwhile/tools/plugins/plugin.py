@@ -1,5 +1,3 @@
-"""One plugin through its saves: the last good version, and what is wrong with the newest."""
-
 import asyncio
 import contextlib
 from collections.abc import Callable
@@ -37,6 +35,8 @@ class Surroundings:
 
 
 class Plugin:
+    """One plugin through its saves: the last good version, and what is wrong with the newest."""
+
     def __init__(self, name: str, path: Path, around: Surroundings, *, builtin: bool) -> None:
         self.name = name
         self.path = path

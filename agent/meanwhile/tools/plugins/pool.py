@@ -1,5 +1,3 @@
-"""Starts workers, keeps one spare, and ends them all."""
-
 import asyncio
 import os
 import sys
@@ -19,6 +17,8 @@ FORKS = True
 
 
 class WorkerPool:
+    """Starts workers, keeps one spare, and ends them all."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._workers: set[Worker] = set()

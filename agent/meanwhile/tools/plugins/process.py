@@ -1,5 +1,3 @@
-"""A worker's process and pipes. Threads do the waiting, so any event loop will do."""
-
 import asyncio
 import contextlib
 import os
@@ -11,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Protocol
 
-from meanwhile.system.child_lifetime import APART, Leash
+from meanwhile.system.child_lifetime import APART, ChildLifetime
 from meanwhile.system.keys import KEY_VARIABLES, TOKEN_VARIABLE
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.plugins.messages import Message, decode, encode
@@ -65,6 +63,8 @@ def spawn_worker(packages: Path | None = None) -> Child:
 
 
 class WorkerProcess:
+    """A worker's process and pipes. Threads do the waiting, so any event loop will do."""
+
     def __init__(self, launch: Callable[[], Child], receive: Callable[[Message], None]) -> None:
         """`receive` runs on the loop. After the last message, `exited` gets how it ended."""
         self.output = Output()
@@ -96,7 +96,7 @@ class WorkerProcess:
     def _supervise(self, launch: Callable[[], Child]) -> str:
         try:
             self._child = child = launch()
-            leash = Leash(child.pid)
+            lifetime = ChildLifetime(child.pid)
         except OSError as error:
             self.kill()
             return f"its process could not start ({error})"
@@ -106,7 +106,7 @@ class WorkerProcess:
         copier = _start(self._copy_output, child.stderr)
         _start(self._write, child.stdin)
         status = child.wait()
-        leash.release()
+        lifetime.release()
         self._outbox.put(None)
         reader.join(timeout=2)  # a fork that left the process group may hold the pipe open
         copier.join(timeout=0.1)

@@ -16,6 +16,8 @@ PATIENCE = 1.0
 
 
 class SchemaReader:
+    """Reads many plugins' schemas in one worker, so that a first start is quick on every system."""
+
     def __init__(self, new_worker: Callable[[], Worker]) -> None:
         self._new_worker = new_worker
         self._worker: Worker | None = None

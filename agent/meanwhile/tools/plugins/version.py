@@ -1,5 +1,3 @@
-"""One version of a plugin's code, and the worker that runs it."""
-
 import asyncio
 import os
 from collections.abc import Callable
@@ -15,6 +13,8 @@ from meanwhile.tools.source import Invocation, Outcome
 
 
 class Version:
+    """One version of a plugin's code, and the worker that runs it."""
+
     def __init__(
         self,
         code: PluginCode,

@@ -55,6 +55,8 @@ _SPARE_KEYS = {
 
 @dataclass(frozen=True)
 class Keys:
+    """A parsed key combination."""
+
     text: str
     modifiers: frozenset[Modifier]
     key: Key

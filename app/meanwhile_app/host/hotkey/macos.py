@@ -1,5 +1,3 @@
-"""The hotkey on macOS, through Carbon, which needs the window's loop but no permission."""
-
 import asyncio
 import ctypes
 from collections.abc import Callable
@@ -19,6 +17,8 @@ class _HotKeyId(ctypes.Structure):
 
 
 class Grab:
+    """The hotkey on macOS, through Carbon, which needs the window's loop but no permission."""
+
     def __init__(
         self, keys: Keys, set_down: Callable[[bool], None], loop: asyncio.AbstractEventLoop
     ) -> None:

@@ -1,5 +1,3 @@
-"""The hotkey on Windows, which reports only the press. The release is watched for."""
-
 import asyncio
 import ctypes
 import sys
@@ -20,6 +18,8 @@ _WATCH_EVERY = 0.02
 
 
 class Grab:
+    """The hotkey on Windows, which reports only the press. The release is watched for."""
+
     def __init__(
         self, keys: Keys, set_down: Callable[[bool], None], loop: asyncio.AbstractEventLoop
     ) -> None:

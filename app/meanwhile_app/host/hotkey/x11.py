@@ -1,5 +1,3 @@
-"""The hotkey on X11, over a connection of its own. XCB, unlike Xlib, never ends the process."""
-
 import asyncio
 import ctypes
 import functools
@@ -59,6 +57,8 @@ def _taken(address: int | None, size: int = 32) -> bytes:
 
 
 class Grab:
+    """The hotkey on X11, over a connection of its own. XCB, unlike Xlib, never ends the process."""
+
     def __init__(
         self, keys: Keys, set_down: Callable[[bool], None], loop: asyncio.AbstractEventLoop
     ) -> None:

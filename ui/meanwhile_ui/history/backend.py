@@ -9,11 +9,13 @@ from meanwhile.core.events import Event
 ExportFormat = Literal["markdown", "json_lines"]
 
 
-class ArchiveError(Exception):
+class HistoryError(Exception):
     """Its message says what is wrong and what to do."""
 
 
 class Summary(Protocol):
+    """One conversation, as the history list shows it."""
+
     @property
     def id(self) -> int: ...
     @property
@@ -29,8 +31,8 @@ class Summary(Protocol):
         """Text that a search matched."""
 
 
-class Archive(Protocol):
-    """Each may raise `ArchiveError`."""
+class HistoryBackend(Protocol):
+    """Each may raise `HistoryError`."""
 
     async def find(self, query: str, limit: int, before: int | None) -> Sequence[Summary]:
         """The conversations that match, newest first, that are older than the id `before`."""

@@ -1,5 +1,3 @@
-"""What the window remembers from one run to the next. Whatever is damaged is forgotten."""
-
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSettings
@@ -7,7 +5,9 @@ from PySide6.QtCore import QByteArray, QSettings
 from meanwhile_ui.window import MainWindow
 
 
-class Memory:
+class WindowState:
+    """The window's layout and first-run flag, kept between runs. Damaged values are ignored."""
+
     def __init__(self, path: Path) -> None:
         self._file = QSettings(str(path), QSettings.Format.IniFormat)
 
