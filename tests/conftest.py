@@ -1,4 +1,9 @@
+import os
+
 from hypothesis import HealthCheck, settings
+
+# Qt, and every process that a test starts, ignores this computer's screen and locale.
+os.environ.update(QT_QPA_PLATFORM="offscreen", LC_ALL="C.UTF-8")
 
 # The same cases on every run, and no check that depends on how busy the computer is.
 settings.register_profile(

@@ -2,8 +2,9 @@
 
 import re
 
-from bs4 import BeautifulSoup, UnicodeDammit
+from bs4 import BeautifulSoup, Tag, UnicodeDammit
 from bs4.dammit import EncodingDetector
+from bs4.element import NavigableString
 
 from .fetch import Page
 
@@ -24,13 +25,16 @@ def readable(page: Page) -> str:
 
 def _words(soup: BeautifulSoup) -> str:
     """The title, then the main content if the page marks any, and otherwise everything."""
-    for tag in soup.find_all(SKIPPED):
-        tag.extract()
-    title = soup.title.extract().get_text() if soup.title else ""
-    for tag in soup.find_all():
-        if gap := "\n" if BLOCK.fullmatch(tag.name) else " " * (tag.name in ("td", "th")):
-            tag.insert(0, gap)
-            tag.append(gap)
-    marked = soup.find_all(["main", "article"])
-    main = "".join(tag.get_text() for tag in marked if not tag.find_parent(["main", "article"]))
-    return f"{title}\n{main.strip() or soup.get_text()}"
+    parts: dict[str, list[str]] = {"title": [], "main": [], "rest": []}
+    # One pass, because editing the tree takes quadratic time where tags are left open.
+    pending: list[tuple[object, str]] = [(soup, "rest")]
+    while pending:
+        node, part = pending.pop()
+        if isinstance(node, Tag) and node.name not in SKIPPED:
+            part = {"title": "title", "main": "main", "article": "main"}.get(node.name, part)
+            gap = "\n" if BLOCK.fullmatch(node.name) else " " * (node.name in ("td", "th"))
+            pending += [(each, part) for each in (gap, *reversed(node.contents), gap)]
+        elif type(node) in (str, NavigableString):  # not comments or declarations
+            parts[part].append(str(node))
+    title, main, rest = map("".join, parts.values())
+    return f"{title}\n{main.strip() or rest}"

@@ -1,7 +1,6 @@
 """The real window command in this process, with a scripted engine and no sound card."""
 
 import asyncio
-import os
 
 import pytest
 from PySide6.QtCore import Qt
@@ -17,8 +16,6 @@ from tests.fakes.recording_audio import RecordingAudio
 from tests.fakes.scripted_model import Reply, ScriptedModel
 from tests.support.shown import shown_text
 from tests.support.waiting import until
-
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 
 async def shows(widget, text):

@@ -1,12 +1,9 @@
-import os
 from pathlib import Path
 
 import pytest
 
 from meanwhile_ui.window import MainWindow
 from tests.fakes.recording_controls import RecordingControls
-
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 ICONS = Path(__file__).parents[2] / "resources" / "icons"
 

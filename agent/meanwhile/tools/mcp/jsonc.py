@@ -37,19 +37,26 @@ class Document:
 
 
 def parse(path: Path, text: str) -> Document:
-    import json5  # most users have no MCP file
+    try:
+        try:
+            value = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
+        except json.JSONDecodeError:
+            value = _parse_json5(path, text)  # too slow for large files, which are plain JSON
+        json.dumps(value, ensure_ascii=False).encode()
+    except (RecursionError, UnicodeError) as error:
+        raise ServerError(f"{path}: this is not valid JSON.") from error
+    return Document(path, value, _lines_of_keys(path, text))
+
+
+def _parse_json5(path: Path, text: str) -> Any:
+    import json5
 
     def written(number: str, base: int = 10) -> str:
         return number
 
-    try:
-        value, fault, at = json5.parse(
-            text, parse_int=written, parse_float=written, parse_constant=written
-        )
-        value = json.loads(json.dumps(value))  # joins escaped surrogate pairs, as json5 does not
-        json.dumps(value, ensure_ascii=False).encode()
-    except (RecursionError, UnicodeError) as error:
-        raise ServerError(f"{path}: this is not valid JSON.") from error
+    value, fault, at = json5.parse(
+        text, parse_int=written, parse_float=written, parse_constant=written
+    )
     if fault:
         cause = f"this is not valid JSON ({fault.partition(' ')[2]})."
         if re.search("[\u201c\u201d\u201e\u2018]", text[max(at - 1, 0) : at + 1]):
@@ -58,7 +65,7 @@ def parse(path: Path, text: str) -> Document:
             cause = _BACKSLASH
         line = text.count("\n", 0, at) + 1
         raise ServerError(f"{path}, line {line}: {cause}")
-    return Document(path, value, _lines_of_keys(path, text))
+    return json.loads(json.dumps(value))  # joins escaped surrogate pairs, as json5 does not
 
 
 def _lines_of_keys(path: Path, text: str) -> dict[tuple[str, ...], int]:
