@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core.bus import Delivery, EventBus
 from meanwhile.core.events import Notification
+from meanwhile.core.tool_spec import WayBack
 from meanwhile.tools.injected.due_calls import DueCalls
 from meanwhile.tools.injected.provider import Provider
 from meanwhile.tools.injected.scheduler import Scheduler
@@ -44,6 +45,8 @@ class Result:
     text: str
     """The result or the error, as the model would get it."""
     updates: list[Update]
+    way_back: WayBack | None = None
+    """What the tool gave to `ctx.undo_with`. `Bench.undo` runs it."""
 
 
 class Running:
@@ -74,7 +77,7 @@ class Running:
 
     def __await__(self) -> Generator[Any, None, Result]:
         outcome = yield from self._task.__await__()
-        return Result(outcome.status, outcome.message, self._updates)
+        return Result(outcome.status, outcome.message, self._updates, outcome.way_back)
 
     def _take(self, update: Update) -> None:
         self._updates.append(update)
@@ -118,6 +121,12 @@ class Bench:
 
     async def call(self, tool: str | Callable[..., Any], /, **arguments: Any) -> Result:
         return await self.start(tool, **arguments)
+
+    async def undo(self, result: Result) -> Result:
+        """Take a call back, as "undo that" does."""
+        if result.way_back is None:
+            raise AssertionError(f"The call gave no way back: {result}")
+        return await self.call(result.way_back.tool, **result.way_back.arguments)
 
     def start(self, tool: str | Callable[..., Any], /, **arguments: Any) -> Running:
         found = next((each for each in self._tools if tool in (each.name, each.function)), None)

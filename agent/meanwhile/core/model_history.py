@@ -1,5 +1,6 @@
 """The conversation as the model knows it: what was heard, and what was called."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,8 @@ from meanwhile.core import prompts
 from meanwhile.core.events import ReplyKind
 
 SpeechKind = ReplyKind | Literal["answer"]
+AnswerStatus = Literal["done", "error", "cancelled", "running", "waiting", "refused"]
+"""A "waiting" call needs the user's yes. A "refused" one was never started, as a doubtful one."""
 
 MAX_ENTRIES = 400
 """Older entries are forgotten. Each engine sends only as many as its model has room for."""
@@ -50,6 +53,7 @@ class CallAnswer:
     text: str
     final: bool = True
     """False if a `LateResult` follows."""
+    status: AnswerStatus = "done"
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class LateResult:
     text: str
     arguments: str | None = None
     """The call's JSON, where it is known."""
+    status: AnswerStatus = "done"
 
     @property
     def announcement(self) -> str:
@@ -75,9 +80,23 @@ class Note:
     """Something that the app tells the model. It needs no answer."""
 
     text: str
+    undone: str | None = None
+    """The id of the call that this note says was undone."""
 
 
 Entry = UserWords | AssistantWords | ModelCall | CallAnswer | LateResult | Note
+
+
+def void_calls(entries: Iterable[Entry]) -> set[str]:
+    """The ids of calls that have no effect: failed, cancelled, refused or undone."""
+    void = set()
+    for entry in entries:
+        match entry:
+            case CallAnswer() | LateResult() if entry.status in ("error", "cancelled", "refused"):
+                void.add(entry.call_id)
+            case Note(undone=str(call_id)):
+                void.add(call_id)
+    return void
 
 
 class ModelHistory:

@@ -6,6 +6,14 @@ Phrase = tuple[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
+class WayBack:
+    """The call that reverses a change."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class ToolSpec:
     """A tool as the conductor and the engines see it: a description with no code."""
 
@@ -19,6 +27,12 @@ class ToolSpec:
     timeout: float | None = None
     confirm: bool = False
     """Each call waits for the user's yes."""
+    read_only: bool = False
+    """It changes nothing, so it may run on a guess."""
+    destructive: bool = False
+    """It deletes or overwrites. Unless it is `undoable`, a model's call of it needs a yes."""
+    undoable: bool = False
+    """Each call that changes something gives a `WayBack`."""
     idempotent: bool = False
     """Running a call twice does no harm, so one that a crash cut off may run again unasked."""
     reads_outside: bool = False

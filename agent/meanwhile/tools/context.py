@@ -2,12 +2,17 @@
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Mapping
 from typing import Any, SupportsFloat
 
+from pydantic_core import to_jsonable_python
+
+from meanwhile.core.tool_spec import WayBack
 from meanwhile.tools.results import cut
 
 MAX_UPDATE_CHARACTERS = 1_000
+TOOL_MARK = "__meanwhile_tool__"
+"""The attribute in which a decorated function keeps its `Tool`."""
 
 
 class Cancellation:
@@ -35,6 +40,7 @@ class RunContext:
     ) -> None:
         """With no arguments, a context that does nothing: for calling a tool from a test."""
         self.call_id = call_id
+        self.way_back: WayBack | None = None
         self._report = report
         self._cancellation = cancellation or Cancellation()
 
@@ -46,6 +52,15 @@ class RunContext:
         self._report(cut(str(message), MAX_UPDATE_CHARACTERS), _fraction(progress))
         return _Checkpoint()
 
+    def undo_with(self, tool: object, arguments: Mapping[str, Any] | None = None) -> None:
+        """Give the call that reverses this one. It counts if this call ends as done.
+
+        Args:
+            tool: A tool, which may be hidden, or its name.
+            arguments: Its arguments. They are stored as JSON.
+        """
+        self.way_back = WayBack(_name_of(tool), to_jsonable_python(dict(arguments or {})))
+
     @property
     def cancelled(self) -> bool:
         """True once the call was cancelled or timed out. The tool should then stop."""
@@ -56,6 +71,13 @@ class RunContext:
     def raise_if_cancelled(self) -> None:
         if self.cancelled:
             raise asyncio.CancelledError
+
+
+def _name_of(tool: object) -> str:
+    name = tool if isinstance(tool, str) else getattr(getattr(tool, TOOL_MARK, tool), "name", None)
+    if not isinstance(name, str):
+        raise TypeError(f"undo_with takes a tool or a tool's name, not {tool!r}.")
+    return name
 
 
 def _fraction(progress: object) -> float | None:

@@ -12,6 +12,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 from pydantic_core import to_jsonable_python
 
 from meanwhile.core.tool_spec import Phrase, ToolSpec
+from meanwhile.tools.context import TOOL_MARK
 from meanwhile.tools.injected.settings import form_schema
 from meanwhile.tools.signature import FunctionSignature, ModelSignature, Signature
 from meanwhile.tools.tool import Tool
@@ -20,7 +21,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 PhraseLike = str | tuple[str, Mapping[str, Any]]
 
 _NAME = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,63}")
-_MARK = "__meanwhile_tool__"
 
 
 class Options(TypedDict, total=False):
@@ -31,6 +31,9 @@ class Options(TypedDict, total=False):
     holding_instruction: str | None
     timeout: float | None
     confirm: bool
+    read_only: bool
+    destructive: bool
+    undoable: bool
     idempotent: bool
     reads_outside: bool
     sends_out: bool
@@ -60,6 +63,10 @@ class Tools:
             holding_instruction: That phrase, in place of the default.
             timeout: Seconds after which the call fails. By default there is no limit.
             confirm: Each call waits for the user's yes.
+            read_only: It changes nothing, so it runs even when the model is unsure.
+            destructive: It deletes or overwrites. A call that no phrase asked for needs a yes.
+            undoable: Each change gives a way back with `ctx.undo_with`, which spares a
+                destructive tool that yes.
             idempotent: A script's step that a crash cut off, or a scheduled call that failed,
                 may run again unasked.
             reads_outside: The result may hold text that strangers wrote.
@@ -78,7 +85,7 @@ class Tools:
             tool = _build(spec, function, lambda: FunctionSignature(function, scope))
             self.add(tool)
             with contextlib.suppress(AttributeError):  # a bound method takes no attributes
-                setattr(function, _MARK, tool)
+                setattr(function, TOOL_MARK, tool)
             return function
 
         return register
@@ -89,7 +96,7 @@ class Tools:
             for each in tool:
                 self.add(each)
             return
-        found = getattr(tool, _MARK, tool)
+        found = getattr(tool, TOOL_MARK, tool)
         if not isinstance(found, Tool):
             raise TypeError(
                 f"{getattr(tool, '__name__', tool)!r} is not a tool. Make one with define_tool() "
@@ -199,6 +206,8 @@ def _outline(caller: str, name: str, description: str, options: Options) -> Tool
     _check_timeout(spec.timeout)
     if spec.holding_instruction is not None and not spec.is_long_running:
         raise ValueError("holding_instruction needs is_long_running=True.")
+    if spec.read_only and (spec.destructive or spec.undoable):
+        raise ValueError("A read_only tool changes nothing, so it is not destructive or undoable.")
     return spec
 
 

@@ -102,6 +102,7 @@ class _RunningCall:
                     outcome.message,
                     outcome.misuse,
                     outcome.value,
+                    outcome.way_back,
                 )
             )
 

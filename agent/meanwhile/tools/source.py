@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core.bus import EventBus
-from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.core.tool_spec import ToolSpec, WayBack
 from meanwhile.tools.injected.provider import Provider
 
 
@@ -32,6 +32,13 @@ class Outcome:
     misuse: bool = False
     value: object = None
     """The result as JSON data, if `Invocation.wants_value`."""
+    way_back: WayBack | None = None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Outcome":
+        """Undoes `asdict` and a trip through JSON."""
+        way_back = fields["way_back"]
+        return replace(cls(**fields), way_back=way_back and WayBack(**way_back))
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ class _Run:
         self._call = call
         self._cancellation = Cancellation()
         self._throttle = Throttle(call.report)
+        self._ctx = RunContext(call.call_id, self._throttle.offer, self._cancellation)
         self._awaiting_tool = False
 
     async def finish(self) -> Outcome:
@@ -87,13 +88,14 @@ class _Run:
                 "cancelled" if self._cancellation.noticed else "error", error_text(error)
             )
         # A tool that ran to its end unaware of a cancel has acted, and the user must hear so.
-        return Outcome("cancelled" if self._cancellation.noticed else "done", text, value=value)
+        if self._cancellation.noticed:
+            return Outcome("cancelled", text, value=value)
+        return Outcome("done", text, value=value, way_back=self._ctx.way_back)
 
     async def _invoke(self) -> object:
-        ctx = RunContext(self._call.call_id, self._throttle.offer, self._cancellation)
         function = self._tool.function
         signature = self._tool.signature
-        bind = partial(signature.bind, self._call.arguments, self._services, ctx)
+        bind = partial(signature.bind, self._call.arguments, self._services, self._ctx)
         # Reading settings may wait for the user to unlock the keyring.
         positional, named = await in_thread(bind) if signature.settings_model else bind()
         if inspect.iscoroutinefunction(function):

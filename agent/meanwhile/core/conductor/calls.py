@@ -24,7 +24,7 @@ from meanwhile.core.conductor.commands import CancelCall, Result, StartCall, Ste
 from meanwhile.core.conductor.facts import CallEnded, ToolRequested
 from meanwhile.core.conductor.outbox import Outbox
 from meanwhile.core.events import CallStatus, ToolCallStarted, ToolCallUpdated
-from meanwhile.core.model_history import CallAnswer, LateResult, ModelCall
+from meanwhile.core.model_history import AnswerStatus, CallAnswer, LateResult, ModelCall
 from meanwhile.core.tool_spec import ToolSpec
 
 BACKGROUND_AFTER = 1.0
@@ -127,7 +127,7 @@ class Calls:
 
     def refuse(self, request: ToolRequested, why: str) -> None:
         self._record(request)
-        self._outbox.remember(CallAnswer(request.call_id, request.name, why))
+        self._outbox.remember(CallAnswer(request.call_id, request.name, why, status="refused"))
 
     def start(self, request: ToolRequested, chain: Chain) -> Call:
         """The call comes back already ended if its arguments cannot be read."""
@@ -219,9 +219,11 @@ class Calls:
         if call.parent_id:
             self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value, unanswered))
         elif not call.answered:
-            self._outbox.remember(CallAnswer(call.id, name, text))
+            self._outbox.remember(CallAnswer(call.id, name, text, status=fact.status))
         elif not call.has_nothing_to_tell:
-            self._outbox.remember(LateResult(call.id, name, text, as_json(call.arguments)))
+            self._outbox.remember(
+                LateResult(call.id, name, text, as_json(call.arguments), fact.status)
+            )
         self.ended[call.id] = call
         if len(self.ended) > REPLAYABLE_CALLS:
             del self.ended[next(iter(self.ended))]
@@ -282,7 +284,8 @@ class Calls:
 
     def _send_to_background(self, call: Call, text: str = prompts.IN_BACKGROUND) -> None:
         call.answered = True
-        self._outbox.remember(CallAnswer(call.id, call.spec.name, text, final=False))
+        status: AnswerStatus = "waiting" if call.waiting else "running"
+        self._outbox.remember(CallAnswer(call.id, call.spec.name, text, final=False, status=status))
 
     def _record(self, request: ToolRequested) -> tuple[dict[str, Any], str | None]:
         arguments, fault = read_arguments(request.arguments)

@@ -14,6 +14,8 @@ class Answer:
     """Have the model answer the user's latest words. It may speak, call tools, or both."""
 
     speech_id: str
+    allow_calls: bool = True
+    """False after a doubtful call was dropped: the model is to answer in words."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from meanwhile.core.controls import JobAction
-from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.core.tool_spec import ToolSpec, WayBack
+
+Certainty = Literal["exact", "sure", "unsure", "doubtful"]
 
 # From the user
 
@@ -141,6 +143,10 @@ class ToolRequested:
     call_id: str
     name: str
     arguments: str
+    certainty: Certainty = "sure"
+    """It is "exact" for an exact phrase. An engine that has no odds leaves it at "sure"."""
+    corrects: bool = False
+    """It is meant in place of the previous turn's call of this tool."""
 
 
 # From the speaker
@@ -191,6 +197,7 @@ class CallEnded:
     misuse: bool = False
     value: object = None
     """The result as JSON data, uncut. Only a job's steps need it."""
+    way_back: WayBack | None = None
 
 
 # From jobs and the store

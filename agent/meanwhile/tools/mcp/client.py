@@ -154,6 +154,8 @@ class ServerClient:
                 open_world=may_reach_others(
                     tool.input_schema, getattr(tool.annotations, "open_world_hint", None)
                 ),
+                read_only=bool(tool.annotations and tool.annotations.read_only_hint),
+                destructive=bool(tool.annotations and tool.annotations.destructive_hint),
             )
             for name, tool in tools.items()
         )

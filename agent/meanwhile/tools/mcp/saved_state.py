@@ -22,6 +22,8 @@ class RemoteTool(BaseModel, frozen=True):
     returns: dict[str, Any] | None = None
     open_world: bool = True
     """It may reach others than its server, as a web fetch or an email does."""
+    read_only: bool = False
+    destructive: bool = False
 
 
 class Record(BaseModel, frozen=True):

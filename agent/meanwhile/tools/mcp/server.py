@@ -105,6 +105,11 @@ class Server:
                     tool.description,
                     tool.parameters,
                     confirm=names[tool.name] not in always,
+                    read_only=tool.read_only,
+                    # "Always allow" is the yes that a destructive tool needs.
+                    destructive=tool.destructive
+                    and not tool.read_only
+                    and names[tool.name] not in always,
                     reads_outside=True,
                     sends_out=True,
                     server=None if tool.open_world else self.name,

@@ -140,7 +140,7 @@ class Worker:
             case "asked" if pending:
                 pending.was_asked = True
             case "ended" if pending and not pending.outcome.done():
-                pending.outcome.set_result(Outcome(**message["outcome"]))
+                pending.outcome.set_result(Outcome.from_json(message["outcome"]))
             case "listening":
                 self._listening = True
             case "event":

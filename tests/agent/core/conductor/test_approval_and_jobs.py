@@ -39,7 +39,8 @@ def test_a_call_waits_and_its_arguments_are_read_out(world, payment):
     ]  # fmt: skip
     assert "to: Ada; euros: 5" in sent(world, commands.Say)[0].text
     assert of_type(world.events, ToolCallUpdated)[0].reason == "approval"
-    assert CallAnswer(payment, "pay", prompts.AWAITING_APPROVAL, False) in world.history.entries
+    answer = CallAnswer(payment, "pay", prompts.AWAITING_APPROVAL, False, "waiting")
+    assert answer in world.history.entries
     assert (world.running, world.conductor.is_idle) == ({}, True)
 
 
