@@ -1,4 +1,4 @@
-"""The benchmark's requests, each with what counts as right.
+"""Other people's requests, tool calls and dialogues, each with what counts as right.
 
 The mapping from the sources' intents to Meanwhile's tools is model-labelled.
 """
@@ -7,10 +7,9 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
+from meanwhile.core.model_history import AssistantWords, UserWords
 from meanwhile.core.tool_spec import ToolSpec
-from tests.benchmarks.routing_everyday import REQUESTS
 
 # A pattern for the names of the right tools. SLURP does not tell an item from a whole list.
 COVERED = {
@@ -54,47 +53,46 @@ REMINDS = re.compile(r"remind|alert|notif|alarm|forget")
 
 @dataclass(frozen=True)
 class Row:
-    group: str
-    request: str | Path
+    """A single request."""
+
+    request: str
     covered: bool
     tools: str = ""
     """The right tools if it is covered, and otherwise those that would not be wrong."""
-
-    @property
-    def held_out(self):
-        """Half of the rows, which nobody looked at while tuning."""
-        key = self.request if isinstance(self.request, str) else self.request.name
-        return self.group != "everyday" and hashlib.sha256(key.encode()).digest()[0] % 2 == 1
 
     def is_right(self, names):
         fitting = all(re.fullmatch(self.tools, name) for name in names)
         return fitting and (bool(names) or not self.covered)
 
 
+@dataclass(frozen=True)
+class Dialogue:
+    """A dialogue as far as its first call."""
+
+    service: str
+    tools: tuple[ToolSpec, ...]
+    history: tuple[UserWords | AssistantWords, ...]
+    request: str
+    answer: tuple[str, dict]
+    """The right tool, and the accepted values of each argument."""
+
+
 def read_lines(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
-def request_rows(data):
-    files = sorted((data / "requests").glob("*.jsonl"))
-    return [_row(path.stem, line["text"], line) for path in files for line in read_lines(path)]
+def half_of(key):
+    return "held-out" if hashlib.sha256(key.encode()).digest()[0] % 2 else "tuning"
 
 
-def command_rows(data):
-    lines = read_lines(data / "speech" / "cases.jsonl")
-    return [
-        _row("spoken", data / "speech" / line["file"], line)
-        for line in lines
-        if line["category"] != "coffee"
-    ]
+def request_rows(data, half):
+    lines = [line for path in sorted(data.glob("requests/*.jsonl")) for line in read_lines(path)]
+    return [_row(line["text"], line) for line in lines if half_of(line["text"]) == half]
 
 
-def everyday_rows():
-    return [
-        Row("everyday", text.strip(), bool(tools), tools)
-        for tools, texts in REQUESTS.items()
-        for text in re.split(r"[|\n]", texts.strip())
-    ]
+def dialogue_rows(data, half):
+    lines = read_lines(data / "dialogues" / "schema-guided.jsonl")
+    return [_dialogue(line) for line in lines if half_of(line["source"]) == half]
 
 
 def leaderboard_tool(function):
@@ -116,7 +114,7 @@ def leaderboard_answers(line):
 def are_accepted(calls, answers):
     """One call for each answer, in any order."""
     return len(calls) == len(answers) and all(
-        any(call["name"] == name and _is_accepted(call["arguments"], values) for call in calls)
+        any(call.name == name and _is_accepted(call.arguments, values) for call in calls)
         for name, values in answers
     )
 
@@ -139,10 +137,27 @@ def _is_accepted(given, wanted):
     return given == wanted
 
 
-def _row(group, request, line):
+def _dialogue(line):
+    turns = line["turns"]
+    first = next(index for index, turn in enumerate(turns) if turn.get("call"))
+    history = tuple(
+        UserWords(turn["text"], typed=True)
+        if turn["role"] == "user"
+        else AssistantWords(f"earlier_{index}", "answer", turn["text"])
+        for index, turn in enumerate(turns[: first - 1])
+    )
+    tools = tuple(
+        ToolSpec(t["name"], t["description"], t["parameters"], read_only=not t["changes_things"])
+        for t in line["tools"]
+    )
+    answer = turns[first]["call"]["name"], turns[first]["call"]["accepted"]
+    return Dialogue(line["category"], tools, history, turns[first - 1]["text"], answer)
+
+
+def _row(request, line):
     intent = line["expected_intent"]
     if intent in CALENDAR:
-        return Row(group, request, bool(REMINDS.search(request)), CALENDAR[intent])
+        return Row(request, bool(REMINDS.search(request)), CALENDAR[intent])
     if "conversation_command" in line["slots"]:  # "turn off the lights in five minutes"
-        return Row(group, request, False, COVERED[intent])
-    return Row(group, request, intent in COVERED, COVERED.get(intent, ""))
+        return Row(request, False, COVERED[intent])
+    return Row(request, intent in COVERED, COVERED.get(intent, ""))

@@ -2,8 +2,6 @@
 
 import re
 
-from meanwhile.core.tool_spec import ToolSpec
-from meanwhile.spoken import with_digits
 from tests.support.prompts import tool
 
 TOOLS = (
@@ -68,44 +66,11 @@ REQUESTS = [
     ("Set a timer.", None, {}),
 ]
 
-# The vocabulary of Picovoice's speech-to-intent benchmark.
-DRINKS = (
-    "americano,cappuccino,coffee,drip coffee,espresso,house coffee,iced coffee,iced mocha,latte,"
-    "mocha"
-)
-SIZES = "small,medium,large,eight ounce,twelve ounce,sixteen ounce,twenty ounce"
-ROASTS = "light roast,medium roast,dark roast"
-
-
-def _coffee(kind):
-    properties = {"drink": kind(DRINKS), "size": kind(SIZES), "roast": kind(ROASTS)}
-    schema = {"type": "object", "properties": properties, "required": ["drink"]}
-    return ToolSpec("order_coffee", "Order a coffee", schema)
-
-
-COFFEE = {
-    "listed values": _coffee(lambda values: {"enum": values.split(",")}),
-    "plain strings": _coffee(lambda _: {"type": "string"}),
-}
-
-
-def is_right_coffee(calls, slots):
-    """All three as the source has them, and none that it does not have."""
-
-    def regular(value):
-        return re.sub(r"\W|roast(ed)?", "", with_digits(value or "").replace("oz", "ounce"))
-
-    wanted = {"drink": "coffeeDrink", "size": "size", "roast": "roast"}
-    return [call["name"] for call in calls] == ["order_coffee"] and all(
-        regular(calls[0]["arguments"].get(ours)) == regular(slots.get(theirs))
-        for ours, theirs in wanted.items()
-    )
-
 
 def matches(calls, name, wanted):
-    if name is None or [call["name"] for call in calls] != [name]:
+    if name is None or [call.name for call in calls] != [name]:
         return name is None and not calls
-    given = calls[0]["arguments"]
+    given = calls[0].arguments
     return all(
         value in str(given.get(key)).lower() if isinstance(value, str) else value == given.get(key)
         for key, value in wanted.items()

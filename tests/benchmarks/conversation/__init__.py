@@ -1,0 +1,1 @@
+"""Scores an engine or model on whole conversations, through the real session."""
