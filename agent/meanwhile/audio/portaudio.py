@@ -67,6 +67,7 @@ def load_sounddevice() -> Any:
             )
         raise MeanwhileError(f"The PortAudio sound library is missing. {advice}") from error
     # Its exit handler would wait for ever on a hung device, or free a stream that is closing.
+    # The handler's name is private, and sounddevice has no public way to do without it.
     atexit.unregister(sounddevice._exit_handler)
     atexit.register(_at_exit, sounddevice)
     silence_alsa()
@@ -143,7 +144,12 @@ class SoundCard:
             self._close_streams()
 
     def _scan(self, library: Any) -> None:
-        """PortAudio lists devices only when it starts, and can restart only with none open."""
+        """PortAudio lists devices only when it starts, and can restart only with none open.
+
+        sounddevice has no public restart, so this uses its private names, and pyproject.toml
+        holds it to one minor version. Reloading the module would start PortAudio a second time
+        without ending the first, which keeps the old list.
+        """
         if self._scanned and library._initialized:
             library._terminate()
         self._scanned = True
