@@ -144,8 +144,10 @@ class PluginUpdated(Event):
     tools: tuple[str, ...] = ()
     error: str | None = None
     message: str | None = None
-    """What it waits for the user to agree to, or what is being installed."""
+    """What it waits for, or what is being installed."""
     progress: float | None = None
+    needs: Literal["input", "sign_in"] | None = None
+    """What a waiting MCP server needs from the user, if that is not consent."""
 
 
 class Notification(Event):

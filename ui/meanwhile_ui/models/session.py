@@ -181,7 +181,9 @@ class SessionModel:
 
     def _apply_plugin(self, event: PluginUpdated) -> None:
         earlier = self.plugins.pop(event.plugin, None)
-        if event.status in _PLUGIN_NEWS:
+        if event.needs:
+            news = f"{event.plugin}: {event.message} See Plugins"
+        elif event.status in _PLUGIN_NEWS:
             news = _PLUGIN_NEWS[event.status].format(event.plugin, event.message or "installing")
         else:
             verb = "Reloaded" if earlier and earlier.tools else "Loaded"
