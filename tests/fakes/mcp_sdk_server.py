@@ -37,6 +37,11 @@ async def fry(pan: Pan) -> Pan:
 
 
 @server.tool()
+async def label(text: str, jars: list[int]) -> str:
+    return f"{text} on {len(jars)} jars"
+
+
+@server.tool()
 async def photograph() -> list:
     return ["Here it is.", Image(data=b"x" * 3000, format="png")]
 

@@ -10,6 +10,7 @@ from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from meanwhile.conversation import ConversationHistory
@@ -17,9 +18,10 @@ from meanwhile.core import prompts
 from meanwhile.core.bus import EventBus
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.context import RunContext
+from meanwhile.tools.docstrings import parameter_descriptions
 from meanwhile.tools.injected.provider import FACILITIES, is_settings
 from meanwhile.tools.results import describe_faults
-from meanwhile.tools.schema import Schema, schema_of
+from meanwhile.tools.schema import Schema, decode_json_strings, schema_of
 from meanwhile.tools.source import Services
 
 _INJECTED_TYPES = {
@@ -66,7 +68,7 @@ class Signature(ABC):
         self, arguments: dict[str, Any], services: Services, ctx: RunContext
     ) -> tuple[list[Any], dict[str, Any]]:
         """The function's positional and keyword arguments. Raises `BadArgumentsError`."""
-        leading, values = self._spread(self._check(arguments))
+        leading, values = self._spread(self._check(decode_json_strings(arguments, self.schema)))
         available = {
             RunContext: ctx,
             EventBus: services.bus,
@@ -116,12 +118,13 @@ class FunctionSignature(Signature):
         super().__init__(function)
         names = {**_INJECTED_TYPES, **_globals_of(function), **scope}
         fields: dict[str, Any] = {}
+        documented = parameter_descriptions(_written_function(function))
         for parameter in self._parameters:
             hint = _hint_of(parameter, names)
             if injected := _injected_type(parameter, hint):
                 self._injected[parameter.name] = injected
             else:
-                fields[parameter.name] = _field(parameter, hint)
+                fields[parameter.name] = _field(parameter, hint, documented.get(parameter.name))
         self._names = list(fields)
         try:
             model = _model_of(fields)
@@ -193,11 +196,15 @@ class ModelSignature(Signature):
 
 
 def _globals_of(function: Callable[..., Any]) -> dict[str, Any]:
+    return getattr(_written_function(function), "__globals__", {})
+
+
+def _written_function(function: Callable[..., Any]) -> object:
+    """The `def` behind a partial, a decorator or a callable object."""
     while isinstance(function, functools.partial):
         function = function.func
     function = inspect.unwrap(function)
-    holder = function if hasattr(function, "__globals__") else type(function).__call__
-    return getattr(holder, "__globals__", {})
+    return function if hasattr(function, "__globals__") else type(function).__call__
 
 
 def _hint_of(parameter: inspect.Parameter, names: dict[str, Any]) -> Any:
@@ -242,12 +249,25 @@ def _injected_type(parameter: inspect.Parameter, hint: Any) -> type | None:
     return None
 
 
-def _field(parameter: inspect.Parameter, hint: Any) -> tuple[Any, Any]:
+def _field(parameter: inspect.Parameter, hint: Any, documented: str | None) -> tuple[Any, Any]:
     notes = [note for layer in _layers(hint) for note in getattr(layer, "__metadata__", ())]
-    if description := next((note for note in notes if isinstance(note, str)), None):
+    described = [
+        *(note for note in notes if isinstance(note, str)),
+        *(n.description for n in (parameter.default, *notes[::-1]) if isinstance(n, FieldInfo)),
+        documented and _with_format_note(documented, hint),
+    ]
+    if description := next(filter(None, described), None):
         hint = Annotated[hint, Field(description=description)]
     default = ... if parameter.default is parameter.empty else parameter.default
     return Annotated[hint, Field(alias=parameter.name)], default
+
+
+def _with_format_note(documented: str, hint: Any) -> str:
+    """A type such as `Duration` says how to write it, and a docstring adds to that."""
+    with contextlib.suppress(Exception):  # `_blame` reports a type that has no schema
+        if {"format", "description"} <= (own := schema_of(hint)).keys():
+            return f"{documented} ({own['description']})"
+    return documented
 
 
 def _field_name(parameter: str) -> str:

@@ -27,6 +27,7 @@ from meanwhile.tools.mcp.saved_state import RemoteTool
 from meanwhile.tools.mcp.specs import may_reach_others, parameters_of, plain_schema
 from meanwhile.tools.mcp.stdio import ServerProcess
 from meanwhile.tools.results import cut, error_text
+from meanwhile.tools.schema import decode_json_strings
 from meanwhile.tools.source import Invocation, Outcome
 from meanwhile.tools.throttle import Throttle
 
@@ -66,7 +67,9 @@ class ServerClient:
 
     async def call(self, tool: str, call: Invocation) -> Outcome | None:
         """None if the server had forgotten our session, and so ran nothing."""
-        if fault := _fault_in(call.arguments, self._schemas.get(tool, {})):
+        schema = self._schemas.get(tool, {})
+        arguments = decode_json_strings(call.arguments, parameters_of(schema))
+        if fault := _fault_in(arguments, schema):
             return Outcome("error", cut(prompts.bad_arguments(call.name, [fault])), misuse=True)
         throttle = Throttle(call.report)
         context = RunContext(report=throttle.offer)
@@ -75,9 +78,7 @@ class ServerClient:
             context.update(message or "", progress / total if total else None)
 
         try:
-            result = await self._client.call_tool(
-                tool, call.arguments, progress_callback=progressed
-            )
+            result = await self._client.call_tool(tool, arguments, progress_callback=progressed)
         except SessionNotFoundError:
             return None
         except Exception as error:

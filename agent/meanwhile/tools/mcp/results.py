@@ -1,17 +1,27 @@
 """What a server's tool returned, in words. Imports the SDK."""
 
+import json
+import re
+
 import mcp_types as types
 
 from meanwhile.system.errors import MeanwhileError
-from meanwhile.tools.results import as_json, cut, result_value
+from meanwhile.tools.results import MAX_RESULT_CHARACTERS, as_json, cut, result_value
 from meanwhile.tools.source import Outcome
+
+_WORD = re.compile(r"-?\w+(?:\.\w+)*|\[\]|\{\}")
 
 
 def outcome_of(result: types.CallToolResult, wants_value: bool) -> Outcome:
-    text = "\n".join(map(_describe, result.content))
+    blocks = [_describe(block) for block in result.content]
+    text = "\n".join(blocks)
     data = result.structured_content
     if not text and data is not None:
         text = as_json(data)
+    elif data not in (None, {}) and not _is_repeated(data, blocks):
+        encoded = as_json(data)
+        room = max(MAX_RESULT_CHARACTERS - len(encoded) - 1, MAX_RESULT_CHARACTERS // 2)
+        text = f"{cut(text, room)}\n{encoded}"
     if result.is_error:
         return Outcome("error", cut(text) or "The server reported an error, and gave no reason.")
     try:
@@ -19,6 +29,29 @@ def outcome_of(result: types.CallToolResult, wants_value: bool) -> Outcome:
     except MeanwhileError as error:
         return Outcome("error", str(error))
     return Outcome("done", cut(text), value=value)
+
+
+def _is_repeated(data: object, blocks: list[str]) -> bool:
+    """Whether the text holds the data already: as JSON, or in all of its names and values."""
+    text, parsed = "\n".join(blocks), [_parsed(block) for block in blocks]
+    if data in parsed:
+        return True
+    if isinstance(data, dict) and len(data) == 1:  # SDKs wrap what is no object: {"result": 7}
+        (inner,) = data.values()
+        if not isinstance(inner, bool) and inner in (text, blocks, parsed, *parsed):
+            return True
+    return _words(as_json(data)) <= _words(text)
+
+
+def _parsed(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))
 
 
 def _describe(block: types.ContentBlock) -> str:

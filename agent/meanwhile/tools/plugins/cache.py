@@ -14,7 +14,7 @@ from meanwhile.tools.plugins.files import PluginCode, digest
 
 log = logging.getLogger(__name__)
 
-FORMAT = 3
+FORMAT = 4
 """Raise it when a worker would describe the same code differently."""
 
 

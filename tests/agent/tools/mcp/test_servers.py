@@ -90,6 +90,8 @@ async def try_the_kitchen(bench):
     assert fry.parameters["properties"]["pan"]["properties"] == {"inches": {"type": "integer"}}
     bench.runner.call("step", "k_fry", {"pan": {"inches": 9}}, parent_id="job")
     assert (await bench.end("step")).value == {"inches": 10}
+    assert json.loads(await bench.text("k_fry", pan='{"inches": 4}')) == {"inches": 5}
+    assert await bench.text("k_label", text='["salt"]', jars="[1, 2]") == '["salt"] on 2 jars'
     wrong = await bench.call("k_fry", pan={"inches": "wide"})
     assert wrong.misuse
     assert "pan.inches" in wrong.message
