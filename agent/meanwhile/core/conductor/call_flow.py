@@ -29,7 +29,9 @@ class CallFlow:
         speech = self.replies.current
         if speech is None or speech.id != request.speech_id:
             self.calls.refuse(request, prompts.NOT_RUN)
-        elif not speech.allows_calls:
+            return
+        speech.asked_for_calls = True
+        if not speech.allows_calls:
             self.calls.refuse(request, prompts.NO_CALLS_NOW)
         elif not floor_is_free and not speech.started:
             # The model may have acted on half a sentence.
@@ -148,6 +150,7 @@ class CallFlow:
             speech.made_calls = True
             call = self.calls.start(request, speech.next_chain)
             call.asked_with = self.request
+            speech.call_ids.append(call.id)
             if call.result:
                 self._queue_result(call)
             elif not call.waiting:

@@ -41,6 +41,7 @@ MERGE_WINDOW = 0.3
 """A reply waits this long for a call that has just started, so that quick results merge."""
 ENGINE_PATIENCE = 180.0
 STALLED = "The model has stopped answering. Ask again, or choose a smaller model."
+SILENT = "The model gave no reply. Ask again, or choose another model."
 
 
 class Conductor:
@@ -183,12 +184,12 @@ class Conductor:
                 self._flow.release_held_calls(speech)
                 self._flow.end_speech(Ending.PLAYED if audible else Ending.NO_SPEAKER)
 
-    def _fail(self, speech: Speech, reason: str) -> None:
+    def _fail(self, speech: Speech, reason: str, why: Ending = Ending.FAILED) -> None:
         # A user who asks again is told again; the assistant's own retries stay quiet.
         if reason != self._failure or isinstance(speech.request, Answer):
             self._outbox.send(Problem(source="reply", message=reason, at=self._outbox.now))
         self._failure = reason
-        self._flow.end_speech(Ending.FAILED)
+        self._flow.end_speech(why)
 
     def _advance(self, now: float) -> None:
         self._floor.expire(now)
@@ -222,6 +223,10 @@ class Conductor:
             for item in speech.items
         ):
             self._flow.end_speech(Ending.NEWER_PROGRESS)
+        elif speech.is_blank_answer:
+            self._fail(speech, SILENT, Ending.EMPTY)
+            if not self._agenda.has_news:
+                self._agenda.remarks.append(stock_replies.NO_REPLY)
         elif speech.generated and not speech.seconds and not speech.held_requests:
             self._flow.end_speech(Ending.CALLED_INSTEAD if speech.made_calls else Ending.EMPTY)
         elif not speech.generated and now >= speech.grew_at + ENGINE_PATIENCE:

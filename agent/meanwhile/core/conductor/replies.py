@@ -36,6 +36,7 @@ class Ending(StrEnum):
     SETTLED = "it had been answered"
     NEWER_PROGRESS = "newer progress came"
     CALLED_INSTEAD = "the model made another call first"
+    MODEL_HELD = "the model had said a holding phrase"
     EMPTY = "the model said nothing"
     FAILED = "the engine failed"
     LINK_DROPPED = "the connection dropped"
@@ -98,6 +99,8 @@ class Replies:
         if speech.started:
             self.last_text = speech.text.strip() or self.last_text
         self._record_what_was_heard(speech, why)
+        if isinstance(speech.request, Answer) and speech.started:
+            self._skip_holding_for(speech.call_ids)
         if speech.items:
             self._close_reply(speech, why)
         elif why is Ending.EMPTY and speech.repeated_call:
@@ -107,6 +110,13 @@ class Replies:
                 self._agenda.remarks.append(speech.request.text)
             else:
                 self._agenda.answer_due = True
+
+    def _skip_holding_for(self, call_ids: list[str]) -> None:
+        """What the model said with a call was its holding phrase, and one is enough."""
+        items = [item for item in self._agenda.waiting("holding") if item.call.id in call_ids]
+        for item in items:
+            self._agenda.remove("holding", item.call)
+        self.skip(items, Ending.MODEL_HELD)
 
     def _begin(self, request: SpeechRequest, items: tuple[Item, ...] = ()) -> None:
         assert self.current is None

@@ -23,6 +23,9 @@ class Speech:
     generated: bool = False
     held_requests: list[ToolRequested] = field(default_factory=list)
     """Calls that the model asked for while the user was still going on."""
+    asked_for_calls: bool = False
+    call_ids: list[str] = field(default_factory=list)
+    """The calls that it started."""
     made_calls: bool = False
     repeated_call: bool = False
 
@@ -42,6 +45,12 @@ class Speech:
     def owes_answer(self) -> bool:
         """The user's request has led to nothing yet that they could notice."""
         return isinstance(self.request, Answer) and not self.started and not self.made_calls
+
+    @property
+    def is_blank_answer(self) -> bool:
+        """The model was asked for an answer, and gave neither words nor a call."""
+        gave_something = self.seconds or self.text.strip() or self.asked_for_calls
+        return isinstance(self.request, Answer) and self.generated and not gave_something
 
     @property
     def allows_calls(self) -> bool:

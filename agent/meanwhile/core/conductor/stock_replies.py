@@ -14,6 +14,7 @@ NOTHING_SAID = "I have not said anything yet."
 TOO_LATE = "That is already done. To undo it, say what to cancel or remove."
 NOT_STARTED = "Okay, I won't."
 COULD_NOT_ANSWER = "Sorry, something went wrong, and I could not answer."
+NO_REPLY = "Sorry, I have no answer to that. Please ask again."
 STILL_RUNNING = "That is still running. I'll tell you when it's done."
 STEERED = {"pause": "Pausing.", "step": "One step.", "resume": "Carrying on."}
 JOB_ENDED = "Not run: its job had ended."
@@ -22,6 +23,7 @@ NEEDS_APPROVAL = "This needs your approval."
 AFTER_OUTSIDE_TEXT = "This needs your approval, because I have read text from outside."
 MAY_HAVE_RUN = "This step was cut off, and may already have run."
 STILL_TALKING = "Sorry, I was still talking. Do you allow that?"
+NOT_MADE_OUT = "Sorry, I could not make that out. You can also click or type. Do you allow that?"
 APPROVE_HERE = "Approval has to be given at this computer."
 
 MOST_TOPICS = 16

@@ -33,6 +33,8 @@ class Turns:
             return
         if source == "voice over speech" and self._is_in_mid_reply and orders.is_nod(text or ""):
             return
+        if text is None and self._ask_question_again():
+            return
         handled = not self._leaves_question_open(order) and self._answer_question(intent, source)
         if text is None:
             self._ask_model("")
@@ -98,11 +100,25 @@ class Turns:
             return any(call.job_id for call in named)
         return order.intent == "status" or bool(order.target and named)
 
+    @property
+    def _question_is_put(self) -> bool:
+        approvals, speech = self._flow.approvals, self._flow.replies.current
+        is_sounding = speech is not None and speech.kind == "approval" and speech.started
+        return approvals.call is not None and (approvals.phase != "asking" or is_sounding)
+
+    def _ask_question_again(self) -> bool:
+        """Words with no transcript are neither a yes nor a no. False if no question is put."""
+        if not self._question_is_put:
+            return False
+        was_heard_whole = self._flow.approvals.phase == "asked"
+        self._cut_in()
+        self._flow.approvals.ask(stock_replies.NOT_MADE_OUT if was_heard_whole else "")
+        return True
+
     def _answer_question(self, intent: orders.Intent | None, source: Source) -> bool:
         """Take the words as the answer to a request for approval. True if that is all."""
         approvals, speech = self._flow.approvals, self._flow.replies.current
-        is_sounding = speech is not None and speech.kind == "approval" and speech.started
-        if approvals.call is None or (approvals.phase == "asking" and not is_sounding):
+        if approvals.call is None or not self._question_is_put:
             return False
         if intent != "yes":
             is_no = intent in ("no", "cancel")

@@ -55,12 +55,28 @@ def test_a_clear_yes_runs_it(world, payment, words):
 
 @pytest.mark.parametrize(
     "words",
-    ["No.", "This.", "Yes?", "Yes, but to Bob.", "No, yes.", "Okay.", "Stop.", "Allow that.", None],
+    ["No.", "This.", "Yes?", "Yes, but to Bob.", "No, yes.", "Okay.", "Stop.", "Allow that."],
 )
 def test_any_other_words_are_a_no(world, payment, words):
     world.user_says(words)
     assert not world.running
     assert of_type(world.events, ToolCallUpdated)[-1].message == prompts.NOT_APPROVED
+
+
+def test_an_answer_with_no_transcript_is_asked_for_again(world, payment):
+    world.user_says(None)
+    assert (world.running, world.speech.request.text) == ({}, stock_replies.NOT_MADE_OUT)
+    world.speak_through()
+    world.user_says("Yes.")
+    assert list(world.running) == [payment]
+
+
+def test_words_with_no_transcript_over_the_question_have_all_of_it_asked_again(world):
+    world.start("pay", {"to": "Ada"})
+    world.speak_through(0.3)
+    world.user_says(None)
+    assert "to: Ada" in world.speech.request.text
+    assert "cancelled pay" not in world.trace
 
 
 def test_no_answer_is_a_no(world, payment):
