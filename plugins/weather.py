@@ -84,15 +84,21 @@ class Days(BaseModel):
 
 
 async def ask(url: str, **query: str | float) -> dict[str, Any]:
-    import httpx
+    import httpx2
 
     try:
-        async with httpx.AsyncClient(timeout=SECONDS) as client:
+        async with httpx2.AsyncClient(timeout=SECONDS) as client:
             return dict((await client.get(url, params=query)).raise_for_status().json())
-    except httpx.HTTPStatusError as error:
+    except httpx2.HTTPStatusError as error:
         status = error.response.status_code
         raise MeanwhileError(f"The weather service gave error {status}. Try again later.") from None
-    except httpx.HTTPError:
+    except httpx2.ProxyError:
+        raise MeanwhileError("The proxy refused to reach the weather service.") from None
+    except httpx2.HTTPError as error:
+        if "certificate" in str(error).lower():
+            raise MeanwhileError(
+                "This computer does not trust the weather service's certificate."
+            ) from None
         raise MeanwhileError("I cannot reach the weather service. Are you online?") from None
     except (TypeError, ValueError):
         raise MeanwhileError(UNREADABLE) from None

@@ -28,7 +28,7 @@ def requirements(system: System) -> list[str]:
 
 def _for_a_recent_release(lines: str) -> str:
     """uv has no `platform_release` for a target, and would quietly drop what asks for one."""
-    return re.sub(r"platform_release >= '[\d.]+'", "python_version >= '3'", lines)
+    return re.sub(r"'[\d.]+' <= platform_release", "python_version >= '3'", lines)
 
 
 def main() -> int:

@@ -2,10 +2,11 @@
 
 import asyncio
 import re
+import urllib.request
 import zlib
 from dataclasses import dataclass
 
-import httpx
+import httpx2
 
 from meanwhile import MeanwhileError
 
@@ -32,40 +33,42 @@ async def fetch(address: str) -> Page:
     address = re.sub(r"(?i) slash ", "/", re.sub(r"(?i) dot ", ".", address.strip()))
     has_scheme = re.match(r"(?i)[a-z][a-z+-]*:(?!\d)", address)
     try:
-        url = httpx.URL(address if has_scheme else f"https://{address}")
+        url = httpx2.URL(address if has_scheme else f"https://{address}")
         async with asyncio.timeout(SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
                 answer = await _visit(url)
                 if isinstance(answer, Page):
                     return answer
                 url = url.join(answer)
-    except (httpx.InvalidURL, UnicodeError):
+    except (httpx2.InvalidURL, UnicodeError):
         raise MeanwhileError("That is not a web address. Give one like example.com.") from None
     except TimeoutError:
         raise MeanwhileError(f"The page took more than {SECONDS} seconds to load.") from None
-    except (httpx.HTTPError, zlib.error) as error:
+    except httpx2.ProxyError as error:
+        raise MeanwhileError(f"The proxy refused to reach the page: {error}.") from None
+    except (httpx2.HTTPError, zlib.error, ValueError) as error:
         raise MeanwhileError(f"I could not load the page: {str(error) or 'no answer'}.") from None
     raise MeanwhileError(f"The page redirects more than {MAX_REDIRECTS} times.")
 
 
-async def _visit(url: httpx.URL) -> Page | str:
+async def _visit(url: httpx2.URL) -> Page | str:
     """The page, or where it redirects to."""
     if url.scheme not in ("http", "https"):
         raise MeanwhileError("I read only http and https pages.")
     host = url.raw_host.decode("ascii")
     if not re.fullmatch(r"[\w.:-]+", host) or not 0 < (url.port or 80) < 2**16:
-        raise httpx.InvalidURL(host)
+        raise httpx2.InvalidURL(host)
     *others, last = await public_addresses(host)
     for address in others:
         try:
             return await _get(url, str(address))
-        except (httpx.ConnectError, httpx.ConnectTimeout):
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
             continue
     return await _get(url, str(last))
 
 
-async def _get(url: httpx.URL, address: str) -> Page | str:
-    request = httpx.Request(
+async def _get(url: httpx2.URL, address: str) -> Page | str:
+    request = httpx2.Request(
         "GET",
         url.copy_with(host=address, userinfo=b""),
         headers=HEADERS | {"Host": url.netloc.decode("ascii")},
@@ -74,8 +77,8 @@ async def _get(url: httpx.URL, address: str) -> Page | str:
             "timeout": {"connect": CONNECT_SECONDS},
         },
     )
-    # A bare transport uses no proxy, which would look the name up again, and follows no redirect.
-    async with httpx.AsyncHTTPTransport() as transport:
+    # A bare transport follows no redirect.
+    async with httpx2.AsyncHTTPTransport(proxy=_proxy_for(url)) as transport:
         response = await transport.handle_async_request(request)
         if response.has_redirect_location:
             return response.headers["location"]
@@ -87,8 +90,17 @@ async def _get(url: httpx.URL, address: str) -> Page | str:
         return Page(await _body(response), "html" in kind, response.charset_encoding)
 
 
-async def _body(response: httpx.Response) -> bytes:
-    """httpx would unpack without a limit, and a small download can unpack to gigabytes."""
+def _proxy_for(url: httpx2.URL) -> str | None:
+    """Only a tunnel goes to the checked address: for plain HTTP a proxy looks the name up again."""
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get("https") or proxies.get("all")
+    if not proxy or url.scheme != "https" or urllib.request.proxy_bypass(url.host):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+async def _body(response: httpx2.Response) -> bytes:
+    """httpx2 would unpack without a limit, and a small download can unpack to gigabytes."""
     body = bytearray()
     async for chunk in response.aiter_raw():
         body += chunk

@@ -21,6 +21,14 @@ class ModelHub(ThreadingHTTPServer):
         self.honours_ranges = True
         self.corrupts = False
         self.shows_login_page = False
+        self.storage_url = ""
+        """Where large files are kept, if that is another host."""
+        self.token = None
+        """The one that is valid. Any other is refused, even for a public file."""
+        self.needs_token = False
+        self.failures = []
+        """The status and headers for each of the next requests. None lets one through."""
+        self.headers = []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def add(self, repo, path, content):
@@ -44,6 +52,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self):
         hub = self.server
         hub.requests.append(self.path)
+        hub.headers.append(self.headers)
+        if hub.failures and (failure := hub.failures.pop(0)):
+            return self._head(*failure)
+        sent = self.headers["Authorization"]
+        if (sent or hub.needs_token) and sent != f"Bearer {hub.token}":
+            return self._head(401, {})
         if hub.shows_login_page:
             return self._head(200, {"Content-Type": "text/html", "ETag": "1"}, b"<html>")
         content = hub.files.get(self.path.removeprefix("/storage"))
@@ -52,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not self.path.startswith("/storage"):
             checksum = hashlib.sha256(content).hexdigest()
             linked = {"X-Linked-Size": len(content), "X-Linked-ETag": f'"{checksum}"'}
-            return self._head(302, {"Location": f"/storage{self.path}", **linked})
+            return self._head(302, {"Location": f"{hub.storage_url}/storage{self.path}", **linked})
         wanted = self.headers.get("Range", "") if hub.honours_ranges else ""
         start = int(wanted.removeprefix("bytes=").rstrip("-") or 0)
         hub.starts.append(start)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-import httpcore
+import httpcore2
 import pytest
 
 from plugins.web import addresses
@@ -55,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
 @contextmanager
 def fenced_site():
     """Names come from `site.names`. Whatever address is dialled, it is the site that answers."""
-    real_dial, real_connect = httpcore.AnyIOBackend.connect_tcp, socket.socket.connect
+    real_dial, real_connect = httpcore2.AnyIOBackend.connect_tcp, socket.socket.connect
     real_is_public = addresses.is_public
 
     async def dial(backend, host, port, **options):
@@ -72,7 +72,7 @@ def fenced_site():
         return [(0, 0, 0, "", (address, 0)) for address in site.names[host]]
 
     with Site() as site, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(httpcore.AnyIOBackend, "connect_tcp", dial)
+        patch.setattr(httpcore2.AnyIOBackend, "connect_tcp", dial)
         patch.setattr(socket.socket, "connect", connect)
         patch.setattr(socket, "getaddrinfo", resolve)
         patch.setattr(addresses, "is_public", lambda at: str(at) == PUBLIC or real_is_public(at))

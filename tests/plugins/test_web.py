@@ -5,7 +5,7 @@ import threading
 from ipaddress import ip_address
 from types import SimpleNamespace
 
-import httpcore
+import httpcore2
 import psutil
 import pytest
 
@@ -68,7 +68,7 @@ async def test_the_certificate_must_be_for_the_name(site, monkeypatch):
         return stream
 
     checked = []
-    monkeypatch.setattr(httpcore._backends.anyio.AnyIOStream, "start_tls", start_tls)
+    monkeypatch.setattr(httpcore2._backends.anyio.AnyIOStream, "start_tls", start_tls)
     site.page("/news", "Hello")
     assert await read("site dot test slash news") == "Hello"
     assert checked == [("site.test", True)]

@@ -70,6 +70,19 @@ def server_system(instructions: str) -> str:
     )
 
 
+def written_call(name: str, arguments: str) -> str:
+    return f'<tool_call>\n{{"name": "{name}", "arguments": {arguments}}}\n</tool_call>'
+
+
+def written_tools(schemas: Sequence[str]) -> str:
+    """For a chat template that has no place for tools."""
+    lines = ["<tools>", *schemas, "</tools>", "To call a tool, write only:"]
+    return "\n".join([*lines, written_call("the_name", '{"a_parameter": "its value"}')])
+
+
+WORDS_ONLY = "Call no tool now. Tell me the result in words."
+
+
 # The built-in model learns from made-up tools, which its grammar never lets it call.
 _FEED = "feed_fish(grams: int, tank?: str) - Feed the fish."
 _TIDE = "get_tide(harbour: str) - Tell when the tide is high."
@@ -284,6 +297,7 @@ SCRIPT_WAIT = "Wait"
 SCRIPT_WAIT_UNTIL = 'Wait until a time such as "18:30" or "2030-05-01 09:00"'
 
 SCRIPT_CUT_OFF = "The model did not finish its script, so nothing was run. Try a simpler task."
+SCRIPT_DECLINED = "The model declined to write this script, so nothing was run."
 SCRIPT_EMPTY = "The script is empty."
 SCRIPT_TOO_DEEP = "The script is nested too deeply. Write it as simple statements."
 SCRIPT_NO_OUTPUT = "The script has no output. End it with a line that is only the output's value."

@@ -103,17 +103,18 @@ class AnthropicLlm:
             async with contextlib.aclosing(transport.Transport(base, None, headers)) as server:
                 reply = await server.fetch("v1/messages", request)
         except transport.UnreachableError as error:
-            raise MeanwhileError(
-                f"{host} does not answer ({error}). Check the connection."
-            ) from error
+            advice = error.advice or "Check the connection."
+            raise MeanwhileError(f"{host} does not answer ({error}). {advice}") from error
         except transport.RefusedError as error:
             advice = (
                 "Check the key." if error.status in (401, 403) else "Check the model, or try later."
             )
             cause = str(error).replace(key, "…")
             raise MeanwhileError(f"{host} refused the request ({cause}). {advice}") from None
-        if reply.get("stop_reason") == "max_tokens":
+        if reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"):
             raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
+        if reply.get("stop_reason") == "refusal":
+            raise MeanwhileError(prompts.SCRIPT_DECLINED)
         return "".join(part["text"] for part in reply.get("content", ()) if part["type"] == "text")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-import httpx
+import httpx2
 
 from meanwhile.engines.models import hub, store
 from meanwhile.engines.models.catalog import Model, Role
@@ -39,12 +39,12 @@ def download_size(assembly: Assembly) -> int:
             return sum(_size(client, models) for models in missing if isinstance(models, tuple))
     except hub.UnavailableError as error:
         raise MeanwhileError(
-            f"Could not download the models: {error}. Check the connection and try again, "
+            f"Could not download the models: {error}. {error.advice} Then try again, "
             "or choose a server in Settings."
         ) from error
 
 
-def _size(client: httpx.Client, models: Sequence[Model]) -> int:
+def _size(client: httpx2.Client, models: Sequence[Model]) -> int:
     """That of the first which the hub serves, as that is the one that will be fetched."""
     for source in (source for model in models for source in model.sources):
         with suppress(hub.RefusedError):

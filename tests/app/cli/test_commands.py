@@ -218,7 +218,7 @@ def test_a_plugin_that_runs_the_agent_is_told_not_to(meanwhile, plugin, last_lin
 def test_importing_the_library_loads_no_heavy_library():
     code = "import sys, meanwhile; meanwhile.RealtimeAgent(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not loaded & {"PySide6", "numpy", "sounddevice", "onnxruntime", "xllamacpp", "httpx"}
+    assert not loaded & {"PySide6", "numpy", "sounddevice", "onnxruntime", "xllamacpp", "httpx2"}
 
 
 @pytest.mark.models

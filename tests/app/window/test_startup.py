@@ -160,4 +160,4 @@ def test_the_window_is_shown_before_any_heavy_library_is_imported():
     code = "import sys, meanwhile_app.main, meanwhile_app.cli.window; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "meanwhile_ui.settings.dialog" not in loaded
-    assert not {"numpy", "httpx", "rich", "onnxruntime", "meanwhile.session.session"} & set(loaded)
+    assert not {"numpy", "httpx2", "rich", "onnxruntime", "meanwhile.session.session"} & set(loaded)

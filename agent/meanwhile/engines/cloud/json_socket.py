@@ -8,11 +8,19 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx2
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.asyncio.connection import broadcast
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.exceptions import (
+    ConnectionClosed,
+    InvalidProxy,
+    InvalidProxyStatus,
+    InvalidStatus,
+    WebSocketException,
+)
 
 from meanwhile.engines.cloud.faults import DroppedError, LinkError, RefusedError, handshake_fault
+from meanwhile.system import network
 from meanwhile.system.keys import is_loopback
 
 Json = dict[str, Any]
@@ -82,6 +90,7 @@ async def open_socket(
             additional_headers=headers,
             # A proxy would see the key of an unencrypted connection.
             proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
+            ssl=httpx2.create_ssl_context() if url.startswith("wss:") else None,
             compression=None,
             max_size=LARGEST_MESSAGE,
             open_timeout=patience,
@@ -92,9 +101,13 @@ async def open_socket(
         body = bytes(error.response.body or b"").decode(errors="replace")
         raise handshake_fault(error.response.status_code, body) from None
     except ValueError as error:  # a certificate that cannot be verified is one
-        raise RefusedError(f"cannot be used ({error}). Check the address.") from None
+        advice = network.advice(error, url) or "Check the address."
+        raise RefusedError(f"cannot be used ({error}). {advice}") from None
+    except (InvalidProxy, InvalidProxyStatus):  # the first would quote the proxy's password
+        raise RefusedError(f"cannot be reached. {network.PROXY_FAILED}") from None
     except (OSError, WebSocketException) as error:
-        raise DroppedError(str(error) or "no answer in time") from None
+        route = ", through the proxy" if network.advice(error, url) else ""
+        raise DroppedError(f"{str(error) or 'no answer in time'}{route}") from None
     try:
         yield JsonSocket(socket)
     finally:

@@ -44,7 +44,7 @@ def install(source: Source, folder: Path, progress: Progress) -> None:
 
 def _fetch(source: Source, downloads: Path, progress: Progress) -> dict[str, Path]:
     with hub.connect() as client:
-        remote = [hub.describe(client, source.repo, path) for path in source.files]
+        remote = [hub.describe(client, source.repo, path, progress.pause) for path in source.files]
         cached = {file.name: path for file in remote if (path := hub.find_in_hub_cache(file))}
         wanted = {file: downloads / file.partial_name for file in remote if file.name not in cached}
         downloads.mkdir(exist_ok=True)

@@ -84,8 +84,8 @@ def obtain(
                     return found
             except UnavailableError as error:
                 raise MeanwhileError(
-                    f"{damage}Could not download {model.name}: {error}. Check the connection and "
-                    "try again; the download carries on where it stopped."
+                    f"{damage}Could not download {model.name}: {error}. {error.advice} "
+                    "Then try again; the download carries on where it stopped."
                 ) from error
         refused = ", ".join(f"{model.name} ({_refusal(model)})" for model in models)
     raise MeanwhileError(

@@ -87,7 +87,7 @@ def test_a_model_that_was_asked_for_has_no_fallback(hub):
 def test_a_hub_in_trouble_is_no_reason_to_fall_back(hub, status):
     hub.add(*SECOND, CONTENT)
     hub.status_of_unknown = status
-    with pytest.raises(MeanwhileError, match=f"not working just now .HTTP {status}"):
+    with pytest.raises(MeanwhileError, match=f"download qwen3-4b: .*HTTP {status}.*Wait"):
         obtain()
 
 

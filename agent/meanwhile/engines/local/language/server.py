@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 
-import httpx
+import httpx2
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.arguments import as_json
@@ -195,9 +195,9 @@ async def _size(prompt: Prompt) -> int:
 
 def _base_url(url: str, key: str | None) -> str:
     try:
-        parsed = httpx.URL(url.strip() if "://" in url else f"http://{url.strip()}")
+        parsed = httpx2.URL(url.strip() if "://" in url else f"http://{url.strip()}")
         valid = parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 65536
-    except httpx.InvalidURL:
+    except httpx2.InvalidURL:
         valid = False
     if not valid:
         raise MeanwhileError(f"{url!r} is not a server's address. Try http://localhost:11434.")
@@ -208,13 +208,12 @@ def _base_url(url: str, key: str | None) -> str:
 
 @contextlib.contextmanager
 def _explained(base: str, model: str | None) -> Iterator[None]:
-    server = f"The model server at {httpx.URL(base).copy_with(userinfo=b'')}"
+    server = f"The model server at {httpx2.URL(base).copy_with(userinfo=b'')}"
     try:
         yield
     except UnreachableError as error:
-        raise MeanwhileError(
-            f"{server} does not answer ({error}). Start it, or check the address."
-        ) from error
+        advice = error.advice or "Start it, or check the address."
+        raise MeanwhileError(f"{server} does not answer ({error}). {advice}") from error
     except RefusedError as error:
         raise MeanwhileError(f"{server} {_fault(error, model)}") from error
 
