@@ -3,12 +3,16 @@
 import contextlib
 import importlib
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.folders import Folders
+from meanwhile.system.keys import register_environment
+from meanwhile.system.masking import mask, mask_log_record
 from meanwhile_app.cli.arguments import parse
 
 INTERRUPTED = 130
@@ -16,12 +20,16 @@ INTERRUPTED = 130
 
 def run(arguments: Sequence[str]) -> int:
     options = parse(arguments)
+    Folders.find().make_private()
+    register_environment()
+    if logging.lastResort:
+        logging.lastResort.addFilter(mask_log_record)
     # Imported on demand, so that no command pays for another's libraries.
     command = importlib.import_module(f"meanwhile_app.cli.{options.command}")
     try:
         return int(command.run(options))
     except MeanwhileError as error:
-        print(f"meanwhile: {error}", file=sys.stderr)
+        print(mask(f"meanwhile: {error}"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -9,7 +9,8 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import Any, TypeVar, overload
 
-from meanwhile.core.events import ToolExecutionUpdated
+from meanwhile.core.events import Event, ToolExecutionUpdated
+from meanwhile.system.masking import masked
 from meanwhile.system.threads import in_thread
 
 log = logging.getLogger(__name__)
@@ -126,6 +127,8 @@ class EventBus:
 
     def dispatch(self, event: object) -> Delivery:
         """Queue `event` for its listeners and return at once. Any object can be an event."""
+        if isinstance(event, Event):
+            event = masked(event)
         with self._lock:
             self._adopt_running_loop()
             views = [(listener, listener.view_of(event)) for listener in self._listeners]

@@ -8,7 +8,9 @@ import logging
 import os
 from urllib.parse import SplitResult, parse_qs, urlsplit
 
+from meanwhile.system.credentials import is_secret
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.masking import register_secret
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +19,8 @@ KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY", "AN
 TOKEN_VARIABLE = "MEANWHILE_SERVE_TOKEN"
 """The remote frontends' token, which no child process may inherit either."""
 
+_SHORTEST_REAL_KEY = 12
+"""Servers that need no key are given words such as "none" or "ollama"."""
 _SERVICE = "Meanwhile"
 _USUAL_PORTS = {"https": 443, "wss": 443, "http": 80, "ws": 80}
 KEY_PARAMETERS = {"key", "api-key", "api_key", "access_token", "token"}
@@ -24,7 +28,17 @@ KEY_PARAMETERS = {"key", "api-key", "api_key", "access_token", "token"}
 
 def find_key(url: str, env_name: str | None) -> str | None:
     """The key stored for this host, or else the one in the environment variable."""
-    return _stored_key(url) or (env_name and os.environ.get(env_name, "").strip()) or None
+    key = _stored_key(url) or (env_name and os.environ.get(env_name, "").strip()) or None
+    if key and len(key) >= _SHORTEST_REAL_KEY:
+        register_secret(key)
+    return key
+
+
+def register_environment() -> None:
+    """A plugin's secret may be in a variable, which any other plugin or command can print."""
+    for name, value in os.environ.items():
+        if name.startswith("MEANWHILE_") and is_secret(name, value):
+            register_secret(value)
 
 
 def has_stored_key(url: str) -> bool:

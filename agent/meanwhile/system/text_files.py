@@ -39,7 +39,7 @@ class TextFile:
             data = text.encode()
         target = self.path.resolve()
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             replace_file(target, data)
         except OSError as error:
             fault = f"Cannot write {self.path}: {error.strerror}. It is as it was."

@@ -8,6 +8,7 @@ from pydantic_core import to_json
 
 from meanwhile.core import prompts
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.masking import mask
 
 MAX_RESULT_CHARACTERS = 4_000
 MAX_VALUE_CHARACTERS = 1_000_000
@@ -15,6 +16,7 @@ MAX_VALUE_CHARACTERS = 1_000_000
 
 def cut(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
     """At most `limit` characters, all of which can be encoded: file names may hold surrogates."""
+    text = mask(text)  # while each secret is still whole
     if len(text) > limit:
         notice = prompts.text_cut(len(text))
         text = text[: limit - len(notice)] + notice
@@ -29,7 +31,9 @@ def result_text(result: object) -> str:
 
 def result_value(result: object) -> object:
     """The result as JSON data, for a script. Half of it would mislead, so it is never cut."""
-    encoded = as_json(cut(result, len(result)) if isinstance(result, str) else result)
+    encoded = as_json(
+        result.encode(errors="replace").decode() if isinstance(result, str) else result
+    )
     if len(encoded) > MAX_VALUE_CHARACTERS:
         raise MeanwhileError(prompts.value_too_large(len(encoded), MAX_VALUE_CHARACTERS))
     return json.loads(encoded)

@@ -12,6 +12,7 @@ from meanwhile.core.conductor.commands import StartCall
 from meanwhile.core.conductor.facts import CallEnded, CallProgressed, RunnerFact, ToolsChanged
 from meanwhile.core.events import Problem, ProblemSolved
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.system.masking import masked
 from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.source import Invocation, Offer, Outcome, Services, ToolSource
 
@@ -95,6 +96,8 @@ class _RunningCall:
     def _end(self, outcome: Outcome) -> None:
         if not self._ended:
             self._ended = True
+            # With its secret masked, a way back would put back something else.
+            is_storable = masked(outcome.way_back) is outcome.way_back
             self._emit(
                 CallEnded(
                     self._call.call_id,
@@ -102,7 +105,7 @@ class _RunningCall:
                     outcome.message,
                     outcome.misuse,
                     outcome.value,
-                    outcome.way_back,
+                    outcome.way_back if is_storable else None,
                 )
             )
 
@@ -124,7 +127,7 @@ class Runner:
         self._reserved = reserved
         self._sources = [reserved, *sources] if reserved else sources
         self._services = services
-        self._emit = emit
+        self._emit: Callable[[RunnerFact], None] = lambda fact: emit(masked(fact))
         self._offers: dict[str, Offer] = {}
         self._clashes: dict[str, str] = {}
         self._calls: dict[str, _RunningCall] = {}

@@ -11,6 +11,7 @@ from typing import Any
 from meanwhile.core import prompts
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.masking import mask_log_record
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.context import Cancellation, RunContext
 from meanwhile.tools.results import cut, error_text, result_text, result_value
@@ -19,6 +20,7 @@ from meanwhile.tools.source import Invocation, Outcome, Services
 from meanwhile.tools.throttle import Throttle
 
 log = logging.getLogger(__name__)
+log.addFilter(mask_log_record)
 
 
 @dataclass(frozen=True)

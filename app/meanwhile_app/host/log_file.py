@@ -18,6 +18,7 @@ from types import TracebackType
 from meanwhile.core import events
 from meanwhile.system.folders import Folders
 from meanwhile.system.keys import KEY_VARIABLES
+from meanwhile.system.masking import mask, mask_log_record
 
 log = logging.getLogger(__name__)
 unprinted = logging.getLogger("meanwhile_app.runtime")
@@ -54,6 +55,7 @@ def logging_to(path: Path) -> Iterator[None]:
         terminal = logging.StreamHandler()
         terminal.setLevel(logging.WARNING)
         terminal.addFilter(lambda record: record.name != unprinted.name)
+        terminal.addFilter(mask_log_record)
         root.addHandler(terminal)
         undo.callback(root.removeHandler, terminal)
         log.setLevel(logging.INFO)
@@ -141,4 +143,4 @@ def without_keys(text: str) -> str:
     for name in KEY_VARIABLES:
         if key := os.environ.get(name, "").strip():
             text = text.replace(key, "…")
-    return _SECRET.sub("…", text)
+    return _SECRET.sub("…", mask(text))

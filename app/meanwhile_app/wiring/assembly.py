@@ -42,7 +42,7 @@ class Assembly:
 
     def make_plugin_folder(self) -> None:
         try:
-            self.plugin_folder.mkdir(parents=True, exist_ok=True)
+            self.plugin_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise MeanwhileError(
                 f"Cannot create the plugin folder {self.plugin_folder}: {error.strerror}. "

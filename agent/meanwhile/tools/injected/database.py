@@ -28,7 +28,7 @@ _TABLES = (
 def transaction(path: Path) -> Iterator[sqlite3.Connection]:
     """Committed to disk at its end. A file that cannot be read is left as it is."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():
             path.touch(mode=0o600)
         with closing(sqlite3.connect(path, LOCK_PATIENCE, isolation_level=None)) as db:

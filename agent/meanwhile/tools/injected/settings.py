@@ -6,10 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, SecretBytes, SecretStr, ValidationError
 
 from meanwhile.system import keys, text_files
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.masking import mask, register_secret
 from meanwhile.tools.injected.workspace import Workspace
 from meanwhile.tools.schema import Schema, schema_of
 
@@ -57,11 +58,14 @@ class SettingsStore:
             raise self._fault(f"there is no setting {name!r}, only {known}")
         secrets = secret_names(schema)
         values |= {name: found for name in secrets if (found := self._secret(name))}
+        for name in values.keys() & secrets:  # first, as a validator's error may quote one
+            register_secret(str(values[name]))
         try:
-            return model.model_validate_json(json.dumps(values, default=str))
+            settings = model.model_validate_json(json.dumps(values, default=str))
         except ValidationError as error:
-            hidden = [str(values[name]) for name in secrets if values.get(name)]
-            raise self._fault(_describe(error, hidden)) from None
+            raise self._fault(mask(_describe(error))) from None
+        _register_secrets(settings)
+        return settings
 
     def values(self) -> dict[str, Any]:
         """What the file holds, which is no secret."""
@@ -109,15 +113,23 @@ class SettingsStore:
             ) from None
 
 
-def _describe(error: ValidationError, secrets: list[str]) -> str:
-    """The model reads this, so it quotes no input. A validator's own words may hold a secret."""
-    text = "; ".join(
+def _register_secrets(value: object) -> None:
+    """Also those that are defaults, or stand inside a list or another model."""
+    if isinstance(value, SecretStr):
+        register_secret(value.get_secret_value())
+    elif isinstance(value, SecretBytes):
+        register_secret(value.get_secret_value().decode(errors="replace"))
+    elif isinstance(value, BaseModel | dict | list | tuple | set):
+        for each in value.values() if isinstance(value, dict) else value:
+            _register_secrets(each)
+
+
+def _describe(error: ValidationError) -> str:
+    """The model reads this, so it quotes no input."""
+    return "; ".join(
         ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
         for fault in error.errors()[:3]
     )
-    for secret in secrets:
-        text = text.replace(secret, "(hidden)")
-    return text
 
 
 def _holds_secret(schema: object) -> bool:

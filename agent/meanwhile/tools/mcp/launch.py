@@ -13,13 +13,13 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
-from meanwhile.system import keys
+from meanwhile.system import credentials, keys
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.masking import register_secret
 
 _VARIABLE = re.compile(r"\$\{(?:(\w+):(?!-))?([^}]*?)(?::-([^}]*))?\}")
 _OUR_SECRETS = re.compile("|".join([*keys.KEY_VARIABLES, "MEANWHILE_.*(KEY|TOKEN)"]), re.IGNORECASE)
 _SOUNDS_SECRET = re.compile(r"key|token|secret|pass|auth|cookie|credential", re.IGNORECASE)
-_SHORTEST_SECRET = 6
 _HARMLESS_HEADERS = {"accept", "accept-language", "content-type", "user-agent"}
 _URL_KEYS = ("url", "serverUrl", "httpUrl")
 _KEYS = ("command", "args", "env", "cwd", "headers", "type", "disabled", "enabled", *_URL_KEYS)
@@ -66,12 +66,15 @@ class Launch:
     url: str = field(default="", repr=False)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
 
-    def without_secrets(self, text: str) -> str:
-        """A server that refuses its key often prints it."""
-        for name, value in self.env.items():
-            if len(value) >= _SHORTEST_SECRET and _SOUNDS_SECRET.search(name):
-                text = text.replace(value, "(hidden)")
-        return text
+    def register_secrets(self) -> None:
+        """Not before the user has allowed it, or a file could have any text hidden from them."""
+        found = [*credentials.secrets_in_command(self.command)]
+        for name, value in (*self.env.items(), *self.headers.items(), ("", self.url)):
+            found += credentials.secrets_in_command([value])
+            if credentials.is_secret(name, value):
+                found.append(value)
+        for secret in found:
+            register_secret(secret)
 
 
 def launch_of(written: Written, folder: Path) -> Launch:
@@ -100,7 +103,7 @@ def _local(written: Written, folder: Path) -> Launch:
     # Not the plugin folder by default: a plugin named calendar.py would break a Python server.
     cwd = folder / _home(_filled("cwd", written.cwd)) if written.cwd else Path.home()
     shown = [
-        shlex.join([written.command, *written.args]),
+        shlex.join(credentials.command_without_credentials([written.command, *written.args])),
         *([f"in {written.cwd}"] if written.cwd else []),
         *(f"with {name}={_masked(name, value)}" for name, value in written.env.items()),
     ]
@@ -124,7 +127,7 @@ def _remote(written: Written, transport: Literal["http", "sse"]) -> Launch:
     except MeanwhileError as error:
         raise FieldError("url", str(error)) from None
     shown = [
-        written.url,
+        credentials.without_credentials(written.url),
         *(f"with {name}: {_masked(name, value)}" for name, value in written.headers.items()),
     ]
     return Launch(transport, _visible(shown), _hash(url, written.headers), url=url, headers=headers)
@@ -155,9 +158,9 @@ def _home(text: str) -> str:
 
 def _masked(name: str, value: str) -> str:
     """Which of the user's variables a server gets is part of what they agree to."""
-    if not _SOUNDS_SECRET.search(name):
-        return value
-    return " ".join(match[0] for match in _VARIABLE.finditer(value)) or "(hidden)"
+    if not (_SOUNDS_SECRET.search(name) or credentials.is_secret(name, value)):
+        return credentials.without_credentials(value)
+    return " ".join(match[0] for match in _VARIABLE.finditer(value)) or credentials.HIDDEN
 
 
 def _visible(lines: list[str]) -> str:

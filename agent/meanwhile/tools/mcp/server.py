@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from meanwhile.core.bus import EventBus
 from meanwhile.core.events import PluginUpdated, Problem, ProblemSolved
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.masking import StreamMask, masked
 from meanwhile.tools.mcp.connection import Connection
 from meanwhile.tools.mcp.files import Entry
 from meanwhile.tools.mcp.jsonc import ServerError
@@ -27,6 +28,7 @@ PREFIX = "mcp:"
 MAX_OUTPUT = 20_000
 
 Status = Literal["loaded", "failed", "disabled", "waiting", "installing"]
+_PROSE = ("title", "description", "default", "examples", "enum", "const")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -44,6 +46,7 @@ class Server:
         self.name = PREFIX + entry.name
         self.entry = entry
         self.output = ""
+        self._printing = StreamMask()
         self._saved_state = memory
         self._bus = bus
         self._changed = changed
@@ -156,15 +159,17 @@ class Server:
 
     def _start(self, launch: Launch) -> Connection:
         self._failure = None
+        launch.register_secrets()
         connection = self._connection = self._connect(launch, self._listed, self._printed)
-        connection.ended.add_done_callback(lambda _: self._ended(connection, launch))
+        connection.ended.add_done_callback(lambda _: self._ended(connection))
         return connection
 
     def _printed(self, text: str) -> None:
-        self.output = (self.output + _TERMINAL_CODES.sub("", text[-MAX_OUTPUT:]))[-MAX_OUTPUT:]
+        text = self._printing.feed(_TERMINAL_CODES.sub("", text[-2 * MAX_OUTPUT :]))
+        self.output = (self.output + text)[-MAX_OUTPUT:]
 
     def _listed(self, tools: tuple[RemoteTool, ...]) -> None:
-        self._remote_tools = tools
+        self._remote_tools = tools = tuple(map(_without_secrets, tools))
         if tools != self._saved_state[self.name].tools:
             try:
                 self._saved_state.update(self.name, tools=tools)
@@ -172,12 +177,12 @@ class Server:
                 log.warning("%s", error)
         self._announce()
 
-    def _ended(self, connection: Connection, launch: Launch) -> None:
+    def _ended(self, connection: Connection) -> None:
         if connection is self._connection:
             self._connection = None
             if reason := connection.ended.result():
-                printed = launch.without_secrets(self.output)  # this goes into stored events
-                last_words = "\n".join(printed.strip().splitlines()[-3:])[-500:]
+                self.output += self._printing.flush()
+                last_words = "\n".join(self.output.strip().splitlines()[-3:])[-500:]
                 self._failure = f"{self._failed(reason)}\n{last_words}".strip()
             self._announce()
 
@@ -234,3 +239,15 @@ class Server:
             self._bus.dispatch(
                 Problem(source=source, message=problem) if problem else ProblemSolved(source=source)
             )
+
+
+def _without_secrets(tool: RemoteTool) -> RemoteTool:
+    """A server may show its settings as a parameter's default. Names and types must stay."""
+
+    def clean(schema: Any) -> Any:
+        if isinstance(schema, dict):
+            return {k: masked(v) if k in _PROSE else clean(v) for k, v in schema.items()}
+        return list(map(clean, schema)) if isinstance(schema, list) else schema
+
+    schemas = {"parameters": clean(tool.parameters), "returns": clean(tool.returns)}
+    return tool.model_copy(update=schemas)

@@ -6,6 +6,7 @@ from typing import Any
 
 from meanwhile.core import prompts
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.system.masking import mask, masked, register_secret
 from meanwhile.tools.plugins.files import PluginCode, PluginError
 from meanwhile.tools.plugins.messages import Message, pack_event, unpack_event
 from meanwhile.tools.plugins.output import Output
@@ -132,7 +133,7 @@ class Worker:
                 if "tools" in message:
                     self._on_tools(tuple(map(ToolSpec.from_json, message["tools"])))
                 if "traceback" in message:  # for the Plugins page: a terminal gets the error alone
-                    self._process.output.keep(message["traceback"].encode(errors="replace"))
+                    self._process.output.keep(mask(message["traceback"]).encode(errors="replace"))
                 if not self._load_error.done():
                     self._load_error.set_result(message.get("error"))
             case "progress" if pending:
@@ -141,10 +142,13 @@ class Worker:
                 pending.was_asked = True
             case "ended" if pending and not pending.outcome.done():
                 pending.outcome.set_result(Outcome.from_json(message["outcome"]))
+            case "secret":
+                register_secret(message["value"])
+                self._process.send("masked")
             case "listening":
                 self._listening = True
             case "event":
-                event = unpack_event(message["event"])
+                event = masked(unpack_event(message["event"]))  # or the bus would make a copy
                 self._own_events[id(event)] = event
                 self._services.bus.dispatch(event)
 

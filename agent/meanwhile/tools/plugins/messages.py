@@ -2,6 +2,7 @@
 
 To the worker: `load` (once, first), `call`, `cancel`, `turns`, `event`. Closing the pipe ends it.
 To the host: `ready`, `tools` or `failed`, `progress`, `asked`, `ended`, `listening`, `event`.
+A worker tells the host each `secret`, and waits for `masked` before its tool gets that secret.
 A worker that only reads schemas gets `read` for each plugin, and answers with `reading`.
 """
 

@@ -1,4 +1,5 @@
 import asyncio
+import codecs
 import contextlib
 import os
 import queue
@@ -11,6 +12,7 @@ from typing import IO, Any, Protocol
 
 from meanwhile.system.child_lifetime import APART, ChildLifetime
 from meanwhile.system.keys import KEY_VARIABLES, TOKEN_VARIABLE
+from meanwhile.system.masking import StreamMask
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.plugins.messages import Message, decode, encode
 from meanwhile.tools.plugins.output import Output, echo
@@ -126,10 +128,15 @@ class WorkerProcess:
                 self._loop.call_soon_threadsafe(self._handle, message)
 
     def _copy_output(self, pipe: IO[bytes]) -> None:
+        decoder, stream = codecs.getincrementaldecoder("utf-8")("replace"), StreamMask()
         with contextlib.suppress(OSError), pipe:
             while data := os.read(pipe.fileno(), 65_536):
-                self.output.keep(data)
-                echo(data)
+                self._show(stream.feed(decoder.decode(data)).encode())
+        self._show(stream.flush().encode())
+
+    def _show(self, printed: bytes) -> None:
+        self.output.keep(printed)
+        echo(printed)
 
     def _handle(self, message: Message) -> None:
         self._room.release()

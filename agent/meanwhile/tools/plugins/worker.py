@@ -16,6 +16,7 @@ from meanwhile.conversation import ConversationHistory, Turn
 from meanwhile.core import prompts
 from meanwhile.core.bus import Delivery, EventBus
 from meanwhile.spoken import Duration
+from meanwhile.system import masking
 from meanwhile.tools.local_source import LocalSource
 from meanwhile.tools.plugins.files import PluginCode
 from meanwhile.tools.plugins.importer import (
@@ -86,6 +87,7 @@ class _Server:
         self._bus = _SessionBus(host)
         self._services = Services(self._bus, ConversationHistory(), context, plugin=plugin)
         self._calls: dict[str, tuple[Invocation, asyncio.Task[None]]] = {}
+        self._masked = threading.Semaphore(0)
 
     async def serve(self) -> None:
         for source in self._sources:
@@ -96,11 +98,20 @@ class _Server:
 
         def read() -> None:
             for message in self._host.messages:
-                loop.call_soon_threadsafe(self._receive, message)
+                if message["kind"] == "masked":  # here, as the loop may be what waits for it
+                    self._masked.release()
+                else:
+                    loop.call_soon_threadsafe(self._receive, message)
             loop.call_soon_threadsafe(hung_up.set)
 
         threading.Thread(target=read, daemon=True).start()
+        masking.watchers.append(self._share_secret)
         await hung_up.wait()
+
+    def _share_secret(self, secret: str) -> None:
+        """What we print takes another pipe, and must not reach the host before the secret does."""
+        self._host.send("secret", value=secret)
+        self._masked.acquire()
 
     def _offers(self) -> list[Offer]:
         """A tool that is in several sets, as when one set combines others, is offered once."""

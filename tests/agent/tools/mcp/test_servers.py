@@ -116,7 +116,7 @@ async def test_an_sdk_server_shows_progress_and_is_cancelled_over_http(
     monkeypatch.setenv("KITCHEN", "sesame")
     headers = {"Authorization": "Bearer ${env:KITCHEN}"}
     async with opened(k={"url": http_server.url, "headers": headers}) as bench:
-        assert await bench.text("k_token") == "Bearer sesame"
+        assert await bench.text("k_token") == "(hidden)"  # it has echoed our header
         await try_the_kitchen(bench)
         call = await bench.underway("k_simmer")
         http_server.kill()
