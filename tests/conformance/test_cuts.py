@@ -38,6 +38,7 @@ async def converse(name, spoken, ends_early, cut_at):
     # On a busy computer, the usual 0.2 s for the rest of a transcript can pass between two steps.
     async with cloud_rig(name, EagerModel(), straggler=5) as rig:
         rig.server.cut_at = cut_at
+        rig.server.gives_handles = spoken == ends_early
         if ends_early:
             rig.release("back_up")
         for words, tool in zip(REQUESTS, ("back_up", "add"), strict=True):

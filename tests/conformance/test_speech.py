@@ -164,8 +164,10 @@ async def test_a_result_that_was_mostly_heard_is_not_said_again(rig):
 
 async def test_after_two_tries_a_result_waits_for_replay(rig):
     await hear_part_of_booking(rig, 0.3)
+    rig.model.answers.append(Reply(""))  # one engine asks a silent model twice
     await rig.says("Hello", Reply(""))
     await rig.sees("result book scheduled", times=2)
+    rig.model.answers.clear()
     await rig.reaches("speaking")
     await interrupt(rig, "Hello again", Reply("Hello."))
     await rig.settles()

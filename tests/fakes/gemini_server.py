@@ -1,5 +1,6 @@
 """A strict stand-in for Gemini Live. What it says follows from what came over the wire."""
 
+import asyncio
 import base64
 import json
 import re
@@ -58,8 +59,13 @@ class GeminiServer(SocketServer):
     def __init__(self, model):
         super().__init__(model)
         self.handles = {}
-        """The conversation as it was when each was given out."""
-        self.gives_handles = self.transcribes = self.marks_transcript_end = True
+        """The conversation that each restores."""
+        self.gives_handles = False
+        """One follows each turn, as documented. In recordings of 3.8, one follows a session's
+        first request, and no more come. That one is taken to restore the session as it ended."""
+        self.filler_delays = None
+        """Words follow their call, as on 2.5: these seconds to their transcript, and to audio."""
+        self.transcribes = self.marks_transcript_end = True
         self.ends_turns_of_calls = True
         self.stalls = False
         """Replies stay unfinished until they are interrupted."""
@@ -75,6 +81,7 @@ class GeminiSession(SocketSession):
         super().__init__(server, socket)
         self.setup, self.known, self.open_calls = None, [], {}
         self._call_numbers = count(1)
+        self._has_replied = False
         self._takes_history = self._in_activity = self._heard_voice = self._in_turn = False
 
     def check_incoming(self, message):
@@ -185,7 +192,7 @@ class GeminiSession(SocketSession):
         self._reply(self._answer())
 
     def _on_responses(self, body):
-        to_tell = []
+        to_tell, interrupts = [], False
         for response in body["functionResponses"]:
             assert self.open_calls.get(response["id"]) == response["name"], "No such call is open"
             output = response["response"]["output"]
@@ -195,7 +202,10 @@ class GeminiSession(SocketSession):
                 del self.open_calls[response["id"]]
             if response["scheduling"] != "SILENT":
                 to_tell.append(output)
-        if to_tell:
+                interrupts |= response["scheduling"] == "INTERRUPT"
+        if to_tell and self._in_turn and not interrupts:
+            self.task.add_done_callback(lambda _: self._reply(self.model.report(to_tell)))
+        elif to_tell:
             self._interrupt()
             self._reply(self.model.report(to_tell))
 
@@ -211,6 +221,9 @@ class GeminiSession(SocketSession):
 
     def _reply(self, reply: Reply):
         self._in_turn = True
+        if not (self._has_replied or self.server.gives_handles):
+            self._give_handle(self.known)
+        self._has_replied = True
         self.in_background(self._generate(reply))
 
     async def _generate(self, reply):
@@ -218,20 +231,29 @@ class GeminiSession(SocketSession):
         if reply.fails:
             self._complete(turnCompleteReason="RESPONSE_REJECTED")
             return
-        if reply.text:
-            self.known.append(("assistant", reply.text, None))
-            blob = {"data": in_base64(voiced(reply.text).pcm), "mimeType": "audio/pcm;rate=24000"}
-            self.emit(outputTranscription={"text": reply.text[:5]})
-            self.emit(modelTurn={"role": "model", "parts": [{"inlineData": blob}]})
-            self.emit(outputTranscription={"text": reply.text[5:]})
+        delays = reply.calls and self.server.filler_delays
+        if reply.text and not delays:
+            await self._speak(reply.text)
         if reply.calls:
             self.send({"toolCall": {"functionCalls": [self._call(*call) for call in reply.calls]}})
+        if reply.text and delays:
+            await asyncio.sleep(delays[0])
+            await self._speak(reply.text, audio_delay=delays[1] - delays[0])
         if reply.calls and not self.server.ends_turns_of_calls:
             self._in_turn = False
         elif not self.server.stalls:
             self.emit(generationComplete=True)
             if not self.server.lingers:
                 self._complete()
+
+    async def _speak(self, text, audio_delay=0):
+        self.known.append(("assistant", text, None))
+        blob = {"data": in_base64(voiced(text).pcm), "mimeType": "audio/pcm;rate=24000"}
+        self.emit(outputTranscription={"text": text[:5]})
+        if audio_delay:
+            await asyncio.sleep(audio_delay)
+        self.emit(modelTurn={"role": "model", "parts": [{"inlineData": blob}]})
+        self.emit(outputTranscription={"text": text[5:]})
 
     def _call(self, name, arguments):
         call_id = f"call_{next(self._call_numbers)}"  # each connection numbers its calls afresh
@@ -244,6 +266,9 @@ class GeminiSession(SocketSession):
         usage = {"promptTokenCount": 100, "responseTokenCount": 20}
         self.send({"serverContent": {"turnComplete": True, **reason}, "usageMetadata": usage})
         if self.server.gives_handles:
-            handle = f"handle_{len(self.server.sessions)}_{len(self.server.handles)}"
-            self.server.handles[handle] = list(self.known)
-            self.send({"sessionResumptionUpdate": {"newHandle": handle, "resumable": True}})
+            self._give_handle(list(self.known))
+
+    def _give_handle(self, known):
+        handle = f"handle_{len(self.server.sessions)}_{len(self.server.handles)}"
+        self.server.handles[handle] = known
+        self.send({"sessionResumptionUpdate": {"newHandle": handle, "resumable": True}})

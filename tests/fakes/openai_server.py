@@ -31,6 +31,8 @@ class OpenAIServer(SocketServer):
         self.detects_speech = self.ends_turns = self.transcribes = True
         self.takes_made_up_calls = True
         self.answers_unasked = False
+        self.transcription_error = None
+        """The code with which each transcription fails. Azure's is DeploymentNotFound."""
         self.stalls = False
         """Responses stay open, their calls half made, until they are cancelled."""
         self.failures = deque()
@@ -134,6 +136,15 @@ class OpenAISession(SocketSession):
             self.transcribe(item_id, text)
 
     def transcribe(self, item_id, text):
+        if code := self.server.transcription_error:
+            message = f"Input transcription failed for item '{item_id}'."
+            self.emit(
+                "conversation.item.input_audio_transcription.failed",
+                item_id=item_id,
+                content_index=0,
+                error={"type": "server_error", "code": code, "message": message},
+            )
+            return
         self.emit(
             "conversation.item.input_audio_transcription.completed",
             item_id=item_id,
@@ -245,7 +256,7 @@ class OpenAISession(SocketSession):
             self._fail("server_error", "The model failed.")
             return
         if reply.text:
-            self._speak(reply.text)
+            self._speak(reply.text, "commentary" if reply.calls and may_call else "final_answer")
         for name, arguments in reply.calls if may_call else ():
             # Each connection numbers its calls afresh.
             call = {"call_id": f"call_{next(self._call_numbers)}", "name": name, "arguments": ""}
@@ -256,8 +267,8 @@ class OpenAISession(SocketSession):
         if not self.server.stalls:
             self._finish("completed", usage={"input_tokens": 100, "output_tokens": 20})
 
-    def _speak(self, text):
-        item = self._begin_item(type="message", role="assistant", content=[])
+    def _speak(self, text, phase):
+        item = self._begin_item(type="message", role="assistant", content=[], phase=phase)
         item["content"] = [{"type": "output_audio", "transcript": text}]
         pcm = voiced(text).pcm
         self._audio_ms[item["id"]] = len(pcm) / BYTES_PER_MS

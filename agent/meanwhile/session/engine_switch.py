@@ -82,7 +82,7 @@ class EngineSwitch:
         return None
 
     def _take(self, engine: Engine, output: EngineOutput) -> None:
-        if engine is self.engine or isinstance(output, ConnectionUpdated):
+        if engine is self.engine or isinstance(output, ConnectionUpdated | ProblemSolved):
             self._emit(output)
 
 

@@ -13,19 +13,19 @@ from meanwhile.core.conductor.facts import (
     ToolRequested,
     Transcribed,
 )
-from meanwhile.core.events import ConnectionUpdated
+from meanwhile.core.events import ConnectionUpdated, Problem, ProblemSolved
 from meanwhile.core.model_history import Entry, UserWords
 from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import Engine, EngineHost, EngineOutput
 from meanwhile.engines.cloud.dialogue import CloudConnection, CutOff, Dialogue
 from meanwhile.engines.cloud.endpoint import Endpoint
-from meanwhile.engines.cloud.faults import DroppedError, RefusedError
+from meanwhile.engines.cloud.faults import UNKNOWN_MODEL, DroppedError, RefusedError
 from meanwhile.engines.cloud.json_socket import MALFORMED, ClosedError, open_socket
 from meanwhile.engines.cloud.reconnector import Reconnector
 from meanwhile.engines.cloud.timeouts import Alarm, Timeouts
 from meanwhile.engines.cloud.utterances import Utterance, Utterances
-from meanwhile.engines.options import SpeechChoices
+from meanwhile.engines.options import SpeechChoices, default_model
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 
@@ -34,11 +34,19 @@ log = logging.getLogger(__name__)
 MAX_CUT_OFFS = 3
 
 
+def unusable_model(name: str, why: str, engine_name: str) -> MeanwhileError:
+    return MeanwhileError(
+        f"Meanwhile cannot use the model {name}: it {why}. "
+        f"Choose another, such as {default_model(engine_name)}."
+    )
+
+
 class CloudEngine(Engine):
     """An engine that connects on demand, and carries its work over to the next connection."""
 
     _host: EngineHost
     _endpoint: Endpoint
+    _model_name: str
 
     def __init__(self, choices: SpeechChoices | None, timeouts: Timeouts | None) -> None:
         self._choices = choices or SpeechChoices()
@@ -56,6 +64,7 @@ class CloudEngine(Engine):
         self._used_call_ids: set[str] = set()
         self._reconnecting = self._key_is_suspect = False
         self._failure: str | None = None
+        self._shown_problems: set[str] = set()
         self._shown = (False, False)
         self._idle_alarm = Alarm()
 
@@ -76,6 +85,8 @@ class CloudEngine(Engine):
     async def close(self) -> None:
         self._idle_alarm.clear()
         self._detach()
+        while self._shown_problems:  # they are not the next engine's
+            self._host.emit(ProblemSolved(source=self._shown_problems.pop()))
         await self._reconnector.close()
 
     def set_tools(self, tools: tuple[ToolSpec, ...]) -> None:
@@ -228,7 +239,8 @@ class CloudEngine(Engine):
         self._detach()
         self._key_is_suspect = True
         if isinstance(error, RefusedError):
-            reason = self._endpoint.explain(str(error))
+            named = f" The model is {self._model_name}." if str(error) == UNKNOWN_MODEL else ""
+            reason = self._endpoint.explain(f"{error}{named}")
         elif isinstance(error, DroppedError):
             advice = "Check the network and the address, then ask again."
             reason = self._endpoint.explain(f"cannot be reached ({error}). {advice}")
@@ -270,6 +282,9 @@ class CloudEngine(Engine):
                     self._host.emit(output)
             case SpeechFailed(reason=reason):
                 self._host.emit(replace(output, reason=self._endpoint.explain(reason)))
+            case Problem(source=source, message=fault):
+                self._shown_problems.add(source)
+                self._host.emit(Problem(source=source, message=self._endpoint.explain(fault)))
             case SpeechGenerated() | ToolRequested():
                 self._utterances.answered()
                 if isinstance(output, SpeechGenerated):

@@ -26,8 +26,10 @@ class Resumption:
     """What a new connection needs to resume a Gemini session."""
 
     handle: str | None = None
+    """Kept only while nothing has been sent since. Whether an older one would restore the session
+    as it was or as it ended is unknown, so nobody could tell what to send again."""
     known: Known = field(default_factory=dict)
-    """What the session surely had when it gave out the handle. The rest is sent again."""
+    """What the session had when it gave out the handle."""
     tools: tuple[ToolSpec, ...] = ()
     labels: dict[str, str] = field(default_factory=dict)
     """For each call that has ended, the name under which the model has its result."""

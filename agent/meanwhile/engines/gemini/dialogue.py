@@ -16,6 +16,7 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.cloud import faults
 from meanwhile.engines.cloud.dialogue import (
     CloudConnection,
+    CutOff,
     Dialogue,
     encoded,
     recent,
@@ -48,7 +49,7 @@ class GeminiDialogue(Dialogue):
         self._conn, self._model, self._resumption = conn, model, resumption
         self._known: Known = {}
         self._context = Context(conn, resumption.labels)
-        self._sequence = ReplySequence(conn, self._new_reply, self._known)
+        self._sequence = ReplySequence(conn, self._new_reply, self._known, self._drop_handle)
         self._hearing = Hearing(conn)
         self._past: list[Entry] = []
         self._is_set_up = False
@@ -94,7 +95,8 @@ class GeminiDialogue(Dialogue):
             if self._unasked:
                 self._unasked.withdraw(ids)
         update = message.get("sessionResumptionUpdate") or {}
-        if update.get("resumable") and update.get("newHandle"):
+        is_complete = self._sequence.is_at_rest and not self._context.sent
+        if update.get("resumable") and update.get("newHandle") and is_complete:
             self._resumption.handle, self._resumption.known = update["newHandle"], dict(self._known)
         self.outdated |= "goAway" in message
 
@@ -157,10 +159,11 @@ class GeminiDialogue(Dialogue):
         if not (isinstance(request, Answer) and reply and reply.wanted and not reply.broken):
             self._drop_unasked()
             reply = self._new_reply()
+            reply.is_report = isinstance(request, Report)
             self._ask(self._prompt(request), reply)
-        self._spoken, self._unasked = reply, None
-        (self._known if reply.begun else reply.proves)[request.speech_id] = None
-        reply.claim(request.speech_id)
+        if isinstance(request, Answer):
+            reply.ask_again = self._insist
+        self._claim(reply, request.speech_id)
 
     def end_speech(self, end: EndSpeech) -> None:
         if reply := self._spoken:
@@ -168,6 +171,23 @@ class GeminiDialogue(Dialogue):
             reply.drop()
             if reply.broken and not self._hearing.outcome:
                 self._drop_unasked()  # it answers the cough that broke this speech off
+
+    def _insist(self, speech_id: str) -> None:
+        """With proactive audio the model may decide that it was not being addressed."""
+        if self._hearing.busy:  # no request may be sent in the middle of a turn of the user's
+            self._conn.emit(CutOff(speech_id))
+            return
+        reply = self._new_reply()
+        self._ask(self._prompt(Answer(speech_id)), reply)
+        self._claim(reply, speech_id)
+
+    def _claim(self, reply: Reply, speech_id: str) -> None:
+        self._spoken, self._unasked = reply, None
+        (self._known if reply.begun else reply.proves)[speech_id] = None
+        reply.claim(speech_id)
+
+    def _drop_handle(self) -> None:
+        self._resumption.handle = None
 
     def _setup(self, tools: tuple[ToolSpec, ...]) -> Json:
         handle = self._resumption.handle
@@ -198,7 +218,7 @@ class GeminiDialogue(Dialogue):
         context = self._context
         if isinstance(request, Report) and context.can_prompt(request):
             self._send_turns()
-            scheduling = "INTERRUPT" if self._sequence.flowing else "WHEN_IDLE"
+            scheduling = "INTERRUPT" if self._sequence.turn_is_open else "WHEN_IDLE"
             told = {result.call_id: scheduling for result in request.results}
             return tool_response(context.take_responses(told))
         for result in request.results if isinstance(request, Report) else ():

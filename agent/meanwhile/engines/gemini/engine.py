@@ -2,7 +2,7 @@ from urllib.parse import urlsplit
 
 from meanwhile.engines.cloud.dialogue import CloudConnection, Dialogue
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
-from meanwhile.engines.cloud.engine import CloudEngine
+from meanwhile.engines.cloud.engine import CloudEngine, unusable_model
 from meanwhile.engines.cloud.timeouts import Timeouts
 from meanwhile.engines.gemini.context import Resumption
 from meanwhile.engines.gemini.dialogue import GeminiDialogue
@@ -26,6 +26,7 @@ class GeminiEngine(CloudEngine):
     ) -> None:
         super().__init__(speech, timeouts)
         name = model or default_model("gemini") or ""
+        self._model_name = name
         self._model = name if "/" in name else f"models/{name}"
         self._address = url or _DEFAULT_URL
         self._resumption = Resumption()
@@ -35,6 +36,9 @@ class GeminiEngine(CloudEngine):
         super().forget()
 
     def _find_endpoint(self) -> Endpoint:
+        if "extended-thinking" in self._model_name:
+            why = "cannot be told to keep a tool's result until you are free to hear it"
+            raise unusable_model(self._model_name, why, "gemini")
         url = socket_url(self._address, _DEFAULT_URL)
         at_google = urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
         return Endpoint.find(url, "GEMINI_API_KEY", needs_key=at_google)

@@ -10,7 +10,7 @@ class Hearing:
     """Gathers the fragments of a turn's transcript, which may come in any order and never end."""
 
     def __init__(self, conn: CloudConnection) -> None:
-        self._busy = False
+        self.busy = False
         self.seconds = 0.0
         self._conn = conn
         self._alarm = conn.new_alarm()
@@ -21,8 +21,8 @@ class Hearing:
 
     def begin_turn(self, turn: int) -> None:
         self._alarm.clear()
-        self._text = self._earlier_text = self._text if self._busy else ""
-        self._turn, self.seconds, self._reply, self._busy = turn, 0.0, None, True
+        self._text = self._earlier_text = self._text if self.busy else ""
+        self._turn, self.seconds, self._reply, self.busy = turn, 0.0, None, True
 
     def end_turn(self, reply: Reply) -> None:
         self._reply, reply.changed = reply, self._review
@@ -32,7 +32,7 @@ class Hearing:
         self._text += fragment.get("text") or ""
         if not self._reply:
             return
-        if self._busy and fragment.get("finished") and not self._may_go_on:
+        if self.busy and fragment.get("finished") and not self._may_go_on:
             self._settle()
         else:
             self._review()
@@ -43,9 +43,9 @@ class Hearing:
 
     def _review(self) -> None:
         timeouts, reply = self._conn.timeouts, self._reply
-        if not reply or (self.outcome and not self._busy):
+        if not reply or (self.outcome and not self.busy):
             return
-        if not self._busy:
+        if not self.busy:
             self._alarm.set(timeouts.straggler, self._think_again)
             return
         if self._may_go_on:
@@ -65,7 +65,7 @@ class Hearing:
         if words and self._text == self._earlier_text:
             self._reply.drop()  # it answers a cough that followed the words
         self.outcome = words or (None if self._reply.has_content else "")
-        self._text, self._busy = "", False
+        self._text, self.busy = "", False
         self._conn.emit(Transcribed(self._turn, self.outcome))
 
     def _think_again(self) -> None:

@@ -23,6 +23,9 @@ class Reply:
         self.wanted = True
         self.begun = self.made = self.broken = False
         self.has_audio = self.has_text = self.has_calls = False
+        self.is_report = False
+        self.ask_again: Callable[[str], None] | None = None
+        """Takes over its speech, by the id, if the model chooses to say nothing."""
         self.failure: str | None = None
         self.proves: Known = {}
         """What was sent ahead of it, and so has arrived if it begins."""
@@ -36,6 +39,8 @@ class Reply:
         return self.has_audio or self.has_text or self.has_calls
 
     def add(self, piece: Piece) -> None:
+        if self.is_report and self.has_calls and not self.has_audio and not isinstance(piece, dict):
+            return  # filler for the new call, which would count as the result if it were played
         self.has_text |= isinstance(piece, str)
         self.has_audio |= isinstance(piece, Sound)
         self.has_calls |= isinstance(piece, dict)
@@ -94,5 +99,7 @@ class Reply:
         elif self.failure and not self.has_content:
             reason = f"could not reply ({self.failure}). Ask again."
             self._conn.emit(SpeechFailed(self.speech_id, reason))
+        elif self.ask_again and not self.has_content:
+            self.ask_again(self.speech_id)
         else:
             self._conn.emit(SpeechGenerated(self.speech_id))

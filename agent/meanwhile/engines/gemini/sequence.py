@@ -15,20 +15,38 @@ from meanwhile.engines.gemini.context import Known
 from meanwhile.engines.gemini.reply import Piece, Reply
 
 RATE = 24_000
+GRACES_FOR_AUDIO = 3
+"""Speech that follows a call begins with thoughts or its transcript, and its audio comes later."""
 _HARMLESS_ENDS = (None, "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT")
 
 
 class ReplySequence:
     """Works out which request the server's output answers, since Gemini's replies have no ids."""
 
-    def __init__(self, conn: CloudConnection, new_reply: Callable[[], Reply], known: Known) -> None:
+    def __init__(
+        self,
+        conn: CloudConnection,
+        new_reply: Callable[[], Reply],
+        known: Known,
+        sending: Callable[[], None],
+    ) -> None:
         self.flowing: Reply | None = None
-        self._conn, self._new_reply, self._known = conn, new_reply, known
+        self._conn, self._new_reply, self._known, self._sending = conn, new_reply, known, sending
+        self._awaits_end_of_calls = self._left_open = False
         self._outgoing: deque[tuple[Json, Reply | None]] = deque()
         self._awaited: Reply | None = None
         self._latest: Reply | None = None
         self._overtaken = self._generated = self._interrupted = False
         self._begin_alarm, self._end_alarm = conn.new_alarm(), conn.new_alarm()
+
+    @property
+    def turn_is_open(self) -> bool:
+        """The server has not ended its turn, so the model may have more to say in it."""
+        return self.flowing is not None or self._left_open
+
+    @property
+    def is_at_rest(self) -> bool:
+        return not (self.turn_is_open or self._awaited or self._outgoing)
 
     def send(self, message: Json, reply: Reply | None = None) -> None:
         """`reply` is for a message that the model answers."""
@@ -44,6 +62,7 @@ class ReplySequence:
     def take_calls(self, calls: list[Json]) -> None:
         self._add(list(calls))
         # Some servers end a turn of calls only once they have the results.
+        self._awaits_end_of_calls = True
         self._end_alarm.set(self._conn.timeouts.grace, self._end_flowing)
 
     def take_content(self, content: Json) -> None:
@@ -52,6 +71,8 @@ class ReplySequence:
             self._add(list(sounds))
         if text := (content.get("outputTranscription") or {}).get("text"):
             self._take_text(text)
+        if (parts or text) and self.flowing and self._awaits_end_of_calls and not self._generated:
+            self._end_alarm.set(self._conn.timeouts.grace * GRACES_FOR_AUDIO, self._end_flowing)
         if content.get("interrupted"):
             self._take_interruption()
         if content.get("generationComplete") and (self.flowing or self._awaited):
@@ -65,6 +86,7 @@ class ReplySequence:
         is_next = self._generated and self._awaited
         reply = self.flowing if self.flowing and not is_next else self._begin()
         if not self._generated:
+            self._awaits_end_of_calls = False
             self._end_alarm.clear()
         for piece in pieces:
             reply.add(piece)
@@ -86,7 +108,7 @@ class ReplySequence:
             self._stop_awaiting()
 
     def _take_end(self, reason: str | None) -> None:
-        interrupted, self._interrupted = self._interrupted, False
+        interrupted, self._interrupted, self._left_open = self._interrupted, False, False
         failure = None if reason in _HARMLESS_ENDS else str(reason).lower().replace("_", " ")
         if reply := self.flowing or (self._begin() if failure and self._awaited else None):
             reply.failure, self.flowing = failure, None
@@ -109,6 +131,7 @@ class ReplySequence:
         self.flowing = self._latest = reply
         self._awaited = None
         self._overtaken = self._generated = self._interrupted = False
+        self._awaits_end_of_calls = self._left_open = False
         self._known.update(reply.proves)
         reply.begun = True
         if earlier:
@@ -120,6 +143,7 @@ class ReplySequence:
     def _end_flowing(self) -> None:
         reply, self.flowing = self.flowing, None
         if reply:
+            self._left_open = True
             reply.finish()
 
     def _stop_awaiting(self) -> None:
@@ -137,6 +161,7 @@ class ReplySequence:
                 self.overtake()
                 return
             self._outgoing.popleft()
+            self._sending()
             self._conn.socket.send(message)
             if reply:
                 self._awaited = reply

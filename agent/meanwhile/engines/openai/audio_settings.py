@@ -3,16 +3,20 @@
 import os
 
 from meanwhile.engines.cloud.json_socket import Json
-from meanwhile.engines.openai.hearing import SILENCE_MS
-from meanwhile.engines.openai.protocol import RATE
-from meanwhile.engines.options import SpeechChoices
+from meanwhile.engines.openai.protocol import RATE, ServerError
+from meanwhile.engines.options import VOICES, SpeechChoices
 
 TRANSCRIBER = "gpt-transcribe"
+TRANSCRIBER_VARIABLE = "MEANWHILE_OPENAI_TRANSCRIBER"
+SILENCE_MS = 500
+"""The server ends a turn after this much. The local detector waits a little longer."""
 FASTEST = 1.5
 _TAKE_A_LIST_OF_LANGUAGES = (TRANSCRIBER, "gpt-live-transcribe")
+_TAKE_ONE_LANGUAGE = ("whisper", "gpt-4o")
 
 
-def audio_settings(choices: SpeechChoices, default_voice: str | None) -> Json:
+def audio_settings(choices: SpeechChoices, *, is_openais: bool) -> Json:
+    default_voice = VOICES["openai"][0] if is_openais else None
     pcm = {"type": "audio/pcm", "rate": RATE}
     output: Json = {"format": pcm}
     if voice := choices.voice or os.environ.get("MEANWHILE_OPENAI_VOICE") or default_voice:
@@ -22,7 +26,7 @@ def audio_settings(choices: SpeechChoices, default_voice: str | None) -> Json:
     return {
         "input": {
             "format": pcm,
-            "transcription": _transcription(choices.language),
+            "transcription": _transcription(choices.language, is_openais),
             # The conductor decides who speaks, and whether a sound was an interruption.
             "turn_detection": {
                 "type": "server_vad",
@@ -35,8 +39,29 @@ def audio_settings(choices: SpeechChoices, default_voice: str | None) -> Json:
     }
 
 
-def _transcription(language: str) -> Json:
-    model = os.environ.get("MEANWHILE_OPENAI_TRANSCRIBER", TRANSCRIBER)
-    if model in _TAKE_A_LIST_OF_LANGUAGES:
+def transcription_fault(error: ServerError) -> str:
+    """What failed, what it costs the user, and the remedy. It follows the server's name."""
+    cost = 'so spoken approvals and orders such as "stop" do not work.'
+    if "DeploymentNotFound" in error.names:
+        return (
+            f"has no deployment named {_transcriber()} to transcribe your speech, {cost} "
+            f"Deploy a transcription model, and set {TRANSCRIBER_VARIABLE} to its name."
+        )
+    return (
+        f"could not transcribe your speech with {_transcriber()}, {cost} Check the account's "
+        f"limits for that model, or name another in {TRANSCRIBER_VARIABLE}. "
+        f"It said: {error.message}"
+    )
+
+
+def _transcriber() -> str:
+    return os.environ.get(TRANSCRIBER_VARIABLE) or TRANSCRIBER
+
+
+def _transcription(language: str, is_openais: bool) -> Json:
+    model = _transcriber()
+    if any(family in model for family in _TAKE_A_LIST_OF_LANGUAGES):
         return {"model": model, "languages": [language]}
+    if is_openais and not any(family in model for family in _TAKE_ONE_LANGUAGE):
+        return {"model": model}  # a deployment's name need not show which field its model takes
     return {"model": model, "language": language}

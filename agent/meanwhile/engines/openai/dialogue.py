@@ -18,7 +18,6 @@ from meanwhile.engines.openai.hearing import Hearing
 from meanwhile.engines.openai.items import Items, ServerQuirks
 from meanwhile.engines.openai.protocol import EventSender, ServerError
 from meanwhile.engines.openai.responses import Responses
-from meanwhile.engines.options import VOICES
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +35,7 @@ class OpenAIDialogue(Dialogue):
 
     def __init__(self, conn: CloudConnection, quirks: ServerQuirks) -> None:
         self._conn = conn
-        self._audio = audio_settings(
-            conn.choices, VOICES["openai"][0] if quirks.is_openais else None
-        )
+        self._audio = audio_settings(conn.choices, is_openais=quirks.is_openais)
         self._instructions = conn.instructions
         self._sender = EventSender(conn.socket)
         self._items = Items(conn, self._sender, quirks)
@@ -127,7 +124,7 @@ class OpenAIDialogue(Dialogue):
                 "tool_choice": "auto" if request.allow_calls else "none",
             }
         self._own_speech.add(request.speech_id)
-        self._responses.request(request.speech_id, options)
+        self._responses.request(request.speech_id, options, is_report=isinstance(request, Report))
 
     def end_speech(self, end: EndSpeech) -> None:
         self._responses.end(end)

@@ -1,10 +1,11 @@
 """Where an OpenAI Realtime server is, and how it is given the key."""
 
+import re
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from meanwhile.engines.cloud.dialogue import CloudConnection, Dialogue
 from meanwhile.engines.cloud.endpoint import Endpoint, socket_url
-from meanwhile.engines.cloud.engine import CloudEngine
+from meanwhile.engines.cloud.engine import CloudEngine, unusable_model
 from meanwhile.engines.cloud.timeouts import Timeouts
 from meanwhile.engines.openai.dialogue import OpenAIDialogue
 from meanwhile.engines.openai.items import ServerQuirks
@@ -13,6 +14,10 @@ from meanwhile.system.errors import MeanwhileError
 
 _DEFAULT_URL = default_url("openai") or ""
 _AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn")
+_UNUSABLE_MODELS = {
+    r"transcribe|whisper": "only transcribes",
+    r"^gpt-live-": "speaks OpenAI's Live protocol, and Meanwhile speaks Realtime",
+}
 
 
 class OpenAIEngine(CloudEngine):
@@ -32,6 +37,10 @@ class OpenAIEngine(CloudEngine):
 
     def _find_endpoint(self) -> Endpoint:
         url = realtime_url(self._address, self._model)
+        self._model_name = parse_qs(urlsplit(url).query)["model"][0]
+        for pattern, why in _UNUSABLE_MODELS.items():
+            if re.search(pattern, self._model_name):
+                raise unusable_model(self._model_name, why, "openai")
         at_openai = urlsplit(url).hostname == urlsplit(_DEFAULT_URL).hostname
         self._quirks.is_openais = at_openai or is_azure(url)
         if is_azure(url):

@@ -7,21 +7,21 @@
 | ended a turn well before that                | wait a moment: it may have split it   |
 | heard nothing, or is still hearing speech    | pad with silence, wait, then commit   |
 | committed audio, and sends no transcript     | the model answers without one         |
+| failed to transcribe any part of the turn    | the same; the user is told why, once  |
 """
 
 from collections.abc import Callable
 
 from meanwhile.core.conductor.facts import Transcribed
-from meanwhile.core.events import UserSaid
+from meanwhile.core.events import Problem, ProblemSolved, UserSaid
 from meanwhile.core.sound import MICROPHONE_RATE, Sound
 from meanwhile.engines.cloud.dialogue import CloudConnection, encoded
 from meanwhile.engines.cloud.json_socket import Json
 from meanwhile.engines.cloud.timeouts import after_upload
+from meanwhile.engines.openai.audio_settings import SILENCE_MS, transcription_fault
 from meanwhile.engines.openai.items import ServerQuirks
-from meanwhile.engines.openai.protocol import BYTES_PER_MS, RATE, EventSender
+from meanwhile.engines.openai.protocol import BYTES_PER_MS, RATE, EventSender, ServerError
 
-SILENCE_MS = 500
-"""The server ends a turn after this much. The local detector waits a little longer."""
 NEAR_THE_END_MS = 800
 _UNNAMED = ""
 """Stands for the turn's item until the server names it, which some do only with the transcript."""
@@ -43,6 +43,7 @@ class Hearing:
         self._start_model, self._model_started = start_model, False
         self._alarm = conn.new_alarm()
         self._turn = 0
+        self._part_failed = False
         self._user_speaks = self._server_hears = self._committed = self._waited = False
         self._sent_ms = self._began_ms = self._ended_ms = 0.0
         self._server_ended_ms = float("-inf")
@@ -87,12 +88,25 @@ class Hearing:
                 self._expect(item_id)
                 self._waited |= self._committed
             case "completed":
+                self._note_success()
                 self._take_transcript(item_id, (event.get("transcript") or "").strip())
             case "failed":
+                self._part_failed |= item_id not in self._finished
+                self._note_failure(ServerError.read(event.get("error")))
                 self._take_transcript(item_id, None)
             case _:
                 return
         self._review()
+
+    def _note_failure(self, error: ServerError) -> None:
+        if not self._quirks.transcriber_fails:
+            self._quirks.transcriber_fails = True
+            self._conn.emit(Problem(source="recogniser", message=transcription_fault(error)))
+
+    def _note_success(self) -> None:
+        if self._quirks.transcriber_fails:
+            self._quirks.transcriber_fails = False
+            self._conn.emit(ProblemSolved(source="recogniser"))
 
     def _append(self, pcm: bytes) -> None:
         if pcm:
@@ -158,6 +172,8 @@ class Hearing:
     def _settle(self) -> None:
         self._alarm.clear()
         words, texts, self._texts, self._awaited = self._words, self._texts, {}, set()
+        if self._part_failed:  # the rest may mean the opposite, as "yes" does without "but later"
+            words, self._part_failed = "", False
         self._finished |= texts.keys() - {_UNNAMED}
         for item_id, text in texts.items():
             if text == "" and item_id != _UNNAMED:

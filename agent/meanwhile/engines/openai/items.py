@@ -24,6 +24,8 @@ class ServerQuirks:
 
     takes_made_up_calls: bool = True
     transcribes: bool = True
+    transcriber_fails: bool = False
+    """The user has been told so."""
     is_openais: bool = False
     """Its model hears audio. Another maker's may read the transcript, and has other voices."""
 

@@ -27,6 +27,9 @@ class _Response:
     options: Json = field(default_factory=dict)
     tag: str = ""
     """What the server is asked to repeat, to show which request it answers."""
+    is_report: bool = False
+    filler: set[str] = field(default_factory=set)
+    """Items of a report that only announce a call. If played, they would count as the result."""
     wanted: bool = True
     retries: int = 0
     event_id: str = ""
@@ -58,14 +61,14 @@ class Responses:
         self._echoes_metadata = self._resting = False
         self._rest, self._watchdog = conn.new_alarm(), conn.new_alarm()
 
-    def request(self, speech_id: str, options: Json) -> None:
+    def request(self, speech_id: str, options: Json, *, is_report: bool) -> None:
         """With no `options`, it asks for an answer to the conversation."""
         if self._unasked and not options:
             self._current, self._unasked.speech_id = self._unasked, speech_id
             self._release_held()
         else:
             self.drop_unasked()
-            self._current = self._waiting = _Response(speech_id, options)
+            self._current = self._waiting = _Response(speech_id, options, is_report=is_report)
         self._advance()
 
     def ask_ahead(self) -> None:
@@ -196,9 +199,13 @@ class Responses:
 
     def _take_output(self, response: _Response, kind: str, event: Json) -> None:
         item_id, speech_id = event.get("item_id") or "", response.speech_id
+        if item_id in response.filler:
+            return
         match kind.removeprefix("response.").removeprefix("output_"):
             case "item.added" if (item := event["item"]).get("id") not in response.audio:
                 response.leftovers.add(item["id"])
+                if response.is_report and item.get("phase") == "commentary":
+                    response.filler.add(item["id"])
             case "item.done":
                 self._take_item(response, event["item"])
             case "audio.delta" if response.wanted:
@@ -219,7 +226,7 @@ class Responses:
         item_id = item.get("id") or ""
         if item.get("type") == "function_call":
             self._take_call(response, item)
-        elif response.wanted and not {item_id, ""} & response.transcribed:
+        elif response.wanted and not {item_id, ""} & (response.transcribed | response.filler):
             parts = item.get("content") or []
             if text := "".join(part.get("transcript") or part.get("text") or "" for part in parts):
                 self._take_text(response, item_id, text)

@@ -2,7 +2,9 @@
 
 import pytest
 
-from meanwhile import UserSaid
+from meanwhile import ToolReplyUpdated, UserSaid
+from meanwhile.core import prompts
+from meanwhile.core.conductor.conductor import SILENT
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.gemini.schema import declaration
 from tests.conformance.rig import call, calling
@@ -39,6 +41,7 @@ async def test_a_withdrawn_call_runs_on_and_its_result_is_told(rig):
 
 
 async def test_go_away_resumes_with_the_newest_handle_and_repeats_nothing(rig):
+    rig.server.gives_handles = True
     await chat(rig, "cats", "dogs")
     newest = list(rig.server.handles)[-1]
     rig.server.session.send({"goAway": {"timeLeft": "50s"}})
@@ -62,7 +65,9 @@ async def test_go_away_waits_for_the_speech_to_end(rig):
     assert {"activityEnd": {}} in rig.server.sessions[0].of_type("realtimeInput")
 
 
-async def test_what_an_old_handle_lacks_is_sent_as_text(rig):
+@pytest.mark.parametrize("after_first_turn", [False, True])
+async def test_a_handle_that_turns_have_followed_is_not_used(rig, after_first_turn):
+    rig.server.gives_handles = after_first_turn
     await chat(rig, "cats")
     rig.server.gives_handles = False
     await chat(rig, "dogs")
@@ -70,7 +75,53 @@ async def test_what_an_old_handle_lacks_is_sent_as_text(rig):
     assert [text for _, text in await rig.model_knows()] == [
         *("cats", "About cats.", "dogs", "About dogs.")
     ]
-    assert rig.server.session.setup["sessionResumption"]
+    assert rig.server.handles
+    assert rig.server.session.setup["sessionResumption"] == {}
+
+
+FILLER = "Please hold on, I am searching."
+
+
+@pytest.mark.parametrize(
+    ("grace", "delays"),
+    [(1, (0.67, 1.25)), (0.01, (30, 30))],
+    ids=["as recorded", "after the turn was given up"],
+)
+async def test_filler_that_follows_a_call_is_not_taken_for_its_result(grace, delays):
+    async with cloud_rig("gemini", grace=grace) as rig:
+        rig.server.filler_delays = delays
+        rig.types("Add them", calling(ADD, text=FILLER))
+        await rig.settles()
+        assert rig.trace == ["started add", *told("add")]
+        assert of_type(rig.events, ToolReplyUpdated)[-1].text == rig.said[-1] == "The sum is 5."
+
+
+async def test_filler_for_a_further_call_is_not_taken_for_the_first_result(rig):
+    rig.server.filler_delays = (0, 0)
+    rig.model.reports.append(calling(call("look_up"), text=FILLER))
+    rig.types("Add them", calling(ADD))
+    await rig.sees("done look_up")
+    await rig.settles()
+    heard = " ".join(rig.said)
+    assert (heard.count("The sum is 5."), FILLER in heard) == (1, False)
+
+
+@pytest.mark.parametrize("spoken", [False, True])
+async def test_a_model_that_chooses_not_to_answer_is_asked_once_more(rig, spoken):
+    rig.model.answers.extend([Reply(""), Reply("Hello.")])
+    await rig.says("Hello") if spoken else rig.types("Hello")
+    await rig.settles()
+    assert (rig.said, problems(rig)) == (["Hello."], [])
+    assert rig.model.seen[-1][-1] == ("note", prompts.app_note(prompts.ANSWER_NOW))
+
+
+async def test_a_model_that_never_begins_a_reply_is_reported():
+    async with cloud_rig("gemini", reaction=1) as rig:
+        await chat(rig, "cats")
+        rig.server.session.handle = lambda message: None
+        rig.types("Hello")
+        await rig.until(lambda: problems(rig))
+        assert problems(rig) == [SILENT]
 
 
 @pytest.mark.parametrize(

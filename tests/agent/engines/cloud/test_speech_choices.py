@@ -32,13 +32,22 @@ def test_the_setting_goes_before_the_variable_and_that_before_the_default(
     chosen, sent, monkeypatch
 ):
     monkeypatch.setenv("MEANWHILE_OPENAI_VOICE", "custom")
-    assert audio_settings(SpeechChoices(voice=chosen), "marin")["output"]["voice"] == sent
+    assert audio_settings(SpeechChoices(voice=chosen), is_openais=True)["output"]["voice"] == sent
 
 
-def test_an_older_transcriber_gets_one_language(monkeypatch):
-    monkeypatch.setenv("MEANWHILE_OPENAI_TRANSCRIBER", "whisper-1")
-    transcription = audio_settings(SpeechChoices("fr"), None)["input"]["transcription"]
-    assert transcription == {"model": "whisper-1", "language": "fr"}
+@pytest.mark.parametrize(
+    ("name", "is_openais", "hint"),
+    [
+        ("whisper-1", True, {"language": "fr"}),
+        ("prod-gpt-transcribe", True, {"languages": ["fr"]}),
+        ("my-deployment", True, {}),
+        ("parakeet", False, {"language": "fr"}),
+    ],
+)
+def test_a_transcriber_gets_only_a_hint_that_it_takes(name, is_openais, hint, monkeypatch):
+    monkeypatch.setenv("MEANWHILE_OPENAI_TRANSCRIBER", name)
+    settings = audio_settings(SpeechChoices("fr"), is_openais=is_openais)
+    assert settings["input"]["transcription"] == {"model": name, **hint}
 
 
 async def test_gemini_gets_the_language_and_the_voice():
