@@ -7,10 +7,11 @@ from meanwhile.core.bus import EventBus
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.models import store
 from meanwhile.engines.probe import EngineProbe
+from meanwhile.session.engine_check import EngineCheck
 from meanwhile.system.errors import MeanwhileError
 from meanwhile_app.cli.plugins import checked, how_to_allow
 from meanwhile_app.config.options import Options
-from meanwhile_app.host.terminal import Printer, run_printing, show
+from meanwhile_app.host.terminal import Printer, run_printing, show, warn
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_app.wiring.download_size import needed_models
 
@@ -54,15 +55,30 @@ class _Checks:
         return all_there
 
     async def _check_engine(self, name: str, tools: tuple[ToolSpec, ...], bus: EventBus) -> None:
+        assembly, passed = self._assembly, True
+        language = assembly.settings.speech.language
+        check = EngineCheck(assembly.engine(), assembly.instructions, language, bus.dispatch)
+        warn(f"Holding a short conversation with the {name} engine. None of your tools will run.")
+        async with aclosing(check.run()) as results:
+            async for result in results:
+                self._tell(result.ok, f"engine {name}, {result.step}", result.detail)
+                passed &= result.ok
+        if passed and name != "local":
+            await self._check_tools_are_taken(name, tools, bus)
+
+    async def _check_tools_are_taken(
+        self, name: str, tools: tuple[ToolSpec, ...], bus: EventBus
+    ) -> None:
+        """A service refuses the whole session if it dislikes one tool's name or schema."""
         probe = EngineProbe(self._assembly.engine(), self._assembly.instructions, bus.dispatch)
         try:
             async with aclosing(probe):
                 await probe.start(tools)
                 await probe.route("Hello.")
         except MeanwhileError as error:
-            self._tell(False, "engine", f"{name}: {error}")
+            self._tell(False, f"engine {name}, your tools", str(error))
         else:
-            self._tell(True, "engine", f"{name} answers.")
+            self._tell(True, f"engine {name}, your tools", f"The server accepts all {len(tools)}.")
 
     def _tell(self, ok: bool, subject: str, detail: str) -> None:
         self.all_ok &= ok
