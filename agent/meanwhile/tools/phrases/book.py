@@ -1,20 +1,25 @@
 """Sentences that call a tool with no model. docs/plugins/phrases.md describes the rules."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import product
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.spoken import words
 from meanwhile.spoken.words import Word
-from meanwhile.tools.phrases import slots
+from meanwhile.tools.phrases import doubts, slots
 from meanwhile.tools.phrases.schemas import fields, is_composed
 from meanwhile.tools.phrases.templates import Spans, Template, template
 
 MAX_WORDS = 200
+MAX_CHARACTERS = 2_000
 MAX_PARTS = 8
+MAX_POLITE_PHRASES = 6
+TYPED_SLOT_WORDS = 40
+"""The most words in a number, a time, or any other slot that is not free text."""
 SHORT_SLOT_WORDS = 3
 
 logger = logging.getLogger(__name__)
@@ -33,6 +38,8 @@ class _Phrase:
     template: Template
     fixed: dict[str, Any]
     vocabularies: dict[str, frozenset[str]]
+    longest: dict[str, int]
+    """The most words in each slot that is not free text."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +47,20 @@ class _Reading:
     match: Match
     free_words: int
     """How many words went into slots that would have taken any."""
-    literal_letters: int
     slot_ends: tuple[int, ...]
     is_whole: bool
     """No required argument is missing."""
     is_open: bool
     """It ends in a slot that could take more words."""
+    free_slots: tuple[doubts.Slot, ...]
+    fixed_text: str
+    is_sure: bool = False
+    """Nothing suggests that the sentence means something else."""
 
     @property
     def merit(self) -> tuple[object, ...]:
         # In "add go to town to my list", the item is the longer choice.
-        return -self.free_words, self.is_whole, self.literal_letters, self.slot_ends
+        return -self.free_words, self.is_whole, len(self.fixed_text), self.slot_ends
 
 
 def check_phrases(spec: ToolSpec) -> None:
@@ -64,40 +74,35 @@ class PhraseBook:
 
     def __init__(self, specs: Iterable[ToolSpec]) -> None:
         self._phrases: list[_Phrase] = []
-        for spec in specs:
-            for source, fixed in () if spec.hidden else spec.phrases:
+        offered = [spec for spec in specs if not spec.hidden]
+        for spec in offered:
+            for source, fixed in spec.phrases:
                 try:
                     self._phrases.append(_phrase(spec, source, fixed))
                 except ValueError as error:
                     logger.warning("%s", error)
+        # A description begins with a verb, so this covers the tools that have no phrases.
+        verbs = {word for spec in offered for word in words.plain(spec.description).split()[:1]}
+        verbs.update(*(phrase.template.first_words for phrase in self._phrases))
+        self._verbs = frozenset(filter(doubts.can_begin_request, verbs))
 
     def match(self, text: str) -> Match | None:
         """The call that the whole of `text` asks for. It may lack a required argument."""
         reading = self._best(text)
-        return reading.match if reading else None
+        return reading.match if reading and reading.is_sure else None
 
     def match_all(self, text: str) -> list[Match]:
         """The same, where `text` may be several phrases joined by "and"."""
-        return [reading.match for reading in self._several(text, MAX_PARTS)]
+        if _is_too_long(text):
+            return []
+        joints = [joint.span() for joint in islice(words.JOINT.finditer(text), MAX_PARTS - 1)]
+        readings = _several(text, 0, joints, cache(self._best))
+        return [each.match for each in readings] if all(each.is_sure for each in readings) else []
 
     def is_complete(self, text: str) -> bool:
         """Whether `text` is a phrase that lacks nothing and does not end in free text."""
         reading = self._best(text)
-        return reading is not None and reading.is_whole and not reading.is_open
-
-    def _several(self, text: str, most: int) -> list[_Reading]:
-        whole = self._best(text)
-        if (whole and not whole.free_words) or words.negated(text):
-            return [whole] if whole else []
-        for joint in list(words.JOINT.finditer(text))[: most - 1]:
-            first = self._best(text[: joint.start()])
-            if first and (rest := self._several(text[joint.end() :], most - 1)):
-                # "Note that I must call Tom and open the shop" is one note.
-                is_one = whole and first.is_open and rest[0].free_words
-                if not is_one and all(reading.is_whole for reading in (first, *rest)):
-                    return [first, *rest]
-                break
-        return [whole] if whole else []
+        return reading is not None and reading.is_sure and reading.is_whole and not reading.is_open
 
     def _best(self, text: str) -> _Reading | None:
         """Each tool's reading with least free text, and of those the one with most fixed text."""
@@ -105,17 +110,29 @@ class PhraseBook:
         by_tool: dict[str, _Reading] = {}
         for reading in readings:
             by_tool.setdefault(reading.match.name, reading)
-        return max(by_tool.values(), key=lambda reading: reading.literal_letters, default=None)
+        best = max(by_tool.values(), key=lambda reading: len(reading.fixed_text), default=None)
+        # Doubt comes last, or a worse reading would win in place of the doubtful one.
+        return best and replace(best, is_sure=not self._is_doubtful(best, text))
+
+    def _is_doubtful(self, reading: _Reading, text: str) -> bool:
+        return any(
+            doubts.means_more(slot)
+            or doubts.holds_request(slot.said, self._verbs)
+            or doubts.only_wonders(text, reading.fixed_text)
+            for slot in reading.free_slots
+        )
 
     def _readings(self, text: str) -> Iterator[_Reading]:
-        heard = words.words_of(text)
-        if len(heard) > MAX_WORDS:
+        if _is_too_long(text):
             return
         negated = words.negated(text)
-        for spelling in words.spellings(heard):
+        for spelling in words.spellings(words.words_of(text)):
             whole = words.joined(spelling)
             likely = [phrase for phrase in self._phrases if phrase.template.may_fit(whole)]
-            for start, end in product(words.starts(spelling), words.ends(spelling)):
+            starts, ends = words.starts(spelling), words.ends(spelling)
+            if len(starts) + len(ends) - 2 > MAX_POLITE_PHRASES:
+                return
+            for start, end in product(starts, ends):
                 core = spelling[start:end]
                 for phrase, spans in _fitting(likely, words.joined(core)):
                     if negated and not words.negated(_without(core, spans)):
@@ -125,9 +142,31 @@ class PhraseBook:
                         yield reading
 
 
+def _is_too_long(text: str) -> bool:
+    return len(text) > MAX_CHARACTERS or len(words.words_of(text)) > MAX_WORDS
+
+
+def _several(
+    text: str, start: int, joints: list[tuple[int, int]], best: Callable[[str], _Reading | None]
+) -> list[_Reading]:
+    """The readings of `text` from `start` on, where it may be cut at any of `joints`."""
+    whole = best(text[start:])
+    if (whole and not whole.free_words) or words.negated(text[start:]):
+        return [whole] if whole else []
+    for at, (before, after) in enumerate(joints):
+        first = best(text[start:before])
+        if first and (rest := _several(text, after, joints[at + 1 :], best)):
+            # "Note that I must call Tom and open the shop" may be one note or two requests.
+            may_be_one = whole and first.is_open and rest[0].free_words
+            if not may_be_one and all(reading.is_whole for reading in (first, *rest)):
+                return [first, *rest]
+            return []
+    return [whole] if whole else []
+
+
 def _fitting(phrases: list[_Phrase], sentence: str) -> Iterator[tuple[_Phrase, Spans]]:
     for phrase in phrases if sentence else ():
-        for spans in phrase.template.fits(sentence):
+        for spans in phrase.template.fits(sentence, phrase.longest):
             yield phrase, spans
 
 
@@ -146,7 +185,7 @@ def _phrase(spec: ToolSpec, source: str, fixed: dict[str, Any]) -> _Phrase:
     for name in sorted(parsed.slots):
         if not slots.can_be_said(schemas[name]):
             raise ValueError(f"{problem} {name} is an object, which no words can fill.")
-    for spans in parsed.fits("\0"):
+    for spans in parsed.fits("\0", {}):
         if slots.is_free(schemas[spans[0][0]]) and spans[0][0] not in fixed:
             raise ValueError(f"{problem} it would match every sentence. Add a word to it.")
     vocabularies = {
@@ -155,15 +194,19 @@ def _phrase(spec: ToolSpec, source: str, fixed: dict[str, Any]) -> _Phrase:
         if isinstance(fixed.get(name), list)
     }
     values = {name: value for name, value in fixed.items() if name not in vocabularies}
-    return _Phrase(spec, parsed, values, vocabularies)
+    typed = [name for name in parsed.slots if name in vocabularies or not slots.is_free(schemas[name])]
+    return _Phrase(spec, parsed, values, vocabularies, dict.fromkeys(typed, TYPED_SLOT_WORDS))
 
 
 def _reading(phrase: _Phrase, text: str, core: list[Word], spans: Spans) -> _Reading | None:
     """None if a slot's words do not fit its parameter."""
     schemas = phrase.tool.parameters.get("properties", {})
     arguments, free_words, is_open = dict(phrase.fixed), 0, False
-    for name, start, end in spans:
+    free_slots, all_said = [], []
+    # Typed slots first, as most ways to lay a template over a sentence fail there.
+    for name, start, end in sorted(spans, key=lambda span: span[0] not in phrase.longest):
         said = words.as_written(text, core[start:end])
+        all_said.append(said)
         if vocabulary := phrase.vocabularies.get(name):
             if not slots.keeps_to(said, vocabulary, is_composed(name, schemas[name])):
                 return None
@@ -171,19 +214,24 @@ def _reading(phrase: _Phrase, text: str, core: list[Word], spans: Spans) -> _Rea
         elif slots.is_free(schemas[name]):
             free_words += end - start
             is_open = end == len(core)
+            plain = [word.plain for word in core]
+            free_slots.append(doubts.Slot(name, said, plain[:start], plain[end:]))
             if slots.is_vague(said):
                 continue
         try:
             arguments[name] = slots.read(said, schemas[name])
         except ValueError:
             return None
+    if len(free_slots) < len(spans) and doubts.drops_a_sign(text, all_said):
+        return None
     return _Reading(
         Match(phrase.tool.name, arguments),
         free_words,
-        literal_letters=len(_without(core, spans)),
         slot_ends=tuple(core[end - 1].end for _, _, end in spans),
         is_whole=all(name in arguments for name, _, must in fields(phrase.tool.parameters) if must),
         is_open=is_open,
+        free_slots=tuple(free_slots),
+        fixed_text=_without(core, spans),
     )
 
 

@@ -6,8 +6,9 @@ they were written.
 
 import random
 import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
 from hassil import (
     Alternative,
@@ -24,7 +25,24 @@ from meanwhile.spoken.words import plain_fragment
 
 Spans = tuple[tuple[str, int, int], ...]
 """Each slot's name, its first word, and the word after its last."""
-_Place = tuple[int, Spans]
+MAX_FITS = 400
+"""A template that covers a sentence in more ways than this says nothing sure about it."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """A node of a template's graph: fixed text or a slot, and then any one of `following`."""
+
+    following: "tuple[_Step, ...]"
+    text: str = ""
+    slot: str = ""
+
+
+_END = _Step(())
+
+
+class _TooManyFitsError(Exception):
+    pass
 
 
 class Template:
@@ -46,17 +64,19 @@ class Template:
             else:
                 raise ValueError("<rules> are not supported")
         self._needed = sentence.get_required_clauses({})
+        self._first = _graph(self._root, _END)
+        self.first_words = frozenset(_first_words(self._first))
 
     def may_fit(self, sentence: str) -> bool:
         """A quick test that most templates fail."""
         return all(any(part in sentence for part in clause) for clause in self._needed)
 
-    def fits(self, sentence: str) -> Iterator[Spans]:
-        """Each way in which it covers the whole of `sentence`, which is plain words."""
-        text = f" {sentence} "
-        for position, spans in _walk(self._root, text, (1, ())):
-            if position >= len(text) - 1:
-                yield spans
+    def fits(self, sentence: str, longest: Mapping[str, int]) -> list[Spans]:
+        """Each way in which it covers all of `sentence`, with `longest` words at most in a slot."""
+        try:
+            return _Search(sentence, longest).ways(self._first, 1)
+        except _TooManyFitsError:
+            return []
 
     def sample(self, chance: random.Random, fill: Callable[[str], str]) -> str:
         """One sentence that it stands for. `fill` gives the words for a slot."""
@@ -86,38 +106,77 @@ def _leaves(part: Expression) -> Iterator[Expression]:
         yield part
 
 
-def _walk(part: Expression, text: str, place: _Place) -> list[_Place]:
-    """Every place at which `part` can end, if it begins at `place`."""
-    position, spans = place
+def _graph(part: Expression, then: _Step) -> _Step:
+    """The step that begins `part`, after which comes `then`."""
     if isinstance(part, TextChunk):
-        end = _after(part.text, text, position)
-        return [] if end is None else [(end, spans)]
+        return _Step((then,), text=part.text)
     if isinstance(part, ListReference):
-        start = _after(" ", text, position)
-        if start is None:
-            return []
-        first = text.count(" ", 1, start)
-        gaps = [index for index in range(start, len(text)) if text[index] == " "]
-        return [
-            (gap, (*spans, (part.list_name, first, first + count)))
-            for count, gap in enumerate(gaps, start=1)
-        ]
-    if isinstance(part, Alternative):
-        return [end for item in part.items for end in _walk(item, text, place)]
-    if isinstance(part, Permutation) and part.items:
-        return [
-            end
-            for item, rest in part.iterate_permutations()
-            for middle in _walk(item, text, place)
-            for end in _walk(rest, text, middle)
-        ]
+        return _Step((then,), text=" ", slot=part.list_name)
     assert isinstance(part, Group)
-    places = [place]
-    for item in part.items:
-        places = list(dict.fromkeys(end for each in places for end in _walk(item, text, each)))
-        if not places:
-            break
-    return places
+    items = part.items
+    if isinstance(part, Alternative):
+        return _Step(tuple(_graph(item, then) for item in items))
+    if isinstance(part, Permutation):
+
+        @cache
+        def in_any_order(left: frozenset[int]) -> _Step:
+            firsts = tuple(_graph(items[at], in_any_order(left - {at})) for at in sorted(left))
+            return _Step(firsts) if left else then
+
+        return in_any_order(frozenset(range(len(items))))
+    for item in reversed(items):
+        then = _graph(item, then)
+    return then
+
+
+def _first_words(first: _Step) -> Iterator[str]:
+    waiting, seen = [first], set()
+    while waiting:
+        step = waiting.pop()
+        if step.text.strip():
+            yield step.text.split()[0]
+        elif not step.slot and step not in seen:
+            seen.add(step)
+            waiting += step.following
+
+
+class _Search:
+    """Lays a graph over one sentence. It tries a step once at a position, so its time is linear."""
+
+    def __init__(self, sentence: str, longest: Mapping[str, int]) -> None:
+        self._text, self._longest = f" {sentence} ", longest
+        self._ways: dict[tuple[_Step, int], list[Spans]] = {}
+        self._exits: dict[_Step, list[tuple[int, Spans]]] = {}
+
+    def ways(self, step: _Step, position: int) -> list[Spans]:
+        """Each way from `step` at `position` to the end of the sentence."""
+        if step is _END:
+            return [()] if position >= len(self._text) - 1 else []
+        end = _after(step.text, self._text, position)
+        if end is None:
+            return []
+        if (step, end) not in self._ways:
+            found = self._filled(step, end) if step.slot else self._onward(step, end)
+            if len(found) > MAX_FITS:
+                raise _TooManyFitsError
+            self._ways[step, end] = found
+        return self._ways[step, end]
+
+    def _onward(self, step: _Step, position: int) -> list[Spans]:
+        ways = (way for each in step.following for way in self.ways(each, position))
+        return list(dict.fromkeys(ways))
+
+    def _filled(self, step: _Step, position: int) -> list[Spans]:
+        if step not in self._exits:  # where a slot can end does not depend on where it began
+            gaps = [found.start() for found in re.finditer(" ", self._text)]
+            self._exits[step] = [
+                (end, way) for end in range(1, len(gaps)) for way in self._onward(step, gaps[end])
+            ]
+        first = self._text.count(" ", 1, position)
+        last = first + self._longest.get(step.slot, len(self._text))
+        return [
+            ((step.slot, first, end), *way) for end, way in self._exits[step] if first < end <= last
+        ]
 
 
 def _after(literal: str, text: str, position: int) -> int | None:

@@ -1,9 +1,12 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from meanwhile.spoken import words
+from meanwhile.tools.phrases import templates
 from meanwhile.tools.phrases.book import PhraseBook, check_phrases
 from tests.agent.engines.local.understanding.tools import LIST_ADD, TEXT, TIMER, TOOLS, spec
 
@@ -25,7 +28,9 @@ BOOK = PhraseBook(TOOLS)
         ("turn the living room light off", "light", {"room": "living_room", "on": False}),
         ("add go to town to my to-do list", "list_add", {"items": ["go to town"], "to": "to-do"}),
         ("Add ham, eggs and tea to the list", "list_add", {"items": ["ham", "eggs", "tea"]}),
-        ("add that to my list", "list_add", {}),
+        ("add something to my list", "list_add", {}),
+        ("Can you note that it is late?", "note", {"text": "it is late"}),
+        ("Note that Al rang. He is well", "note", {"text": "Al rang. He is well"}),
         ("Note that Tom has a parcel for me", "note", {"text": "Tom has a parcel for me"}),
         ("Note that it's -5 (or less), thanks.", "note", {"text": "it's -5 (or less)"}),
         ("note ~/my_files/a.txt", "note", {"text": "~/my_files/a.txt"}),
@@ -50,6 +55,7 @@ def test_a_match(text, name, arguments):
         "set a timer for ten bananas",
         "volume to 101",
         "volume to 4.5",
+        "volume to - 10",
         "turn the attic light off",
         "muted",
         "I never know what's the time",
@@ -58,6 +64,17 @@ def test_a_match(text, name, arguments):
         "I don't want tea on the list",
         "Note that I left. No, never mind.",
         "note " + "word " * 500,
+        "add that to my list",
+        "add them all to my list",
+        "add another one to the list",
+        "add the second one to the list",
+        "add the ingredients to my list",
+        "note the hash of that commit",
+        "note what you just said",
+        "note that song we heard",
+        "Note that I won?",
+        "remind me to fix it at 5 pm",
+        "what's the time in that city",
     ],
 )
 def test_no_match(text):
@@ -69,13 +86,43 @@ def test_no_match(text):
     [
         ("Mute and set a timer for one minute.", ["volume", "timer"]),
         ("What's the time in Rome, and then mute. Note that I left", ["clock", "volume", "note"]),
-        ("Note that I must call and add milk to the list", ["note"]),
+        ("Note that I must call and add milk to the list", []),
+        ("Note that I left and then push the branch", []),
+        ("Note that I left, and could you email Bob", []),
+        ("Note that Al and Bo left, with the dog", ["note"]),
+        ("Mute and add it to the list", []),
         ("Mute and sing a song", []),
         ("Don't mute and set a timer for one minute", []),
     ],
 )
 def test_several_phrases_in_one_request(text, names):
     assert [match.name for match in BOOK.match_all(text)] == names
+
+
+def test_a_slot_does_not_swallow_a_request_for_a_tool_with_no_phrases():
+    text = "Note that the build is red and close ticket 12"
+    assert BOOK.match_all(text)
+    assert not PhraseBook([*TOOLS, spec("ticket", "Close a ticket", [], {})]).match_all(text)
+
+
+@pytest.mark.parametrize("filler", ["word", "to", "at five", "to the list on"])
+def test_the_work_of_matching_grows_in_proportion(filler, monkeypatch):
+    def steps(count):
+        tried = Mock(wraps=after)
+        monkeypatch.setattr(templates, "_after", tried)
+        padding = " ".join((filler.split() * count)[:count])
+        for sentence in (f"remind me to {padding}", f"add {padding} to my big list"):
+            assert BOOK.match_all(sentence)
+        return tried.call_count
+
+    after = templates._after
+    assert steps(180) < 4.5 * steps(45)
+
+
+def test_a_huge_line_is_not_even_split_into_words(monkeypatch):
+    monkeypatch.setattr(words, "words_of", Mock(side_effect=AssertionError))
+    text = "mute then " * 50_000
+    assert (BOOK.match_all(text), BOOK.is_complete(text)) == ([], False)
 
 
 def test_a_complete_phrase_lacks_nothing_and_ends_in_no_free_text():
