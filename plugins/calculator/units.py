@@ -1,45 +1,27 @@
 """Converting between units of measurement."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
 from decimal import Decimal
-from functools import cache
-from typing import Annotated, Any
-
-from pydantic import Field
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
 
 from meanwhile import MeanwhileError, Tools
 from meanwhile.spoken import with_digits
 
-from .arithmetic import NUMBER, spoken
+from .unit_names import bits_or_bytes, registry, unit_named
+from .values import spoken
 
 tools = Tools()
 
-# How people say a unit, and how pint spells it.
-UNIT_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-    (r"^(?:an?|of an?|the) |\.", ""),
-    (r"^(?:degrees? |° ?)?(?:c|celsius|centigrade)$", "degC"),
-    (r"^(?:degrees? |° ?)?(?:f|fahrenheit)$", "degF"),
-    (r"^(?:degrees? )?(?:k|kelvins?)$", "kelvin"),
-    (r"^°$", "degrees"),
-    (r"^kilos?$", "kg"),
-    (r"^(?:kmh|km/h)$", "kph"),
-    (r"^([kmgt])b$", lambda found: found[1].upper().replace("K", "k") + "B"),
-    (r"^(?:k?cal|(?:kilo)?calories?)$", "kilocalorie"),
-    (r"^kw(h?)$", r"kW\1"),
-    (r"\bfl oz\b", "fluid ounce"),
-    (r"^(?:uk|british) ", "imperial "),
-    (r"^(?:us|american) ", ""),
-    (r" (?:per|an?) ", "/"),
-    (r"[ -]", "_"),
-    (r"^(square|cubic)_", r"\1 "),
-]
+MAX_LENGTH = 100
+NUMBER = r"\(?(\d*\.?\d+(?:/[1-9]\d*)?)\)?"
 UNIT_NAMES = [
     (r"^(\w+) \*\* 2$", r"square \1"),
     (r"^(\w+) \*\* 3$", r"cubic \1"),
     (r"_| (?=/)", " "),
     (r"/", "per"),
+    (r"^pound force per square inch$", "psi"),
     (r"^(?=(pint|quart|gallon|cup|fluid ounce|ton)$)", "US "),
 ]
 UNIT_WORDS = (
@@ -50,14 +32,14 @@ UNIT_WORDS = (
     "hectare degree ° "
     "celsius centigrade fahrenheit kelvin c f second minute hour day week year per an / h mph kph "
     "knot byte kilobyte megabyte gigabyte terabyte kb mb gb tb calorie joule kilojoule watt "
-    "kilowatt horsepower psi bar inches"
+    "kilowatt horsepower psi bar inches bit kilobit megabit gigabit mbps gbps and"
 )
 UNITS = [word + ending for word in UNIT_WORDS.split() for ending in ("", "s")]
-Unit = Annotated[str, Field(examples=["miles", "kilometres", "ounces", "grams"])]
 
 
 @tools.action(
-    "Convert an amount from one unit of measurement to another. Not for money",
+    "Convert an amount to another unit of measurement",
+    read_only=True,
     idempotent=True,
     phrases=[
         (template, {"unit": UNITS, "to_unit": UNITS, **fixed})
@@ -70,38 +52,61 @@ Unit = Annotated[str, Field(examples=["miles", "kilometres", "ounces", "grams"])
         )
     ],
 )
-def calculator_convert(amount: float, unit: Unit, to_unit: Unit) -> str:
+def calculator_convert(amount: float, unit: str, to_unit: str) -> str:
     if not abs(amount) < 1e100:
         raise MeanwhileError("That amount is too large to convert.")
-    # In "5 feet 10 inches", all but the 5 arrives as the unit.
-    unit, *smaller = re.split(rf" (?:and )?{NUMBER} ", with_digits(unit), maxsplit=1)
-    source, target = alike(unit_named(unit), unit_named(to_unit))
-    parts = [(amount, source), *([(float(smaller[0]), unit_named(smaller[1]))] if smaller else [])]
-    if any(each.dimensionality != target.dimensionality for _, each in parts):
+    if max(len(unit), len(to_unit)) > MAX_LENGTH:
+        raise MeanwhileError(f"A unit's name has {MAX_LENGTH} characters at most.")
+    parts, target = parts_of(amount, unit), unit_named(to_unit)
+    source, target = alike(parts[0][1], target)
+    if source == target == registry().kilocalorie:
+        raise MeanwhileError("A calorie in food is a kilocalorie, which is 1000 small calories.")
+    parts = [(parts[0][0], source), *((size, alike(each, source)[0]) for size, each in parts[1:])]
+    if any(kind(each) != kind(target) for _, each in parts):
         raise MeanwhileError(
             f"I cannot convert {unit} to {to_unit}: they measure different things."
         )
-    total = sum(registry().Quantity(*part).to(target).magnitude for part in parts)
+    if any(size_of(larger) <= size_of(smaller) for (_, larger), (_, smaller) in pairwise(parts)):
+        raise MeanwhileError(f"I cannot read {amount:g} {unit} as one amount. What is it in all?")
+    for one, other in ((unit, to_unit), (to_unit, unit)):
+        # Beside Gb or MB, someone who minds their capitals may have meant either by "mb".
+        if re.fullmatch("[kmgtp]b", one) and re.fullmatch(f"[KMGTP]b|(?i:{one})", other):
+            raise bits_or_bytes(one)
+    sign = -1 if amount < 0 else 1  # of the whole amount
+    sizes = [parts[0], *((sign * size, each) for size, each in parts[1:])]
+    total = sum(registry().Quantity(*part).to(target).magnitude for part in sizes)
     given = " ".join(measure(*part, places=10) for part in parts)
-    return f"{given[0].upper()}{given[1:]} is {measure(total, target, places=2)}."
+    varies = (str(source) in ("month", "year")) != (str(target) in ("month", "year"))
+    average = ", on average" if varies else ""
+    return f"{given[0].upper()}{given[1:]} is {measure(total, target, places=2)}{average}."
 
 
-@cache
-def registry() -> Any:
-    import pint  # it takes most of a second, which arithmetic need not wait for
+def parts_of(amount: float, unit: str) -> list[tuple[float, Any]]:
+    """In "5 feet 10 inches" and "2 miles and a half", all but the first number is in `unit`."""
+    first, *rest = re.split(rf",? (?:and )?{NUMBER}(?: |$)", with_digits(unit))
+    if not rest:
+        return [(amount, unit_named(unit))]
+    written = unit.split()[: len(first.split())]  # with its capitals
+    parts = [(amount, unit_named(" ".join(written).rstrip(",")))]
+    for number, name in zip(map(Fraction, rest[::2]), rest[1::2], strict=True):
+        if name:
+            as_written = re.findall(rf"(?i)\b{re.escape(name)}\b", unit)
+            parts.append((float(number), unit_named(as_written[-1] if as_written else name)))
+        elif number < 1 and " and " in unit:
+            size, last = parts.pop()
+            parts.append((size + float(-number if size < 0 else number), last))
+        else:
+            raise MeanwhileError(f"What unit is the {float(number):g} in?")
+    return parts
 
-    return pint.UnitRegistry()
+
+def kind(unit: Any) -> Any:
+    """Pint gives bits, angles and turns no dimension, but their root units differ."""
+    return registry().get_root_units(unit)[1]
 
 
-def unit_named(words: str) -> Any:
-    name = " ".join(words.lower().split())
-    for pattern, replacement in UNIT_REWRITES:
-        name = re.sub(pattern, replacement, name)
-    # Letters only, as pint would work out any sum that it found.
-    if re.fullmatch(r"(square |cubic )?[A-Za-z_]{1,40}(/[a-z_]{1,40})?", name):
-        with suppress(AttributeError, ValueError, TypeError):
-            return registry().parse_units(name)
-    raise MeanwhileError(f"I don't know the unit {words}. I convert measures, but not money.")
+def size_of(unit: Any) -> float:
+    return float(registry().get_root_units(unit)[0])
 
 
 def alike(source: Any, target: Any) -> tuple[Any, Any]:
@@ -124,6 +129,6 @@ def measure(amount: float, unit: Any, places: int) -> str:
         name = re.sub(pattern, replacement, name)
     # Rounding to 9 places first drops the noise of floats: 32 degrees Fahrenheit is exactly 0.
     number = spoken(Decimal(f"{round(amount, 9 if 'degree' in name else 300):.12g}"), places)
-    if number != "1" and not re.search("(stone|hertz|power)$", name):
+    if number not in ("1", "minus 1") and not re.search("(stone|hertz|power|psi|Hg)$", name):
         name = re.sub(r"(?<=degree)(?= )|(?= per )|$", "s", name, count=1)
     return f"{number} {name.replace('foots', 'feet').replace('inchs', 'inches')}"

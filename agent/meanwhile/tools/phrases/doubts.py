@@ -4,9 +4,10 @@ A free-text slot takes any words. These rules go by English grammar words alone,
 """
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
-from meanwhile.spoken import words
+from meanwhile.spoken import When, words
 
 DICTATION_WORDS = 12
 """In a longer slot, "it" and "that" most likely point at something in the slot itself."""
@@ -56,7 +57,20 @@ def means_more(slot: Slot) -> bool:
     is_moved = len(slot.before) == 1 and slot.after[:1] in (["to"], ["on"], ["in"], ["into"])
     if is_moved and plain.startswith("the "):
         return True  # "add the ingredients to my list"
-    return plain.count(" ") < DICTATION_WORDS and bool(_POINTS_BACK.match(plain))
+    if plain.count(" ") >= DICTATION_WORDS:
+        return False
+    if slot.before[-1:] in (["in"], ["for"]) and _is_more_than_a_name([slot.before[-1], *plain.split()]):
+        return True
+    return bool(_POINTS_BACK.match(plain))
+
+
+def _is_more_than_a_name(said: list[str]) -> bool:
+    """As are "in Paris and London" and "in Paris next Friday"."""
+    for start in range(len(said)):
+        with suppress(ValueError):
+            When.read(" ".join(said[start:]))
+            return not said[start].isdigit()
+    return "and" in said
 
 
 def holds_request(said: str, verbs: frozenset[str]) -> bool:

@@ -75,6 +75,8 @@ def test_a_match(text, name, arguments):
         "Note that I won?",
         "remind me to fix it at 5 pm",
         "what's the time in that city",
+        "what's the time in Rome and Oslo",
+        "what's the time in Rome next Friday",
     ],
 )
 def test_no_match(text):
