@@ -142,7 +142,9 @@ class Reader:
             is_share = value.is_percentage or value.number < 1
             rest = whole.number * (1 - value.number) if is_share else whole.number - value.number
             if is_share and not value.is_percentage:  # "half off", but also "0.5 off"
-                raise MeanwhileError("Is that an amount off, or a share? Say minus, or a percentage.")
+                raise MeanwhileError(
+                    "Is that an amount off, or a share? Say minus, or a percentage."
+                )
             return combined(value, "off", whole, rest)
         return value
 

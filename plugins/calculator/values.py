@@ -60,7 +60,9 @@ def raised(base: Value, exponent: Value) -> Value:
         return Value(number, words, "power", is_exact=base.is_exact and exponent.is_exact)
     # An odd root of a negative number is real.
     is_real = base.number < 0 and exponent.number.denominator % 2 == 1
-    power = BOUNDED.power(decimal(-base.number if is_real else base.number), decimal(exponent.number))
+    power = BOUNDED.power(
+        decimal(-base.number if is_real else base.number), decimal(exponent.number)
+    )
     sign = -1 if is_real and exponent.number.numerator % 2 else 1
     return Value(sign * Fraction(f"{power:.{DIGITS + 4}e}"), words, "power", is_exact=False)
 

@@ -52,7 +52,9 @@ def in_words(number, chance):
         if number >= size:
             count, rest = divmod(number, size)
             link = chance.choice((" and ", " ")) if rest < 100 else " "
-            return f"{in_words(count, chance)} {name}{link + in_words(rest, chance) if rest else ''}"
+            return (
+                f"{in_words(count, chance)} {name}{link + in_words(rest, chance) if rest else ''}"
+            )
     if number < 20:
         return SMALL[number]
     tens, units = divmod(number, 10)
@@ -113,14 +115,19 @@ def any_sum(chance):
                 a * one(100, p) * two(100, q) / 10_000,
                 lambda: f"{say_a()} {op(one)} {percent(p)} {op(two)} {percent(q)}",
             ),
-            (first(b, Fraction(p**2)), lambda: f"{say_b()} {op(first)} {p}{pick((' squared', '²'))}"),
+            (
+                first(b, Fraction(p**2)),
+                lambda: f"{say_b()} {op(first)} {p}{pick((' squared', '²'))}",
+            ),
             (p + b, lambda: f"{pick(('the square root of ', '√'))}{p * p} plus {say_b()}"),
         ]
     )
 
 
 def is_right(result, value, places):
-    found = re.search(r" is (?:about )?(minus )?([\d.]*\d)(?: times 10 to the power of (-?\d+))?", result)
+    found = re.search(
+        r" is (?:about )?(minus )?([\d.]*\d)(?: times 10 to the power of (-?\d+))?", result
+    )
     scale = Fraction(10) ** int(found[3] or 0)
     answer = Fraction(found[2]) * scale * (-1 if found[1] else 1)
     rounding = min(scale / 10**places, abs(value) * 10 / 10**places)

@@ -194,7 +194,9 @@ def _phrase(spec: ToolSpec, source: str, fixed: dict[str, Any]) -> _Phrase:
         if isinstance(fixed.get(name), list)
     }
     values = {name: value for name, value in fixed.items() if name not in vocabularies}
-    typed = [name for name in parsed.slots if name in vocabularies or not slots.is_free(schemas[name])]
+    typed = [
+        name for name in parsed.slots if name in vocabularies or not slots.is_free(schemas[name])
+    ]
     return _Phrase(spec, parsed, values, vocabularies, dict.fromkeys(typed, TYPED_SLOT_WORDS))
 
 

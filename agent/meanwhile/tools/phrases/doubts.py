@@ -59,7 +59,9 @@ def means_more(slot: Slot) -> bool:
         return True  # "add the ingredients to my list"
     if plain.count(" ") >= DICTATION_WORDS:
         return False
-    if slot.before[-1:] in (["in"], ["for"]) and _is_more_than_a_name([slot.before[-1], *plain.split()]):
+    if slot.before[-1:] == ["in"] and _is_more_than_a_name(
+        ["in", *plain.split()]
+    ):
         return True
     return bool(_POINTS_BACK.match(plain))
 
