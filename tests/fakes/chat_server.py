@@ -55,6 +55,9 @@ class ChatServer:
         """Script one reply, of text, chunks, raw bytes, HANG or DROP; or one `Refusal`."""
         self._replies.append(parts)
 
+    def own_answer(self, path, request):
+        """What a particular server has beside OpenAI's API: a status and a body, or a stream."""
+
     def answer(self, request):
         self.requests.append(request)
         if request["model"] not in self.models:
@@ -102,21 +105,29 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_GET(self):
-        if self._admitted("/v1/models"):
+        if not self._answered_its_own_way(None) and self._admitted("/v1/models"):
             self._send(200, {"data": [{"id": name} for name in self.server.owner.models]})
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if not self._admitted("/v1/chat/completions"):
+        if self._answered_its_own_way(request) or not self._admitted("/v1/chat/completions"):
             return
         match self.server.owner.answer(request):
             case [Refusal(status, message, kind)]:
                 self._send(status, {"error": {"message": message, "type": kind}})
             case parts:
-                self._stream(parts)
+                self._stream([*parts, b"data: [DONE]\n\n"], "text/event-stream")
 
     def log_message(self, *_):
         pass
+
+    def _answered_its_own_way(self, request):
+        answer = self.server.owner.own_answer(self.path.partition("?")[0], request)
+        if isinstance(answer, tuple):
+            self._send(*answer)
+        elif answer:
+            self._stream(answer, "application/x-ndjson")
+        return bool(answer)
 
     def _admitted(self, path):
         key = self.server.owner.key
@@ -136,13 +147,13 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(data)
 
-    def _stream(self, parts):
+    def _stream(self, parts, kind):
         self.close_connection = True
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", kind)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for part in [*parts, b"data: [DONE]\n\n", b""]:
+        for part in [*parts, b""]:
             if part is HANG:
                 self.rfile.read(1)
                 self.server.owner.hung_up.set()

@@ -129,7 +129,9 @@ def furnish(root, card, screen):
     """Gives the user a screen, a sound card and this computer's models."""
     root.variables |= screen | {n: v for n, v in card.env.items() if os.environ.get(n) != v}
     root.variables["MEANWHILE_SERVE_TOKEN"] = secrets.token_hex()
-    root.variables |= {n: v for n, v in os.environ.items() if n.startswith("HF_HUB_D")}
+    root.variables |= {
+        n: v for n, v in os.environ.items() if n.startswith(("HF_HUB_D", "MEANWHILE_SERVER_"))
+    }
     root.mount("/tmp/.X11-unix", "/tmp/.X11-unix")
     root.mount(card.folder, card.folder)
     run("chmod", "-R", "a+rX", card.folder)

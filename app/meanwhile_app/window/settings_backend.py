@@ -78,7 +78,7 @@ class AppSettings:
             return await in_thread(_key_state, choice)
 
     async def list_models(self, choice: Choice) -> list[str]:
-        from meanwhile.engines.local.language.server import list_models
+        from meanwhile.engines.local.language.discovery import list_models
 
         with _told():
             url, key = server_url(choice), choice.key

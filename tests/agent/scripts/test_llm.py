@@ -25,9 +25,16 @@ class Anthropic(BaseHTTPRequestHandler):
         known = self.headers["x-api-key"] == "right"
         content = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "1 + 1"}]
         refusal = {"type": "error", "error": {"type": "authentication_error", "message": "invalid"}}
-        self.send_response(200 if known else 401)
+        self.send_response(
+            self.server.statuses.pop() if self.server.statuses else 200 if known else 401
+        )
+        self.send_header("Retry-After", "0")
         self.end_headers()
-        self.wfile.write(json.dumps({"content": content} if known else refusal).encode())
+        self.wfile.write(
+            json.dumps(
+                {"content": content, "stop_reason": self.server.stop_reason} if known else refusal
+            ).encode()
+        )
 
     def log_message(self, *_):
         pass
@@ -38,6 +45,7 @@ def anthropic():
     with HTTPServer(("127.0.0.1", 0), Anthropic) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         server.url = f"http://127.0.0.1:{server.server_port}"
+        server.statuses, server.stop_reason = [], "end_turn"
         yield server
         server.shutdown()
 
@@ -83,6 +91,21 @@ async def test_anthropic_gets_its_own_form_of_request(anthropic, monkeypatch):
     assert (path, version) == ("/v1/messages", "2023-06-01")
     assert request.keys() == {"model", "max_tokens", "system", "messages"}
     assert {message["role"] for message in request["messages"]} == {"user", "assistant"}
+
+
+async def test_an_overloaded_anthropic_is_asked_again(anthropic, monkeypatch):
+    monkeypatch.setattr("meanwhile.engines.local.language.transport.RETRY_SECONDS", (0, 0))
+    anthropic.statuses = [429, 529]
+    assert await AnthropicLlm("a-model", anthropic.url, "right").complete([]) == "1 + 1"
+
+
+async def test_a_refusal_is_never_taken_for_a_script(anthropic):
+    anthropic.stop_reason = "refusal"
+    with ChatServer() as server:
+        server.reply("1 + 1", {"choices": [{"delta": {}, "finish_reason": "content_filter"}]})
+        for llm in (AnthropicLlm("a-model", anthropic.url, "right"), server.url):
+            with pytest.raises(MeanwhileError, match="declined"):
+                await infer_agent(llm=llm, prompt="Add")
 
 
 async def test_an_unknown_name_lists_the_choices():

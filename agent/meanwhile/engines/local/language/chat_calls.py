@@ -1,10 +1,7 @@
 """Collecting a chat server's tool calls, however it chooses to send them."""
 
 import json
-import re
-from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 from meanwhile.core.conductor.arguments import as_json
 from meanwhile.engines.local.language.transport import Json
@@ -27,13 +24,14 @@ class CallCollector:
 
     def add(self, fragment: Json) -> None:
         function = fragment.get("function") or {}
-        name, arguments = function.get("name") or "", function.get("arguments") or ""
+        name, arguments = function.get("name") or "", function.get("arguments")
         draft = self._draft_for(fragment.get("id") or None, fragment.get("index"), name)
         draft.name = draft.name or name
-        draft.arguments += arguments if isinstance(arguments, str) else as_json(arguments)
+        if arguments:
+            draft.arguments += arguments if isinstance(arguments, str) else as_json(arguments)
 
     def calls(self) -> list[RequestedCall]:
-        return [RequestedCall(d.name, d.arguments.strip() or "{}") for d in self._drafts if d.name]
+        return [requested(d.name, d.arguments) for d in self._drafts if d.name]
 
     def _draft_for(self, call_id: str | None, index: int | None, name: str) -> _Draft:
         for draft in reversed(self._drafts):
@@ -45,26 +43,20 @@ class CallCollector:
         return self._drafts[-1]
 
 
-def calls_in_text(text: str, names: Collection[str]) -> list[RequestedCall]:
-    """The calls to `names` that a server failed to parse, and left as JSON in the reply."""
-    calls, position = [], 0
-    while (start := text.find("{", position)) >= 0:
-        try:
-            value, position = json.JSONDecoder().raw_decode(text, start)
-        except ValueError:
-            break
-        name, arguments = _call_parts(value, text[:start])
-        if isinstance(name, str) and name in names:
-            written = arguments if isinstance(arguments, str) else as_json(arguments)
-            calls.append(RequestedCall(name, written))
-    return calls
+def as_object(arguments: str) -> str | None:
+    """The JSON of an object, unwrapped if it was sent as a JSON string. None for anything else."""
+    try:
+        value = json.loads(arguments)
+    except ValueError:
+        return None
+    if isinstance(value, str):
+        return as_object(value)
+    return arguments if isinstance(value, dict) else None
 
 
-def _call_parts(value: Json, before: str) -> tuple[Any, Any]:
-    if named := re.search(r"(?:\[TOOL_CALLS\]|<function=)([\w.-]+)(?:\[ARGS\]|>)?\s*\Z", before):
-        return named[1], value
-    call = value["function"] if isinstance(value.get("function"), dict) else value
-    return call.get("name"), call.get("arguments") or call.get("parameters") or {}
+def requested(name: str, arguments: str) -> RequestedCall:
+    """Broken arguments are passed on, so that the model is told of them."""
+    return RequestedCall(name, as_object(arguments) or arguments.strip() or "{}")
 
 
 def _complete(arguments: str) -> bool:

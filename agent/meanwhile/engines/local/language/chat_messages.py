@@ -1,6 +1,7 @@
 """A prompt in the chat-completions format, in the order that the strictest templates demand."""
 
 import hashlib
+from dataclasses import dataclass
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.arguments import as_json
@@ -14,9 +15,18 @@ from meanwhile.core.model_history import (
     UserWords,
 )
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.engines.local.language.chat_calls import as_object
 from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.language.transport import Json
 from meanwhile.engines.local.parts import Prompt
+
+
+@dataclass(frozen=True)
+class Template:
+    """What the model's chat template shows. The rest is written into the messages' text."""
+
+    shows_tools: bool = True
+    shows_calls: bool = True
 
 
 def chat_tool(tool: ToolSpec) -> Json:
@@ -24,9 +34,12 @@ def chat_tool(tool: ToolSpec) -> Json:
     return {"type": "function", "function": function}
 
 
-def chat_messages(prompt: Prompt) -> list[Json]:
+def chat_messages(prompt: Prompt, template: Template) -> list[Json]:
     """One system message, then user and assistant in turn, each call followed by its answer."""
-    chat = _Chat(prompts.server_system(prompt.instructions))
+    chat = _Chat(prompts.server_system(prompt.instructions), template)
+    if prompt.tools and not template.shows_tools:
+        schemas = [defuse(as_json(chat_tool(tool)["function"])) for tool in prompt.tools]
+        chat.messages[0]["content"] += f"\n{prompts.written_tools(schemas)}"
     answers = {entry.call_id: entry for entry in prompt.history if isinstance(entry, CallAnswer)}
     for entry in prompt.history:
         if not isinstance(entry, ModelCall):
@@ -47,7 +60,8 @@ def chat_messages(prompt: Prompt) -> list[Json]:
 
 
 class _Chat:
-    def __init__(self, instructions: str) -> None:
+    def __init__(self, instructions: str, template: Template) -> None:
+        self._template = template
         self.messages: list[Json] = [{"role": "system", "content": defuse(instructions)}]
 
     @property
@@ -68,11 +82,19 @@ class _Chat:
         if self.last_role != "assistant":
             self.say("assistant", "")
         call_id = hashlib.sha256(call.call_id.encode()).hexdigest()[:9]  # as Mistral wants it
-        function = {"name": call.name, "arguments": defuse(call.arguments)}
-        self.messages[-1]["tool_calls"] = [
-            {"id": call_id, "type": "function", "function": function}
-        ]
-        self.messages.append({"role": "tool", "tool_call_id": call_id, "content": defuse(answer)})
+        turn, arguments = self.messages[-1], defuse(as_object(call.arguments) or "{}")
+        if self._template.shows_calls:
+            function = {"name": call.name, "arguments": arguments}
+            turn["tool_calls"] = [{"id": call_id, "type": "function", "function": function}]
+        else:  # or the model would see results come from nowhere, and learn to make no calls
+            written = prompts.written_call(call.name, arguments)
+            turn["content"] = f"{turn['content']}\n{written}".lstrip()
+        if self._template.shows_tools:
+            self.messages.append(
+                {"role": "tool", "tool_call_id": call_id, "content": defuse(answer)}
+            )
+        else:
+            self.say("user", prompts.tool_output(call.name, as_json(answer)))
 
 
 def _add(chat: _Chat, entry: Entry) -> None:

@@ -8,7 +8,7 @@ _SPECIAL_TOKEN = re.compile(r"<(?=[|\uff5c]|/?[\w:]+[|>])|\[(?=/?[A-Z_]{4,}\])")
 _THOUGHT_STARTS = ("<think>", "<thinking>", "[THINK]")
 _THOUGHT_ENDS = ("</think>", "</thinking>", "[/THINK]")
 _CALL_STARTS = (
-    *("<tool_", "</tool_", "<function", "<|", "<\uff5c", "[TOOL_"),
+    *("<tool_", "</tool_", "<function", "<invoke", "<minimax:", "<|", "<\uff5c", "[TOOL_"),
     *("```json", "```tool", '{"', '{ "', "{\n", "{'", "[{", "[\n"),
 )
 _BRACKETED_CALL = r"\[[\w.-]+\("

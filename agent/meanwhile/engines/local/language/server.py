@@ -1,94 +1,100 @@
-"""A language model on the user's own server: Ollama, llama.cpp, LM Studio, vLLM and their like."""
+"""A language model on a chat server: Ollama, llama.cpp, LM Studio, vLLM and their like."""
 
+import asyncio
 import contextlib
+import logging
 import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
-
-import httpx2
+from dataclasses import replace
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.arguments import as_json
-from meanwhile.engines.local.language.chat_calls import CallCollector, calls_in_text
-from meanwhile.engines.local.language.chat_messages import chat_messages, chat_tool
+from meanwhile.core.model_history import Note
+from meanwhile.engines.local.language.chat_api import ChatApi, ChatRequest, LlamaCppApi, Piece
+from meanwhile.engines.local.language.chat_calls import CallCollector
+from meanwhile.engines.local.language.chat_messages import Template, chat_messages, chat_tool
+from meanwhile.engines.local.language.discovery import list_models
 from meanwhile.engines.local.language.leaks import SpeechFilter
-from meanwhile.engines.local.language.transport import (
-    Json,
-    RefusedError,
-    Transport,
-    UnreachableError,
+from meanwhile.engines.local.language.ollama_api import OllamaApi
+from meanwhile.engines.local.language.server_faults import (
+    base_url,
+    explained,
+    is_missing_model,
+    is_overflow,
 )
+from meanwhile.engines.local.language.transport import RefusedError, Transport, UnreachableError
 from meanwhile.engines.local.language.window import HistoryWindow
+from meanwhile.engines.local.language.written_calls import calls_in_text
 from meanwhile.engines.local.parts import Prompt, RequestedCall
-from meanwhile.system import keys
 from meanwhile.system.errors import MeanwhileError
 
-HISTORY_CHARACTERS = 10_000
-"""Ollama's usual context is 4,096 tokens, and it drops what does not fit without a word."""
+logger = logging.getLogger(__name__)
+
+HISTORY_CHARACTERS = 16_000
 SMALLEST_ROOM = 400
+REPLY_TEMPERATURE = 0.7
+SCRIPT_TEMPERATURE = 0.2
+IDENTIFY_SECONDS = 15
 
-_THINKING_OFF: Json = {
-    "reasoning_effort": "none",
-    "chat_template_kwargs": {"enable_thinking": False, "thinking": False},
-}
-_THINKING_CLUES = {
-    "reasoning_effort": "reasoning|think value|does not support think",
-    "chat_template_kwargs": "chat_template_kwargs|thinking",
-}
-_OVERFLOW = re.compile(r"context[ _](size|length|window)|maximum context|too long|n_ctx")
-_NO_TOOLS = re.compile(r"support\w* tool|tool[- _]choice|tool-call-parser|--jinja")
 _THINKERS = re.compile(r"think|reason|qwen3|qwq|deepseek|\br1\b|glm|minimax", re.IGNORECASE)
-_NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|\bbge\b|minilm", re.IGNORECASE)
-
-
-async def list_models(url: str, key: str | None = None) -> list[str]:
-    """The names of the server's chat models."""
-    base = _base_url(url, key)
-    async with contextlib.aclosing(Transport(base, key)) as server:
-        with _explained(base, None):
-            listed = (await server.fetch("models")).get("data") or []
-    names = [str(model["id"]) for model in listed if isinstance(model, dict) and "id" in model]
-    return [name for name in names if not _NOT_FOR_CHAT.search(name)]
 
 
 class ServerModel:
+    """A `LanguageModel` that is given its tools in the format that it was trained on."""
+
     def __init__(self, url: str, model: str | None, key: str | None = None) -> None:
         self.model = model
         """If none was named, the server's first, from `start` on."""
         self._url, self._key = url, key
         self._server: Transport | None = None
+        self._api: ChatApi | None = None
         self._window = HistoryWindow()
         self._room = HISTORY_CHARACTERS
-        self._thinking_off = dict(_THINKING_OFF)
         self._thinks_untagged: bool | None = None
         """Whether replies begin inside a thought, with no opening tag. The first one shows."""
+        self._prefix: Prompt | None = None
+        """The instructions and tools that the server has read, or is reading."""
+        self._reading: asyncio.Task[None] | None = None
+        self._keeping: asyncio.Task[None] | None = None
 
     async def start(self, prompt: Prompt) -> None:
         """Shows that the server is there, and takes the key, before anyone speaks."""
-        base, server = await self._connect()
-        with _explained(base, self.model):
+        with self._explained():
             try:
-                await server.fetch("models")
+                await self._transport().fetch("models")
             except RefusedError as error:
                 if error.status in (401, 403):  # any other may only mean that it keeps no list
                     raise
+            await self._connect()
+        self.expect(prompt)
 
     def expect(self, prompt: Prompt) -> None:
-        """The server keeps its own cache, so there is nothing to prepare."""
+        """Has the server load the model, and read the tools, before the first request."""
+        if self._api and self._api.reads_ahead and self._change_prefix(prompt):
+            self._reading = asyncio.create_task(self._read_ahead(self._api, _prefix_of(prompt)))
 
     async def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
-        names = [tool.name for tool in prompt.tools]
-        await self._connect()
-        untagged = self._thinks_untagged
-        if untagged is None:  # only a suspect's first reply is held back until it is clear
-            untagged = bool(_THINKERS.search(self.model or ""))
-        speech, collector = SpeechFilter(names, thinking=untagged), CallCollector()
-        async with contextlib.aclosing(self._reply(prompt, speech, collector)) as reply:
-            async for words in reply:
-                yield words
-        if prompt.report and not prompt.report.allow_calls:
+        with self._explained():
+            api = await self._connect()
+            if not self._change_prefix(prompt) and self._reading:
+                await asyncio.wait([self._reading])  # or a second slot would read it all again
+            for attempt in _attempts(prompt):
+                speech, collector = self._speech_filter(prompt), CallCollector()
+                async with contextlib.aclosing(self._pieces(api, attempt)) as pieces:
+                    async for piece in pieces:
+                        for fragment in piece.calls:
+                            collector.add(fragment)
+                        if words := speech.feed(piece.text):
+                            yield words
+                if words := speech.finish():
+                    yield words
+                self._thinks_untagged = self._thinks_untagged or speech.saw_unopened_thought
+                if spoke := speech.spoke or bool(words):
+                    break
+        if not _may_call(prompt):
             return
-        calls = collector.calls() or calls_in_text(speech.call_text, names)
-        if not calls and not speech.spoke and not prompt.report:
+        calls = collector.calls() or calls_in_text(speech.call_text, prompt.tools)
+        if not calls and not spoke and not prompt.report:
             raise MeanwhileError(
                 f"The model {self.model} gave no answer that could be spoken or run. "
                 "Ask again, or choose a model that is made for calling tools."
@@ -97,136 +103,125 @@ class ServerModel:
             yield call
 
     async def write(self, messages: Sequence[dict[str, str]]) -> str:
-        base, server = await self._connect()
-        with _explained(base, self.model):
-            while True:
-                request = {"model": self.model, "messages": messages, **self._thinking_off}
-                try:
-                    events = [event async for event in server.stream("chat/completions", request)]
-                except RefusedError as error:
-                    if not self._stop_asking_for_no_thought(error):
-                        raise
-                else:
-                    break
-        if any(c.get("finish_reason") == "length" for e in events for c in e.get("choices") or []):
+        with self._explained():
+            api = await self._connect()
+            self._prefix = None  # the script may take its place in the server's cache
+            reply = [piece async for piece in api.stream(ChatRequest(messages, SCRIPT_TEMPERATURE))]
+        if any(piece.is_refusal for piece in reply):
+            raise MeanwhileError(prompts.SCRIPT_DECLINED)
+        if any(piece.is_cut_off for piece in reply):
             raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
-        return "".join(_delta(event).get("content") or "" for event in events)
+        return "".join(piece.text for piece in reply)
 
     async def close(self) -> None:
-        server, self._server = self._server, None
+        tasks = [task for task in (self._reading, self._keeping) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        server = self._server
+        self._server = self._api = self._prefix = self._reading = self._keeping = None
         if server:
             await server.aclose()
 
-    async def _reply(
-        self, prompt: Prompt, speech: SpeechFilter, collector: CallCollector
-    ) -> AsyncGenerator[str, None]:
-        base, server = await self._connect()
-        with _explained(base, self.model):
-            async with contextlib.aclosing(self._deltas(server, prompt)) as deltas:
-                async for delta in deltas:
-                    for fragment in delta.get("tool_calls") or []:
-                        collector.add(fragment)
-                    if words := speech.feed(delta.get("content") or ""):
-                        yield words
-        if words := speech.finish():
-            yield words
-        self._thinks_untagged = self._thinks_untagged or speech.saw_unopened_thought
+    def _explained(self) -> contextlib.AbstractContextManager[None]:
+        return explained(base_url(self._url, self._key), self.model)
 
-    async def _connect(self) -> tuple[str, Transport]:
-        base = _base_url(self._url, self._key)
-        self.model = self.model or await self._first_model(base)
-        self._server = self._server or Transport(base, self._key)
-        return base, self._server
+    def _transport(self) -> Transport:
+        self._server = self._server or Transport(base_url(self._url, self._key), self._key)
+        return self._server
+
+    async def _connect(self) -> ChatApi:
+        if self._api:
+            return self._api
+        base, server = base_url(self._url, self._key), self._transport()
+        model = self.model = self.model or await self._first_model(base)
+        api = await _identify(server, base.removesuffix("/v1"), model)
+        if api and not self._api:
+            self._api, self._keeping = api, asyncio.create_task(api.keep_loaded())
+        return self._api or ChatApi(server, model)
 
     async def _first_model(self, base: str) -> str:
         if models := await list_models(base, self._key):
             return models[0]
         raise MeanwhileError(f"The model server at {base} has no chat model. Load one there.")
 
-    async def _deltas(self, server: Transport, prompt: Prompt) -> AsyncGenerator[Json, None]:
+    def _change_prefix(self, prompt: Prompt) -> bool:
+        """Whether `prompt` begins differently from the last, whose reading is then given up."""
+        before, self._prefix = self._prefix, _prefix_of(prompt)
+        if before != self._prefix and self._reading:
+            self._reading.cancel()
+        return before != self._prefix
+
+    async def _read_ahead(self, api: ChatApi, prefix: Prompt) -> None:
+        try:
+            async for _ in api.stream(replace(_request(prefix, api.template), read_only=True)):
+                pass
+        except (RefusedError, UnreachableError) as error:  # the first reply will report it
+            logger.info("The model server did not read ahead: %s", error)
+
+    def _speech_filter(self, prompt: Prompt) -> SpeechFilter:
+        untagged = self._thinks_untagged
+        if untagged is None:  # only a suspect's first reply is held back until it is clear
+            untagged = bool(_THINKERS.search(self.model or ""))
+        return SpeechFilter([tool.name for tool in prompt.tools], thinking=untagged)
+
+    async def _pieces(self, api: ChatApi, prompt: Prompt) -> AsyncGenerator[Piece, None]:
+        """If the prompt overflows the context, it is sent again with less history."""
         begun = False
         while True:
             fitted = await self._window.fit(prompt, _size, self._room)
-            request = server.stream("chat/completions", self._request(fitted))
             try:
-                async with contextlib.aclosing(request) as events:
-                    async for event in events:
-                        if event.get("choices"):
-                            begun = True
-                            yield _delta(event)
+                async with contextlib.aclosing(api.stream(_request(fitted, api.template))) as reply:
+                    async for piece in reply:
+                        begun = True
+                        yield piece
                 return
             except RefusedError as error:
-                if begun or not self._adapt(error, await _size(fitted)):
+                if begun or not is_overflow(error):
+                    raise
+                self._room = await _size(fitted) // 2
+                if self._room < SMALLEST_ROOM:  # the history is not to blame
+                    self._room = HISTORY_CHARACTERS
                     raise
 
-    def _request(self, prompt: Prompt) -> Json:
-        request = {"model": self.model, "messages": chat_messages(prompt), **self._thinking_off}
-        if prompt.tools:  # also where no call is allowed, or the server's cache would be lost
-            request["tools"] = [chat_tool(tool) for tool in prompt.tools]
-            if prompt.report and not prompt.report.allow_calls:
-                request["tool_choice"] = "none"
-        return request
 
-    def _adapt(self, error: RefusedError, size: int) -> bool:
-        """Change what the server objected to, if that can be done."""
-        if _OVERFLOW.search(error.clues):
-            history_to_blame = size >= 2 * SMALLEST_ROOM
-            self._room = size // 2 if history_to_blame else HISTORY_CHARACTERS
-            return history_to_blame
-        return self._stop_asking_for_no_thought(error)
-
-    def _stop_asking_for_no_thought(self, error: RefusedError) -> bool:
-        named = [f for f in self._thinking_off if re.search(_THINKING_CLUES[f], error.clues)]
-        if error.status not in (400, 422) or not named:
-            return False
-        for field in named:
-            del self._thinking_off[field]
-        return True
+async def _identify(server: Transport, root: str, model: str) -> ChatApi | None:
+    """The API that suits this server, or None if it cannot say just now."""
+    for kind in (LlamaCppApi, OllamaApi):
+        try:
+            if api := await asyncio.wait_for(kind.identify(server, root, model), IDENTIFY_SECONDS):
+                return api
+        except (UnreachableError, TimeoutError):
+            return None
+        except RefusedError as error:
+            if kind is OllamaApi and is_missing_model(error) and model in str(error):
+                raise
+            if error.status in (502, 503, 504):  # as while a model loads
+                return None
+    return ChatApi(server, model)
 
 
-def _delta(event: Json) -> Json:
-    choice = (event.get("choices") or [{}])[0]
-    return choice.get("delta") or choice.get("message") or {}
+def _attempts(prompt: Prompt) -> Iterator[Prompt]:
+    """Not every server can forbid a call, so a report is asked for until it comes in words."""
+    yield prompt
+    if not _may_call(prompt):
+        insisting = replace(prompt, history=(*prompt.history, Note(prompts.WORDS_ONLY)))
+        yield insisting
+        yield replace(insisting, tools=())  # last, because it costs the server its cache
+
+
+def _may_call(prompt: Prompt) -> bool:
+    return not prompt.report or prompt.report.allow_calls
+
+
+def _prefix_of(prompt: Prompt) -> Prompt:
+    return Prompt(prompt.instructions, prompt.tools)
+
+
+def _request(prompt: Prompt, template: Template) -> ChatRequest:
+    tools = [chat_tool(tool) for tool in prompt.tools] if template.shows_tools else []
+    return ChatRequest(chat_messages(prompt, template), REPLY_TEMPERATURE, tools, _may_call(prompt))
 
 
 async def _size(prompt: Prompt) -> int:
-    return len(as_json(chat_messages(prompt)[1:]))
-
-
-def _base_url(url: str, key: str | None) -> str:
-    try:
-        parsed = httpx2.URL(url.strip() if "://" in url else f"http://{url.strip()}")
-        valid = parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 65536
-    except httpx2.InvalidURL:
-        valid = False
-    if not valid:
-        raise MeanwhileError(f"{url!r} is not a server's address. Try http://localhost:11434.")
-    keys.check_key(url, key)
-    path = parsed.path.rstrip("/").removesuffix("/chat/completions")
-    return str(parsed.copy_with(path=path if re.search(r"/v\d", path) else f"{path}/v1"))
-
-
-@contextlib.contextmanager
-def _explained(base: str, model: str | None) -> Iterator[None]:
-    server = f"The model server at {httpx2.URL(base).copy_with(userinfo=b'')}"
-    try:
-        yield
-    except UnreachableError as error:
-        advice = error.advice or "Start it, or check the address."
-        raise MeanwhileError(f"{server} does not answer ({error}). {advice}") from error
-    except RefusedError as error:
-        raise MeanwhileError(f"{server} {_fault(error, model)}") from error
-
-
-def _fault(error: RefusedError, model: str | None) -> str:
-    if error.status in (401, 403):
-        return "did not accept the key, or needs one. Check the key."
-    if _OVERFLOW.search(error.clues):
-        return "has too small a context for the tools. Enlarge it there, or remove some plugins."
-    if _NO_TOOLS.search(error.clues):
-        return f"cannot call tools with {model} ({error}). Turn that on, or choose another model."
-    if model and re.search(r"model.*not (found|exist)|model_not_found|invalid model", error.clues):
-        return f"has no model named {model}. Install it there, or choose another model."
-    if error.status in (404, 405) or 300 <= error.status < 400:
-        return f"offers no OpenAI-compatible API (status {error.status}). Check the address."
-    return f"reported an error ({error}). Its log may say more."
+    return len(as_json(chat_messages(prompt, Template())[1:]))

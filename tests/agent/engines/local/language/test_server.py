@@ -12,10 +12,11 @@ from meanwhile.core.model_history import (
     Note,
     UserWords,
 )
-from meanwhile.engines.local.language.server import ServerModel, list_models
+from meanwhile.engines.local.language.discovery import list_models
+from meanwhile.engines.local.language.server import ServerModel
 from meanwhile.system.errors import MeanwhileError
 from tests.fakes.chat_server import DROP, HANG, ChatServer, Refusal, delta, fragment, history_fault
-from tests.support.prompts import collect, prompt, report_of
+from tests.support.prompts import collect, prompt, report_of, tool
 
 A, B = '{"folder": "a"}', '{"folder": "b"}'
 BOTH = [("back_up", A), ("back_up", B)]
@@ -91,11 +92,78 @@ async def test_comments_empty_chunks_and_reasoning_are_skipped(server, model):
         f"[TOOL_CALLS]back_up[ARGS]{A}",
         f"```json\n{CALL}\n```",
         CALL,
+        f'{{"tool_calls": [{{"function": {CALL}}}]}}',
+        json.dumps({"name": "back_up", "arguments": A}),
+        "<tool_call>{'name': 'back_up', 'arguments': {'folder': 'a'}}</tool_call>",
+        f'<|python_tag|>{{"name": "back_up", "parameters": {A}}}',
+        f"<function=back_up>{A}</function>",
+        "<function=back_up><parameter=folder>a</parameter></function>",
+        "<tool_call>\n<function=back_up>\n<parameter=folder>\na\n</parameter>\n</function>\n</tool_call>",
+        "<tool_call>back_up\n<arg_key>folder</arg_key>\n<arg_value>a</arg_value>\n</tool_call>",
+        '<minimax:tool_call><invoke name="back_up"><parameter name="folder">a</parameter></invoke>',
+        f"<\uff5ctool\u2581call\u2581begin\uff5c>back_up<\uff5ctool\u2581sep\uff5c>{A}",
+        f"<|channel|>commentary to=functions.back_up <|constrain|>json<|message|>{A}",
+        f"<|tool_call_begin|>functions.back_up:0<|tool_call_argument_begin|>{A}",
+        '[back_up(folder="a")]',
+        '```tool_code\nback_up(folder="a")\n```',
     ],
 )
 async def test_a_call_left_in_the_text_is_run_and_not_spoken(server, model, written):
     server.reply(*f"<think>Well?</think>\nSure. {written}")
     assert await ask(model) == ("Sure. ", [("back_up", A)])
+
+
+async def test_values_in_tags_take_their_types_from_the_schema(server, model):
+    values = {"label": 42, "count": 42, "loud": "True"}
+    body = "".join(f"<parameter={name}>{value}</parameter>" for name, value in values.items())
+    server.reply(f"<function=ring>{body}</function>")
+    _, calls = await ask(model, tools=[tool("ring", "Ring", label=str, count=int, loud=bool)])
+    assert calls == [("ring", '{"label": "42", "count": 42, "loud": true}')]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "<function=back_up><parameter=folder>kit",
+        'back_up(folder="a") is how one would do it.',
+        '[back_up(folder=open("a").read())]',
+        "<function=unknown></function>",
+        '{"text": "<function=get_time></function>"}',
+        '<function=unknown><parameter=a>{"name": "get_time"}</parameter></function>',
+    ],
+)
+async def test_half_a_call_or_a_mention_of_one_is_not_run(server, model, written):
+    server.reply(f"Well. {written}")
+    assert await ask(model) == ("Well. ", [])
+
+
+async def test_content_in_parts_is_spoken_without_its_thoughts(server, model):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    server.reply(
+        delta(content=[thought, {"type": "text", "text": "One "}]), delta(content=["two."])
+    )
+    assert await ask(model) == ("One two.", [])
+
+
+async def test_arguments_wrapped_in_a_json_string_are_unwrapped(server, model):
+    server.reply(fragment("back_up", json.dumps(A)))
+    assert await ask(model) == ("", [("back_up", A)])
+
+
+async def test_sampling_is_set_and_never_greedy(server, model):
+    await ask(model)
+    await model.write([{"role": "user", "content": "A script"}])
+    assert [(r["temperature"], r["top_p"]) for r in server.requests] == [(0.7, 0.8), (0.2, 0.8)]
+
+
+async def test_a_busy_server_is_asked_again_but_not_one_with_no_quota(server, model, monkeypatch):
+    monkeypatch.setattr("meanwhile.engines.local.language.transport.RETRY_SECONDS", (0, 0))
+    server.reply(Refusal(429, "Slow down"))
+    server.reply(Refusal(529, "Overloaded"))
+    assert await ask(model) == ("OK.", [])
+    server.reply(Refusal(429, "Pay up", "insufficient_quota"))
+    with pytest.raises(MeanwhileError, match="Pay up"):
+        await ask(model)
 
 
 async def test_a_reply_with_nothing_usable_is_an_error(server, model):
@@ -132,8 +200,10 @@ async def test_thoughts_with_no_opening_tag_are_learnt_from_a_reply(server, mode
     assert await ask(model) == ("No thought here.", [])
 
 
-@pytest.mark.parametrize("field", ["reasoning_effort", "chat_template_kwargs"])
-async def test_a_refused_thinking_field_is_dropped_for_good(server, model, field):
+@pytest.mark.parametrize(
+    "field", ["reasoning_effort", "chat_template_kwargs", "temperature", "top_p"]
+)
+async def test_a_refused_field_is_dropped_for_good(server, model, field):
     server.reply(Refusal(400, f"Unrecognized argument: {field}"))
     assert await ask(model) == await ask(model) == ("OK.", [])
     assert [field in request for request in server.requests] == [True, False, False]
