@@ -31,6 +31,15 @@ class State(NamedTuple):
     changed: float
 
 
+def watched_folder(settings: Settings) -> Path:
+    folder = Path(settings.folder or platformdirs.user_downloads_path()).expanduser()
+    if not folder.is_absolute():
+        raise MeanwhileError(
+            f"The downloads plugin's folder, {folder}, is not a full path such as ~/Downloads."
+        )
+    return folder
+
+
 def survey(folder: Path) -> dict[str, State]:
     files = {}
     for path in folder.iterdir():
@@ -93,25 +102,21 @@ class Watch:
 
 
 @tools.action(
-    "Wait for a download to finish, and say when it has",
+    "Wait for a browser's download to finish",
+    read_only=True,
     is_long_running=True,
     holding_instruction="I'll watch the download.",
     reads_outside=True,  # a website chose the file's name
     idempotent=True,
     phrases=[
-        "(tell me|let me know|notify me|alert me|ping me|say) (when|once) (the|my|this|that) "
-        "(download|downloads) (finishes|finish|completes|ends|(is|are|has|have) "
-        "(done|finished|complete|completed|ready))",
-        "(tell me|let me know) when (it|the file) (has|is) "
-        "(downloaded|(finished|done) downloading)",
-        "(watch|monitor|keep an eye on|wait for) (the|my|this) (download|downloads) [to finish]",
-        "(is|has) (the|my) download (done|finished|complete) [yet]",
+        "(tell me|let me know) when (the|my) download (finishes|(is|has) (done|finished))",
+        "(watch|wait for) (the|my) download [to finish]",
     ],
 )
 async def download_wait(ctx: RunContext, settings: Settings) -> str:
-    folder = Path(settings.folder or platformdirs.user_downloads_path())
+    folder = watched_folder(settings)
     try:
-        watch = await asyncio.to_thread(lambda: Watch(folder.expanduser(), time.time()))
+        watch = await asyncio.to_thread(lambda: Watch(folder, time.time()))
         shown = 0
         while not (ending := await asyncio.to_thread(watch.look, time.time())):
             if watch.megabytes != shown:

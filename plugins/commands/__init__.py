@@ -3,7 +3,6 @@
 import re
 import time
 from pathlib import Path
-from typing import Annotated
 
 from pydantic import Field
 
@@ -34,27 +33,26 @@ def key(name: str) -> list[str]:
 
 
 @tools.action(
-    "Run a command that the user has named in settings, such as tests or build",
+    "Run the user's saved test or build command",
     is_long_running=True,
     holding_instruction="Running it. I'll tell you when it ends.",
     reads_outside=True,
     sends_out=True,  # it may be "deploy"
     phrases=[
         (
-            f"(run|rerun|start|kick off) [all] [the|my|our] (tests|test suite) {REPORT}",
+            f"(run|rerun) [all] [the|my|our] (tests|test suite) {REPORT}",
             {"name": "tests"},
         ),
-        (f"(run|rerun|start|kick off) (the|my|a) build {REPORT}", {"name": "build"}),
-        (f"(build|compile) (the|my) (project|code) {REPORT}", {"name": "build"}),
-        f"(run|rerun|execute|start|kick off) (the|my) {{name}} command {REPORT}",
+        (f"(run|rerun) (the|my) build {REPORT}", {"name": "build"}),
+        f"(run|rerun) my {{name}} command {REPORT}",
         f"(run|execute) the command (called|named) {{name}} {REPORT}",
     ],
 )
-def command_run(
-    name: Annotated[str, "The command's name"], ctx: RunContext, settings: Settings
-) -> str:
-    alike = (each for each in settings.commands if key(each) == key(name))
-    known = name if name in settings.commands else next(alike, None)
+def command_run(name: str, ctx: RunContext, settings: Settings) -> str:
+    alike = [each for each in settings.commands if key(each) == key(name)]
+    if name not in settings.commands and len(alike) > 1:
+        raise MeanwhileError(f"Which command: {' or '.join(alike)}?")
+    known = name if name in settings.commands else next(iter(alike), None)
     if known is None:
         names = f" You have: {', '.join(settings.commands)}." if settings.commands else ""
         raise MeanwhileError(
@@ -66,6 +64,7 @@ def command_run(
 
 @tools.action(
     "Run a shell command line that the user dictates",
+    destructive=True,
     is_long_running=True,
     holding_instruction="Running it. I'll tell you when it ends.",
     confirm=True,
@@ -73,13 +72,9 @@ def command_run(
     sends_out=True,
     phrases=[
         "(run|execute) the (shell|terminal) command {command}",
-        "(run|execute) a (shell|terminal) command",
-        "(run|execute) {command} in (a|the) (shell|terminal)",
     ],
 )
-def command_shell(
-    command: Annotated[str, "The exact command line"], ctx: RunContext, settings: Settings
-) -> str:
+def command_shell(command: str, ctx: RunContext, settings: Settings) -> str:
     return run(command, settings.folder, "The command", ctx)
 
 
@@ -89,6 +84,8 @@ def run(line: str, folder: str, subject: str, ctx: RunContext) -> str:
     place = Path(folder or "~").expanduser()
     if not line.strip():
         raise MeanwhileError(f"{subject} is empty.")
+    if not place.is_absolute():
+        raise MeanwhileError(f"The commands plugin's folder, {place}, is not a full path.")
     if not place.is_dir():
         raise MeanwhileError(f"{place} is not a folder. Correct the commands plugin's settings.")
     with ProcessTree(line, place) as tree:

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
 
 from pydantic import Field
 
@@ -13,13 +12,12 @@ from meanwhile import MeanwhileError, PluginSettings
 
 from .host import system, tools
 from .kinds import may_run_code
-from .names import is_called, mentions, words
+from .names import has_words, is_called, mentions, words
 
 SEARCH_SECONDS = 5
 MAX_READ_ALOUD = 5
 NOT_SEARCHED = {"node_modules", "__pycache__", "site-packages", "venv", "AppData", "Library"}
-FILE = "(file|document|folder|spreadsheet|presentation)"
-FileName = Annotated[str, "Words from the file's name, or its path"]
+FILE = "(file|document|folder)"
 
 
 class Settings(PluginSettings):
@@ -31,11 +29,18 @@ class Search:
         self._wanted = words(name)
         if not self._wanted:
             raise MeanwhileError("Say some of the file's name.")
-        self._folders = [Path(folder).expanduser() for folder in settings.folders]
+        self._folders = [Path.home() / Path(folder).expanduser() for folder in settings.folders]
         self.caveat = ""
 
     def is_exact(self, path: Path) -> bool:
         return is_called(path.stem, self._wanted) or is_called(path.name, self._wanted)
+
+    def is_close(self, path: Path) -> bool:
+        return has_words(f"{path.name} in {path.parent.name}", self._wanted)
+
+    def is_exact_in_folder(self, path: Path) -> bool:
+        names = (f"{name} in {path.parent.name}" for name in (path.stem, path.name))
+        return any(is_called(name, self._wanted) for name in names)
 
     def _matches(self, entry: os.DirEntry[str]) -> bool:
         """Also takes "budget in Documents", which tells two files of one name apart."""
@@ -71,7 +76,7 @@ def _is_machinery(name: str) -> bool:
     return name in NOT_SEARCHED or name.endswith(".app")
 
 
-def the_file(name: str, settings: Settings) -> Path:
+def the_file(name: str, settings: Settings, *, whole_name: bool = False) -> Path:
     """Its errors hold no file's name, which would be outside text."""
     path = Path(name).expanduser() if name.startswith(("~/", "~\\")) else Path(name)
     if path.is_absolute():
@@ -83,7 +88,8 @@ def the_file(name: str, settings: Settings) -> Path:
         if exact := {path.resolve() for path in level if search.is_exact(path)}:
             found = exact
             break
-        found |= {path.resolve() for path in level}
+        fits = search.is_exact_in_folder if whole_name else search.is_close
+        found |= {path.resolve() for path in level if fits(path)}
     if not found:
         raise MeanwhileError(f"I found no file called {name}.{search.caveat}")
     if len(found) > 1:
@@ -92,19 +98,16 @@ def the_file(name: str, settings: Settings) -> Path:
 
 
 @tools.action(
-    "Find files or folders on this computer by name",
+    "Find a file or folder by name",
+    read_only=True,
     reads_outside=True,  # strangers name the files that they send
     idempotent=True,
     phrases=[
-        f"(find|locate|look for|search for|where is|where's) (the|a|my) {FILE} "
-        "(called|named) {name}",
-        f"(find|locate|look for|search for|where is|where's) (the|my) {{name}} {FILE}",
-        "(find|search for|look for) (a file|files (called|named) {name})",
-        "search my (files|computer|documents) for {name}",
-        "where did I save [the|my] {name}",
+        f"(find|look for|search for|where is) (the|a|my) {FILE} (called|named) {{name}}",
+        f"(find|look for|where is) my {{name}} {FILE}",
     ],
 )
-def file_find(name: Annotated[str, "Words from the file's name"], settings: Settings) -> str:
+def file_find(name: str, settings: Settings) -> str:
     search = Search(name, settings)
     found = list(dict.fromkeys(path for level in search.levels() for path in level))
     if not found:
@@ -116,19 +119,18 @@ def file_find(name: Annotated[str, "Words from the file's name"], settings: Sett
 
 
 @tools.action(
-    "Open a document, picture or folder on this computer",
+    "Open a file or folder by its name or path",
     sends_out=True,
     phrases=[
-        f"(open|open up|bring up|pull up) (the|a|my) {FILE} (called|named) {{name}}",
-        f"(open|open up|bring up|pull up) (the|my) {{name}} {FILE}",
-        "open (a file|the file {name})",
+        f"open (the|a|my) {FILE} (called|named) {{name}}",
+        f"open my {{name}} {FILE}",
         *[
             (f"(open|show me) (my {folder}|{folder} folder)", {"name": folder})
             for folder in ("downloads", "documents")
         ],
     ],
 )
-def file_open(name: FileName, settings: Settings) -> str:
+def file_open(name: str, settings: Settings) -> str:
     path = the_file(name, settings)
     if may_run_code(path):
         raise MeanwhileError(
@@ -140,14 +142,14 @@ def file_open(name: FileName, settings: Settings) -> str:
 
 
 @tools.action(
-    "Run a file that is a program, script or launcher, or that file_open refused",
+    "Run a file that is a program or an installer",
+    destructive=True,
     confirm=True,
     sends_out=True,
     phrases=[
-        "(run|execute|launch) the (file|executable|installer) [[called|named] {name}]",
-        "(run|execute|launch) (the|my) {name} (file|executable|installer)",
+        "(run|execute) the file [called|named] {name}",
     ],
 )
-def file_run(name: FileName, settings: Settings) -> str:
-    system.launch(the_file(name, settings))
+def file_run(name: str, settings: Settings) -> str:
+    system.launch(the_file(name, settings, whole_name=True))  # the user approved this name
     return "Started."

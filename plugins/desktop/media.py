@@ -4,28 +4,26 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from meanwhile import RunContext
+
 from .host import system, tools
 
 STEP = 10
 DONE = {"play": "Playing.", "pause": "Paused.", "next": "Skipped.", "previous": "Gone back."}
-MEDIA = "[the|my|this] (music|song|track|video|podcast|playback|player|audiobook)"
-TRACK = "(song|track|episode|tune)"
-SOUND = "[the|my|your] (volume|sound|music|audio|speaker|speakers|speaker volume)"
+MEDIA = "[the|my|this] (music|song|video|podcast|playback)"
+TRACK = "(song|track)"
+SOUND = "[the|my|your] (volume|sound|music)"
 LEVEL = "{level} [percent|per cent|%]"
 A_BIT = "[a bit|a little|a little bit|a notch|some]"
 
 
 @tools.action(
-    "Pause, resume or skip what a media player is playing. It cannot choose music",
+    "Pause, resume or skip the music that is playing",
     phrases=[
         (f"(pause|stop) {MEDIA}", {"action": "pause"}),
-        (f"(resume|unpause|continue|keep playing|continue playing) {MEDIA}", {"action": "play"}),
-        ("(play the music [again]|press play|hit play|resume playing)", {"action": "play"}),
-        (f"[play|go to|skip to|move to] [the] next {TRACK}", {"action": "next"}),
-        ("(next|skip) [it|this|one|this one]", {"action": "next"}),
-        (f"skip [this|the|that] {TRACK}", {"action": "next"}),
-        (f"[play|go to|go back to|back to] [the] previous {TRACK}", {"action": "previous"}),
-        (f"(go|skip) back (a|one|to the last) {TRACK}", {"action": "previous"}),
+        (f"(resume|unpause) {MEDIA}", {"action": "play"}),
+        (f"([play|skip to] [the] next|skip [this|the]) {TRACK}", {"action": "next"}),
+        (f"[play|go back to] [the] previous {TRACK}", {"action": "previous"}),
     ],
 )
 def media_control(action: Literal["play", "pause", "next", "previous"]) -> str:
@@ -34,60 +32,69 @@ def media_control(action: Literal["play", "pause", "next", "previous"]) -> str:
 
 
 @tools.action(
-    "Turn the computer's volume up or down, or mute or unmute it",
+    "Turn the speaker volume up or down, or mute it",
+    undoable=True,
     phrases=[
-        (f"(turn|crank|pump|bump|put) (up {SOUND}|{SOUND} up) {A_BIT}", {"change": "up"}),
-        (f"(increase|raise|boost) {SOUND} {A_BIT}", {"change": "up"}),
-        (f"(volume up|turn it up|speak up) {A_BIT}", {"change": "up"}),
-        (f"[make it|speak|talk|make {SOUND}] {A_BIT} louder", {"change": "up"}),
-        ("(it's|it is|that's|you're) too quiet", {"change": "up"}),
-        (f"(turn|bring|put) (down {SOUND}|{SOUND} down) {A_BIT}", {"change": "down"}),
-        (f"(decrease|lower|reduce) {SOUND} {A_BIT}", {"change": "down"}),
-        (f"(volume down|turn it down) {A_BIT}", {"change": "down"}),
-        (f"[make it|speak|talk|make {SOUND}] {A_BIT} (quieter|softer)", {"change": "down"}),
-        ("[it's|it is|that's|you're|the music is] too loud", {"change": "down"}),
+        (f"(turn (up {SOUND}|{SOUND} up)|(increase|raise) {SOUND}) {A_BIT}", {"change": "up"}),
+        (f"(volume up {A_BIT}|{A_BIT} louder)", {"change": "up"}),
+        (
+            f"(turn (down {SOUND}|{SOUND} down)|(decrease|lower) {SOUND}) {A_BIT}",
+            {"change": "down"},
+        ),
+        (f"(volume down {A_BIT}|{A_BIT} quieter)", {"change": "down"}),
         (f"mute [{SOUND}|the computer]", {"change": "mute"}),
-        (f"silence ({SOUND}|the computer)", {"change": "mute"}),
-        ("[turn|switch] (off the (sound|volume)|[the] (sound|volume) off)", {"change": "mute"}),
         (f"unmute [{SOUND}|the computer]", {"change": "unmute"}),
-        ("[turn|switch] (on the sound|[the] (sound|volume) [back] on)", {"change": "unmute"}),
     ],
 )
-def media_volume_change(change: Literal["up", "down", "mute", "unmute"]) -> str:
+def media_volume_change(change: Literal["up", "down", "mute", "unmute"], ctx: RunContext) -> str:
+    level, muted = before = system.volume()
     if change in ("mute", "unmute"):
-        system.set_muted(change == "mute")
+        _change(before, (level, change == "mute"), ctx)
         return "Muted." if change == "mute" else "The sound is on."
-    level, _ = system.volume()
-    if change == "up":
-        return media_volume_set(max(level, min(100, level + STEP)))
-    system.set_volume(level := max(0, level - STEP))  # turning it down does not unmute
+    level = max(level, min(100, level + STEP)) if change == "up" else max(0, level - STEP)
+    _change(before, (level, muted and change == "down"), ctx)
     return f"Volume {level} percent."
 
 
 @tools.action(
-    "Set the computer's volume to a percentage",
+    "Set the speaker volume to a percentage",
     idempotent=True,
-    phrases=[
-        f"(set|change|put|turn|adjust|raise|lower) {SOUND} [up|down] (to|at) {LEVEL}",
-        f"volume [to|at] {LEVEL}",
-        "(set|change|adjust) the volume",
-        ("[set|turn] [the] volume [up] to [the] (max|maximum|full)", {"level": 100}),
-        ("(max|maximum|full) volume", {"level": 100}),
-    ],
+    undoable=True,
+    phrases=[f"(set|change|turn) {SOUND} [up|down] to {LEVEL}", f"volume [to] {LEVEL}"],
 )
-def media_volume_set(level: Annotated[int, Field(ge=0, le=100)]) -> str:
-    system.set_volume(level)
-    if level:
-        system.set_muted(False)
+def media_volume_set(level: Annotated[int, Field(ge=0, le=100)], ctx: RunContext) -> str:
+    _, muted = before = system.volume()
+    _change(before, (level, muted and not level), ctx)
     return f"Volume {level} percent."
 
 
+def _change(before: tuple[int, bool], after: tuple[int, bool], ctx: RunContext) -> None:
+    """Each is the level, and whether it is muted."""
+    way_back = {}
+    if after[0] != before[0]:
+        system.set_volume(after[0])
+        way_back["level"] = before[0]
+    if after[1] != before[1]:
+        system.set_muted(after[1])
+        way_back["muted"] = before[1]
+    ctx.undo_with(media_volume_restore, way_back)
+
+
+@tools.action("Put the volume back", hidden=True)
+def media_volume_restore(level: int | None = None, muted: bool | None = None) -> str:
+    if level is not None:
+        system.set_volume(level)
+    if muted is not None:
+        system.set_muted(muted)
+    return "The volume is as it was."
+
+
 @tools.action(
-    "Say how high the computer's volume is",
+    "Say how high the speaker volume is",
+    read_only=True,
     idempotent=True,
     phrases=[
         "(what's|what is|tell me|check) the [current] volume [level|at|set to] [now]",
-        "how (loud|high) is the (volume|sound)",
         "is the (sound|volume|computer) muted",
     ],
 )

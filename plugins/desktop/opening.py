@@ -1,13 +1,12 @@
 """Opening apps and links."""
 
 import re
-from typing import Annotated
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from meanwhile import MeanwhileError
 
 from .host import system, tools
-from .names import is_called, mentions, words
+from .names import has_words, is_called, words
 
 # "Open {name}" would also catch "open the garage door".
 COMMON_APPS = (
@@ -18,19 +17,18 @@ MAIL_FIELDS = {"to", "cc", "bcc", "subject", "body"}  # some mail apps obey "att
 
 
 @tools.action(
-    "Start an app that is installed on this computer",
+    "Start an installed app",
     confirm=True,
     sends_out=True,
     phrases=[
-        "(open|open up|launch|start|fire up) [the|my] {name} (app|application)",
-        "(open|launch|start) (the|an|a) (app|application|program) [(called|named) {name}]",
-        *[(f"(open|launch|start|fire up) [the|my|a] {app}", {"name": app}) for app in COMMON_APPS],
+        "(open|launch) [the|my] {name} (app|application)",
+        *[(f"(open|launch) [the|my|a] {app}", {"name": app}) for app in COMMON_APPS],
     ],
 )
-def open_app(name: Annotated[str, "The app's name"]) -> str:
+def open_app(name: str) -> str:
     apps, wanted = system.apps(), words(name)
     names = [app for app in apps if is_called(app, wanted)] or [
-        app for app in apps if wanted and mentions(app, wanted)
+        app for app in apps if wanted and has_words(app, wanted)
     ]
     if not names:
         raise MeanwhileError(f"I found no app called {name}.")
@@ -41,16 +39,14 @@ def open_app(name: Annotated[str, "The app's name"]) -> str:
 
 
 @tools.action(
-    "Open a web address in the browser, or a mailto link",
+    "Open a web address in the browser",
     sends_out=True,
     phrases=[
-        "(open|go to|visit|bring up|pull up) the (website|web page|webpage|url|link) {url}",
-        "open (a|the) (website|web page|link)",
-        "(open|go to|visit|show) {url} in (my|the|a) [web] browser",
-        "browse to {url}",
+        "(open|go to|visit) the (website|web page|webpage|url|link) {url}",
+        "open {url} in (my|the|a) [web] browser",
     ],
 )
-def open_link(url: Annotated[str, "Such as example.com"]) -> str:
+def open_link(url: str) -> str:
     system.show(checked_link(url))
     return "Opening the link."
 

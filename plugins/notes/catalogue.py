@@ -7,7 +7,8 @@ from pathlib import Path
 from meanwhile import MeanwhileError, Storage
 
 from .document import Document, Item
-from .shelf import Settings, folder, same, series
+from .shelf import Settings, folder
+from .wording import alike, one_line, series
 
 FIRST_LIST = "to-do"
 SHOPPING = ("shopping", "grocery")
@@ -17,7 +18,7 @@ NOT_A_FILE_NAME = re.compile(r"(?i)con|prn|aux|nul|(com|lpt)\d")  # on Windows
 
 def bare(name: str) -> str:
     """Of "my shopping list" this leaves "shopping", and of "my list" nothing."""
-    name = " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", name).split()).strip(" .#~")
+    name = one_line(re.sub(r'[<>:"/\\|?*]', " ", name)).strip(" .#~")
     return re.sub(r"(?i)^(my|the|our|an?|this|that)( |$)|(^|[ _-])list$", "", name).strip(" .#~")
 
 
@@ -25,8 +26,13 @@ def title(path: Path) -> str:
     return bare(path.stem) or path.stem
 
 
+def same_name(one: str, other: str) -> bool:
+    """As are "to do", "to-do" and "todo", which speech cannot tell apart."""
+    return alike(*(re.sub(r"(?<=[^\W\d])[ _-](?=[^\W\d])", "", name) for name in (one, other)))
+
+
 def is_shopping(name: str) -> bool:
-    return any(same(name, each) for each in SHOPPING)
+    return any(alike(name, each) for each in SHOPPING)
 
 
 def entries(document: Document, path: Path) -> list[Item]:
@@ -35,7 +41,7 @@ def entries(document: Document, path: Path) -> list[Item]:
         item
         for item in document.items()
         if item.marked
-        or not (re.search(r"^[>|]|[.:!?]$", item.text) or same(bare(item.text), title(path)))
+        or not (re.search(r"^[>|]|[.:!?]$", item.text) or same_name(bare(item.text), title(path)))
     ]
 
 
@@ -58,7 +64,7 @@ class Catalogue:
             return max(self.paths, key=lambda p: (p.name == last, p.stat().st_mtime), default=None)
         found = (
             [path for path in self.paths if title(path).casefold() == name.casefold()]
-            or [path for path in self.paths if same(title(path), name)]
+            or [path for path in self.paths if same_name(title(path), name)]
             or [path for path in self.paths if is_shopping(name) and is_shopping(title(path))]
         )
         return found[0] if found else None
@@ -71,7 +77,7 @@ class Catalogue:
         raise MeanwhileError(f"There is no {bare(name)} list. You have: {self.titles()}.")
 
     def named(self, name: str) -> Path:
-        """For what cannot be undone, so it never guesses."""
+        """For what takes a whole list, so it never guesses."""
         if not bare(name) and len(self.paths) > 1:
             raise MeanwhileError(f"Say which list: {self.titles('or')}.")
         return self.existing(name)
@@ -84,6 +90,7 @@ class Catalogue:
             raise MeanwhileError(
                 "That name does not suit a file on this computer. Give the list another."
             )
+        self._folder.mkdir(0o700, exist_ok=True)
         return self._folder / f"{name}.md"
 
     def choose(self, path: Path) -> None:

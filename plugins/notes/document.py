@@ -36,6 +36,16 @@ class Item:
     done: bool
 
 
+@dataclass
+class Edit:
+    """The lines `new` took the place of `old`, at line `at`, which is below the line `above`."""
+
+    at: int
+    above: str
+    old: list[str]
+    new: list[str]
+
+
 class Document:
     """A Markdown file whose items can be added, ticked and removed."""
 
@@ -47,6 +57,7 @@ class Document:
         self._lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
         line_end = re.search(r"\r\n|\r|\n", text)
         self._line_end = line_end[0] if line_end else os.linesep
+        self.edits: list[Edit] = []
 
     def items(self) -> list[Item]:
         plain = "\n".join(re.sub(r"\s", " ", INVISIBLE.sub("", x.rstrip())) for x in self._lines)
@@ -69,27 +80,53 @@ class Document:
                 depth = len(line["indent"])
         return items
 
-    def add(self, text: str, after: list[Item] | None = None) -> None:
+    def add(self, texts: list[str], after: list[Item] | None = None) -> None:
         """Below the last of `after`, or else at the end, and marked as the items before it."""
-        marked = [self._parts_of(item) for item in after or self.items() if item.marked]
+        before = self.items()
+        marked = [self._parts_of(item) for item in after or before if item.marked]
         outermost = min(reversed(marked), key=lambda line: len(line["indent"]), default=None)
         like = outermost or _parts("- ")
-        bullet = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), like["bullet"])
+        bullet, box, lines = like["bullet"], "[ ] " if like["box"] else "", []
+        for text in texts:
+            bullet = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), bullet)
+            lines.append(f"{like['indent']}{bullet}{box}{text}{self._line_end}")
         at = after[-1].lines.stop if after else len(self._lines)
-        if at and not self._lines[at - 1].endswith(("\r", "\n")):
-            self._lines[at - 1] += self._line_end
-        box = "[ ] " if like["box"] else ""
-        self._lines.insert(at, f"{like['indent']}{bullet}{box}{text}{self._line_end}")
+        self._replace(range(at, at), lines)
+        gained = sum(not item.done for item in self.items()) - sum(not item.done for item in before)
+        if gained < len(texts):
+            raise MeanwhileError("That would be read as Markdown markup and be lost. Reword it.")
 
     def remove(self, items: list[Item]) -> None:
-        gone = {at for item in items for at in item.lines}
-        self._lines = [line for at, line in enumerate(self._lines) if at not in gone]
+        runs: list[range] = []
+        for lines in sorted((item.lines for item in items), key=lambda lines: lines.start):
+            start = runs.pop().start if runs and runs[-1].stop == lines.start else lines.start
+            runs.append(range(start, lines.stop))
+        for run in reversed(runs):
+            self._replace(run, [])
 
     def tick(self, item: Item, done: bool = True) -> None:
         line = self._parts_of(item)
         bullet, box = line["bullet"] if item.marked else "- ", "[x]" if done else "[ ]"
         text = line["text"] if done else line["text"].replace("~~", "")
-        self._lines[item.lines.start] = f"{line['indent']}{bullet}{box} {text}"
+        self._replace(item.lines[:1], [f"{line['indent']}{bullet}{box} {text}"])
+
+    def revert(self, edits: list[Edit]) -> None:
+        """Takes back `edits`, wherever later changes have moved their lines to."""
+        for edit in reversed(edits):
+            if edit.new:
+                at = self._nearest(edit.new, edit.at)
+            elif edit.at and (above := self._nearest([edit.above], edit.at - 1)) is not None:
+                at = above + 1
+            else:
+                at = min(edit.at, len(self._lines))
+            if at is None:
+                raise MeanwhileError("I cannot undo that, as it has been changed since.")
+            self._replace(range(at, at + len(edit.new)), edit.old)
+            if at and at == len(self._lines) and self._lines[-1].rstrip("\r\n") == edit.above:
+                self._lines[-1] = edit.above  # the file had no last line end
+
+    def is_blank(self) -> bool:
+        return not any(line.strip() for line in self._lines)
 
     def save(self) -> None:
         """Replaces the file in one step, so that a crash or a full disk loses nothing."""
@@ -97,6 +134,25 @@ class Document:
         if len(text.encode()) > MAX_BYTES:
             raise MeanwhileError(f"{self.path} would be over 1 MB. Move some of it elsewhere.")
         self._file.save(text)
+
+    def _replace(self, lines: range, new: list[str]) -> None:
+        at = lines.start
+        above = self._lines[at - 1] if at else ""
+        self.edits.append(Edit(at, above, self._lines[at : lines.stop], new))
+        self._lines[at : lines.stop] = new
+        for index in range(max(0, at - 1), min(at + len(new), len(self._lines) - 1)):
+            if not self._lines[index].endswith(("\r", "\n")):
+                self._lines[index] += self._line_end
+
+    def _nearest(self, wanted: list[str], to: int) -> int | None:
+        def is_at(start: int) -> bool:
+            there = self._lines[start : start + len(wanted)]
+            return [line.rstrip() for line in there] == [line.rstrip() for line in wanted]
+
+        if is_at(to):
+            return to
+        places = filter(is_at, range(len(self._lines)))
+        return min(places, key=lambda start: abs(start - to), default=None)
 
     def _parts_of(self, item: Item) -> dict[str, str]:
         return _parts(INVISIBLE.sub("", self._lines[item.lines.start]))

@@ -1,28 +1,45 @@
 """Lists: shopping, to-do, or any other."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from meanwhile import MeanwhileError, Storage
+from meanwhile import MeanwhileError, RunContext, Storage
 
+from . import undo
 from .catalogue import Catalogue, bare, entries, is_shopping, title
 from .document import Document, Item
-from .shelf import Settings, count, editing, matching, same, sentence, series, tools
+from .shelf import Settings, editing, tools
+from .wording import count, equals, one_line, resembling, sentence, series, words
 
 MAX_READ_ALOUD = 30
+MAX_AT_ONCE = 100
 ONE_THING = re.compile(
-    r"(?i)\b(mac(aroni)? and cheese|fish and chips|half and half|salt and vinegar|sweet and sour)\b"
+    r"(?i)\b(mac(aroni)? and cheese|fish and chips|half and half|salt and vinegar|sweet and sour"
+    r"|\w+ and (a|one|two|three) (half|third|quarter)s?|(hundred|thousand) and \w+)\b"
 )
-LIST = "[my|the|our] [{list_name}] list"
-ListName = Annotated[str, "Such as shopping. Leave out if the user named no list."]
+ListName = Annotated[str, "Leave out if the user named no list"]
+Phrase = tuple[str, dict[str, object]]
+
+
+def about_a_list(*templates: str) -> list[Phrase]:
+    """Fills in LIST. "The mailing list" and "the branch list" are seldom the user's own."""
+    lists: list[Phrase] = [
+        ("((my|our) [{list_name}]|[the]) list", {}),
+        ("[the] {list_name} list", {"list_name": ["shopping", "grocery"]}),
+        ("[the|my|our] (to do|todo) list", {"list_name": "to-do"}),
+    ]
+    return [(each.replace("LIST", said), fixed) for each in templates for said, fixed in lists]
 
 
 def things(text: str) -> list[str]:
     """Splits "milk, eggs and bread" in three."""
     text = ONE_THING.sub(lambda pair: pair[0].replace(" ", "\0"), text)
-    parts = re.split(r"(?i),? and |, ", text)
-    return [part.replace("\0", " ") for part in parts if part.strip()]
+    parts = [part.replace("\0", " ") for part in re.split(r"(?i),? and |, ", text) if part.strip()]
+    if len(parts) > MAX_AT_ONCE:
+        raise MeanwhileError(f"That is over {MAX_AT_ONCE} items. Give me fewer at a time.")
+    return parts
 
 
 def open_items(document: Document, path: Path) -> list[Item]:
@@ -30,105 +47,87 @@ def open_items(document: Document, path: Path) -> list[Item]:
 
 
 def locate(catalogue: Catalogue, text: str, list_name: str) -> tuple[Path, Document, list[Item]]:
-    """With no list named, any list that has the item will do, the current one first."""
-    first = catalogue.existing(list_name)
-    others = [] if bare(list_name) else [path for path in catalogue.paths if path != first]
-    for path in [first, *others]:
-        document = Document(path)
-        items = sorted(entries(document, path), key=lambda item: item.done)
-        whole = matching(items, text)
-        found = [whole] if whole else [matching(items, thing) for thing in things(text)]
-        if found and all(found):
-            if unclear := next((each for each in found if len(each) > 1), None):
-                choices = series([item.text for item in unclear[:MAX_READ_ALOUD]], "or")
-                raise MeanwhileError(f"I changed nothing. Do you mean {choices}?")
-            catalogue.choose(path)
-            return path, document, [item for (item,) in found]
-    where = "any list" if others else f"your {title(first)} list"
-    raise MeanwhileError(f"I found no {text} on {where}.")
+    """The items that `text` names whole, on that list. Anything less sure gets a question."""
+    if not (text := one_line(text)):
+        raise MeanwhileError("Say which item.")
+    path = catalogue.existing(list_name)
+    document = Document(path)
+    items = sorted(entries(document, path), key=lambda item: item.done)
+    texts, found = [item.text for item in items], []
+    for thing in [text] if equals(texts, text) else things(text):
+        matches = equals(texts, thing)
+        if len(matches) == 1:
+            found += matches
+        elif near := [texts[at] for at in matches] or resembling(texts, thing):
+            choices = series(near[:MAX_READ_ALOUD], "or")
+            raise MeanwhileError(f"I changed nothing. Do you mean {choices}?")
+        else:
+            hint = _elsewhere(catalogue, thing)
+            raise MeanwhileError(f"I found no {thing} on your {title(path)} list.{hint}")
+    catalogue.choose(path)
+    return path, document, [items[at] for at in dict.fromkeys(found)]
+
+
+def _elsewhere(catalogue: Catalogue, text: str) -> str:
+    for path in catalogue.paths:
+        with suppress(MeanwhileError):  # a list that cannot be read is no concern of this one
+            if equals([item.text for item in entries(Document(path), path)], text):
+                return f" Do you mean your {title(path)} list?"
+    return ""
 
 
 @tools.action(
-    "Add an item to a list, such as the shopping or to-do list",
+    "Add an item to a shopping, to-do or other list",
     sends_out=True,
-    phrases=[
-        f"(add|put|stick|pop|throw|write|include|append) {{item}} (to|on|onto|on to|in) {LIST}",
-        f"add [something|an item|a new item|this] to {LIST}",
-        f"(update|edit) {LIST} (with|to include|and add) {{item}}",
-        f"(on|to) {LIST} (add|put) {{item}}",
-        f"{{item}} (needs to|should|has to) (go|be) on {LIST}",
-        f"{{item}} ((goes|belongs) on|(is|are) missing from) {LIST}",
-        f"(I|we) need {{item}} (added to|put on|on) {LIST}",
-        f"(insert|enter|place|save|jot down|write down) {{item}} (in|into|on|to) {LIST}",
-        f"{LIST} (add|needs|should have|should include) {{item}}",
-        f"(make sure|remember to put) {{item}} [is] on {LIST}",
-        f"(update|edit|add more to) {LIST}",
-        "add (an|a new|another|this) item",
-        ("(we're|we are|I'm|I am) out of {item} add it to the list", {"list_name": "shopping"}),
-        ("add {item} to [my|the] (groceries|shopping)", {"list_name": "shopping"}),
-        ("(add|put) {item} (to|on) [my] (to do list|to dos|todos|tasks)", {"list_name": "to-do"}),
-    ],
+    undoable=True,
+    phrases=about_a_list("(add|put|stick) {item} (to|on|onto|on to) LIST"),
 )
 def list_add(
-    item: Annotated[str, "What to add"],
-    settings: Settings,
-    storage: Storage,
-    list_name: ListName = "",
+    item: str, settings: Settings, storage: Storage, ctx: RunContext, list_name: ListName = ""
 ) -> str:
-    if not (item := " ".join(item.split()).strip(", ")):
+    if not (item := one_line(item).strip(", ")):
         raise MeanwhileError("Say what to add.")
-    with editing:
+    with editing(settings):
         catalogue = Catalogue(settings, storage)
         path = catalogue.find(list_name) or catalogue.new(list_name)
-        document, added = Document(path), []
+        document, name = Document(path), f"{title(path)} list"
+        items = entries(document, path)
+        listed = {(*words(each.text),): each for each in sorted(items, key=lambda x: not x.done)}
         # A task such as "call Bob and Alice" is one item.
-        for text in things(item) if is_shopping(title(path)) else [item]:
-            listed = [each for each in entries(document, path) if same(each.text, text)]
-            if not listed:
-                document.add(text, after=open_items(document, path))
-            elif all(each.done for each in listed):
-                document.tick(listed[0], done=False)
-            else:
-                continue
-            added.append(text)
+        texts = things(item) if is_shopping(title(path)) else [item]
+        wanted = {(*words(text),): text for text in texts}
+        added = {key: text for key, text in wanted.items() if key not in listed or listed[key].done}
         catalogue.choose(path)
         if not added:
-            return f"Your {title(path)} list already has {sentence(item)}"
-        document.save()
-    which = "your" if path in catalogue.paths else "a new"
-    return f"Added {series(added)} to {which} {title(path)} list."
+            return f"Your {name} already has {sentence(item)}"
+        for key in added.keys() & listed.keys():
+            document.tick(listed[key], done=False)
+        if new := [text for key, text in added.items() if key not in listed]:
+            document.add(new, after=open_items(document, path))
+        said = series([*added.values()])
+        undo.save(document, ctx, f"I took {said} off your {name} again.")
+    others = [text for key, text in wanted.items() if key not in added]
+    already = f" It already has {series(others)}." if others else ""
+    return f"Added {said} to {'your' if path in catalogue.paths else 'a new'} {name}.{already}"
 
 
 @tools.action(
     "Read what is on a list",
+    read_only=True,
     idempotent=True,
     phrases=[
-        f"(what's|what is|what else is|what do I have|what have I got) [left|still] on {LIST}",
-        f"(what|which) (items|things) are [left] (on|in) {LIST}",
-        f"(tell|show|read) me (what's|what is|everything|the items) on {LIST}",
-        f"how many (items|things) are [there] (on|in) {LIST}",
-        f"(is there|do I have|have I got) anything [left] on {LIST}",
-        "(read|recite|repeat|say|display|view|see|hear|review|go over|look at|let me (see|hear)) "
-        "[me] (my|our) [{list_name}] list [again|aloud]",
-        "(read|show|give|tell) [me] (my|the) list (for|called|named) {list_name}",
-        f"what (is|comes) (next|first|last|remaining) on {LIST}",
-        f"what (is in|did I put on|have I put on|is listed on) {LIST}",
-        f"what does {LIST} (say|have|contain|look like) [on it]",
-        f"[list|what are] [all] the (items|things|contents) (on|in|of) {LIST}",
-        "what is my {list_name} list",
-        f"(is (anything|milk|bread|that)|did I put (anything|eggs|that)) [already] on {LIST}",
-        "(read|show|check|open|give|tell|display|go through|bring up|pull up) [me] [out|back] "
-        "(my|our) [{list_name}] list [to me|back to me|out loud]",
-        "(read|show|check|open) [me] [out|back] the [{list_name}] list",
+        *about_a_list(
+            "[tell me] (what is|what else is|what do I have|what have I got) [left|still] on LIST",
+            "(read|show) [me] [out|back] LIST [to me]",
+        ),
         ("what do (I|we) need (to buy|from the shop|from the store)", {"list_name": "shopping"}),
-        ("what are my (to dos|todos|tasks)", {"list_name": "to-do"}),
     ],
 )
 def list_read(settings: Settings, storage: Storage, list_name: ListName = "") -> str:
     catalogue = Catalogue(settings, storage)
     path = catalogue.existing(list_name)
-    catalogue.choose(path)
     document, name = Document(path), f"Your {title(path)} list"
+    catalogue.choose(path)
     if texts := [item.text.rstrip(".") for item in open_items(document, path)]:
         more = [f"{len(texts) - MAX_READ_ALOUD} more"] if len(texts) > MAX_READ_ALOUD else []
         spoken = series(texts[:MAX_READ_ALOUD] + more)
@@ -141,69 +140,55 @@ def list_read(settings: Settings, storage: Storage, list_name: ListName = "") ->
 
 
 @tools.action(
-    "Remove one item from a list",
-    phrases=[
-        f"(remove|delete|take|drop|erase|scratch|get rid of) {{item}} (from|off|off of) {LIST}",
-        f"(remove|delete|take) (something|an item) (from|off) {LIST}",
-        f"(take out|take off|take away|strike|cancel|cut|eliminate) {{item}} (from|on) {LIST}",
-        f"(remove|delete|erase) {{item}} (on|in) {LIST}",
-        f"take {{item}} out of {LIST}",
-        f"(I|we) (don't|no longer) (need|want) {{item}} on {LIST} [any more|anymore]",
-        f"{{item}} (can|should) (come off|be removed from|be taken off) {LIST}",
-        "(remove|delete|erase) (an|the|this|that) item",
-    ],
+    "Remove an item from a list",
+    destructive=True,
+    undoable=True,
+    phrases=about_a_list("(remove|delete|take) {item} (from|off|off of) LIST"),
 )
 def list_remove(
-    item: Annotated[str, "What to remove"],
-    settings: Settings,
-    storage: Storage,
-    list_name: ListName = "",
+    item: str, settings: Settings, storage: Storage, ctx: RunContext, list_name: ListName = ""
 ) -> str:
-    with editing:
+    with editing(settings):
         path, document, items = locate(Catalogue(settings, storage), item, list_name)
+        said = series([each.text for each in items])
         document.remove(items)
-        document.save()
-    return f"Removed {series([each.text for each in items])} from your {title(path)} list."
+        undo.save(document, ctx, f"I put {said} back on your {title(path)} list.")
+    return f"Removed {said} from your {title(path)} list."
 
 
 @tools.action(
     "Tick off an item on a list as done",
     idempotent=True,
+    undoable=True,
     phrases=[
-        f"(tick|cross) off {{item}} [(on|from) {LIST}]",
-        f"check off {{item}} (on|from) {LIST}",
-        f"(tick|cross|check) {{item}} off [on|of] {LIST}",
-        f"mark {{item}} [as] (done|complete|completed|bought|finished) [on {LIST}]",
+        "(tick|cross) off {item}",
+        *about_a_list(
+            "(tick|cross|check) off {item} (on|from) LIST",
+            "(tick|cross|check) {item} off [on|of] LIST",
+        ),
     ],
 )
 def list_tick(
-    item: Annotated[str, "What is done"],
-    settings: Settings,
-    storage: Storage,
-    list_name: ListName = "",
+    item: str, settings: Settings, storage: Storage, ctx: RunContext, list_name: ListName = ""
 ) -> str:
-    with editing:
+    with editing(settings):
         path, document, items = locate(Catalogue(settings, storage), item, list_name)
+        said = series([each.text for each in items])
+        if all(each.done for each in items):
+            return f"You have already ticked off {said}."
         for each in items:
             document.tick(each)
-        document.save()
-    return f"Ticked off {series([each.text for each in items])} on your {title(path)} list."
+        undo.save(document, ctx, f"I took the tick off {said}.")
+    return f"Ticked off {said} on your {title(path)} list."
 
 
 @tools.action(
     "Say which lists there are",
+    read_only=True,
     idempotent=True,
     phrases=[
-        "(what|which) lists (do I have|have I got|have I made|are there|are available|exist)",
-        "(what are|tell me|show me|show|list|read|name|check) [the names of] [all] [of] my lists",
-        "(do I have|have I got|are there) any lists",
-        "how many lists (do I have|have I got|are there)",
-        "(show|tell|give|read|display|list|open|bring up|let me see) [me] [all] [of] (my|the) "
-        "[current|available|saved|existing] lists",
-        "what are (my|the) (current|available|saved|existing) lists",
-        "[tell me] (what|which) lists I (have|made|have made|have saved|created)",
-        "what (kind|kinds|sort) of lists do I have",
-        "(do I have|have I got|did I make|have I made|is there) a (shopping|grocery|to do) list",
+        "(what|which) lists (do I have|have I got)",
+        "(what are|show me|show|list) [all] my lists",
     ],
 )
 def list_names(settings: Settings, storage: Storage) -> str:
@@ -217,64 +202,69 @@ def list_names(settings: Settings, storage: Storage) -> str:
     "Start a new, empty list",
     sends_out=True,
     idempotent=True,
+    undoable=True,
     phrases=[
-        "(create|make|start|begin|set up) [me] a [new] [{list_name}] list [for me]",
-        "(create|make|start|begin|set up) [me] a [new] list (called|named|for) {list_name}",
-        "(create|make|start) a new list of {list_name}",
-        "new list [(called|named|for) {list_name}]",
-        "(create|make|add|open|prepare|generate) [a] (new|fresh|blank|empty) [{list_name}] list",
-        "I (need|want) a [new|fresh] [{list_name}] list",
-        "(I need|I want|add|prepare|put together) a [new|fresh] list (for|called) {list_name}",
-        "(create|make|start) [{list_name}] list",
+        "(start a [new]|(create|make) a new) [{list_name}] list",
+        "(create|make|start) a [new] list (called|named) {list_name}",
     ],
 )
 def list_create(
-    list_name: Annotated[str, "What to call the list"], settings: Settings, storage: Storage
+    list_name: Annotated[str, "What to call the list"],
+    settings: Settings,
+    storage: Storage,
+    ctx: RunContext,
 ) -> str:
     if not bare(list_name):
         raise MeanwhileError("Say what to call the list.")
-    with editing:
+    with editing(settings):
         catalogue = Catalogue(settings, storage)
         path = catalogue.find(list_name) or catalogue.new(list_name)
         catalogue.choose(path)
         if path in catalogue.paths:
             return f"You already have your {title(path)} list."
-        Document(path).save()
+        undo.save(Document(path), ctx, f"Your {title(path)} list is gone again.")
     return f"Started your {title(path)} list."
 
 
 @tools.action(
     "Empty a list of all its items",
     confirm=True,
-    phrases=[
-        "(clear|empty|wipe|reset|clean) [out|up] [my|the|our|this] [{list_name}] list",
-        f"(remove|delete|clear|take|erase) (everything|all [the] items) (from|off|on|in) {LIST}",
-    ],
+    destructive=True,
+    undoable=True,
+    phrases=about_a_list(
+        "(clear|empty) [out] LIST",
+        "(remove|delete|take) (everything|all [the] items) (from|off) LIST",
+    ),
 )
-def list_clear(settings: Settings, storage: Storage, list_name: ListName = "") -> str:
-    with editing:
+def list_clear(
+    settings: Settings, storage: Storage, ctx: RunContext, list_name: ListName = ""
+) -> str:
+    with editing(settings):
         path = Catalogue(settings, storage).named(list_name)
         document = Document(path)
         items = entries(document, path)
+        if not items:
+            return f"Your {title(path)} list is already empty."
+        said = count(len(items), "item")
         document.remove(items)
-        document.save()
-    return f"Cleared {count(len(items), 'item')} from your {title(path)} list."
+        undo.save(document, ctx, f"I put {said} back on your {title(path)} list.")
+    return f"Cleared {said} from your {title(path)} list."
 
 
 @tools.action(
     "Delete a whole list",
     confirm=True,
+    destructive=True,
+    undoable=True,
     phrases=[
-        "(delete|remove|erase|discard|trash|get rid of|throw away) (my|the|our|this|that|a) "
-        "[whole|entire] [{list_name}] list",
-        "(delete|remove|erase|get rid of) (my|the) list (called|named|of|for) {list_name}",
-        "(cancel|scrap|ditch|drop|destroy|throw out|do away with) (my|the|this) [{list_name}] list",
-        "(delete|remove|erase) list [(called|named) {list_name}]",
-        "I (don't|no longer) (need|want) (my|the|this) [{list_name}] list [any more|anymore]",
+        *about_a_list("(delete|get rid of) LIST"),
+        "delete (my|the) list (called|named) {list_name}",
     ],
 )
-def list_delete(settings: Settings, storage: Storage, list_name: ListName = "") -> str:
-    with editing:
+def list_delete(
+    settings: Settings, storage: Storage, ctx: RunContext, list_name: ListName = ""
+) -> str:
+    with editing(settings):
         path = Catalogue(settings, storage).named(list_name)
-        path.unlink()
+        undo.discard(path, ctx, f"Your {title(path)} list is back.")
     return f"Deleted your {title(path)} list."

@@ -1,23 +1,19 @@
-"""What notes and lists share: their folder, their tool set, and how words are compared."""
+"""What notes and lists share: their tool set, and a folder that is private and edited in turn."""
 
 import os
-import re
-import threading
-import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock, Timeout
 from pydantic import Field
 
-from meanwhile import PluginSettings, Tools
-
-from .document import Item
+from meanwhile import MeanwhileError, PluginSettings, Tools
 
 tools = Tools()
-editing = threading.Lock()
 
-FILLERS = {"a", "an", "the", "my", "our", "some"}
-PLURAL_ENDING = re.compile(r"(?<=\w{3})(ies|ie|y|(?<!s)s)$|(?<=\w{2}[xo]|\w[cs]h|\wss)es?$")
+LOCK_SECONDS = 20
 
 
 class Settings(PluginSettings):
@@ -27,37 +23,38 @@ class Settings(PluginSettings):
 
 
 def folder(settings: Settings) -> Path:
-    chosen = settings.folder or os.environ.get("MEANWHILE_DATA_DIR")
-    return Path(chosen or platformdirs.user_data_path("meanwhile", appauthor=False)).expanduser()
+    own = os.environ.get("MEANWHILE_DATA_DIR")
+    data = Path(own or platformdirs.user_data_path("meanwhile", appauthor=False))
+    setting = settings.folder.strip()
+    chosen = Path(os.path.expanduser(setting) if setting else data)  # noqa: PTH111
+    if setting and (not chosen.is_absolute() or min(setting) < " "):
+        raise MeanwhileError(
+            f"The notes plugin's folder, {setting!r}, is not a full path on this computer. "
+            "Change it in the plugin's settings to one such as ~/Notes."
+        )
+    if chosen == data:
+        _make_private(data)
+    return chosen
 
 
-def words(text: str) -> list[str]:
-    """Blind to case, accents, articles and plurals, in which speech and writing differ."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    found = re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
-    meant = [word for word in found if word not in FILLERS] or found
-    return [PLURAL_ENDING.sub("", word) for word in meant]
+def _make_private(data: Path) -> None:
+    """A folder of the user's choosing may be shared on purpose, and so may a link's target."""
+    lists = data / "lists"
+    for path in (data, data / "notes.md", lists, *([] if lists.is_symlink() else lists.glob("*"))):
+        with suppress(OSError):
+            if not path.is_symlink() and (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)
 
 
-def matching(items: list[Item], text: str) -> list[Item]:
-    """The first item that is exactly these words, or else all that contain them."""
-    wanted = words(text)
-    exact = [item for item in items if same(item.text, text)]
-    return exact[:1] or [item for item in items if wanted and {*wanted} <= {*words(item.text)}]
-
-
-def same(one: str, other: str) -> bool:
-    return one == other or "".join(words(one)) == "".join(words(other)) != ""
-
-
-def sentence(text: str) -> str:
-    return text if text.endswith((".", "!", "?", ":")) else f"{text}."
-
-
-def series(texts: list[str], joiner: str = "and") -> str:
-    *first, last = texts
-    return f"{', '.join(first)} {joiner} {last}" if first else last
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+@contextmanager
+def editing(settings: Settings) -> Iterator[Path]:
+    """Yields the folder, once no other thread or process is changing anything in it."""
+    place = folder(settings)
+    try:
+        place.mkdir(0o700, parents=True, exist_ok=True)
+        with FileLock(place / ".notes.lock", mode=0o600).acquire(LOCK_SECONDS, poll_interval=0.01):
+            yield place
+    except Timeout:
+        raise MeanwhileError("Another Meanwhile is busy with your notes. Try again.") from None
+    except OSError as error:
+        raise MeanwhileError(f"Cannot write in {place}: {error.strerror}.") from error

@@ -82,6 +82,37 @@ Read my email
 Forget it
 I hate rainy weather
 Don't add milk to my shopping list
+Remember that time we talked about Paris?
+Remember that restaurant in Rome
+Remember that I won?
+Open the link on my clipboard
+Open a new ticket
+Open that file
+Open it in the browser
+Add another one for the login page
+Add another one to the list
+Add the ingredients to my shopping list
+Add Bob to the mailing list
+Show me the branch list
+Remove it
+Remove it from my list
+Cross off the second one
+Copy the hash of that commit to my clipboard
+Copy the hash to the clipboard
+Make a note that the build failed and then email Ann
+Make a note that the build failed and open the ticket
+Mark ticket 12 as done
+Turn it up
+Push it
+Next
+Skip it
+It's too loud
+Run the last command
+Forget my last request
+What's the weather in Paris and London?
+What's the weather in Paris next Friday?
+Will it rain next week?
+What is - 5 + 3?
 """
 
 
@@ -96,7 +127,7 @@ def test_a_sentence_makes_its_call(row):
 
 @pytest.mark.parametrize("sentence", OTHER_TALK.strip().splitlines())
 def test_other_talk_matches_nothing(sentence):
-    assert BOOK.match(sentence) is None
+    assert BOOK.match_all(sentence) == []
 
 
 def test_a_reminder_is_not_taken_for_a_memory():

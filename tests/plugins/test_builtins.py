@@ -1,8 +1,12 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from meanwhile import Problem
+from meanwhile.testing import Bench
 from meanwhile.tools.plugins.folder import PluginFolder
+from plugins import commands, downloads
 from tests.support.tool_bench import tool_bench
 
 ROOT = Path(__file__).parents[2]
@@ -19,3 +23,12 @@ async def test_the_built_ins_load_and_a_users_tool_wins(tmp_path):
         assert re.fullmatch(r"It is \d+:\d\d [AP]M\.", await bench.text("clock_time"))
         results = [(await bench.end(each)).message for each in calls]
         assert results == ["Hello, Ada.", "The 1 second countdown is over."]
+
+
+@pytest.mark.parametrize(
+    ("plugin", "tool", "arguments"),
+    [(commands, "command_shell", {"command": "true"}), (downloads, "download_wait", {})],
+)
+async def test_a_folder_that_depends_on_the_current_one_is_refused(plugin, tool, arguments):
+    result = await Bench(plugin.tools, settings={"folder": "."}).call(tool, **arguments)
+    assert (result.status, "not a full path" in result.text) == ("error", True)

@@ -43,6 +43,10 @@ async def test_the_volume_of_a_real_sound_server(say, monkeypatch):
         assert await say("media_volume_get") == "The volume is 90 percent, and muted."
         await say("media_volume_change", change="unmute")
         assert card.pactl("get-sink-mute", "speaker").stdout == "Mute: no\n"
+        await say("media_volume_change", change="mute")
+        bench = Bench(desktop.tools)
+        await bench.undo(await bench.call("media_volume_set", level=20))
+        assert await say("media_volume_get") == "The volume is 90 percent, and muted."
 
 
 async def test_a_missing_helper_is_named(say, programs, monkeypatch):
@@ -61,6 +65,30 @@ async def test_wayland_and_pipewire(say, programs, monkeypatch, tmp_path):
     await say("clipboard_write", text="--café $(x)")
     assert await say("clipboard_read") == "The clipboard says: --café $(x)"
     assert await say("media_volume_get") == "The volume is 35 percent, and muted."
+
+
+async def test_a_copy_is_undone_without_storing_what_it_replaced(programs, monkeypatch, tmp_path):
+    monkeypatch.setenv("WAYLAND_DISPLAY", "none")
+    board, bench = make(tmp_path / "copied", "swordfish"), Bench(desktop.tools)
+    programs.install("wl-copy", f"cat > '{board}'")
+    programs.install("wl-paste", f"cat '{board}'")
+    copy = await bench.call("clipboard_write", text="tea")
+    assert (board.read_text(), "swordfish" in repr(copy)) == ("tea", False)
+    await bench.undo(copy)
+    assert board.read_text() == "swordfish"
+    copy = await bench.call("clipboard_write", text="tea")
+    board.write_text("newer")
+    assert ((await bench.undo(copy)).status, board.read_text()) == ("error", "newer")
+
+
+async def test_a_few_letters_open_nothing_and_a_part_of_a_name_runs_nothing(
+    say, programs, tmp_path
+):
+    make(tmp_path / "education.pdf")
+    make(tmp_path / "setup_remover.sh", "#!/bin/sh", 0o755)
+    assert "no file called cat" in await say("file_open", name="cat")
+    assert "no file called setup" in await say("file_run", name="setup")
+    assert programs.calls == []
 
 
 async def test_a_helper_that_fails_is_not_taken_for_success(say, programs):

@@ -83,7 +83,17 @@ async def obedient(site, programs):
 
 
 def test_every_tool_is_accounted_for():
-    assert {tool.name for tool in TOOLS} == {*WAYS_OUT, *STAY_HERE.split()}
+    assert {tool.name for tool in TOOLS if not tool.spec.hidden} == {*WAYS_OUT, *STAY_HERE.split()}
+
+
+def test_what_only_reads_and_what_destroys():
+    assert {tool.name for tool in TOOLS if tool.spec.read_only} == {
+        "clipboard_read", "download_wait", "file_find", "list_names", "list_read", "note_list",
+        "media_volume_get", "memory_recall", "weather_forecast", "weather_now", "web_read",
+    }  # fmt: skip
+    assert {tool.name for tool in TOOLS if tool.spec.destructive and not tool.spec.undoable} == {
+        "command_shell", "file_run",
+    }  # fmt: skip
 
 
 def test_what_reads_outside_text_and_what_always_asks():

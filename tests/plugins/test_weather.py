@@ -88,3 +88,26 @@ async def test_it_says_why_there_is_no_weather(service, place, answer, complaint
     service.pages["/forecast"] = answer
     result = await Bench(weather.tools).call("weather_now", place=place)
     assert (result.status, complaint in result.text) == ("error", True)
+
+
+UTRECHT = {"country": "The Netherlands", "country_code": "NL", "admin1": "Utrecht"}
+AUSTIN = {"country": "United States", "country_code": "US", "admin1": "Texas", "admin2": "Travis"}
+MONTREAL = {"country": "Canada", "country_code": "CA", "admin1": "Quebec"}
+
+
+@pytest.mark.parametrize(
+    ("regions", "right", "wrong"),
+    [
+        (UTRECHT, ["Netherlands", "the Netherlands", "Holland", "NL"], ["South Africa", "the"]),
+        (AUSTIN, ["TX", "Texas U.S.A.", "in Texas", "Travis County TX"], ["MN", "Texas Canada"]),
+        (MONTREAL, ["QC", "Québec Canada"], ["California", "ON"]),
+    ],
+)
+def test_a_region_is_known_by_its_other_names(regions, right, wrong):
+    place = weather.Place(name="Town", latitude=0, longitude=0, **regions)
+    assert [region for region in right + wrong if place.is_in(region)] == right
+
+
+async def test_a_states_abbreviation_picks_the_town(service):
+    result = await Bench(weather.tools).call("weather_now", place="Paris, TX, USA")
+    assert result.text.startswith("In Paris, Texas:")

@@ -1,7 +1,9 @@
 """A plugin's own lasting values."""
 
 import json
+import sqlite3
 from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager
 from typing import Any
 
 from meanwhile.system.errors import MeanwhileError
@@ -19,25 +21,26 @@ class Storage(MutableMapping[str, Any]):
 
     def __getitem__(self, key: str) -> Any:
         with transaction(self._path) as db:
-            select = "SELECT json FROM stored WHERE plugin = ? AND key = ?"
-            row = db.execute(select, self._address(key)).fetchone()
-        if row is None:
-            raise KeyError(key)
-        return json.loads(row[0])
+            return self._read(db, key)
 
     def __setitem__(self, key: str, value: Any) -> None:
         with transaction(self._path) as db:
-            db.execute(
-                "INSERT INTO stored VALUES (?, ?, ?) "
-                "ON CONFLICT (plugin, key) DO UPDATE SET json = excluded.json",
-                (*self._address(key), as_json(value)),
-            )
-            measure = "SELECT sum(length(key) + length(json)) FROM stored WHERE plugin = ?"
-            if db.execute(measure, (self._plugin,)).fetchone()[0] > MAX_BYTES:
-                raise MeanwhileError(
-                    f"A plugin may store {MAX_BYTES / 1e6:g} MB, and this would be more. "
-                    "Delete some of its values, or keep large ones in files."
-                )
+            self._write(db, key, value)
+
+    @contextmanager
+    def editing(self, key: str, default: Any) -> Iterator[Any]:
+        """Yields a list or dict to change in place, and stores it unless the block raises.
+
+        Other calls and processes wait, so keep the block short, with no await and no other use
+        of the storage or the scheduler.
+        """
+        with transaction(self._path) as db:
+            try:
+                value = self._read(db, key)
+            except KeyError:
+                value = default
+            yield value
+            self._write(db, key, value)
 
     def __delitem__(self, key: str) -> None:
         with transaction(self._path) as db:
@@ -52,6 +55,26 @@ class Storage(MutableMapping[str, Any]):
 
     def __len__(self) -> int:
         return len(list(iter(self)))
+
+    def _read(self, db: sqlite3.Connection, key: str) -> Any:
+        select = "SELECT json FROM stored WHERE plugin = ? AND key = ?"
+        row = db.execute(select, self._address(key)).fetchone()
+        if row is None:
+            raise KeyError(key)
+        return json.loads(row[0])
+
+    def _write(self, db: sqlite3.Connection, key: str, value: Any) -> None:
+        db.execute(
+            "INSERT INTO stored VALUES (?, ?, ?) "
+            "ON CONFLICT (plugin, key) DO UPDATE SET json = excluded.json",
+            (*self._address(key), as_json(value)),
+        )
+        measure = "SELECT sum(length(key) + length(json)) FROM stored WHERE plugin = ?"
+        if db.execute(measure, (self._plugin,)).fetchone()[0] > MAX_BYTES:
+            raise MeanwhileError(
+                f"A plugin may store {MAX_BYTES / 1e6:g} MB, and this would be more. "
+                "Delete some of its values, or keep large ones in files."
+            )
 
     def _address(self, key: str) -> tuple[str, str]:
         if not isinstance(key, str):

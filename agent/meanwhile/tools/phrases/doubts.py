@@ -59,9 +59,7 @@ def means_more(slot: Slot) -> bool:
         return True  # "add the ingredients to my list"
     if plain.count(" ") >= DICTATION_WORDS:
         return False
-    if slot.before[-1:] == ["in"] and _is_more_than_a_name(
-        ["in", *plain.split()]
-    ):
+    if slot.before[-1:] == ["in"] and _is_more_than_a_name(["in", *plain.split()]):
         return True
     return bool(_POINTS_BACK.match(plain))
 
@@ -72,7 +70,7 @@ def _is_more_than_a_name(said: list[str]) -> bool:
         with suppress(ValueError):
             When.read(" ".join(said[start:]))
             return not said[start].isdigit()
-    return "and" in said
+    return "and" in said or said[-1] in ("next", "last", "every")
 
 
 def holds_request(said: str, verbs: frozenset[str]) -> bool:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from meanwhile import MeanwhileError, PluginSettings, Tools
 
+from .regions import describes
+
 tools = Tools()
 
 PLACES_URL = "https://geocoding-api.open-meteo.com/v1/search"
@@ -15,7 +17,6 @@ FORECAST_URL = "https://api.open-meteo.com/v1/forecast"
 SECONDS = 10
 UNREADABLE = "The weather service sent an answer that I cannot read. Try again later."
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-COUNTRY_CODES = {"uk": "gb", "britain": "gb", "usa": "us", "america": "us"}
 SKIES = {  # by WMO code
     (0,): "clear",
     (1,): "mostly clear",
@@ -36,7 +37,7 @@ SKIES = {  # by WMO code
     (96, 99): "thunderstorms with hail",
 }
 
-PlaceName = Annotated[str, "A town or city. Leave out if the user named none."]
+PlaceName = Annotated[str, "Leave out if the user named none"]
 Day = Literal[
     "today", "tomorrow", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
     "sunday", "weekend", "week",
@@ -56,11 +57,10 @@ class Place(BaseModel):
     country: str = ""
     country_code: str = ""
     admin1: str = ""
+    admin2: str = ""
 
     def is_in(self, region: str) -> bool:
-        region = region.casefold().removeprefix("the ")
-        names = (self.country, self.country_code, self.admin1, f"{self.admin1} {self.country}")
-        return COUNTRY_CODES.get(region, region) in map(str.casefold, names)
+        return describes(region, [self.country, self.country_code, self.admin1, self.admin2])
 
     def __str__(self) -> str:
         region = self.admin1 if self.country_code == "US" else self.country
@@ -111,9 +111,9 @@ async def locate(name: str, settings: Settings) -> Place:
         raise MeanwhileError("Say which place, or set your home in the weather plugin's settings.")
     # The service knows "Paris" but not "Paris Texas", so the last words may be the region.
     words = name.replace(",", " ").split()
-    for length in range(len(words), 0, -1)[:4]:
+    for length in range(len(words), 0, -1)[:6]:
         town, region = " ".join(words[:length]), " ".join(words[length:])
-        answer = await ask(PLACES_URL, name=town, count=20, language="en")
+        answer = await ask(PLACES_URL, name=town, count=100, language="en")
         for place in map(Place.model_validate, answer.get("results", [])):
             if not region or place.is_in(region):
                 return place
@@ -150,36 +150,27 @@ def outlook(days: Days, at: int, *, brief: bool) -> str:
     return f"{name}: {sky(code)}, {low} to {high} degrees{wet}."
 
 
-WHERE = "[(in|for) {place}|here|outside|out]"
+WHERE = "[in {place}|here|outside]"
 NOW = "[now|right now|at the moment]"
-ASKING = "[what's|what is|how's|how is|tell me|give me|show me|check|get]"
-FEELS = "(hot|cold|warm|chilly|windy|humid|sunny|cloudy|foggy|freezing|rainy|nice)"
-FORECAST_QUESTIONS = (
-    f"{ASKING} [the] (weather|forecast|weather forecast) [like|looking like]",
-    "(what's|what is|how's|how is) the (weather|temperature) going to be [like]",
-    "(what|how) will the (weather|temperature) be [like]",
-    "(will it|is it going to|is it supposed to|is it likely to) "
-    f"(rain|snow|be (raining|snowing|{FEELS}))",
-    "how (hot|cold|warm) (will it|is it going to) (be|get)",
-    "(do|will) I need (an umbrella|a raincoat|a coat|a jacket|sunscreen)",
-    "should I (take|bring|wear) (an umbrella|a raincoat|a coat|a jacket)",
-    "[is there|what's|what is|what are] (a|any|the) (chance|chances) of (rain|snow)",
+ASKING = "[what is|how is|tell me]"
+FORECAST = (
+    f"({ASKING} [the] (weather|forecast|weather forecast) [like|going to be [like]]"
+    "|what will the weather be [like]|(will it|is it going to) (rain|snow)"
+    "|(do|will) I need an umbrella)"
 )
-ANY_FORECAST = f"({'|'.join(FORECAST_QUESTIONS)})"
-WHEN = "[for|on|at|over] [this|the|this coming|next] {day} [morning|afternoon|evening|night]"
-LATER = "[for] (tonight|later [today]|the day|(this|in the) (morning|afternoon|evening))"
+WHEN = "[for|on|at|over] [this|the] {day} [morning|afternoon|evening|night]"
+LATER = "[for] (tonight|later [today]|this (morning|afternoon|evening))"
 
 
 @tools.action(
-    "Say what the weather is like right now",
+    "Say what the weather is like now",
+    read_only=True,
     sends_out=True,  # the place's name goes to the service
     idempotent=True,
     phrases=[
-        f"{ASKING} [the] [current] weather [like|report|doing] {WHERE} {NOW}",
-        f"(what's|what is|tell me) the [current] temperature [outside] {NOW}",
-        f"is it (raining|snowing|sunny|windy|cloudy|foggy) {WHERE} {NOW}",
-        f"(is it {FEELS}|how {FEELS} is it|what's it like) (outside|out) {NOW}",
-        f"how (hot|cold|warm|windy|humid) is it {NOW}",
+        f"{ASKING} [the] weather [like] {WHERE} {NOW}",
+        f"is it (raining|snowing) {WHERE} {NOW}",
+        f"(is it (hot|cold|warm)|how (hot|cold|warm) is it|what is the temperature) outside {NOW}",
     ],
 )
 async def weather_now(settings: Settings, place: PlaceName = "") -> str:
@@ -199,19 +190,14 @@ async def weather_now(settings: Settings, place: PlaceName = "") -> str:
 
 
 @tools.action(
-    "Give the weather forecast: rain, snow and temperature for a day or the week",
+    "Give the weather forecast for a day or the week",
+    read_only=True,
     sends_out=True,
     idempotent=True,
     phrases=[
-        f"{ANY_FORECAST} {WHERE} {WHEN}",
-        f"{ANY_FORECAST} {WHEN} (in|for) {{place}}",
-        f"{ANY_FORECAST} {WHERE} {LATER}",
-        f"(is it|how) {FEELS} [is it] [outside|out] today",
-        f"({'|'.join(FORECAST_QUESTIONS[1:])}) [in {{place}}]",
-        f"{ASKING} [the] [weather] forecast {WHERE}",
-        f"{ASKING} today's (weather|forecast|weather forecast) {WHERE}",
-        (f"{ASKING} tomorrow's (weather|forecast|weather forecast) {WHERE}", {"day": "tomorrow"}),
-        (f"{ANY_FORECAST} {WHERE} [for|over|in] the next (few|seven) days", {"day": "week"}),
+        f"{FORECAST} {WHERE} ({WHEN}|{LATER})",
+        f"{FORECAST} {WHEN} in {{place}}",
+        f"((will it|is it going to) (rain|snow)|{ASKING} [the] weather forecast) {WHERE}",
     ],
 )
 async def weather_forecast(settings: Settings, day: Day = "today", place: PlaceName = "") -> str:
