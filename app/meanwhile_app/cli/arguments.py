@@ -64,6 +64,12 @@ def _parser() -> ArgumentParser:
     allow = _add(plugins, "allow", "agree to a plugin's packages, or to an MCP server's command")
     allow.add_argument("name", metavar="NAME")
     allow.add_argument("--yes", action="store_true", help="do not ask")
+    for name, purpose in (
+        ("inputs", "enter the values that an MCP server's file asks for"),
+        ("sign-in", "sign in to an MCP server, in the browser"),
+        ("sign-out", "sign out of an MCP server"),
+    ):
+        _add(plugins, name, purpose).add_argument("name", metavar="NAME")
 
     models = _add_group(commands, "models", "manage the local engine's models")
     _add(models, "pull", "download the models now, trying the preferred ones again")

@@ -1,7 +1,6 @@
-"""`meanwhile plugins list`, `call`, `new` and `allow`."""
+"""`meanwhile plugins list`, `call`, `new`, `allow`, `inputs`, `sign-in` and `sign-out`."""
 
 import shlex
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from textwrap import indent
@@ -12,9 +11,11 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.session.dry_run import call_tool, loaded
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
+from meanwhile.tools.mcp.folder import ServerFolder
 from meanwhile.tools.mcp.server import PREFIX, Server
 from meanwhile.tools.plugins.files import find_plugins
 from meanwhile.tools.plugins.plugin import Plugin
+from meanwhile_app.cli.credentials import ask_for_inputs, has_terminal, sign_in
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.paths import BUILTIN_PLUGINS
 from meanwhile_app.host.terminal import Printer, run_printing, show, show_json, warn
@@ -25,7 +26,7 @@ from meanwhile_app.wiring.sources import Sources
 
 def run(options: Options) -> int:
     actions = {"list": _list, "call": _call, "new": _new, "allow": _allow}
-    return actions[options.action](Assembly(options))
+    return actions.get(options.action, _manage_server)(Assembly(options))
 
 
 @asynccontextmanager
@@ -37,6 +38,13 @@ async def checked(
     async with loaded(sources, bus) as tools:
         await sources.servers.started()
         yield _everything(sources), tools
+
+
+def what_it_needs(plugin: Plugin | Server) -> str:
+    """Of one that is waiting."""
+    if isinstance(plugin, Server) and plugin.needs:
+        return f"{plugin.message} Run `{plugin.command_to_run}`."
+    return how_to_allow(plugin.name)
 
 
 def how_to_allow(name: str) -> str:
@@ -75,7 +83,9 @@ def _show_as_json(plugin: Plugin | Server) -> None:
 def _show_as_text(plugin: Plugin | Server) -> None:
     lines = [f"error: {plugin.error}"] if plugin.error else []
     if consent := consent_of(plugin):
-        lines += [how_to_allow(plugin.name), indent(consent.subject, "  ")]
+        lines += [what_it_needs(plugin), indent(consent.subject, "  ")]
+    elif plugin.status == "waiting":
+        lines.append(what_it_needs(plugin))
     elif plugin.status == "disabled":
         lines.append("disabled")
     body = indent("\n".join([*lines, *map(_signature, plugin.tools)]), "  ")
@@ -143,10 +153,10 @@ def _allow(assembly: Assembly) -> int:
                     await sources.plugins.allow_packages(plugin.name, plugin.wanted_packages)
             if isinstance(plugin, Server):
                 await plugin.started()
-            if plugin.error or not plugin.enabled:
-                raise MeanwhileError(plugin.error or f"{plugin.name} is disabled. Enable it first.")
-            tools = ", ".join(tool.name for tool in plugin.tools) or "none"
-            show(f"{plugin.name} is {'now' if consent else 'already'} in use. Its tools: {tools}")
+            was_waiting = bool(consent) or plugin.status == "waiting"
+            if isinstance(plugin, Server) and has_terminal() and not options.yes:
+                await _offer_what_it_needs(sources.servers, plugin)
+            _show_in_use(plugin, "now" if was_waiting else "already")
             return True
 
     told: set[str | None] = set()
@@ -154,11 +164,47 @@ def _allow(assembly: Assembly) -> int:
     return 0 if run_printing(Printer(as_json=False), lambda _: allow(EventBus())) else 1
 
 
+async def _offer_what_it_needs(servers: ServerFolder, server: Server) -> None:
+    if server.needs == "input":
+        await ask_for_inputs(servers, server)
+    if server.needs == "sign_in" and await _agrees(f"{server.message} Open the browser?"):
+        await sign_in(servers, server)
+
+
+def _manage_server(assembly: Assembly) -> int:
+    options, sources = assembly.options, assembly.sources(watch=False)
+
+    async def manage(_: EventBus) -> None:
+        async with loaded(sources, EventBus()):
+            server = sources.servers.server(options.name)
+            if options.action == "sign-out":
+                await sources.servers.sign_out(server.name)
+                show(f"You are signed out of {server.name}.")
+                return
+            if server.needs_consent or server.entry.error:
+                raise MeanwhileError(server.entry.error or what_it_needs(server))
+            action = sign_in if options.action == "sign-in" else ask_for_inputs
+            await action(sources.servers, server)
+            _show_in_use(server, "now")
+
+    run_printing(Printer(as_json=False), manage)
+    return 0
+
+
+def _show_in_use(plugin: Plugin | Server, since: str) -> None:
+    if plugin.error or not plugin.enabled:
+        raise MeanwhileError(plugin.error or f"{plugin.name} is disabled. Enable it first.")
+    if isinstance(plugin, Server) and plugin.needs:
+        raise MeanwhileError(f"{plugin.name} is not in use yet. {what_it_needs(plugin)}")
+    tools = ", ".join(tool.name for tool in plugin.tools) or "none"
+    show(f"{plugin.name} is {since} in use. Its tools: {tools}")
+
+
 def _find(sources: Sources, name: str) -> Plugin | Server:
     """Of a plugin and a server with this name, one that waits."""
     found = [each for each in _everything(sources) if each.name in (name, PREFIX + name)]
     if not found:
-        waiting = ", ".join(each.name for each in _everything(sources) if each.status == "waiting")
+        waiting = ", ".join(each.name for each in _everything(sources) if consent_of(each))
         raise MeanwhileError(
             f"There is no plugin or server named {name}. Waiting for consent: {waiting or 'none'}."
         )
@@ -166,7 +212,7 @@ def _find(sources: Sources, name: str) -> Plugin | Server:
 
 
 async def _agrees(question: str) -> bool:
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not has_terminal():
         raise MeanwhileError("There is no terminal to ask on. To agree, add --yes.")
     try:
         return (await in_thread(input, f"{question} [y/N] ")).strip().lower() in ("y", "yes")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,13 @@ from meanwhile.tools.injected.settings import SettingsStore, secret_names
 from meanwhile.tools.injected.workspace import Workspace
 from meanwhile.tools.mcp.folder import ServerFolder
 from meanwhile.tools.mcp.server import PREFIX, Server
+from meanwhile.tools.mcp.variables import Input
 from meanwhile.tools.plugins.dropped import AlreadyInstalledError
 from meanwhile.tools.plugins.folder import PluginFolder
 from meanwhile.tools.plugins.plugin import Plugin
 from meanwhile_app.config.paths import RESOURCES
 from meanwhile_ui.plugins.backend import (
+    Account,
     Consent,
     Details,
     Kind,
@@ -38,6 +41,8 @@ class PluginManager:
     def __init__(self, plugins: PluginFolder, servers: ServerFolder, folder: Path) -> None:
         self._plugins, self._servers, self._folder = plugins, servers, folder
         self._installations: dict[str, asyncio.Task[None]] = {}
+        self._sign_ins: dict[str, asyncio.Task[None]] = {}
+        self._sign_in_addresses: dict[str, str] = {}
 
     def kind(self, name: str) -> Kind:
         if name.startswith(PREFIX):
@@ -59,8 +64,9 @@ class PluginManager:
             ),
             found.output,
             consent_of(found),
-            found.settings_schema if isinstance(found, Plugin) else None,
+            found.settings_schema if isinstance(found, Plugin) else _input_schema(found),
             can_stop_installing=name in self._installations,
+            account=self._account(found) if isinstance(found, Server) else None,
         )
 
     def can_always_allow(self, tool: str) -> bool:
@@ -105,6 +111,26 @@ class PluginManager:
         if installation := self._installations.get(name):
             installation.cancel()
 
+    async def sign_in(self, name: str) -> None:
+        if name in self._sign_ins:
+            return
+        work = self._servers.sign_in(name, partial(self._sign_in_addresses.__setitem__, name))
+        self._sign_ins[name] = asyncio.create_task(work)
+        try:
+            with _explained():
+                await self._sign_ins[name]
+        finally:
+            del self._sign_ins[name]
+            self._sign_in_addresses.pop(name, None)
+
+    def stop_signing_in(self, name: str) -> None:
+        if sign_in := self._sign_ins.get(name):
+            sign_in.cancel()
+
+    async def sign_out(self, name: str) -> None:
+        with _explained():
+            await self._servers.sign_out(name)
+
     async def open(self, path: Path) -> None:
         if not await in_thread(_open_in_editor, path):
             raise PluginsError(f"No editor opened. The file is {path}")
@@ -119,14 +145,41 @@ class PluginManager:
 
     async def settings(self, name: str) -> StoredSettings:
         with _explained():
+            if name.startswith(PREFIX):
+                return await self._stored_inputs(name)
             store, schema = self._settings_of(name)
             secrets = await in_thread(frozenset, filter(store.has_secret, secret_names(schema)))
             return StoredSettings(await in_thread(store.values), secrets)
 
     async def save_settings(self, name: str, changes: Mapping[str, Any]) -> None:
         with _explained():
-            store, schema = self._settings_of(name)
-            await in_thread(store.save, schema, changes)
+            if name.startswith(PREFIX):
+                await self._save_inputs(name, changes)
+            else:
+                store, schema = self._settings_of(name)
+                await in_thread(store.save, schema, changes)
+
+    async def _stored_inputs(self, name: str) -> StoredSettings:
+        inputs, stored = inputs_of(self._servers.server(name)), await self._servers.inputs(name)
+        values = {
+            each.id: stored.get(each.id, each.default) for each in inputs if not each.password
+        }
+        return StoredSettings(values, frozenset(stored.keys() - values.keys()))
+
+    async def _save_inputs(self, name: str, changes: Mapping[str, Any]) -> None:
+        """The form reports no change for a default that it showed, and saving agrees to that."""
+        values = {**await self._servers.inputs(name), **changes}
+        for each in inputs_of(self._servers.server(name)):
+            if values.get(each.id) is None:
+                values[each.id] = each.default
+        await self._servers.save_inputs(name, values)
+
+    def _account(self, server: Server) -> Account | None:
+        if server.name in self._sign_ins:
+            return Account("signing_in", self._sign_in_addresses.get(server.name, ""))
+        if server.signed_in:
+            return Account("signed_in")
+        return Account("signed_out") if server.needs == "sign_in" or server.challenge else None
 
     def _settings_of(self, name: str) -> tuple[SettingsStore, dict[str, Any]]:
         if (schema := self._plugins.plugin(name).settings_schema) is None:
@@ -145,6 +198,8 @@ def consent_of(plugin: Plugin | Server) -> Consent | None:
         packages = "\n".join(plugin.wanted_packages)
         question = "Install these packages? They run with your rights, as the plugin does."
         return Consent(question, packages, packages)
+    if not plugin.needs_consent:
+        return None
     launch = plugin.entry.launch
     assert launch is not None
     if launch.transport == "stdio":
@@ -152,6 +207,22 @@ def consent_of(plugin: Plugin | Server) -> Consent | None:
     else:
         question = "Connect to this address? It gets the arguments of each call to its tools."
     return Consent(question, launch.shown, launch.fingerprint)
+
+
+def inputs_of(server: Server) -> tuple[Input, ...]:
+    return server.entry.launch.inputs if server.entry.launch else ()
+
+
+def _input_schema(server: Server) -> dict[str, Any] | None:
+    """A server's inputs are its settings. Nothing is asked for before the user has allowed it."""
+    fields: dict[str, Any] = {}
+    for each in () if server.needs_consent else inputs_of(server):
+        fields[each.id] = field = {"type": "string", "description": each.description}
+        if each.password:
+            field["format"] = "password"
+        elif each.choices:
+            fields[each.id] = field | {"enum": each.choices}
+    return {"properties": fields} if fields else None
 
 
 def create_plugin(folder: Path, wanted: str) -> Path:

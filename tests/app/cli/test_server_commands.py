@@ -1,13 +1,16 @@
 """`meanwhile plugins` and `doctor`, with servers and plugins that need consent."""
 
+import getpass
 import io
 import sys
+import webbrowser
 
 import pytest
 
 from meanwhile_app.cli import doctor
 from tests.agent.tools.plugins.test_packages import build, wheels  # noqa: F401
-from tests.support.mcp_files import plain, write_servers
+from tests.fakes.mcp_oauth_server import Browser, oauth_server
+from tests.support.mcp_files import plain, write_server_with_inputs, write_servers
 from tests.support.plugin_folder import HEAD
 
 
@@ -94,3 +97,56 @@ def test_a_key_that_a_failing_server_prints_stays_out_of_its_error(plugins, home
     server = {"command": sys.executable, "args": ["-c", script], "env": {"API_KEY": "hush-hush"}}
     write_servers(home / "plugins", p=server)
     assert "Refused (hidden)" in plugins("allow", "p", "--yes").err
+
+
+def test_allow_asks_for_inputs_and_a_command_changes_them(
+    plugins, home, answer, keyring, monkeypatch
+):
+    write_server_with_inputs(home / "plugins")
+    assert "allow mcp:p" in plugins("inputs", "p").err
+    unasked = plugins("allow", "p", "--yes")
+    assert unasked.status == 1
+    assert "value for api-key, region, shop. Run `meanwhile plugins inputs mcp:p`" in unasked.err
+
+    monkeypatch.setattr(getpass, "getpass", lambda _: "hush-hush")
+    answer("mars\n\n")
+    assert "region is one of eu, us. Nothing was saved." in plugins("allow", "p").err
+    assert keyring.passwords == {}
+    answer("us\n\n")
+    assert "mcp:p is now in use" in plugins("allow", "p").out
+    assert '"REGION": "us", "SHOP": "main"' in plugins("call", "p_about").out
+
+    monkeypatch.setattr(sys, "stdin", io.StringIO("\n\noutlet\n"))
+    assert plugins("inputs", "p").status == 0
+    assert '"A": "(hidden)", "REGION": "us", "SHOP": "outlet"' in plugins("call", "p_about").out
+    assert "hush-hush" in "".join(keyring.passwords.values())
+    assert not keyring.used_on_main_thread
+
+
+def test_a_password_that_a_failing_server_prints_stays_out_of_its_error(plugins, home, monkeypatch):
+    script = "import sys; sys.exit('Refused ' + sys.argv[1])"
+    write_servers(
+        home / "plugins", p={"command": sys.executable, "args": ["-c", script, "${input:k}"]}
+    )
+    plugins("allow", "p", "--yes")
+    monkeypatch.setattr(sys, "stdin", io.StringIO("open-sesame\n"))
+    assert "Refused (hidden)" in plugins("inputs", "p").err
+
+
+def test_signing_in_and_out(plugins, home, answer, keyring, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", browser := Browser())
+    with oauth_server() as wiki:
+        write_servers(home / "plugins", w={"url": wiki.url})
+        assert "`meanwhile plugins sign-in mcp:w`" in plugins("allow", "w", "--yes").err
+        assert "It needs you to sign in." in plugins("list").out
+        assert browser.opened == []
+
+        signed_in = plugins("sign-in", "w")
+        assert "mcp:w is now in use. Its tools: w_scopes" in signed_in.out
+        assert browser.opened[0] in signed_in.err
+        assert "read" in plugins("call", "w_scopes").out
+
+        assert plugins("sign-out", "w").out == "You are signed out of mcp:w.\n"
+        assert (keyring.passwords, states(plugins)) == ({}, {"mcp:w": "waiting"})
+        answer("y\n")
+        assert "mcp:w is now in use" in plugins("allow", "w").out

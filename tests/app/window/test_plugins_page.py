@@ -1,6 +1,8 @@
 """The Plugins page in the real window, over real plugins and a real server."""
 
+import json
 import threading
+import webbrowser
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -15,7 +17,8 @@ from meanwhile_ui.plugins.adding import InstallQuestion, NewPluginQuestion
 from meanwhile_ui.widgets import deliberate_button
 from tests.agent.tools.plugins.test_packages import wheels  # noqa: F401
 from tests.app.window_rig import shows
-from tests.support.mcp_files import plain, write_servers
+from tests.fakes.mcp_oauth_server import Browser, oauth_server
+from tests.support.mcp_files import plain, write_server_with_inputs, write_servers
 from tests.support.shown import shown_text
 from tests.support.waiting import until
 
@@ -259,3 +262,57 @@ def test_an_installation_shows_its_progress_and_is_cancelled(run, app, plugins, 
         assert not window.stop_button.isVisible()
 
     run(story)
+
+
+def test_a_server_asks_for_its_inputs_once_it_is_allowed(run, app, plugins, keyring):
+    write_server_with_inputs(plugins)
+
+    async def story():
+        window = await opened(await page_of(app), "Needs consent")
+        assert window.settings.form is None
+        await press(window.consent.allow_button)
+        await shows(window, "Your shop's key")
+        await shows(window, "Needs a value")
+        editors = window.settings.form.editors
+        assert editors["api-key"].entry.echoMode() == QLineEdit.EchoMode.Password
+        QTest.keyClicks(editors["api-key"].entry, "hush-hush")
+        QTest.keyClicks(editors["region"].focusProxy(), "us")
+        window.settings.save_button.click()
+        await shows(window, "p_about")
+        await until(lambda: window.settings.form.editors is not editors)
+        assert window.settings.form.editors["api-key"].entry.text() == ""
+
+    run(story)
+    (stored,) = keyring.passwords.values()
+    assert json.loads(stored) == {"api-key": "hush-hush", "region": "us", "shop": "main"}
+    assert not keyring.used_on_main_thread
+
+
+def test_a_server_is_signed_in_to_and_out_of(run, app, plugins, keyring, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", browser := Browser())
+
+    async def story():
+        window = await opened(await page_of(app), "Needs consent")
+        await press(window.consent.allow_button)
+        await shows(window, "Needs sign-in")
+        assert browser.opened == []
+        browser.idle = True
+        window.account.sign_in_button.click()
+        await shows(window, "If no page opened, go to\nhttp://127.0.0.1")
+        window.account.cancel_button.click()
+        await until(window.account.sign_in_button.isVisible)
+
+        browser.idle, wiki.declines = False, True
+        window.account.sign_in_button.click()
+        await shows(window, "The sign-in was declined.")
+        wiki.declines = False
+        window.account.sign_in_button.click()
+        await shows(window, "w_scopes")
+        await shows(window, "You are signed in.")
+        window.account.sign_out_button.click()
+        await shows(window, "Needs sign-in")
+        assert (window.tool_cards(), keyring.passwords) == ([], {})
+
+    with oauth_server() as wiki:
+        write_servers(plugins, w={"url": wiki.url})
+        run(story)

@@ -40,6 +40,15 @@ class Consent:
 
 
 @dataclass(frozen=True)
+class Account:
+    """Whether the user is signed in to a server."""
+
+    state: Literal["signed_out", "signing_in", "signed_in"]
+    address: str = ""
+    """The page on which to sign in, in case no browser opens."""
+
+
+@dataclass(frozen=True)
 class Details:
     """All that a plugin's window shows."""
 
@@ -49,6 +58,8 @@ class Details:
     consent: Consent | None = None
     settings: Schema | None = None
     can_stop_installing: bool = False
+    account: Account | None = None
+    """None where there is no sign-in."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,13 @@ class PluginsBackend(Protocol):
     async def allow(self, name: str, consent: Consent) -> None: ...
 
     def stop_installing(self, name: str) -> None: ...
+
+    async def sign_in(self, name: str) -> None:
+        """Opens the browser, and waits until the user has finished there."""
+
+    def stop_signing_in(self, name: str) -> None: ...
+
+    async def sign_out(self, name: str) -> None: ...
 
     async def open(self, path: Path) -> None:
         """In an editor."""

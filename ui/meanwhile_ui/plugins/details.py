@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from meanwhile.core.events import PluginUpdated
+from meanwhile_ui.plugins.account import AccountBox
 from meanwhile_ui.plugins.backend import Consent, Details, PluginsBackend
 from meanwhile_ui.plugins.parts import SERVER_PREFIX, Note, Sheet, at_right, mark_of
 from meanwhile_ui.plugins.settings_page import SettingsPage
@@ -71,6 +72,8 @@ class PluginWindow(Sheet):
 
         self._error = Paragraph(tone="bad")
         self._consents: Rows[ConsentBox] = Rows()
+        self.account = AccountBox(self.name, backend, self.note)
+        self._asks_for_input = False
         self._doing = Label()
         self.progress_bar = QProgressBar(textVisible=False)
         self.progress_bar.setAccessibleName("Progress of the installation")
@@ -123,7 +126,14 @@ class PluginWindow(Sheet):
         self._installing.setObjectName("card")
         doing = row(self._doing, self.stop_button, grow=self._doing)
         self._installing.setLayout(column(doing, self.progress_bar, margins=(12, 10, 12, 12)))
-        parts = (self._error, self._consents, self._installing, self._hint, self._tools)
+        parts = (
+            self._error,
+            self._consents,
+            self.account,
+            self._installing,
+            self._hint,
+            self._tools,
+        )
         self.output.setObjectName("listing")
         self.output.setAccessibleName("Printed output")
         pages = {
@@ -162,11 +172,19 @@ class PluginWindow(Sheet):
         self.reload_button.setEnabled(plugin.status != "disabled")
         show_text(self._error, plugin.error or "")
         self._draw_consent(details)
+        self.account.display(details.account)
         self._draw_tools(details)
         self.tabs.setTabVisible(_SETTINGS_TAB, details.settings is not None)
         if details.settings is not None:
             self.settings.display(details.settings)
+        self._follow_input(plugin.needs == "input")
         self._draw_output(details.output)
+
+    def _follow_input(self, is_needed: bool) -> None:
+        """Turns to the form when a server asks for values, and back once it has them."""
+        if is_needed != self._asks_for_input and self._plugin.status != "installing":
+            self._asks_for_input = is_needed
+            self.tabs.setCurrentIndex(_SETTINGS_TAB if is_needed else 0)
 
     def _draw_consent(self, details: Details) -> None:
         plugin, consent = self._plugin, details.consent
@@ -195,6 +213,8 @@ class PluginWindow(Sheet):
             hint = "" if details.tools[0].always_allowed is None else _ALWAYS
         else:
             hints = {"disabled": "Enable it to use its tools.", "loaded": "It has no tools."}
+            if self._plugin.needs == "input":
+                hints["waiting"] = f"{self._plugin.message} Enter it under Settings."
             hint = hints.get(self._plugin.status, "")
         show_text(self._hint, hint)
 

@@ -17,6 +17,7 @@ from meanwhile_ui.widgets.layout import row
 from meanwhile_ui.widgets.text import Paragraph, show_text
 
 SERVER_PREFIX = "mcp:"
+_NEEDS = {None: "Needs consent", "input": "Needs a value", "sign_in": "Needs sign-in"}
 
 
 def mark_of(plugin: PluginUpdated) -> Mark:
@@ -25,7 +26,7 @@ def mark_of(plugin: PluginUpdated) -> Mark:
             kept = plugin.tools and not plugin.plugin.startswith(SERVER_PREFIX)
             return Mark("Last good version" if kept else "Failed", "error", "bad")
         case "waiting":
-            return Mark("Needs consent", "shield", "warning")
+            return Mark(_NEEDS[plugin.needs], "shield", "warning")
         case "installing" if plugin.plugin.startswith(SERVER_PREFIX):
             return Mark("Starting", "running", "accent")
         case "installing":

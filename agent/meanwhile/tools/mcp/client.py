@@ -3,7 +3,6 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import mcp_types as types
@@ -11,6 +10,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from mcp import Client
+from mcp.client.oauth import Challenge
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
@@ -20,6 +20,8 @@ from referencing import Registry
 from meanwhile.core import prompts
 from meanwhile.system import keys
 from meanwhile.tools.context import RunContext
+from meanwhile.tools.mcp import oauth
+from meanwhile.tools.mcp.credentials import KeyringText
 from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.mcp.launch import Launch
 from meanwhile.tools.mcp.results import outcome_of
@@ -39,6 +41,9 @@ GOODBYE = 0.1
 """Seconds for the SDK to end its session."""
 RELIST_PAUSE = 0.2
 LISTEN_AGAIN = 5.0
+SSE_PATIENCE = 10.0
+"""How long the older transport is tried, at an address that has refused the newer."""
+_NOT_STREAMABLE = (400, 404, 405)
 
 
 class ServerClient:
@@ -47,10 +52,17 @@ class ServerClient:
     def __init__(
         self,
         launch: Launch,
+        tokens: KeyringText | None,
         listed: Callable[[tuple[RemoteTool, ...]], None],
         printed: Callable[[str], None],
     ) -> None:
+        """`tokens` are those of a user who has signed in."""
+        self.needs_sign_in = False
+        self.challenge: Challenge | None = None
+        """The server's refusal of the latest request, if signing in could answer it."""
         self._launch = launch
+        self._kind = launch.transport
+        self._auth = oauth.user_auth(launch.url, tokens) if tokens else None
         self._listed = listed
         self.end: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         """Gets the reason why the connection is over."""
@@ -58,6 +70,7 @@ class ServerClient:
         self._stale = asyncio.Event()
         self._schemas: dict[str, dict[str, Any]] = {}
         self._http_status = 200
+        self._has_connected = False
 
     async def serve(self) -> None:
         session = asyncio.create_task(self._hold_session())
@@ -82,7 +95,9 @@ class ServerClient:
         except SessionNotFoundError:
             return None
         except Exception as error:
-            if isinstance(error, ConnectionClosedError):
+            if self._stop_for_sign_in(error):
+                raise ServerError(self.end.result()) from error
+            if isinstance(error, ConnectionClosedError) and not oauth.oauth_error_in(error):
                 await asyncio.wait([self.end], timeout=1)
                 if self.end.done():
                     raise ServerError(self.end.result() or "It was stopped.") from error
@@ -102,6 +117,19 @@ class ServerClient:
             self.end.set_result(reason)
 
     async def _hold_session(self) -> None:
+        error = await self._session()
+        reason = self._explain(error)
+        is_refused = self._http_status in _NOT_STREAMABLE and not self._has_connected
+        if self._kind == "http" and is_refused:  # the file need not say that a server is older
+            self._kind = "sse"
+            error = await self._session(SSE_PATIENCE)
+            if self._has_connected or self._http_status in (401, 403):
+                reason = self._explain(error)
+        if not self._stop_for_sign_in(error):
+            self.stop(reason)
+
+    async def _session(self, patience: float | None = None) -> Exception:
+        """Connects, and keeps the list of tools up to date. Returns the error that ended that."""
         try:
             self._client = Client(
                 self._transport(),
@@ -109,7 +137,13 @@ class ServerClient:
                 cache=None,
                 validate_tool_results=False,  # the tool has acted, whatever shape its result has
             )
-            async with self._client, asyncio.TaskGroup() as tasks:
+            async with (
+                asyncio.timeout(patience) as limit,
+                self._client,
+                asyncio.TaskGroup() as tasks,
+            ):
+                limit.reschedule(None)
+                self._has_connected = True
                 tasks.create_task(self._listen())
                 while True:
                     self._stale.clear()
@@ -118,7 +152,19 @@ class ServerClient:
                     await self._stale.wait()
         except Exception as error:
             log.debug("An MCP session ended", exc_info=error)
-            self.stop(self._explain(error))
+            return error
+        return ServerError("It closed the connection.")
+
+    def _stop_for_sign_in(self, error: Exception) -> bool:
+        """A bare 401 is no such request: it may be about a key in another header."""
+        if self._auth:
+            is_asked = oauth.asks_for_sign_in(error)
+        else:
+            is_asked = bool(self.challenge and self.challenge.params)
+        if is_asked and not self.end.done():
+            self.needs_sign_in = True
+            self.stop(f"It needs you to sign in{' again' if self._auth else ''}.")
+        return is_asked
 
     async def _notice(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
@@ -164,10 +210,10 @@ class ServerClient:
     @contextlib.asynccontextmanager
     async def _transport(self) -> AsyncIterator[Any]:
         launch = self._launch
-        if launch.transport == "stdio":
+        if self._kind == "stdio":
             async with self._process.streams() as pipes:
                 yield pipes
-        elif launch.transport == "sse":
+        elif self._kind == "sse":
             async with sse_client(launch.url, httpx_client_factory=self._http) as streams:
                 yield streams
         else:
@@ -183,24 +229,27 @@ class ServerClient:
         """The SDK follows a redirect only within the origin, so the headers stay there."""
 
         async def note(response: httpx2.Response) -> None:
-            if response.request.method == "POST" or self._launch.transport == "sse":
+            if response.request.method == "POST" or self._kind == "sse":
                 self._http_status = response.status_code
+                if self._launch.may_sign_in:
+                    self.challenge = Challenge.from_response(response, self._launch.url)
 
-        return httpx2.AsyncClient(
+        return oauth.http_client(
+            self._launch.url,
+            auth=self._auth,
             headers=self._launch.headers,
             timeout=httpx2.Timeout(30, read=None),
-            trust_env=not keys.is_loopback(urlsplit(self._launch.url).hostname or ""),  # no proxy
             event_hooks={"response": [note]},
         )
 
     def _explain(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if cause := oauth.oauth_error_in(error):
+            return oauth.explain(cause)
         if self._http_status in (401, 403):
-            return (
-                f'It refused access (HTTP {self._http_status}). Check the token in "headers"; '
-                "signing in through a browser is not supported."
-            )
+            advice = 'Check the token in "headers"' + (", or sign in" if self.challenge else "")
+            return f"It refused access (HTTP {self._http_status}). {advice}."
         if self._http_status in (404, 405) and not self._schemas:
             return f'No MCP server answers there (HTTP {self._http_status}). Check "url".'
         if isinstance(error, httpx2.HTTPError):  # its text can quote the address or a header

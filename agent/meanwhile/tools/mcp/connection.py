@@ -8,16 +8,22 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from meanwhile.system.threads import in_thread
+from meanwhile.tools.mcp.credentials import Credentials
 from meanwhile.tools.mcp.jsonc import ServerError
-from meanwhile.tools.mcp.launch import Launch
+from meanwhile.tools.mcp.launch import Launch, MissingInputError
 from meanwhile.tools.mcp.saved_state import RemoteTool
 from meanwhile.tools.results import error_text
 from meanwhile.tools.source import Invocation, Outcome
 
+if TYPE_CHECKING:
+    from mcp.client.oauth import Challenge
+
 T = TypeVar("T")
+Need = Literal["input", "sign_in"]
 
 START_TIMEOUT = 120.0
 """Long, because npx and uvx download the server first."""
@@ -30,10 +36,18 @@ class Connection:
     def __init__(
         self,
         launch: Launch,
+        credentials: Credentials,
+        signed_in: bool,
         listed: Callable[[tuple[RemoteTool, ...]], None],
         printed: Callable[[str], None],
     ) -> None:
         """`listed` runs on the caller's loop, and `printed` on another thread."""
+        self.needs: Need | None = None
+        """What it ended for lack of."""
+        self.challenge: Challenge | None = None
+        """The server's refusal, which says where to sign in."""
+        self._credentials = credentials
+        self._signed_in = signed_in
         self._home = asyncio.get_running_loop()
         self._listed = listed
         self._calls = 0
@@ -99,7 +113,13 @@ class Connection:
 
     def _run(self, launch: Launch, printed: Callable[[str], None]) -> None:
         try:
+            if launch.inputs:
+                launch = launch.with_inputs(self._credentials.inputs())
+            launch.register_secrets()
             asyncio.run(self._serve(launch, printed))
+        except MissingInputError as error:
+            self.needs = "input"
+            self._post(self._finish, str(error))
         except Exception as error:
             self._post(self._finish, error_text(error))
 
@@ -107,11 +127,17 @@ class Connection:
         from meanwhile.tools.mcp.client import ServerClient
 
         self._loop = asyncio.get_running_loop()
-        self._client = ServerClient(launch, lambda tools: self._post(self._take, tools), printed)
-        self._client.end.add_done_callback(lambda end: self._post(self._finish, end.result()))
+        tokens = self._credentials.tokens if self._signed_in and launch.may_sign_in else None
+        self._client = ServerClient(launch, tokens, partial(self._post, self._take), printed)
+        self._client.end.add_done_callback(self._client_ended)
         if not self._stop_asked.done():
             asyncio.wrap_future(self._stop_asked).add_done_callback(lambda _: self._client.stop())
             await self._client.serve()
+
+    def _client_ended(self, end: asyncio.Future[str]) -> None:
+        self.needs = "sign_in" if self._client.needs_sign_in else None
+        self.challenge = self._client.challenge
+        self._post(self._finish, end.result())
 
     def _post(self, function: Callable[[T], None], value: T) -> None:
         with contextlib.suppress(RuntimeError):  # a thread may outlive the loop

@@ -1,5 +1,6 @@
 """Finding the MCP files in a folder, and the servers in each."""
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from pydantic import ValidationError
 from meanwhile.system.text_files import read_text
 from meanwhile.system.watching import Stamp, stamp_of
 from meanwhile.tools.mcp.jsonc import Document, ServerError, parse
-from meanwhile.tools.mcp.launch import FieldError, Launch, Written, launch_of
+from meanwhile.tools.mcp.launch import Launch, Written, launch_of
+from meanwhile.tools.mcp.variables import FieldError, Input, Variables
 from meanwhile.tools.plugins.files import is_ignored
 
 MAX_FILE_BYTES = 1_000_000
@@ -30,6 +32,7 @@ class Entry:
     error: str | None = None
     disabled: bool = False
     disabled_tools: tuple[str, ...] = ()
+    env_file: Path | None = None
 
 
 def find_files(folder: Path) -> dict[Path, Stamp]:
@@ -56,15 +59,16 @@ def read_entries(path: Path) -> list[Entry]:
         )
     entries = []
     for keys in sections:
-        servers = document.value
-        for key in keys:
-            servers = servers[key]
+        holder = document.value
+        for key in keys[:-1]:
+            holder = holder[key]
+        servers, inputs = holder[keys[-1]], _declared_inputs(holder.get("inputs"))
         if not isinstance(servers, dict):
             raise ServerError(
                 f'{document.place(*keys)}: "{keys[-1]}" must be an object in {{ }}, '
                 "with a name for each server."
             )
-        entries += [_entry(document, (*keys, name), each) for name, each in servers.items()]
+        entries += [_entry(document, (*keys, name), each, inputs) for name, each in servers.items()]
     return entries
 
 
@@ -72,16 +76,30 @@ def _may_name_servers(name: str) -> bool:
     return name.lower().endswith((".json", ".jsonc")) and not is_ignored(name)
 
 
-def _entry(document: Document, keys: tuple[str, ...], value: object) -> Entry:
+def _declared_inputs(written: object) -> dict[str, Input]:
+    """One whose declaration cannot be read is still asked for, by its id and as a password."""
+    inputs = []
+    for each in written if isinstance(written, list) else ():
+        with contextlib.suppress(ValidationError):
+            inputs.append(Input.model_validate(each))
+    return {each.id: each for each in inputs}
+
+
+def _entry(
+    document: Document, keys: tuple[str, ...], value: object, inputs: dict[str, Input]
+) -> Entry:
     name, path, disabled = " ".join(keys[-1].split()), document.path, False
+    variables = Variables(path, inputs)
     try:
         written = _written(value)
         disabled = written.disabled or not written.enabled
-        launch = launch_of(written, path.parent)
+        launch = launch_of(written, variables)
     except FieldError as error:
         message = f'{document.place(*keys, error.key)}, server "{name}": {error}'
-        return Entry(name, path, error=message, disabled=disabled)
-    return Entry(name, path, launch, None, disabled, tuple(written.disabled_tools))
+        return Entry(name, path, error=message, disabled=disabled, env_file=variables.env_file)
+    return Entry(
+        name, path, launch, None, disabled, tuple(written.disabled_tools), variables.env_file
+    )
 
 
 def _written(value: object) -> Written:

@@ -1,5 +1,6 @@
 import asyncio
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile.system.watching import LOOK_EVERY, Stamp, next_change, stamp_of
+from meanwhile.tools.mcp import account
 from meanwhile.tools.mcp.connection import Connection
 from meanwhile.tools.mcp.files import Entry, find_files, read_entries
 from meanwhile.tools.mcp.jsonc import ServerError
@@ -19,7 +21,8 @@ START_PATIENCE = 15.0
 """How long a session that does not watch waits for a server whose tools it has never seen."""
 CLOSE_PATIENCE = 0.45
 
-Look = tuple[dict[Path, Stamp], Stamp | None]
+Look = tuple[dict[Path, Stamp], dict[Path, Stamp | None]]
+"""The MCP files, and the other files that bear on servers: the saved state and each `envFile`."""
 
 
 class ServerFolder:
@@ -32,6 +35,7 @@ class ServerFolder:
         self._watch = watch
         self._servers: dict[str, Server] = {}
         self._last_good: dict[Path, list[Entry]] = {}
+        self._env_files: tuple[Path, ...] = ()
         self._running: set[asyncio.Future[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
         self._closed = False
@@ -100,6 +104,36 @@ class ServerFolder:
     def reload(self, name: str) -> None:
         self.server(name).refresh(restart=True)
 
+    async def inputs(self, name: str) -> dict[str, str]:
+        """The values that the user has given for a server's `${input:...}`."""
+        return await in_thread(self._saved_state.credentials(self.server(name).name).inputs)
+
+    async def save_inputs(self, name: str, changes: Mapping[str, str | None]) -> None:
+        """None removes a value."""
+        server = self.server(name)
+        await in_thread(self._saved_state.credentials(server.name).save_inputs, changes)
+        self._choose(server, credentials_changed=time.time())
+
+    async def sign_in(self, name: str, show_address: Callable[[str], None]) -> None:
+        """Opens the browser, and waits for the user. `show_address` runs on another thread."""
+        server = self.server(name)
+        await server.started()
+        if (launch := server.entry.launch) and not launch.may_sign_in:
+            raise ServerError(
+                f"{server.name} has no sign-in: it is a command, or its file gives its token."
+            )
+        if launch is None or server.needs_consent or not server.enabled:
+            raise ServerError(server.error or f"Allow and enable {server.name} first.")
+        credentials = self._saved_state.credentials(server.name)
+        await account.sign_in(launch, credentials, server.challenge, show_address)
+        self._choose(self.server(name), signed_in=True, credentials_changed=time.time())
+
+    async def sign_out(self, name: str) -> None:
+        await account.sign_out(self._saved_state.credentials(self.server(name).name))
+        self._choose(
+            self.server(name), signed_in=False, credentials_changed=time.time(), tools=None
+        )
+
     def _choose(self, server: Server, **choices: object) -> None:
         self._saved_state.update(server.name, **choices)
         server.refresh()
@@ -121,7 +155,8 @@ class ServerFolder:
                 self._apply(await in_thread(self._read, applied))
 
     def _look(self) -> Look:
-        return find_files(self._folder), stamp_of(self._saved_state.path)
+        others = (self._saved_state.path, *self._env_files)
+        return find_files(self._folder), {path: stamp_of(path) for path in others}
 
     def _read(self, look: Look) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
@@ -136,6 +171,7 @@ class ServerFolder:
                 if first := entries.get(entry.name):
                     entry = _second_of_its_name(entry, first)
                 entries[entry.name] = entry
+        self._env_files = tuple(each.env_file for each in entries.values() if each.env_file)
         return {PREFIX + name: entry for name, entry in entries.items()}
 
     def _apply(self, entries: dict[str, Entry]) -> None:

@@ -8,6 +8,7 @@ from filelock import FileLock
 from pydantic import BaseModel, TypeAdapter
 
 from meanwhile.system.text_files import write_text
+from meanwhile.tools.mcp.credentials import Credentials
 from meanwhile.tools.mcp.jsonc import ServerError
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,10 @@ class Record(BaseModel, frozen=True):
     """The fingerprint of the launch that the user agreed to. The rest holds for that one only."""
     always_allowed: frozenset[str] = frozenset()
     tools: tuple[RemoteTool, ...] | None = None
+    signed_in: bool = False
+    """Without it the keyring is not asked for tokens, as it may ask the user to unlock it."""
+    credentials_changed: float = 0.0
+    """When its inputs or its sign-in last changed, so that every running app starts it anew."""
 
 
 _RECORDS = TypeAdapter(dict[str, Record])
@@ -46,6 +51,9 @@ class SavedState:
 
     def __getitem__(self, name: str) -> Record:
         return self._records.get(name) or Record()
+
+    def credentials(self, name: str) -> Credentials:
+        return Credentials(name, self.path.parent)
 
     def read(self) -> None:
         """A damaged file allows nothing, so the user is asked again."""

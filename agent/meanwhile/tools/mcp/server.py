@@ -5,14 +5,14 @@ import shlex
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from meanwhile.core.bus import EventBus
 from meanwhile.core.events import PluginUpdated, Problem, ProblemSolved
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import StreamMask, masked
-from meanwhile.tools.mcp.connection import Connection
+from meanwhile.tools.mcp.connection import Connection, Need
 from meanwhile.tools.mcp.files import Entry
 from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.mcp.launch import Launch
@@ -20,6 +20,9 @@ from meanwhile.tools.mcp.saved_state import RemoteTool, SavedState
 from meanwhile.tools.mcp.specs import tool_names
 from meanwhile.tools.results import cut
 from meanwhile.tools.source import Invocation, Offer, Outcome
+
+if TYPE_CHECKING:
+    from mcp.client.oauth import Challenge
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +32,7 @@ MAX_OUTPUT = 20_000
 
 Status = Literal["loaded", "failed", "disabled", "waiting", "installing"]
 _PROSE = ("title", "description", "default", "examples", "enum", "const")
+_COMMANDS = {None: "allow", "input": "inputs", "sign_in": "sign-in"}
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -47,6 +51,10 @@ class Server:
         self.entry = entry
         self.output = ""
         self._printing = StreamMask()
+        self.needs: Need | None = None
+        """What it waits for, if that is not consent."""
+        self.challenge: Challenge | None = None
+        """Its last refusal, if signing in could answer that."""
         self._saved_state = memory
         self._bus = bus
         self._changed = changed
@@ -55,6 +63,8 @@ class Server:
         self._in_use: Launch | None = None
         self._remote_tools: tuple[RemoteTool, ...] | None = None
         self._failure: str | None = None
+        self._lack = ""
+        self._credentials_changed = 0.0
         self._announced: dict[str, object] = {}
         self._problem: str | None = None
 
@@ -72,9 +82,22 @@ class Server:
             return "disabled"
         if self.error:
             return "failed"
-        if self._in_use is None:
+        if self._in_use is None or self.needs:
             return "waiting"
         return "installing" if self._connection and not self._connection.ready.done() else "loaded"
+
+    @property
+    def needs_consent(self) -> bool:
+        return self.status == "waiting" and not self.needs
+
+    @property
+    def signed_in(self) -> bool:
+        return self._saved_state[self.name].signed_in and self.needs != "sign_in"
+
+    @property
+    def command_to_run(self) -> str:
+        """The one that gives it what it waits for."""
+        return f"meanwhile plugins {_COMMANDS[self.needs]} {shlex.quote(self.name)}"
 
     @property
     def error(self) -> str | None:
@@ -85,7 +108,9 @@ class Server:
         """Without the command: events are stored and sent on, and it may hold a password."""
         is_local = self.entry.launch and self.entry.launch.transport == "stdio"
         return {
-            "waiting": f"Its {'command' if is_local else 'address'} needs your consent.",
+            "waiting": self._lack
+            if self.needs
+            else f"Its {'command' if is_local else 'address'} needs your consent.",
             "installing": "Starting…" if is_local else "Connecting…",
         }.get(self.status, "")
 
@@ -132,11 +157,16 @@ class Server:
         wanted = (
             launch if launch and self.enabled and record.allowed == launch.fingerprint else None
         )
-        if restart or wanted != self._in_use:
+        if (
+            restart
+            or wanted != self._in_use
+            or record.credentials_changed != self._credentials_changed
+        ):
             self.close()
             self._in_use = wanted
             self._remote_tools = record.tools if wanted else None
-            self._failure = None
+            self._credentials_changed = record.credentials_changed
+            self._failure = self.needs = self.challenge = None
             if wanted:
                 self._start(wanted)
         self._announce()
@@ -158,9 +188,11 @@ class Server:
         self._report(None)
 
     def _start(self, launch: Launch) -> Connection:
-        self._failure = None
-        launch.register_secrets()
-        connection = self._connection = self._connect(launch, self._listed, self._printed)
+        self._failure = self.needs = self.challenge = None
+        credentials = self._saved_state.credentials(self.name)
+        signed_in = self._saved_state[self.name].signed_in
+        connection = self._connect(launch, credentials, signed_in, self._listed, self._printed)
+        self._connection = connection
         connection.ended.add_done_callback(lambda _: self._ended(connection))
         return connection
 
@@ -180,7 +212,10 @@ class Server:
     def _ended(self, connection: Connection) -> None:
         if connection is self._connection:
             self._connection = None
-            if reason := connection.ended.result():
+            self.needs, self.challenge = connection.needs, connection.challenge
+            if self.needs:
+                self._lack = connection.ended.result()
+            elif reason := connection.ended.result():
                 self.output += self._printing.flush()
                 last_words = "\n".join(self.output.strip().splitlines()[-3:])[-500:]
                 self._failure = f"{self._failed(reason)}\n{last_words}".strip()
@@ -209,7 +244,7 @@ class Server:
                     return outcome
                 await asyncio.wait([connection.ended])
         except ServerError as error:
-            return Outcome("error", cut(self._failed(error)))
+            return Outcome("error", cut(self._request() if self.needs else self._failed(error)))
         return Outcome("error", self._failed("It took no call."))
 
     def _announce(self) -> None:
@@ -220,6 +255,7 @@ class Server:
             tools=tuple(spec.name for spec in self.tools),
             error=self.error,
             message=self.message or None,
+            needs=self.needs,
         )
         if (state := event.model_dump(exclude={"at"})) != self._announced:
             self._announced = state
@@ -227,9 +263,11 @@ class Server:
         self._report(self._request() if self.status == "waiting" else self.error)
 
     def _request(self) -> str:
+        lack = self._lack.removeprefix("It ") if self.needs else "needs your consent."
+        act = {None: "Allow it", "input": "Enter it", "sign_in": "Do that"}[self.needs]
         return (
-            f'The server "{self.entry.name}" needs your consent. Allow it on the Plugins page, '
-            f"or run `meanwhile plugins allow {shlex.quote(self.name)}`."
+            f'The server "{self.entry.name}" {lack} {act} on the Plugins page, '
+            f"or run `{self.command_to_run}`."
         )
 
     def _report(self, problem: str | None) -> None:

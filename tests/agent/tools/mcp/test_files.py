@@ -78,7 +78,7 @@ def test_a_faulty_file_is_named_with_its_line(tmp_path, text, said):
         ({"command": "x", "arg": []}, 5, 'Did you mean "args"?'),
         ({"command": "x", "type": "http"}, 5, '"type" is "http"'),
         ({"command": "x", "env": {"A": "${env:NEVER_SET}"}}, 5, "NEVER_SET is not set"),
-        ({"command": "x", "env": {"A": "${input:key}"}}, 5, "${input:key} has no meaning"),
+        ({"command": "x", "env": {"A": "${config:key}"}}, 5, "${config:key} has no meaning"),
         ({"command": "x", "env": {"A": "${OPENAI_API_KEY}"}}, 5, "is kept from servers"),
         ({"url": "example.com"}, 4, "must start with http"),
         ({"url": "http://example.com", "headers": {"X-Mine": "s"}}, 4, "unencrypted"),

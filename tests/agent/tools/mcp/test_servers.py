@@ -3,50 +3,18 @@ import json
 import subprocess
 import sys
 import threading
-from contextlib import asynccontextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import psutil
 import pytest
 
 from meanwhile.core.events import PluginUpdated, Problem, ProblemSolved
-from meanwhile.system import watching
-from meanwhile.tools.mcp import connection, folder
-from meanwhile.tools.mcp.folder import ServerFolder
+from meanwhile.tools.mcp import connection
 from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.results import MAX_RESULT_CHARACTERS
 from tests.fakes.mcp_plain_server import answer
 from tests.support.mcp_files import SDK_SERVER, plain, write_servers
-from tests.support.tool_bench import eventually, tool_bench
-
-
-@pytest.fixture(autouse=True)
-def brisk(monkeypatch):
-    monkeypatch.setattr(folder, "LOOK_EVERY", 0.02)
-    monkeypatch.setattr(watching, "SETTLE", 0.01)
-
-
-@pytest.fixture
-def plugins(tmp_path):
-    return tmp_path / "my plügins"
-
-
-@pytest.fixture
-def opened(tmp_path, plugins):
-    @asynccontextmanager
-    async def opened(*, allow=True, watch=True, **servers):
-        if servers:
-            write_servers(plugins, **servers)
-        source = ServerFolder(plugins, tmp_path / "state", watch=watch)
-        async with tool_bench(source) as bench:
-            bench.folder = source
-            if allow:
-                for server in source.servers:
-                    source.allow(server.name, server.entry.launch.fingerprint)
-                await source.started()
-            yield bench
-
-    return opened
+from tests.support.tool_bench import eventually
 
 
 @pytest.fixture
@@ -126,9 +94,12 @@ async def test_an_sdk_server_shows_progress_and_is_cancelled_over_http(
 
 
 @pytest.mark.parametrize("http_server", ["sse"], indirect=True)
-async def test_the_older_sse_transport_works_too(opened, http_server):
-    async with opened(k={"type": "sse", "url": http_server.url}) as bench:
-        await bench.underway("k_simmer")
+async def test_the_older_sse_transport_works_whatever_the_file_says(opened, http_server):
+    for said in ({"type": "sse"}, {}, {"type": "http"}, {"transport": "sse"}):
+        async with opened(k={"url": http_server.url, **said}) as bench:
+            await bench.underway("k_simmer")
+    async with opened(k={"url": f"{http_server.url}-not"}) as bench:
+        assert "No MCP server answers there (HTTP 404)" in bench.folder.server("k").error
 
 
 async def test_a_forgotten_session_is_renewed_and_a_refused_token_is_named(opened):
