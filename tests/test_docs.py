@@ -215,6 +215,8 @@ def test_the_examples_of_files_are_read(tmp_path):
         else:
             (tmp_path / "settings.toml").write_text(code)
             SettingsFile(tmp_path).load()  # raises for an unknown setting or a wrong value
-    [(_, servers)] = examples("jsonc")
-    (tmp_path / "servers.json").write_text(servers)
-    assert [entry.name for entry in read_entries(tmp_path / "servers.json")] == ["time", "wiki"]
+    names = []
+    for _, servers in examples("jsonc"):
+        (tmp_path / "servers.json").write_text(servers)
+        names += [entry.name for entry in read_entries(tmp_path / "servers.json")]
+    assert names == ["time", "wiki", "shop"]

@@ -9,7 +9,7 @@ from meanwhile.engines.models import store
 from meanwhile.engines.probe import EngineProbe
 from meanwhile.session.engine_check import EngineCheck
 from meanwhile.system.errors import MeanwhileError
-from meanwhile_app.cli.plugins import checked, how_to_allow
+from meanwhile_app.cli.plugins import checked, what_it_needs
 from meanwhile_app.config.options import Options
 from meanwhile_app.host.terminal import Printer, run_printing, show, warn
 from meanwhile_app.wiring.assembly import Assembly
@@ -35,7 +35,7 @@ class _Checks:
         self._tell(True, "plugin folder", str(self._assembly.plugin_folder))
         async with checked(self._assembly, EventBus()) as (plugins, tools):
             for plugin in plugins:
-                fault = how_to_allow(plugin.name) if plugin.status == "waiting" else plugin.error
+                fault = what_it_needs(plugin) if plugin.status == "waiting" else plugin.error
                 names = ", ".join(tool.name for tool in plugin.tools) or "no tools"
                 detail = fault or (names if plugin.enabled else "disabled")
                 self._tell(not fault, f"plugin {plugin.name}", detail)

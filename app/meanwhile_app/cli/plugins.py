@@ -44,11 +44,7 @@ def what_it_needs(plugin: Plugin | Server) -> str:
     """Of one that is waiting."""
     if isinstance(plugin, Server) and plugin.needs:
         return f"{plugin.message} Run `{plugin.command_to_run}`."
-    return how_to_allow(plugin.name)
-
-
-def how_to_allow(name: str) -> str:
-    return f"It needs your consent. Run `meanwhile plugins allow {shlex.quote(name)}`."
+    return f"It needs your consent. Run `meanwhile plugins allow {shlex.quote(plugin.name)}`."
 
 
 def _everything(sources: Sources) -> list[Plugin | Server]:

@@ -108,6 +108,8 @@ def test_allow_asks_for_inputs_and_a_command_changes_them(
     assert unasked.status == 1
     assert "value for api-key, region, shop. Run `meanwhile plugins inputs mcp:p`" in unasked.err
 
+    assert "It needs a value for api-key" in plugins("list").out
+
     monkeypatch.setattr(getpass, "getpass", lambda _: "hush-hush")
     answer("mars\n\n")
     assert "region is one of eu, us. Nothing was saved." in plugins("allow", "p").err

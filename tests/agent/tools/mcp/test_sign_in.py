@@ -166,6 +166,17 @@ async def test_a_sign_in_that_cannot_work_says_why_before_a_browser_opens(opened
     assert browser.opened == []
 
 
+async def test_a_token_given_as_an_input_is_sent_in_its_header(opened, wiki):
+    async with opened(w={"url": wiki.url}) as bench:
+        await sign_in(bench)
+    (token,) = wiki.access
+    headers = {"Authorization": "Bearer ${input:token}"}
+    async with opened(v={"url": wiki.url, "headers": headers}) as bench:
+        await bench.folder.save_inputs("v", {"token": token})
+        await bench.folder.started()
+        assert await bench.text("v_scopes") == "read"
+
+
 async def test_a_wrong_token_in_the_file_is_a_failure_and_no_request_to_sign_in(opened, wiki):
     async with opened(w={"url": wiki.url, "headers": {"authorization": "Bearer old"}}) as bench:
         assert bench.folder.server("w").error.endswith('(HTTP 401). Check the token in "headers".')
