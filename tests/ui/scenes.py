@@ -18,6 +18,7 @@ from meanwhile_ui.history.browser import HistoryBrowser
 from meanwhile_ui.history.export_dialog import ExportDialog
 from meanwhile_ui.models.session import WayOfListening
 from meanwhile_ui.plugins.adding import InstallQuestion, NewPluginQuestion
+from meanwhile_ui.settings.backend import LocalServer
 from meanwhile_ui.settings.dialog import SettingsDialog
 from meanwhile_ui.tray import Tray
 from meanwhile_ui.window import MainWindow
@@ -72,6 +73,9 @@ async def guide(window, home):
     window.guide.present(ENGINE)
     window.guide.engine.show_download(2_140_000_000)
     yield "guide-engine", play(window)
+    server = LocalServer("Ollama", "http://127.0.0.1:1", ("qwen3:8b", "llama3.2:3b"))
+    window.guide.engine.offer_servers([server], "", "")
+    yield "guide-server", window
     window.guide.engine.cloud.click()
     yield "guide-cloud", window
     window.guide.engine.local.click()

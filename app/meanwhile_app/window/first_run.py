@@ -1,10 +1,14 @@
 """The guide's other side: it holds back a download, and lists and tests the devices."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from meanwhile.audio.live import LiveAudio
 from meanwhile.session.session import Session
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
-from meanwhile_app.window.settings_backend import device_offers, shown_values
+from meanwhile_app.config.settings import EngineSettings
+from meanwhile_app.window.settings_backend import device_offers, local_servers, shown_values
 from meanwhile_app.window.tasks import TaskSet
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_app.wiring.live_settings import LiveSettings
@@ -31,6 +35,7 @@ class FirstRun:
         guide.download_allowed.connect(self._release)
         guide.ended.connect(self._release)
         guide.moved.connect(self._follow_step)
+        guide.engine.model_chosen.connect(lambda *chosen: tasks.run(self._use_model(*chosen)))
         guide.devices.chosen.connect(lambda name, value: tasks.run(live.change({name: value})))
         guide.devices.action.clicked.connect(self._test_speaker)
         window.downloads.cancel_button.clicked.connect(self._cancel_download)
@@ -43,6 +48,26 @@ class FirstRun:
         else:
             session.engine_may_start.clear()
             self._measure_again()
+            self._follow_step()
+
+    async def _offer_servers(self) -> None:
+        with self._reported():
+            servers, local = await local_servers(), self._live.now.engines["local"]
+            model = local.model if local.url else None
+            self._guide.engine.offer_servers(servers, local.url or "", model or "")
+
+    async def _use_model(self, url: str, model: str) -> None:
+        if url or self._live.now.engines["local"].url:  # else a named built-in model would be lost
+            chosen = EngineSettings(model or None, url or None)
+            with self._reported():
+                await self._live.save(lambda settings: settings.with_engine("local", chosen))
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except MeanwhileError as error:
+            self._live.report("settings", str(error))
 
     def _cancel_download(self) -> None:
         """An engine that has to wait takes the place of the one that is downloading."""
@@ -101,6 +126,8 @@ class FirstRun:
         self._follow_step()
 
     def _follow_step(self) -> None:
+        if self._guide.step == ENGINE:
+            self._tasks.run(self._offer_servers(), replacing="servers")
         if self._guide.step == DEVICES:
             self._tasks.run(self._offer_devices(), replacing="devices")
 

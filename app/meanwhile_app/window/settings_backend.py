@@ -28,6 +28,7 @@ from meanwhile_ui.settings.backend import (
     Current,
     Destination,
     KeyState,
+    LocalServer,
     Preset,
     SettingsError,
     Values,
@@ -91,6 +92,10 @@ class AppSettings:
                     f"{keys.host_of(url)} takes too long to answer. Check the server, or try again."
                 ) from None
 
+    async def find_servers(self) -> list[LocalServer]:
+        with _told():
+            return await local_servers()
+
     async def save(self, engine: Choice, writer: Choice, changes: Values) -> None:
         def edit(settings: Settings) -> Settings:
             """All that can be checked is checked before anything changes."""
@@ -109,6 +114,15 @@ class AppSettings:
             await self._live.save(
                 edit, _keys_changed(engine, writer), restart=engine.key is not None
             )
+
+
+async def local_servers() -> list[LocalServer]:
+    def search() -> list[LocalServer]:
+        from meanwhile.engines.local.language.discovery import find_servers  # slow to import
+
+        return [LocalServer(s.name, s.url, s.models) for s in asyncio.run(find_servers())]
+
+    return await in_thread(search)
 
 
 async def device_offers(audio: LiveAudio) -> Offers:

@@ -1,6 +1,6 @@
 """The guide's three steps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from PySide6.QtCore import QTimer, Signal
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QRadioButton, QWidget
 from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.session import SessionModel
-from meanwhile_ui.settings.backend import NOT_CONNECTED, Values
+from meanwhile_ui.settings.backend import NOT_CONNECTED, LocalServer, Values
 from meanwhile_ui.widgets.fields import Picker
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
@@ -39,6 +39,8 @@ class EngineStep(Step):
     title = "Where should Meanwhile run?"
     changed = Signal()
     time_is_up = Signal()
+    model_chosen = Signal(str, str)
+    """A server's address and its model. Both are empty for the built-in model."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,18 +49,22 @@ class EngineStep(Step):
         self._may_count = True
         self._clock = QTimer(self, interval=1000)
         self.local, self.cloud = QRadioButton("On this computer"), QRadioButton("In the cloud")
-        self.fields = (self.local, self.cloud)
+        self.model = Picker("Language model")
+        self._models: list[tuple[str, str]] = []
+        self.fields = (self.local, self.cloud, self.model)
         self.action = Button("Wait", "pause")
         self.action.setAccessibleDescription("Stops the countdown to the download")
         self._about, self._size = Paragraph(style="small", tone="quiet"), Paragraph(style="small")
         choices = row(self.local, self.cloud, gap=14)
         choices.addStretch()
-        self.setLayout(column(choices, self._about, self._size, gap=4))
+        self.setLayout(column(choices, self.model, self._about, self._size, gap=4))
         self.local.setChecked(True)
         for choice in (self.local, self.cloud):
             choice.setAccessibleName(choice.text())
         self.local.toggled.connect(self.stop_counting)
         self.action.clicked.connect(self.stop_counting)
+        self.model.highlighted.connect(self.stop_counting)
+        self.model.activated.connect(self._choose_model)
         self._clock.timeout.connect(self._count)
         self._draw()
 
@@ -74,11 +80,24 @@ class EngineStep(Step):
             self._clock.stop()
         self._draw()
 
+    def offer_servers(self, servers: Sequence[LocalServer], url: str, model: str) -> None:
+        """`url` and `model` are the server and model in force, if there is a server."""
+        found = {(s.url, name): f"{name} on {s.name}" for s in servers for name in s.models}
+        words = {("", ""): f"Built-in model, or choose from {len(found)} on your server"} | found
+        words.setdefault((url, model), f"{model or 'The first model'} on your own server")
+        self._models = list(words) if found else []
+        self.model.offer(dict(enumerate(words.values())), list(words).index((url, model)))
+        self._draw()
+
     def stop_counting(self) -> None:
         """Someone is there, so from now on the download waits for them."""
         self._may_count = False
         self._clock.stop()
         self._draw()
+
+    def _choose_model(self, index: int) -> None:
+        self.stop_counting()
+        self.model_chosen.emit(*self._models[index])
 
     def _count(self) -> None:
         self._seconds_left -= 1
@@ -87,8 +106,13 @@ class EngineStep(Step):
             self.time_is_up.emit()
 
     def _draw(self) -> None:
+        self.model.setVisible(self.local.isChecked() and bool(self._models))
         if self.local.isChecked():
-            self._about.set_text("Private and free. What you say stays here.")
+            self._about.set_text(
+                "Your voice stays here. Your words go to your server, which may pass them on."
+                if self.model.currentIndex() > 0
+                else "Private and free. What you say stays here."
+            )
             show_text(self._size, self._about_download())
         else:
             self._about.set_text(

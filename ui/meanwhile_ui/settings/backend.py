@@ -69,6 +69,15 @@ class KeyState:
     is_in_environment: bool
 
 
+@dataclass(frozen=True)
+class LocalServer:
+    """A model server that was found running on this computer."""
+
+    name: str
+    url: str
+    models: tuple[str, ...]
+
+
 class SettingsBackend(Protocol):
     """None of these blocks, and all but `current` may raise `SettingsError`."""
 
@@ -79,6 +88,8 @@ class SettingsBackend(Protocol):
     async def key_state(self, choice: Choice) -> KeyState: ...
 
     async def list_models(self, choice: Choice) -> list[str]: ...
+
+    async def find_servers(self) -> list[LocalServer]: ...
 
     def voices(self, service: str, language: str) -> Sequence[str]:
         """The default first."""

@@ -14,7 +14,7 @@ from meanwhile_ui.settings.backend import (
     SettingsError,
 )
 from meanwhile_ui.settings.services import Service, about_key, what_leaves
-from meanwhile_ui.widgets.fields import Dropdown, text_field, titled
+from meanwhile_ui.widgets.fields import Dropdown, Picker, text_field, titled
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import at_top, column, row
 from meanwhile_ui.widgets.text import Paragraph, show_text
@@ -31,9 +31,12 @@ class ServiceForm(QWidget):
         self._destination: Destination | None = None
         self._key_state: KeyState | None = None
         self._removing_key = False
+        self._search: asyncio.Task[None] | None = None
         self._inquiries: dict[object, asyncio.Task[None]] = {}
 
         example = service.example_url and f"Such as {service.example_url}"
+        self.found = Picker("Running on this computer")
+        self._found_group = titled("Running on this computer", self.found)
         self.address = text_field("Address", preset.url, example or preset.default_url)
         self.model = Dropdown("Model", placeholder=preset.default_model or service.model_hint)
         self.model.setEditText(preset.model)
@@ -50,6 +53,7 @@ class ServiceForm(QWidget):
         self._privacy_icon, self._privacy = Icon(), Paragraph(style="small")
         self._lay_out()
 
+        self.found.activated.connect(self._use_found)
         self.address.textChanged.connect(self._follow_address)
         # Not on each keystroke: half of an address can be another computer's.
         self.address.editingFinished.connect(self._ask_about_server)
@@ -67,14 +71,25 @@ class ServiceForm(QWidget):
 
     @property
     def fields(self) -> tuple[QWidget, ...]:
-        return (self.address, self.model, self.list_button, self.key, self.remove_button)
+        return (
+            self.found,
+            self.address,
+            self.model,
+            self.list_button,
+            self.key,
+            self.remove_button,
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        if self._service.finds_servers:
+            self._search = asyncio.create_task(self._find_servers())
         self._ask_about_server()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
+        if self._search:
+            self._search.cancel()
         self._stop_asking()
 
     def _lay_out(self) -> None:
@@ -86,7 +101,8 @@ class ServiceForm(QWidget):
         model_row = row(self.model, self.list_button, grow=self.model, gap=6)
         model = titled("Model", model_row, self._model_note)
         key = titled("Key", row(self.key, self.remove_button, grow=self.key, gap=6), self._key_note)
-        self.setLayout(column(privacy, address, model, key, gap=10))
+        self.setLayout(column(privacy, self._found_group, address, model, key, gap=10))
+        self._found_group.hide()
         address.setVisible(bool(self._service.sends))
         key.setVisible(bool(self._service.sends))
         model.setVisible(self._service.has_model)
@@ -101,6 +117,7 @@ class ServiceForm(QWidget):
         except SettingsError:
             self._destination = None
         self._key_state, self._removing_key = None, False
+        self.found.setCurrentIndex(self.found.findData(self.choice.url))
         if self._service.lists_models:
             self.model.suggest(())
         mark = what_leaves(self._service, self._destination)
@@ -131,6 +148,29 @@ class ServiceForm(QWidget):
     def _stop_asking(self) -> None:
         while self._inquiries:
             self._inquiries.popitem()[1].cancel()
+
+    async def _find_servers(self) -> None:
+        try:
+            servers = await self._backend.find_servers()
+        except SettingsError as error:
+            show_text(self._address_note, str(error), "bad")
+            return
+        self.found.clear()
+        self.found.setPlaceholderText("Choose a server")
+        for server in servers:
+            self.found.addItem(f"{server.name}: {counted(len(server.models), 'model')}", server.url)
+        self._found_group.setVisible(bool(servers))
+        if servers and not self.choice.url:
+            self.found.setCurrentIndex(0)
+            self._use_found()
+        self.found.setCurrentIndex(self.found.findData(self.choice.url))
+
+    def _use_found(self) -> None:
+        if self.choice.url and self.choice.url != self.found.currentData():
+            self.model.clearEditText()  # both were for the other server
+            self.key.clear()
+        self.address.setText(self.found.currentData())
+        self._ask_about_server()
 
     async def _find_key(self) -> None:
         self._key_state = await self._backend.key_state(self.choice)

@@ -18,6 +18,7 @@ class Service:
     model_hint: str = ""
     has_model: bool = True
     lists_models: bool = False
+    finds_servers: bool = False
 
 
 _TEXT = "the conversation's text, the tools' descriptions and their results"
@@ -41,6 +42,7 @@ ENGINES = {
         example_url="http://localhost:11434",
         model_hint=_FIRST,
         lists_models=True,
+        finds_servers=True,
     ),
     "openai": Service(
         "OpenAI, Azure or compatible",
