@@ -87,7 +87,9 @@ class Watch:
             return None
         if finished := [name for name in present if self._files[name].size]:
             which = "The download has" if len(finished) == 1 else f"{len(finished)} downloads have"
-            return f"{which} finished: {', '.join(finished[:5])}."
+            # With no rename at the end, a stalled download looks the same as a finished one.
+            ending = "finished" if renamed else "stopped growing, and probably finished"
+            return f"{which} {ending}: {', '.join(finished[:5])}."
         return "The download stopped and left no file. It failed or was cancelled."
 
     def _nothing(self, now: float) -> str:

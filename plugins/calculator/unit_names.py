@@ -12,6 +12,7 @@ from meanwhile import MeanwhileError
 _SHORT_NAMES = """
     in:inch ft:foot feet:foot yd:yard mi:mile nmi:nautical_mile m:meter km:kilometer
     cm:centimeter mm:millimeter um:micrometer μm:micrometer au:astronomical_unit ly:light_year
+    imperial_ton:long_ton
     g:gram gm:gram kg:kilogram kilo:kilogram mg:milligram mcg:microgram μg:microgram lb:pound
     oz:ounce st:stone t:metric_ton tonne:metric_ton l:liter dl:deciliter cl:centiliter
     ml:milliliter cc:milliliter gal:gallon qt:quart pt:pint tbsp:tablespoon tsp:teaspoon
@@ -50,6 +51,8 @@ def registry() -> Any:
 
 def unit_named(said: str) -> Any:
     name = " ".join(said.split())
+    if re.fullmatch("[KMGT]BPS", name):
+        raise bits_or_bytes(name.lower())
     name = re.sub(r"^([kmgt])bps$", r"\1bit/s", name)  # a line's speed is in bits
     for pattern, replacement in REWRITES:
         name = re.sub(pattern, replacement, name, flags=re.IGNORECASE)
@@ -90,6 +93,8 @@ def _by_case(name: str) -> str | None:
         prefix = (BINARY_PREFIXES if data[2] else PREFIXES)[data[1].lower()]
         is_bits = len(data[3]) > 1 or (data[3] == "b" and not name.islower())
         return prefix + ("bit" if is_bits else "byte")
+    if name.lower() == "nm":
+        raise MeanwhileError(f"By {name}, do you mean nanometres or nautical miles?")
     if name in ("Mm", "Mg", "Ms"):
         raise MeanwhileError(f"Does {name} begin with milli or mega? Say the unit in full.")
     symbol = re.fullmatch(f"(?i)([kmgt]?)({'|'.join(SYMBOLS)})", name)

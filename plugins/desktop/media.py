@@ -1,5 +1,6 @@
 """Media keys, and the computer's volume."""
 
+import sys
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -28,6 +29,8 @@ A_BIT = "[a bit|a little|a little bit|a notch|some]"
 )
 def media_control(action: Literal["play", "pause", "next", "previous"]) -> str:
     system.control_player(action)
+    if sys.platform == "win32" and action in ("play", "pause"):
+        return "I pressed the play and pause key."  # it does not tell which it did
     return DONE[action]
 
 

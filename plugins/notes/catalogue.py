@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import groupby
 from pathlib import Path
 
 from meanwhile import MeanwhileError, Storage
@@ -36,13 +37,22 @@ def is_shopping(name: str) -> bool:
 
 
 def entries(document: Document, path: Path) -> list[Item]:
-    """A line with no bullet is an item too, unless it is the title or reads as prose."""
-    return [
-        item
-        for item in document.items()
-        if item.marked
-        or not (re.search(r"^[>|]|[.:!?]$", item.text) or same_name(bare(item.text), title(path)))
-    ]
+    """A line with no bullet is an item too, unless it is the title or prose."""
+    found: list[Item] = []
+    items = [each for each in document.items() if each.marked or not _is_label(each.text, path)]
+    # Lines with no bullet and no gap make a run, which is prose only if each ends a sentence.
+    runs = groupby(
+        enumerate(items), key=lambda pair: (pair[1].marked, pair[1].lines.start - pair[0])
+    )
+    for (marked, _), pairs in runs:
+        run = [item for _, item in pairs]
+        if marked or not all(item.text.endswith((".", "!", "?")) for item in run):
+            found += run
+    return found
+
+
+def _is_label(text: str, path: Path) -> bool:
+    return bool(re.search(r"^[>|]|:$", text)) or same_name(bare(text), title(path))
 
 
 class Catalogue:

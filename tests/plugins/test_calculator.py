@@ -165,6 +165,8 @@ def test_units_are_converted(amount, unit, to_unit, answer):
         (5, "9**9**9", "m", "don't know"),
         (100, "mb", "MB", "megabits or megabytes"),
         (100, "mb/s", "Gbps", "megabits or megabytes"),
+        (100, "MBPS", "Gbps", "megabits or megabytes"),
+        (5, "nm", "m", "nanometres or nautical miles"),
         (5, "mw", "kW", "milliwatt or megawatt"),
         (5, "mt", "kg", "don't know"),
         (5, "pins", "m", "don't know"),

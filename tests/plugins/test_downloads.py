@@ -26,7 +26,10 @@ def test_a_growing_file_is_finished_once_it_is_quiet(tmp_path):
         (tmp_path / "disk.iso").write_bytes(bytes(step))
         assert watch.look(now := now + QUIET_SECONDS) is None
     assert watch.look(now + QUIET_SECONDS - 1) is None
-    assert watch.look(now + QUIET_SECONDS + 1) == "The download has finished: disk.iso."
+    assert (
+        watch.look(now + QUIET_SECONDS + 1)
+        == "The download has stopped growing, and probably finished: disk.iso."
+    )
 
 
 @pytest.mark.parametrize("partial", ["a.zip.part", "a.zip.download/a.zip"])

@@ -56,6 +56,7 @@ async def test_notes_keep_what_the_user_wrote(say, tmp_path, mark, encoding, end
         ("* tea\n* jam", "* tea\n* jam\n* milk\n"),
         ("1. tea\n2. jam\n\nOn Friday.\n", "1. tea\n2. jam\n3. milk\n\nOn Friday.\n"),
         ("\x1b[32m- tea\x1b[0m\n- jam\n", "\x1b[32m- tea\x1b[0m\n- jam\n- milk\n"),
+        ("For Al.\n\ntea.\njam\n", "For Al.\n\ntea.\njam\n- milk\n"),
         ("- tea\n  - jam\n", "- tea\n  - jam\n- milk\n"),
         ("Shopping list\n\ntea\njam\n", "Shopping list\n\ntea\njam\n- milk\n"),
         ("-\u00a0tea\u200b \n\ufeff- jam\n\x1a", "-\u00a0tea\u200b \n\ufeff- jam\n- milk\n\x1a"),

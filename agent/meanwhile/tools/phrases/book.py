@@ -17,12 +17,18 @@ from meanwhile.tools.phrases.templates import Spans, Template, template
 MAX_WORDS = 200
 MAX_CHARACTERS = 2_000
 MAX_PARTS = 8
+MAX_JOINED_WORDS = 50
+"""A longer sentence is not tried as several phrases, as each part costs a search."""
 MAX_POLITE_PHRASES = 6
-TYPED_SLOT_WORDS = 40
+TYPED_SLOT_WORDS = 30
 """The most words in a number, a time, or any other slot that is not free text."""
 SHORT_SLOT_WORDS = 3
 
 logger = logging.getLogger(__name__)
+
+
+_Misfit = tuple[str, str, frozenset[str] | None, int, int]
+"""A tool, its slot, the slot's words if it has a list, and a stretch of text that does not fit."""
 
 
 class Match(NamedTuple):
@@ -95,7 +101,8 @@ class PhraseBook:
         """The same, where `text` may be several phrases joined by "and"."""
         if _is_too_long(text):
             return []
-        joints = [joint.span() for joint in islice(words.JOINT.finditer(text), MAX_PARTS - 1)]
+        most = MAX_PARTS - 1 if len(text.split()) <= MAX_JOINED_WORDS else 0
+        joints = [joint.span() for joint in islice(words.JOINT.finditer(text), most)]
         readings = _several(text, 0, joints, cache(self._best))
         return [each.match for each in readings] if all(each.is_sure for each in readings) else []
 
@@ -126,6 +133,7 @@ class PhraseBook:
         if _is_too_long(text):
             return
         negated = words.negated(text)
+        misfits: set[_Misfit] = set()
         for spelling in words.spellings(words.words_of(text)):
             whole = words.joined(spelling)
             likely = [phrase for phrase in self._phrases if phrase.template.may_fit(whole)]
@@ -137,7 +145,7 @@ class PhraseBook:
                 for phrase, spans in _fitting(likely, words.joined(core)):
                     if negated and not words.negated(_without(core, spans)):
                         continue  # only a template that spells out the "don't" may take it
-                    reading = _reading(phrase, text, core, spans)
+                    reading = _reading(phrase, text, core, spans, misfits)
                     if reading and not (reading.is_open and _cut_short(text, spelling, end, spans)):
                         yield reading
 
@@ -200,22 +208,37 @@ def _phrase(spec: ToolSpec, source: str, fixed: dict[str, Any]) -> _Phrase:
     return _Phrase(spec, parsed, values, vocabularies, dict.fromkeys(typed, TYPED_SLOT_WORDS))
 
 
-def _reading(phrase: _Phrase, text: str, core: list[Word], spans: Spans) -> _Reading | None:
-    """None if a slot's words do not fit its parameter."""
+def _reading(
+    phrase: _Phrase, text: str, core: list[Word], spans: Spans, misfits: set[_Misfit]
+) -> _Reading | None:
+    """None if a slot's words do not fit its parameter. They join `misfits`, and are read once."""
+    tried = {
+        name: (
+            phrase.tool.name,
+            name,
+            phrase.vocabularies.get(name),
+            core[a].start,
+            core[b - 1].end,
+        )
+        for name, a, b in spans
+    }
+    if not misfits.isdisjoint(tried.values()):
+        return None
     schemas = phrase.tool.parameters.get("properties", {})
     arguments, free_words, is_open = dict(phrase.fixed), 0, False
     free_slots, all_said = [], []
-    # Typed slots first, as most ways to lay a template over a sentence fail there.
-    for name, start, end in sorted(spans, key=lambda span: span[0] not in phrase.longest):
+    # Typed slots first, from the end, as most ways to lay a template over a sentence fail there.
+    for name, start, end in sorted(spans, key=lambda s: (s[0] not in phrase.longest, -s[1])):
         said = words.as_written(text, core[start:end])
         all_said.append(said)
         if vocabulary := phrase.vocabularies.get(name):
             if not slots.keeps_to(said, vocabulary, is_composed(name, schemas[name])):
+                misfits.add(tried[name])
                 return None
-            is_open = end == len(core)
+            is_open |= end == len(core)
         elif slots.is_free(schemas[name]):
             free_words += end - start
-            is_open = end == len(core)
+            is_open |= end == len(core)
             plain = [word.plain for word in core]
             free_slots.append(doubts.Slot(name, said, plain[:start], plain[end:]))
             if slots.is_vague(said):
@@ -223,6 +246,7 @@ def _reading(phrase: _Phrase, text: str, core: list[Word], spans: Spans) -> _Rea
         try:
             arguments[name] = slots.read(said, schemas[name])
         except ValueError:
+            misfits.add(tried[name])
             return None
     if len(free_slots) < len(spans) and doubts.drops_a_sign(text, all_said):
         return None

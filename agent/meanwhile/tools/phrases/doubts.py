@@ -11,6 +11,8 @@ from meanwhile.spoken import When, words
 
 DICTATION_WORDS = 12
 """In a longer slot, "it" and "that" most likely point at something in the slot itself."""
+LAST_REQUEST_WORDS = 25
+"""Dictation is full of "and then", so a second request is looked for only this near its end."""
 
 _POINTER = "it|them|this|that|these|those"
 _POINTS_BACK = re.compile(
@@ -75,6 +77,7 @@ def _is_more_than_a_name(said: list[str]) -> bool:
 
 def holds_request(said: str, verbs: frozenset[str]) -> bool:
     """Whether `said` goes on to a second request. `verbs` are the words that begin one."""
+    said = " ".join(said.split()[-LAST_REQUEST_WORDS:])
     for joint in words.JOINT.finditer(said):
         following = words.plain(said[joint.end() : joint.end() + 60])
         first, _, rest = following.partition(" ")

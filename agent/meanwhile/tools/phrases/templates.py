@@ -147,6 +147,8 @@ class _Search:
         self._text, self._longest = f" {sentence} ", longest
         self._ways: dict[tuple[_Step, int], list[Spans]] = {}
         self._exits: dict[_Step, list[tuple[int, Spans]]] = {}
+        self._tried: dict[_Step, int] = {}
+        self._gaps = [found.start() for found in re.finditer(" ", self._text)]
 
     def ways(self, step: _Step, position: int) -> list[Spans]:
         """Each way from `step` at `position` to the end of the sentence."""
@@ -167,16 +169,14 @@ class _Search:
         return list(dict.fromkeys(ways))
 
     def _filled(self, step: _Step, position: int) -> list[Spans]:
-        if step not in self._exits:  # where a slot can end does not depend on where it began
-            gaps = [found.start() for found in re.finditer(" ", self._text)]
-            self._exits[step] = [
-                (end, way) for end in range(1, len(gaps)) for way in self._onward(step, gaps[end])
-            ]
         first = self._text.count(" ", 1, position)
-        last = first + self._longest.get(step.slot, len(self._text))
-        return [
-            ((step.slot, first, end), *way) for end, way in self._exits[step] if first < end <= last
-        ]
+        last = first + self._longest.get(step.slot, len(self._gaps))
+        # Where a slot can end does not depend on where it began, so each end is tried once.
+        exits = self._exits.setdefault(step, [])
+        for end in range(self._tried.get(step, 0) + 1, min(last + 1, len(self._gaps))):
+            exits += [(end, way) for way in self._onward(step, self._gaps[end])]
+            self._tried[step] = end
+        return [((step.slot, first, end), *way) for end, way in exits if first < end <= last]
 
 
 def _after(literal: str, text: str, position: int) -> int | None:

@@ -92,6 +92,8 @@ def test_no_match(text):
         ("Note that I left and then push the branch", []),
         ("Note that I left, and could you email Bob", []),
         ("Note that Al and Bo left, with the dog", ["note"]),
+        ("Note that we eat and then go " + "far " * 150 + "away", ["note"]),
+        ("Note that we go " + "far " * 150 + "and then mute", []),
         ("Mute and add it to the list", []),
         ("Mute and sing a song", []),
         ("Don't mute and set a timer for one minute", []),
