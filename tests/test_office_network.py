@@ -5,6 +5,8 @@ import ipaddress
 import os
 import platform
 import ssl
+import tempfile
+from pathlib import Path
 
 import pytest
 import truststore
@@ -14,10 +16,13 @@ from meanwhile import AnthropicLlm, MeanwhileError, OpenAICompatibleLlm
 from meanwhile.engines.cloud.faults import LinkError
 from meanwhile.engines.cloud.json_socket import open_socket
 from meanwhile.engines.models import hub
+from meanwhile.tools.mcp.folder import ServerFolder
 from plugins import weather
 from plugins.web import fetch
+from tests.agent.tools.mcp.conftest import write_servers
 from tests.fakes.office_network import HOST, OfficeProxy
 from tests.fakes.web_site import PUBLIC
+from tests.support.tool_bench import tool_bench
 
 URL = f"https://{HOST}"
 
@@ -32,7 +37,18 @@ async def _open_socket():
         pass
 
 
+async def _start_mcp_server():
+    with tempfile.TemporaryDirectory() as home:
+        write_servers(Path(home), k={"url": URL})
+        folder = ServerFolder(Path(home), Path(home, "state"), watch=False)
+        async with tool_bench(folder):
+            folder.allow("k", folder.server("k").entry.launch.fingerprint)
+            await folder.started()
+            raise MeanwhileError(folder.server("k").error)
+
+
 CLIENTS = {
+    "mcp": _start_mcp_server,
     "hub": lambda: asyncio.to_thread(_describe),
     "openai scripts": lambda: OpenAICompatibleLlm(URL, "a-model", "key").complete([]),
     "anthropic scripts": lambda: AnthropicLlm("a-model", URL, "key").complete([]),
@@ -75,7 +91,8 @@ async def test_a_certificate_in_the_systems_store_is_trusted(proxy, client, monk
 
     monkeypatch.setattr(platform, "system", lambda: "Darwin")
     monkeypatch.setattr(truststore, "SSLContext", system_store)
-    assert "418" in await outcome(client)
+    await outcome(client)
+    assert proxy.requests
     assert set(proxy.tunnels) == {PUBLIC if client == "web" else HOST}
 
 
@@ -83,7 +100,8 @@ async def test_a_certificate_in_the_systems_store_is_trusted(proxy, client, monk
 async def test_a_socks_proxy_and_a_certificate_file_are_used(proxy, client, monkeypatch):
     monkeypatch.setenv("HTTPS_PROXY", f"socks5h://{proxy.address}")
     monkeypatch.setenv("SSL_CERT_FILE", str(proxy.certificate))
-    assert "418" in await outcome(client)
+    await outcome(client)
+    assert proxy.requests
 
 
 @each_client

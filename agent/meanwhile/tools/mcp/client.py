@@ -18,7 +18,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFou
 from referencing import Registry
 
 from meanwhile.core import prompts
-from meanwhile.system import keys
+from meanwhile.system import keys, network
 from meanwhile.tools.context import RunContext
 from meanwhile.tools.mcp import oauth
 from meanwhile.tools.mcp.credentials import KeyringText
@@ -254,7 +254,8 @@ class ServerClient:
             return f'No MCP server answers there (HTTP {self._http_status}). Check "url".'
         if isinstance(error, httpx2.HTTPError):  # its text can quote the address or a header
             host = keys.host_of(self._launch.url)
-            return f"{host} cannot be reached ({type(error).__name__}). Check that it is running."
+            advice = network.advice(error, self._launch.url) or "Check that it is running."
+            return f"{host} cannot be reached ({type(error).__name__}). {advice}"
         return cut(error.message) if isinstance(error, MCPError) else error_text(error)
 
 

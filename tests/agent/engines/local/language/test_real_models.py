@@ -154,7 +154,8 @@ async def _ended(process):
 
 
 @pytest.mark.models
-async def test_a_real_llama_cpp_server(llama_server):  # noqa: F811
+async def test_a_real_llama_cpp_server(llama_server, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("meanwhile.engines.local.language.server.REPLY_TEMPERATURE", 0)
     async with httpx.AsyncClient(trust_env=False) as keyless:
         refused = await keyless.post(f"{llama_server.url}/completion", json={"prompt": "Hi"})
     assert refused.status_code == 401
