@@ -11,6 +11,7 @@ class RecordingAudio(FileAudio):
         super().__init__(None)
         self.choices = None
         self.commands = []
+        self.is_shown = self.is_busy = False
 
     def configure(self, choices):
         self.choices = choices
@@ -20,6 +21,12 @@ class RecordingAudio(FileAudio):
 
     def set_talking(self, down):
         self.commands.append(("set_talking", down))
+
+    def set_shown(self, shown):
+        self.is_shown = shown
+
+    def set_busy(self, busy):
+        self.is_busy = busy
 
     def toggle(self):
         self.commands.append(("toggle",))

@@ -56,6 +56,8 @@ async def conversation(window, home):
 
 
 async def problems(window, home):
+    window.show_choices(WayOfListening("conversation", "Ctrl+Alt+Space", "Hey Jarvis"), quiet=False)
+    yield "waiting", play(window, events.StateChanged(state="muted"))
     window.show_choices(WayOfListening("push-to-talk", "Ctrl+Alt+Space"), quiet=True)
     link = events.ConnectionUpdated(host="api.openai.com", connected=True)
     tokens = events.TokensUsed(input_tokens=12_400, output_tokens=950)
@@ -88,6 +90,9 @@ async def guide(window, home):
     sizes = {"done_bytes": 730_000_000, "total_bytes": 1_840_000_000}
     download = events.ModelUpdated(role="language", name="Qwen3-1.7B", stage="downloading", **sizes)
     yield "guide-devices", play(window, download)
+    window.show_choices(WayOfListening("conversation", "Ctrl+Alt+Space", "Hey Jarvis"), quiet=False)
+    window.guide.next_button.click()
+    yield "guide-listening", play(window)
     window.guide.present(TRY)
     yield "guide-try", play(window)
     ready = download.model_copy(update={"stage": "ready"})

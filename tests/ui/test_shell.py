@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton
 from meanwhile.core.events import ModelUpdated, Notification, Problem, StateChanged
 from meanwhile_ui import theme
 from meanwhile_ui.models.session import WayOfListening
+from meanwhile_ui.tray import Tray
 from meanwhile_ui.views.timeline import Timeline
 from meanwhile_ui.widgets.lists import FittedScroller
 from meanwhile_ui.window import MainWindow
@@ -21,15 +22,28 @@ def test_waiting_for_a_key_or_a_wake_word_says_how_to_talk(window, play):
     play(StateChanged(state="muted"))
     assert not window.composer.talk_button.isVisible()
     window.show_choices(WayOfListening("push-to-talk", "F9"), quiet=False)
-    assert "Ready\nHold F9 to talk" in shown_text(window.header)
+    assert "Waiting\nHold F9 to talk" in shown_text(window.header)
     assert window.composer.talk_button.isVisible()
     play(Problem(source="hotkey", message="Taken"))
     assert "Hold the button to talk" in shown_text(window.header)
-    window.show_choices(WayOfListening("wake-word", "Alexa"), quiet=False)
+    window.show_choices(WayOfListening("wake-word", wake_word="Alexa"), quiet=False)
     assert "Say “Alexa” to talk" in shown_text(window.header)
     window.composer.mute_button.click()
     play(StateChanged(state="muted"))
     assert window.header.state_label.text() == "Muted"
+
+
+def test_window_and_tray_show_when_a_conversation_is_over_and_start_another(window, play, controls):
+    tray = Tray(window)
+    window.show_choices(WayOfListening("conversation", "F9", "Alexa"), quiet=False)
+    play(StateChanged(state="listening"))
+    assert tray.toolTip() == "Meanwhile: Listening"
+    play(StateChanged(state="muted"))
+    assert "Waiting\nSay “Alexa”, or press F9" in shown_text(window.header)
+    assert tray.toolTip() == "Meanwhile: Waiting. Say “Alexa”, or press F9"
+    window.hide()
+    next(action for action in tray.menu.actions() if action.text() == "Talk").trigger()
+    assert controls.commands == [("set_muted", False)]
 
 
 def test_a_notification_stays_until_dismissed_and_is_no_problem(window, play):
@@ -41,7 +55,7 @@ def test_a_notification_stays_until_dismissed_and_is_no_problem(window, play):
     assert window.problems.banners() == [eggs]
 
 
-@pytest.mark.parametrize("step", range(3))
+@pytest.mark.parametrize("step", range(4))
 def test_the_guide_fits_the_smallest_window_beside_a_download(window, play, qtbot, step):
     window.resize(window.minimumSize())
     window.guide.engine.show_download(10**9)

@@ -26,6 +26,8 @@ class Tray(QSystemTrayIcon):
         self._status.setEnabled(False)
         menu.addSeparator()
         menu.addAction("Show Meanwhile").triggered.connect(window.present)
+        self._talk = menu.addAction("Talk")
+        self._talk.triggered.connect(composer.talk_button.click)
         self._mute, self._quiet = menu.addAction("Mute"), menu.addAction("Quiet mode")
         for action, button in (
             (self._mute, composer.mute_button),
@@ -45,12 +47,13 @@ class Tray(QSystemTrayIcon):
 
     def refresh(self) -> None:
         session = self._window.session
-        mark, _ = session.status
+        mark, hint = session.status
         self._window.composer.refresh()  # its buttons do the work, and are not drawn while hidden
         self._mute.setChecked(session.is_muted)
         self._quiet.setChecked(session.is_quiet)
         self._status.setText(mark.words)
-        self.setToolTip(f"Meanwhile: {mark.words}")
+        self._talk.setVisible(session.way.name in ("conversation", "wake-word"))
+        self.setToolTip(f"Meanwhile: {mark.words}" + (f". {hint}" if session.is_waiting else ""))
         if mark != self._mark:
             self._mark = mark
             self.setIcon(_badged(self._window.windowIcon(), mark))

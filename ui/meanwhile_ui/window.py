@@ -44,6 +44,8 @@ class MainWindow(QWidget):
 
     closed = Signal()
     """The user is done with Meanwhile."""
+    presented = Signal()
+    """The user has called it up."""
     put_away = Signal()
     painted = Signal()
     status_changed = Signal()
@@ -99,6 +101,7 @@ class MainWindow(QWidget):
         self.show()
         self.raise_()
         self.activateWindow()
+        self.presented.emit()
 
     def quit(self) -> None:
         self.hide()

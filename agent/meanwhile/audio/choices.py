@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from meanwhile.spoken import words
 from meanwhile.system.errors import MeanwhileError
 
-Listening = Literal["open", "push-to-talk", "wake-word"]
+Listening = Literal["conversation", "open", "push-to-talk", "wake-word"]
 WAKE_WORDS = words.WAKE_WORDS
 
 

@@ -1,4 +1,4 @@
-"""When to listen: always, while a key is held, or for a while after a wake word."""
+"""When to listen: in a conversation, always, while a key is held, or after a wake word."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,6 +13,9 @@ from meanwhile.core.events import Problem, ProblemSolved
 from meanwhile.system.errors import MeanwhileError
 
 AWAKE_SECONDS = 8.0
+CONVERSATION_SECONDS = 30.0
+"""A conversation ends this long after its last turn or reply."""
+_WITH_WAKE_WORD = ("conversation", "wake-word")
 _WAKE_WORD = "wake word"
 
 
@@ -36,19 +39,23 @@ class Listener:
         self._wake_word: str | None = None
         self._wake_word_failed = False
         self._has_microphone = False
+        self._is_busy = False
         self._awake: asyncio.TimerHandle | None = None
         self._listening: bool | None = None
 
     def configure(self, choices: AudioChoices) -> None:
-        wake_word = choices.wake_word if choices.listening == "wake-word" else None
+        wake_word = choices.wake_word if choices.listening in _WITH_WAKE_WORD else None
         if (choices.listening, wake_word) == (self._mode, self._wake_word):
             return
+        was_listening = self._listening
         self._mode, self._wake_word, self.key_down = choices.listening, wake_word, False
         if self._wake_word_failed:
             self._wake_word_failed = False
             self._tell(ProblemSolved(source=_WAKE_WORD))
         self.front_end.order(lambda front_end: front_end.use_wake_word(wake_word))
         self.doze()
+        if was_listening and self._mode == "conversation":
+            self._stay_awake()
         if self._listening is not None:
             self._update()
 
@@ -64,7 +71,24 @@ class Listener:
             self._wake()
         self._update(always_tell=True)
 
+    def set_shown(self, shown: bool) -> None:
+        if self._mode != "conversation" or self.muted:
+            return
+        if shown:
+            self._stay_awake()
+        else:
+            self.doze()
+        if self._listening is not None:
+            self._update()
+
+    def set_busy(self, busy: bool) -> None:
+        was_busy, self._is_busy = self._is_busy, busy
+        if was_busy and self._awake and self._mode == "conversation":
+            self._stay_awake()
+
     def set_talking(self, down: bool) -> None:
+        if down and self._mode == "conversation":
+            self.set_muted(False)
         if down == self.key_down or (down and self._mode != "push-to-talk"):
             return
         self.key_down = down
@@ -90,8 +114,12 @@ class Listener:
         self.front_end.order(lambda front_end: front_end.end_after(pause, seconds))
 
     def expect_reply(self) -> None:
-        """The assistant has spoken, and what is said next needs no wake word."""
-        if self._mode == "wake-word" and not self.muted:
+        """The assistant has spoken, and what is said next needs no wake word.
+
+        It opens no conversation: a timer may ring in a room that the user has left.
+        """
+        goes_on = self._mode == "conversation" and self._awake
+        if (goes_on or self._mode == "wake-word") and not self.muted:
             self._stay_awake()
             self._update()
 
@@ -106,11 +134,13 @@ class Listener:
 
     def _stay_awake(self) -> None:
         self.doze()
-        self._awake = asyncio.get_running_loop().call_later(AWAKE_SECONDS, self._time_is_up)
+        seconds = CONVERSATION_SECONDS if self._mode == "conversation" else AWAKE_SECONDS
+        self._awake = asyncio.get_running_loop().call_later(seconds, self._time_is_up)
 
     def _time_is_up(self) -> None:
         self._awake = None
-        if self.hearing or (self._mode == "wake-word" and self._is_speaking()):
+        is_speaking = self._mode in _WITH_WAKE_WORD and self._is_speaking()
+        if self.hearing or is_speaking or (self._mode == "conversation" and self._is_busy):
             self._stay_awake()
         self._update()
 
@@ -135,7 +165,7 @@ class Listener:
     def _end_utterance(self) -> None:
         self.hearing = False
         self._tell(VoiceEnded())
-        if self._awake and self._mode == "wake-word":
+        if self._awake and self._mode in _WITH_WAKE_WORD:
             self._stay_awake()
         else:
             self.doze()

@@ -79,11 +79,19 @@ class LiveAudio:
         self._listener.set_muted(muted)
 
     def set_talking(self, down: bool) -> None:
-        """The push-to-talk key. Speech is held back while it is down."""
+        """The hotkey. It opens a conversation; as push-to-talk, it holds back speech while down."""
         self._listener.set_talking(down)
 
+    def set_shown(self, shown: bool) -> None:
+        """Opening the window opens a conversation, unless muted. Putting it away ends that."""
+        self._listener.set_shown(shown)
+
+    def set_busy(self, busy: bool) -> None:
+        """A conversation does not run out while the user waits for the assistant."""
+        self._listener.set_busy(busy)
+
     def toggle(self) -> None:
-        """Mute or unmute an open microphone. Otherwise start a turn, or end it."""
+        """Mute or unmute an open microphone. Otherwise start listening, or stop."""
         self._listener.toggle()
 
     @property

@@ -22,7 +22,7 @@ class WakeWordDetector:
         except (ImportError, OSError, ValueError) as error:
             raise MeanwhileError(
                 f"The wake word does not work on this computer ({error}). "
-                "Choose push-to-talk or an open microphone in the settings."
+                "Use the Talk button, or choose push-to-talk or an open microphone in the settings."
             ) from error
         self._features = MicroWakeWordFeatures()
 

@@ -54,7 +54,6 @@ async def _listen(assembly: Assembly, instance: Instance, bus: EventBus) -> int:
 
 def _how_to_talk(settings: Settings) -> str:
     return {
-        "open": "",
         "push-to-talk": f"To talk, hold {settings.desktop.hotkey} or run `meanwhile toggle`. ",
         "wake-word": f'To talk, say "{settings.audio.wake_word}". ',
-    }[settings.audio.listening]
+    }.get(settings.audio.listening, "")

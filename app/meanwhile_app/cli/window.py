@@ -67,6 +67,10 @@ async def _show(options: Options, folders: Folders, instance: Instance) -> None:
     )
     window.closed.connect(closed.set)
     window.composer.talking.connect(lambda down: microphone.set_talking(down))
+    window.presented.connect(lambda: microphone.set_shown(True))
+    window.put_away.connect(lambda: microphone.set_shown(False))
+    if not options.hidden:
+        microphone.set_shown(True)
     memory = WindowState(folders.data / "window.ini")
     memory.attend(window)
     if not (memory.guide_has_ended or _is_engine_chosen(options, folders)):
@@ -105,7 +109,7 @@ def _is_engine_chosen(options: Options, folders: Folders) -> bool:
 async def _appear(window: MainWindow, *, hidden: bool) -> None:
     if hidden and window.guide.step is None:
         if not QSystemTrayIcon.isSystemTrayAvailable():
-            window.showMinimized()  # or nothing would show that it listens
+            window.showMinimized()  # or nothing would show that it runs
         return
     painted = asyncio.Event()
     window.painted.connect(painted.set)

@@ -40,7 +40,7 @@ class HistorySettings:
 @dataclass(frozen=True)
 class DesktopSettings:
     hotkey: str = "Ctrl+Shift+Space" if sys.platform == "darwin" else "Ctrl+Alt+Space"
-    """For push-to-talk. On a Mac, Ctrl+Alt+Space changes the keyboard's language."""
+    """To talk. On a Mac, Ctrl+Alt+Space changes the keyboard's language."""
     start_at_login: bool = False
     keep_in_tray: bool = False
 
@@ -55,7 +55,7 @@ class Settings:
     )
     scripts: ScriptSettings = ScriptSettings()
     speech: SpeechChoices = field(default_factory=SpeechChoices)
-    audio: AudioChoices = field(default_factory=AudioChoices)
+    audio: AudioChoices = field(default_factory=lambda: AudioChoices(listening="conversation"))
     history: HistorySettings = HistorySettings()
     desktop: DesktopSettings = DesktopSettings()
     instructions: str = ""
@@ -101,7 +101,12 @@ class Settings:
             model = options.model or None
         # Nor does a voice's to another engine.
         speech = self.speech if name == self.engine else replace(self.speech, voice=None)
-        return replace(self, speech=speech).with_engine(name, EngineSettings(model, url))
+        audio = self.audio
+        if options.command == "listen" and audio.listening == "conversation":
+            audio = replace(audio, listening="open")  # it has no window to show that it waits
+        return replace(self, speech=speech, audio=audio).with_engine(
+            name, EngineSettings(model, url)
+        )
 
 
 def flattened(tree: Mapping[str, Any]) -> dict[str, Any]:

@@ -35,11 +35,14 @@ class FirstRun:
         guide.download_allowed.connect(self._release)
         guide.ended.connect(self._release)
         guide.moved.connect(self._follow_step)
+        guide.next_button.clicked.connect(lambda: audio.set_shown(True))  # a step invites speech
         guide.engine.model_chosen.connect(lambda *chosen: tasks.run(self._use_model(*chosen)))
         guide.devices.chosen.connect(lambda name, value: tasks.run(live.change({name: value})))
+        guide.listening.chosen.connect(lambda way: tasks.run(live.change({"audio.listening": way})))
         guide.devices.action.clicked.connect(self._test_speaker)
         window.downloads.cancel_button.clicked.connect(self._cancel_download)
         window.settings.guide_requested.connect(lambda: guide.present(DEVICES))
+        window.settings.guide_requested.connect(lambda: audio.set_shown(True))
         window.problems.retry_requested.connect(self._measure_again)
         live.watchers.append(self._follow_settings)
         if guide.step is None and not live.is_guessing:

@@ -37,7 +37,7 @@ async def session_behind(
     except MeanwhileError as error:
         assembly = Assembly(options, Settings())
         problems["settings"] = f"{error} The file is untouched, and the defaults are in use."
-        window.present()  # by default the microphone is open, which must not go unseen
+        window.showNormal()  # the user must see that their choices are not in force
     try:
         assembly.make_plugin_folder()
     except MeanwhileError as error:
@@ -78,8 +78,9 @@ def _appear_on_desktop(
 
     def follow_settings() -> None:
         audio, desktop = live.now.audio, live.now.desktop
-        cue = audio.wake_word if audio.listening == "wake-word" else desktop.hotkey
-        window.show_choices(WayOfListening(audio.listening, cue), quiet=live.now.quiet)
+        keys = desktop.hotkey if live.has_hotkey else ""
+        way = WayOfListening(audio.listening, keys, audio.wake_word)
+        window.show_choices(way, quiet=live.now.quiet)
         presence.keep_in_tray(desktop.keep_in_tray)
 
     follow_settings()

@@ -11,14 +11,14 @@ from contextlib import (
 from typing import Any
 
 from meanwhile.audio.live import LiveAudio
-from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.events import Problem, ProblemSolved, StateChanged
 from meanwhile.session.session import Session
 from meanwhile.session.store.store import FILE_NAME
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile.system.watching import Stamp, next_change, stamp_of
 from meanwhile_app.config.options import Options
-from meanwhile_app.config.settings import Settings
+from meanwhile_app.config.settings import DesktopSettings, Settings
 from meanwhile_app.host.hotkey import Hotkey
 from meanwhile_app.host.login import set_start_at_login
 from meanwhile_app.wiring.assembly import Assembly
@@ -52,16 +52,23 @@ class LiveSettings:
     def now(self) -> Settings:
         return self._assembly.settings
 
+    @property
+    def has_hotkey(self) -> bool:
+        return self._hotkey is not None
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Enters the session too."""
         self._audio.configure(self.now.audio)  # before the microphone opens
+        self._session.bus.subscribe(StateChanged, self._follow_state)
         async with self._session:
             self._session.set_quiet(self.now.quiet)
             self._follow_keys()
             is_stray = self.overrides.hidden and not self.is_guessing
             if self.now.desktop.start_at_login or is_stray:
                 self._follow_login()
+            for watcher in self.watchers:
+                watcher()
             tasks = [asyncio.create_task(work) for work in (self._follow_file(), self._forget())]
             try:
                 yield
@@ -119,7 +126,8 @@ class LiveSettings:
             self._session.use_engine(self._assembly.engine(), self._assembly.instructions)
         if before.audio != settings.audio:
             self._audio.configure(settings.audio)
-        if _keys(before) != _keys(settings) or "hotkey" in self._faults:
+        is_new_way = before.audio.listening != settings.audio.listening
+        if is_new_way or _keys(before) != _keys(settings) or "hotkey" in self._faults:
             self._follow_keys()
         if before.history != settings.history:
             # An editor that saves by itself passes through 3 days on the way to 365.
@@ -136,11 +144,17 @@ class LiveSettings:
             self._hotkey.close()
             self._hotkey = None
             self._audio.set_talking(False)  # the old keys may be down
-        with self._reported("hotkey"):
+        # Many desktops allow no hotkey. That is no problem for a user who has asked for none.
+        is_wanted = self.now.audio.listening == "push-to-talk"
+        is_wanted |= self.now.desktop.hotkey != DesktopSettings().hotkey
+        with self._reported("hotkey"), nullcontext() if is_wanted else suppress(MeanwhileError):
             if keys := _keys(self.now):
                 hotkey = Hotkey(keys, self._audio.set_talking)
                 hotkey.start()
                 self._hotkey = hotkey
+
+    async def _follow_state(self, event: StateChanged) -> None:
+        self._audio.set_busy(event.state in ("starting", "thinking", "speaking"))
 
     def _follow_login(self) -> None:
         with self._reported("starting at login"):
@@ -194,4 +208,5 @@ def _of_engine(settings: Settings) -> tuple[object, ...]:
 
 
 def _keys(settings: Settings) -> str | None:
-    return settings.desktop.hotkey if settings.audio.listening == "push-to-talk" else None
+    has_keys = settings.audio.listening in ("conversation", "push-to-talk")
+    return settings.desktop.hotkey if has_keys else None

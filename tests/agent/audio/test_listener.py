@@ -104,13 +104,58 @@ async def test_an_answer_to_the_assistant_needs_no_wake_word(rig):
     assert await hear(rig, 1, "Yes please", 1) == ONE_TURN[:3]
 
 
+@pytest.mark.parametrize("opened_by", ["window", "click", "hotkey", "toggle", "wake word"])
+async def test_a_conversation_has_many_turns_and_no_sound_passes_before_or_after(rig, opened_by):
+    await rig.start(expect=False, listening="conversation", wake_word="Okay Nabu")
+    assert await hear(rig, 1, "Not for you", 2) == rig.all(Sound) == []
+    match opened_by:
+        case "window":
+            rig.audio.set_shown(True)
+        case "click":
+            rig.audio.set_muted(False)
+        case "hotkey":
+            rig.audio.set_talking(True)
+            rig.audio.set_talking(False)
+        case "toggle":
+            rig.audio.toggle()
+        case "wake word":
+            await hear(rig, "Okay Nabu")
+    assert await hear(rig, 1, "Hello", 1.5, "Thank you", 1) == ONE_TURN[:3] + ONE_TURN[1:3]
+    await run_out_of_time(rig)
+    sounds = len(rig.all(Sound))
+    assert (await hear(rig, "Not for you", 1))[5:] == [MicrophoneChanged(False)]
+    assert len(rig.all(Sound)) == sounds
+
+
+async def test_a_conversation_outlasts_a_slow_answer_but_not_the_window(rig):
+    await rig.start(expect=False, listening="conversation")
+    rig.audio.set_shown(True)
+    rig.audio.set_busy(True)
+    await run_out_of_time(rig)
+    assert story(rig) == [MicrophoneChanged(True)]
+    rig.audio.set_shown(False)
+    assert await hear(rig, "Not for you", 1) == [MicrophoneChanged(True), MicrophoneChanged(False)]
+
+
+async def test_neither_a_timers_speech_nor_a_muted_window_opens_a_conversation(rig):
+    await rig.start(expect=False, listening="conversation")
+    rig.audio.set_busy(True)
+    rig.play(0.1)
+    await rig.until(PlaybackEnded("a"))
+    rig.audio.set_busy(False)
+    assert await hear(rig, 1, "Not for you", 1) == []
+    rig.audio.set_muted(True)
+    rig.audio.set_shown(True)
+    assert await hear(rig, 1, "Not for you", 1) == [MicrophoneChanged(False)]
+
+
 async def test_a_wake_word_that_cannot_load_is_a_problem_until_another_way_is_chosen(
     rig, monkeypatch
 ):
     monkeypatch.setitem(sys.modules, "pymicro_wakeword", None)
     await rig.start(expect=False, **WAKE_WORD)
     await rig.run(lambda: rig.all(Problem))
-    assert "Choose push-to-talk" in rig.all(Problem)[0].message
+    assert "choose push-to-talk" in rig.all(Problem)[0].message
     rig.audio.configure(AudioChoices())
     assert await hear(rig, "Hello", 1) == ONE_TURN[:3]
     assert [solved.source for solved in rig.all(ProblemSolved)] == ["wake word"]

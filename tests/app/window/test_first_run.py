@@ -72,6 +72,7 @@ def test_a_download_waits_for_the_user_who_then_tests_the_devices(run, app, file
         assert ("chime", "test") in app.audio.commands
 
         guide.next_button.click()
+        guide.next_button.click()
         app.parts.script.answers.append(Reply(calls=(("timer", "{}"),)))
         guide.trial.action.click()
         await shows(app.window.conversation, steps.SUGGESTION)

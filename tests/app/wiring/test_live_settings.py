@@ -54,6 +54,48 @@ def held_keys(monkeypatch):
     return Hotkey.held
 
 
+@pytest.mark.parametrize("hidden", [False, True])
+def test_by_default_only_a_window_that_is_opened_listens(run, app, file, held_keys, hidden):
+    file.path.write_text("format = 1")
+
+    async def story():
+        await until(lambda: app.window.session.state == "listening")
+        assert (app.audio.choices.listening, app.audio.is_shown) == ("conversation", not hidden)
+        assert list(held_keys) == [app.window.session.way.keys]
+        await until(lambda: not app.audio.is_busy)
+        app.window.present()
+        assert app.audio.is_shown
+        app.window.hide()
+        assert not app.audio.is_shown
+
+    run(story, *["--hidden"] * hidden)
+
+
+@pytest.mark.parametrize(
+    ("command", "written", "way"),
+    [("listen", "", "open"), ("listen", "wake-word", "wake-word"), ("window", "open", "open")],
+)
+def test_the_microphone_is_always_open_for_listen_and_by_choice(file, command, written, way):
+    file.path.write_text(f'[audio]\nlistening = "{written}"')
+    assert file.load().overridden_by(Options(command)).audio.listening == way
+
+
+def test_the_guide_offers_the_ways_of_listening(run, app, file, held_keys):
+    async def story():
+        guide = app.window.guide
+        await until(lambda: guide.next_button.isEnabled())
+        guide.next_button.click()
+        guide.next_button.click()
+        await shows(guide, "When should it listen?")
+        assert guide.listening.way.currentText() == "During a conversation"
+        QTest.keyClick(guide.listening.way, Qt.Key.Key_Down)
+        await until(lambda: file.load().audio.listening == "open")
+        await shows(guide, "also while hidden")
+        assert (app.audio.choices.listening, held_keys) == ("open", {})
+
+    run(story)
+
+
 def test_what_is_saved_applies_at_once(run, app, file, home, held_keys):
     asyncio.run(record(home / "data" / FILE_NAME, UserSaid(text="Long ago", at=1.0)))
     sql(home / "data" / FILE_NAME, "UPDATE conversations SET started_at = 1")
@@ -70,6 +112,7 @@ def test_what_is_saved_applies_at_once(run, app, file, home, held_keys):
         await app.save()
         assert app.audio.choices == AudioChoices(None, "Headset", "push-to-talk", turn_sound=False)
         assert (len(app.engines), file.load().quiet) == (1, True)
+        app.audio.commands.clear()
         held_keys["F9"](True)
         QTest.keyClick(app.window.composer.talk_button, Qt.Key.Key_Space)
         assert [down for _, down in app.audio.commands] == [True, True, False]

@@ -2,14 +2,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from meanwhile.core.controls import Controls
-from meanwhile_ui.first_run.steps import DevicesStep, EngineStep, TryStep
+from meanwhile_ui.first_run.steps import DevicesStep, EngineStep, ListeningStep, TryStep
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
 from meanwhile_ui.widgets.lists import FittedScroller, chain_focus
 from meanwhile_ui.widgets.text import Label
 
-ENGINE, DEVICES, TRY = range(3)
+ENGINE, DEVICES, LISTENING, TRY = range(4)
 
 
 class Guide(QWidget):
@@ -24,9 +24,9 @@ class Guide(QWidget):
     def __init__(self, session: SessionModel, controls: Controls) -> None:
         super().__init__()
         self.step: int | None = None
-        self.engine, self.devices = EngineStep(), DevicesStep(controls)
-        self.trial = TryStep(session, controls)
-        self._steps = (self.engine, self.devices, self.trial)
+        self.engine, self.devices = EngineStep(), DevicesStep(session, controls)
+        self.listening, self.trial = ListeningStep(session), TryStep(session, controls)
+        self._steps = (self.engine, self.devices, self.listening, self.trial)
         self._title, self._count = Label(style="strong"), Label(style="small", tone="quiet")
         self.skip_button = Button("Skip guide", "close", style="small")
         self.back_button = Button("Back", "back")
@@ -52,12 +52,15 @@ class Guide(QWidget):
         self.moved.emit()
 
     def refresh(self) -> None:
+        self.devices.refresh()
+        self.listening.refresh()
         self.trial.refresh()
 
     def _lay_out(self) -> None:
         body = FittedScroller("Guide", column(*self._steps, gap=0), margins=(0, 0, 0, 0))
         heading = row(self._title, self._count, self.skip_button, grow=self._title)
-        actions = [step.action for step in self._steps]
+        # Beside the guide's own buttons, these never scroll out of sight.
+        actions = [self.engine.action, self.devices.action, self.trial.action]
         buttons = row(self.back_button, *actions, self.next_button, gap=6)
         buttons.insertStretch(1, 1)
         card = QFrame()
@@ -92,8 +95,8 @@ class Guide(QWidget):
         elif self.step == ENGINE:
             self.download_allowed.emit()
             self.present(DEVICES)
-        elif self.step == DEVICES:
-            self.present(TRY)
+        elif self.step in (DEVICES, LISTENING):
+            self.present(self.step + 1)
         else:
             self._end()
 

@@ -1,4 +1,4 @@
-"""The guide's three steps."""
+"""The guide's steps."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -10,6 +10,7 @@ from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.settings.backend import NOT_CONNECTED, LocalServer, Values
+from meanwhile_ui.settings.ways import WAYS
 from meanwhile_ui.widgets.fields import Picker
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
@@ -29,8 +30,6 @@ class Step(QWidget):
 
     title: str
     fields: tuple[QWidget, ...]
-    action: Button
-    """It stands beside the guide's own buttons, where it never scrolls out of sight."""
 
 
 class EngineStep(Step):
@@ -142,8 +141,10 @@ class DevicesStep(Step):
     chosen = Signal(str, str)
     """A setting's name, and the device."""
 
-    def __init__(self, controls: Controls) -> None:
+    def __init__(self, session: SessionModel, controls: Controls) -> None:
         super().__init__()
+        self._session = session
+        self._has_heard = False
         self.microphone, self.speaker = Picker("Microphone"), Picker("Speaker")
         self.fields = (self.microphone, self.speaker)
         self._pickers = {"audio.microphone": self.microphone, "audio.speaker": self.speaker}
@@ -174,12 +175,45 @@ class DevicesStep(Step):
         for name, picker in self._pickers.items():
             picker.offer(offers[name], values[name], NOT_CONNECTED)
 
+    def refresh(self) -> None:
+        if self._has_heard:
+            show_text(self._verdict, "It picks up sound", "good")
+        elif self._session.is_waiting:
+            show_text(self._verdict, self._session.how_to_talk, "quiet")
+        else:
+            show_text(self._verdict, "Say something to test it", "quiet")
+
     def _listen_afresh(self) -> None:
-        show_text(self._verdict, "Say something to test it", "quiet")
+        self._has_heard = False
+        self.refresh()
 
     def _judge(self) -> None:
         if self.meter.lit_bars >= _VOICE_BARS:
-            show_text(self._verdict, "It picks up sound", "good")
+            self._has_heard = True
+            self.refresh()
+
+
+class ListeningStep(Step):
+    """The step that chooses the way of listening."""
+
+    title = "When should it listen?"
+    chosen = Signal(str)
+
+    def __init__(self, session: SessionModel) -> None:
+        super().__init__()
+        self._session = session
+        self._shown: str | None = None
+        self.way = Picker("Way of listening")
+        self.fields = (self.way,)
+        self._about = Paragraph(style="small", tone="quiet")
+        self.setLayout(column(self.way, self._about, gap=4))
+        self.way.activated.connect(lambda: self.chosen.emit(self.way.currentData()))
+
+    def refresh(self) -> None:
+        if (name := self._session.way.name) != self._shown:
+            self._shown = name
+            self.way.offer({way: title for way, (title, _) in WAYS.items()}, name, "{}")
+            self._about.set_text(WAYS[name][1])
 
 
 class TryStep(Step):
@@ -204,6 +238,8 @@ class TryStep(Step):
             advice = "There it is, under Activity. Keep talking while tools work."
         elif self._session.state == "starting":
             advice = "Say this once the models are ready, and watch Activity."
+        elif self._session.is_waiting:
+            advice = f"{self._session.how_to_talk}. Then say this, and watch Activity."
         else:
             advice = "Say this aloud, and watch Activity."
         self._advice.set_text(advice)

@@ -36,6 +36,7 @@ _STATES: dict[State, tuple[Mark, str]] = {
 _NO_MICROPHONE = (Mark("No microphone", "microphone-off", "warning"), "You can still type")
 _NO_SOUND = Mark("No sound", "microphone-off", "warning")
 _NOT_STARTED = (Mark("Could not start", "error", "bad"), "Mend the problem, then try again")
+_WAITING = Mark("Waiting", "pause", "quiet")
 _HELD = (Mark("Welcome", "waves", "accent"), "Choose where it runs")
 _MOST_NOTICES = 10
 _MOST_TOOLS_NAMED = 3
@@ -52,9 +53,10 @@ class WayOfListening(NamedTuple):
     """The window's words for one listening mode."""
 
     name: str = "open"
-    """Or "push-to-talk", or "wake-word"."""
-    cue: str = ""
-    """The keys, or the wake word."""
+    """Or "conversation", "push-to-talk" or "wake-word"."""
+    keys: str = ""
+    """Empty where no hotkey works."""
+    wake_word: str = ""
 
 
 class SessionModel:
@@ -88,29 +90,42 @@ class SessionModel:
             # One that only gives silence may be waiting for its key, or muted on purpose.
             if self.mute_requested:
                 return _STATES["muted"]
-            return _NO_MICROPHONE if self.way.name == "open" else (_NO_SOUND, self._how_to_talk)
+            return (
+                _NO_MICROPHONE
+                if self.way.name in ("open", "conversation")
+                else (_NO_SOUND, self.how_to_talk)
+            )
         if self.state == "starting" and ENGINE in self.problems:
             return _NOT_STARTED
         if self.is_held:
             return _HELD
         mark, hint = _STATES[self.state]
-        if self.state == "muted" and not self.is_muted and self.way.name != "open":
-            mark, hint = Mark("Ready", "microphone", "quiet"), self._how_to_talk
+        if self.is_waiting:
+            mark, hint = _WAITING, self.how_to_talk
         elif self.state == "listening" and self.is_quiet:
             hint = "Quiet mode is on"
+        elif self.state == "listening" and self.way.name == "conversation":
+            hint = "Speak now"
         if self.connection and self.connection.sending_audio:
             hint = f"Audio is going to {self.connection.host}"
         return mark, hint
 
     @property
-    def _how_to_talk(self) -> str:
-        if self.way.name == "wake-word":
-            return f"Say “{self.way.cue}” to talk"
-        return (
-            "Hold the button to talk"
-            if "hotkey" in self.problems
-            else f"Hold {self.way.cue} to talk"
-        )
+    def is_waiting(self) -> bool:
+        """It takes no request until a click, the hotkey or the wake word."""
+        return self.state == "muted" and not self.is_muted and self.way.name != "open"
+
+    @property
+    def how_to_talk(self) -> str:
+        name, keys, wake_word = self.way
+        keys = "" if "hotkey" in self.problems else keys
+        if name == "push-to-talk":
+            return f"Hold {keys or 'the button'} to talk"
+        if name == "wake-word":
+            return f"Say “{wake_word}” to talk"
+        if "wake word" in self.problems:
+            return f"Press {keys or 'Talk'}"
+        return f"Say “{wake_word}”, or press {keys or 'Talk'}"
 
     @property
     def link(self) -> Mark | None:

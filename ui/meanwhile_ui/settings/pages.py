@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QPlainTextEdit, QSystemTrayIco
 
 from meanwhile_ui.models.formats import counted
 from meanwhile_ui.settings.backend import NOT_CONNECTED, Current, SettingsBackend, Values
+from meanwhile_ui.settings.ways import WAYS
 from meanwhile_ui.widgets.fields import Dropdown, Picker, text_field, titled
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
@@ -20,19 +21,6 @@ PAGE_MARGINS = (19, 16, 20, 16)
 
 _SPEEDS = {speed: f"{speed:.0%}" for speed in (0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)}
 _DAYS = {0: "Until I delete it"} | {days: counted(days, "day") for days in (1, 7, 30, 90, 365)}
-_WAYS = {
-    "open": ("Open microphone", "It hears whatever is said near the microphone."),
-    "push-to-talk": (
-        "Push to talk",
-        "It hears you while you hold the keys, in any program. Where the desktop allows no such "
-        "keys, give the command “meanwhile toggle” a shortcut.",
-    ),
-    "wake-word": (
-        "Wake word",
-        "It waits for the wake word, which is recognised on this computer. "
-        "A follow-up question needs none.",
-    ),
-}
 
 
 class Page(QWidget):
@@ -122,7 +110,7 @@ class ListeningPage(Page):
         super().__init__(current)
         self.microphone = self._picker("audio.microphone", "Microphone", None, NOT_CONNECTED)
         self.speaker = self._picker("audio.speaker", "Speaker", None, NOT_CONNECTED)
-        ways = {way: words for way, (words, _) in _WAYS.items()}
+        ways = {way: words for way, (words, _) in WAYS.items()}
         self.way = self._picker("audio.listening", "Way of listening", ways)
         self.keys = text_field("Keys", current.values["desktop.hotkey"])
         self._watch("desktop.hotkey", self.keys, lambda: self.keys.text().strip())
@@ -145,9 +133,9 @@ class ListeningPage(Page):
         self.way.currentIndexChanged.connect(self._follow_way)
 
     def _follow_way(self) -> None:
-        self._about_way.set_text(_WAYS[self.way.currentData()][1])
+        self._about_way.set_text(WAYS[self.way.currentData()][1])
         for way, group in self._for_way.items():
-            group.setVisible(way == self.way.currentData())
+            group.setVisible(self.way.currentData() in (way, "conversation"))
 
 
 class GeneralPage(Page):

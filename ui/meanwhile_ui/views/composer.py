@@ -57,7 +57,7 @@ class Composer(QWidget):
         )
         self.mute_button.setHidden(way == "push-to-talk" and not muted)
         self.talk_button.setHidden(way == "open")
-        self.talk_button.relabel("Talk" if way == "wake-word" else "Hold to talk", "waves")
+        self.talk_button.relabel("Hold to talk" if way == "push-to-talk" else "Talk", "waves")
         self.quiet_button.setChecked(quiet)
         self.quiet_button.relabel("Quiet mode", "speaker-off" if quiet else "speaker")
         self._fit()
@@ -79,10 +79,10 @@ class Composer(QWidget):
             button.set_icon_only(narrow or not self.talk_button.isHidden())
 
     def _begin_talking(self) -> None:
-        if self._session.way.name == "wake-word":
-            self._set_muted(False)  # which stands for the wake word
-        else:
+        if self._session.way.name == "push-to-talk":
             self.talking.emit(True)
+        else:
+            self._set_muted(False)  # which stands for the wake word
 
     def _send(self) -> None:
         if text := self.entry.text().strip():
