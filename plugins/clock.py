@@ -8,17 +8,12 @@ from importlib.resources import files
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
-
 from meanwhile import MeanwhileError, Scheduler, Tools
 from meanwhile.spoken import When, in_words, with_digits
 
 tools = Tools()
 
-Place = Annotated[
-    str,
-    Field(description="A city, country or time zone. Empty for here", examples=["Tokyo", "India"]),
-]
+Place = Annotated[str, "Empty for here"]
 HERE = ("", "here", "local", "my", "mine", "me")
 # The zone database names one city for each zone. These are other names that people use.
 OTHER_NAMES = {
@@ -68,30 +63,18 @@ OTHER_NAMES = {
 }
 SHORT_NAMES = dict.fromkeys(("us", "usa", "america", "states"), "united states")
 
-ASK = "(what is|tell me|give me|check|say)"
 TIME = (
-    f"(what time is it|[tell me] what time it is|[{ASK} [the]] [current|local|exact] time"
-    "|[tell me] what the time is) [now|right now|today|currently|at the moment]"
+    "(what time is it|[tell me] what (time it|the time) is|(what is|tell me) the [current] time)"
+    " [now|right now]"
 )
-DAY = "(day|date|day of the week|day of the month|weekday)"
+DAY = "(day|date|day of the week)"
 
 
 @tools.action(
-    "Tell the current time, here or in another place",
+    "Tell the time, here or in another place",
+    read_only=True,
     idempotent=True,
-    phrases=[
-        TIME,
-        "(do you have|have you got) the time",
-        "(what time do you make it|how late is it)",
-        f"{TIME} [over] in {{place}} [at the moment]",
-        "what is the time difference (with|to|between here and) {place}",
-        "how (many hours|far) (ahead|behind|ahead or behind) is {place}",
-        "what time zone is {place} in",
-        f"{ASK} (the|what) time (is it|it is|of day|zone) (in|at|for) {{place}}",
-        "[the] time (right now|now) (in|at) {place}",
-        "is it (morning|afternoon|evening|night|daytime|late) in {place} [now]",
-        "(what|which) hour is it [in {place}]",
-    ],
+    phrases=[f"{TIME} [in {{place}}]", "(do you have|have you got) the time"],
 )
 def clock_time(scheduler: Scheduler, place: Place = "") -> str:
     now = scheduler.now()
@@ -106,24 +89,15 @@ def clock_time(scheduler: Scheduler, place: Place = "") -> str:
 
 
 @tools.action(
-    "Tell today's date, or the date and weekday of another day",
+    "Tell the date and weekday of today or another day",
+    read_only=True,
     idempotent=True,
     phrases=[
-        f"[{ASK}] [the|today's] [current] {DAY} [today]",
-        f"(what|which) ({DAY}|month|year) (is it|is today|are we in|are we on) [today]",
-        f"[tell me] what [the] ({DAY}|month|year) [it] is [today]",
-        "what is today",
-        f"(what|which) {DAY} (is|was|will be) [it] {{day}}",
-        f"(what|which) {DAY} (does|did|will) {{day}} (fall on|land on|be [on])",
-        f"what ({DAY}|time) (will it be|was it|is it) {{day}}",
-        f"what (is|was|will be) the {DAY} [of|for] {{day}}",
-        "when is {day}",
-        f"today is (what|which) {DAY}",
-        f"{ASK} (the|today's) (date and time|time and date|full date|month|year)",
-        f"{ASK} the current (month|year)",
-        "is (it|today) (monday|tuesday|wednesday|thursday|friday|saturday|sunday) [today]",
-        (f"{ASK} tomorrow's date", {"day": "tomorrow"}),
-        ("what was yesterday's date", {"day": "yesterday"}),
+        "(what is|tell me) (the|today's) date [today]",
+        f"what ({DAY}|month|year) is (it|it today|today)",
+        f"what {DAY} (is|was) [it] {{day}}",
+        f"what ({DAY}|time) will it be {{day}}",
+        f"what {DAY} does {{day}} fall on",
     ],
 )
 def clock_date(scheduler: Scheduler, day: When | None = None) -> str:
@@ -137,12 +111,9 @@ def clock_date(scheduler: Scheduler, day: When | None = None) -> str:
 
 @tools.action(
     "Tell how long it is until a day or a time",
+    read_only=True,
     idempotent=True,
-    phrases=[
-        "how (long|much time|many (days|hours|minutes|weeks|sleeps))"
-        " [is it|is there|are there|is|are] [left|to go] (until|till|to|before) {when}",
-        "how far (away|off) is {when}",
-    ],
+    phrases=["how (long|many (days|hours|minutes|weeks)) [is it|are there] (until|till) {when}"],
 )
 def clock_until(when: When, scheduler: Scheduler) -> str:
     now = scheduler.now()
@@ -160,17 +131,13 @@ def clock_until(when: When, scheduler: Scheduler) -> str:
 
 
 @tools.action(
-    "Convert a given time of day from one place's time zone to another's",
+    "Convert a time of day between time zones",
+    read_only=True,
     idempotent=True,
     phrases=[
-        "what time (is|will it be|is it|would it be) {time} in {to_place}",
-        "what time (is it|will it be) in {to_place} (when it is|at) {time} [here|in {from_place}]",
-        "what time (is it|will it be) here (when it is|at) {time} in {from_place}",
-        "(when|if) it is {time} (here|in {from_place}) what time (is it|will it be) in {to_place}",
-        "(when|if) it is {time} in {from_place} what time (is it|will it be) [here]",
-        "(what is|what time is|convert) {time} [in] {from_place} time [(in|to) {to_place}]",
-        "(what is|what time is|convert) {time} [[in] {from_place}] (in|to) {to_place} time",
-        "what time is {time} [in] {from_place} in {to_place}",
+        "what time is {time} in {to_place}",
+        "what time is it in {to_place} when it is {time} (here|in {from_place})",
+        "(what is|what time is|convert) {time} {from_place} time (in|to) {to_place}",
     ],
 )
 def clock_convert(
@@ -178,7 +145,7 @@ def clock_convert(
 ) -> str:
     now = scheduler.now()
     source, target = zone_of(from_place, now), zone_of(to_place, now)
-    if not time.has_time:
+    if not time.has_time or time.repeats.endswith("times"):
         raise MeanwhileError("Which time of day should I convert?")
     start = time.resolve(now.astimezone(source))
     start = (start if start.tzinfo else start.replace(tzinfo=source)).astimezone(source)

@@ -1,4 +1,4 @@
-"""A slow tool with progress: start it, and ask something else meanwhile."""
+"""A slow tool with progress, as an example. Run it with `meanwhile plugins call`."""
 
 import asyncio
 from typing import Annotated
@@ -11,11 +11,12 @@ tools = Tools()
 
 
 @tools.action(
-    "Show a demonstration count, second by second. Not a timer: it does not ring",
+    "Count down, as a demonstration",
+    hidden=True,
+    read_only=True,
     is_long_running=True,
     holding_instruction="Starting the countdown.",
     idempotent=True,
-    phrases=["count (down|backwards) from {seconds} [seconds|to zero]"],
 )
 async def countdown_start(seconds: Annotated[int, Field(ge=1, le=3600)], ctx: RunContext) -> str:
     clock = asyncio.get_running_loop().time

@@ -1,38 +1,37 @@
 """Named timers. A running timer is a scheduled call, and a paused one waits in storage."""
 
 import re
+import time
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Annotated
 
-from pydantic import Field, TypeAdapter
+from pydantic import TypeAdapter
 
-from meanwhile import MeanwhileError, Notifier, Scheduler, Storage, Tools
-from meanwhile.spoken import Duration, in_words
+from meanwhile import MeanwhileError, Notifier, RunContext, Scheduler, Storage, Tools
+from meanwhile.spoken import Duration, in_words, with_digits
 
 tools = Tools()
 
-Name = Annotated[
-    str, Field(description="Its name or length, only if the user said one", examples=["pasta"])
-]
 SECOND = timedelta(seconds=1)
 LATE = timedelta(minutes=1)
+MORE_TIME = (
+    r"\d ?(?:hours?|minutes?|seconds?|[ap] ?m)\b|^and |^0\.\d+$|\bevery \w|\d times\b"
+    r"|^(?:tomorrow|tonight)$"
+)
 POSITIONS = {"first": 0, "second": 1, "third": 2, "last": -1}
 
-TIMER = "(timer|countdown)"
-START = "(set|set up|start|create|make|begin|run|put on|add|give me|I need|I want|I'd like) [me]"
-NEW = "[a|an|the|my|another] [new]"
-THE = f"([the|my|that|this] [{{name}}] {TIMER}|[the|my] {TIMER} (for|called|named) {{name}})"
-ALL = "((all|both) [of] [the|my] timers|[the|my] timers|every timer)"
-CANCEL = (
-    "(cancel|stop|delete|remove|clear|end|kill|scrap|turn off|switch off|get rid of|never mind)"
-)
-PAUSE = "(pause|hold|freeze|suspend)"
-RESUME = "(resume|unpause|continue|carry on with)"
+START = "(set|set up|start|create|make) [me]"
+NEW = "[a|an|the|another] [new]"
+THE = "([the|my|that] [{name}] timer|[the|my] timer (for|called) {name})"
+ALL = "((all|both) [of] [the|my] timers|[the|my] timers)"
+CANCEL = "(cancel|stop|delete|remove|clear|turn off)"
 
 
 @dataclass(frozen=True)
 class Timer:
+    """A running or paused timer."""
+
     key: str
     name: str
     seconds: float
@@ -45,62 +44,52 @@ class Timer:
 
 
 @tools.action(
-    "Start a timer that rings after a length of time",
+    "Start a timer",
+    undoable=True,
     phrases=[
-        f"[{START}] {NEW} [{{name}}] {TIMER} (for|of|to|at|lasting) {{duration}}",
-        f"{START} {NEW} {TIMER} [{{duration}}]",
-        f"{START} (a|an|another) [new] {{name}} {TIMER}",
-        f"{START} {NEW} {TIMER} (for the|for my|called|named) {{name}}",
-        f"[{START}] {NEW} {{duration}} [{{name}}] {TIMER}",
-        f"[{START}] {NEW} {{duration}} {TIMER} (for|called|named) {{name}}",
-        f"[{START}] {NEW} {TIMER} for {{duration}} (for|called|named|and call it) {{name}}",
-        f"[{START}] {NEW} {TIMER} (for|called|named) {{name}} for {{duration}}",
-        f"{START} {NEW} {TIMER} (to|that will) (go off|ring) (in|after) {{duration}}",
-        "(timer|time|time me for) {duration}",
-        "time (the|my) {name} for {duration}",
-        "(put|give me) {duration} on (the|a) (clock|timer)",
-        "(tell me|let me know) when {duration} (is|are|has|have) (up|over|passed|gone by)",
-        "(tell me|let me know|ping me|buzz me|alert me) (in|after) {duration}",
+        f"[{START}] {NEW} (timer|countdown) [for] {{duration}}",
+        f"{START} {NEW} [{{name}}] timer for {{duration}}",
+        f"{START} (a|an|another) [new] [{{name}}] timer",
+        f"{START} {NEW} {{duration}} [{{name}}] timer",
+        f"{START} {NEW} {{duration}} timer (for|called) {{name}}",
+        f"{START} {NEW} timer for {{duration}} (for|called) {{name}}",
+        f"{START} {NEW} timer (for|called) {{name}} for {{duration}}",
+        "{duration} timer",
     ],
 )
 async def timer_start(
     duration: Duration,
     scheduler: Scheduler,
     storage: Storage,
-    name: Annotated[
-        str, Field(description="What it is for, only if the user said", examples=["pasta", "tea"])
-    ] = "",
+    ctx: RunContext,
+    name: Annotated[str, "Only if the user gave one"] = "",
 ) -> str:
     if duration < SECOND:
         raise MeanwhileError("A timer needs at least one second.")
-    name = "" if length_in(name) else bare(name)
-    # Keys sort in the order of starting, for "the first timer".
-    number = max((int(each.key) for each in every_timer(scheduler, storage)), default=0) + 1
-    save(Timer(str(number), name, duration.total_seconds(), duration), scheduler, storage)
+    name = "" if length_in(name) == duration else bare(name)
+    if tells_time(name):
+        raise MeanwhileError(f"How long should it run? I heard {in_words(duration)}, and {name}.")
+    # Keys sort in the order of starting, for "the first timer". None is used twice, as an undo
+    # must not meet a later timer.
+    keys = [int(each.key) + 1 for each in every_timer(scheduler, storage)]
+    timer = Timer(str(max([time.time_ns(), *keys])), name, duration.total_seconds(), duration)
+    ctx.undo_with(timer_withdraw, {"key": timer.key})
+    save(timer, scheduler, storage)
     return f"{f'{name} timer'.strip().capitalize()} set for {in_words(duration)}."
 
 
 @tools.action(
-    "Say which timers there are and how much time is left",
+    "Say how much time is left on the timers",
+    read_only=True,
     idempotent=True,
     phrases=[
-        f"how (long|much time|much longer|much|many minutes) [is|is there|are|do I have|have I got]"
-        f" [left|remaining|to go] (on|for|in) ({THE}|[the|my] timers)",
-        "how (long|much time) [is|is there|do I have|have I got] (left|remaining|to go)",
-        "how much longer [is left|to go]",
-        f"how (long|much longer) (until|till|before) {THE} (goes off|rings|ends|is up|is done)",
-        f"when (does|will|is) {THE} (go off|ring|end|finish|be up|be done|done|up)",
-        f"[what is] [the] (time left|time remaining|remaining time|status) (on|of|for) {THE}",
-        f"what is left on {THE}",
-        f"(check|check on|show|show me|list) ({THE}|{ALL})",
-        f"(how is|where is) {THE} (doing|going|at)",
-        f"is {THE} [still] (running|going|on|done|up)",
-        "(what|which|how many) timers (are there|are running|are set|do I have|have I got)",
-        "(do I have|have I got|are there|is there) (any timers|a timer) [running|set|going|on]",
-        "timer status",
+        f"how (long|much time|much longer) [is|do I have] [left] on ({THE}|[the|my] timers)",
+        "how (long|much time) (is|do I have|have I got) left",
+        f"(check|show|list) ({THE}|{ALL})",
+        "(what|which|how many) timers (are running|are set|do I have)",
     ],
 )
-async def timer_status(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
+async def timer_status(scheduler: Scheduler, storage: Storage, name: str = "") -> str:
     timers = every_timer(scheduler, storage)
     if not timers:
         return "You have no timers."
@@ -108,20 +97,19 @@ async def timer_status(scheduler: Scheduler, storage: Storage, name: Name = "") 
 
 
 @tools.action(
-    "Cancel a timer, or all of them",
-    phrases=[
-        f"{CANCEL} {THE}",
-        f"(turn|switch|shut) {THE} off",
-        f"I (don't|no longer) need {THE} [any more|anymore]",
-        (f"{CANCEL} {ALL}", {"name": "all"}),
-    ],
+    "Cancel a timer",
+    destructive=True,
+    undoable=True,
+    phrases=[f"{CANCEL} {THE}", (f"{CANCEL} {ALL}", {"name": "all"})],
 )
 async def timer_cancel(
     scheduler: Scheduler,
     storage: Storage,
-    name: Annotated[Name, "Its name or length if the user said one, or all"] = "",
+    ctx: RunContext,
+    name: Annotated[str, "Its name or length, or all"] = "",
 ) -> str:
     timers = pick(name, every_timer(scheduler, storage))
+    keep_way_back(timers, scheduler, ctx, revive=True)
     for timer in timers:
         scheduler.cancel(timer.key)
         storage.pop(timer.key, None)
@@ -130,50 +118,71 @@ async def timer_cancel(
 
 @tools.action(
     "Pause a timer",
-    phrases=[f"{PAUSE} {THE}", f"put {THE} on (hold|pause)", (f"{PAUSE} {ALL}", {"name": "all"})],
+    undoable=True,
+    phrases=[f"pause {THE}", (f"pause {ALL}", {"name": "all"})],
 )
-async def timer_pause(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
-    return set_paused(True, name, scheduler, storage)
+async def timer_pause(
+    scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
+) -> str:
+    return set_paused(True, name, scheduler, storage, ctx)
 
 
 @tools.action(
     "Resume a paused timer",
-    phrases=[f"{RESUME} {THE}", f"start {THE} again", (f"{RESUME} {ALL}", {"name": "all"})],
+    undoable=True,
+    phrases=[f"(resume|unpause) {THE}", (f"(resume|unpause) {ALL}", {"name": "all"})],
 )
-async def timer_resume(scheduler: Scheduler, storage: Storage, name: Name = "") -> str:
-    return set_paused(False, name, scheduler, storage)
+async def timer_resume(
+    scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
+) -> str:
+    return set_paused(False, name, scheduler, storage, ctx)
 
 
 @tools.action(
-    "Add time to a timer that is already set",
-    phrases=[
-        f"(add|put) {{duration}} (to|on|onto|on to) {THE}",
-        f"(extend|increase|lengthen) {THE} [(by|for) {{duration}}]",
-        f"add [some] [more] time to {THE}",
-        f"give {THE} {{duration}}",
-        f"make {THE} {{duration}} longer",
-        f"{THE} needs {{duration}}",
-        "add {duration}",
-    ],
+    "Add time to a timer",
+    undoable=True,
+    phrases=[f"add {{duration}} (to|on) {THE}", f"extend {THE} [by {{duration}}]"],
 )
 async def timer_add_time(
-    duration: Duration, scheduler: Scheduler, storage: Storage, name: Name = ""
+    duration: Duration, scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
 ) -> str:
-    return change(duration, name, scheduler, storage)
+    return change(duration, name, scheduler, storage, ctx)
 
 
 @tools.action(
-    "Take time off a timer that is already set",
-    phrases=[
-        f"(take|knock|cut|remove|subtract) {{duration}} (off|off of|from) {THE}",
-        f"(shorten|reduce|decrease|cut) {THE} [by {{duration}}]",
-        f"make {THE} {{duration}} shorter",
-    ],
+    "Take time off a timer",
+    undoable=True,
+    phrases=[f"take {{duration}} (off|off of|from) {THE}", f"shorten {THE} [by {{duration}}]"],
 )
 async def timer_take_off_time(
-    duration: Duration, scheduler: Scheduler, storage: Storage, name: Name = ""
+    duration: Duration, scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
 ) -> str:
-    return change(-duration, name, scheduler, storage)
+    return change(-duration, name, scheduler, storage, ctx)
+
+
+@tools.action("Take back a timer that was just started", hidden=True)
+async def timer_withdraw(key: str, scheduler: Scheduler, storage: Storage) -> str:
+    was_running, was_paused = scheduler.cancel(key), storage.pop(key, None)
+    return "I took the timer back." if was_running or was_paused else "That timer is gone already."
+
+
+@tools.action("Put timers back as they were", hidden=True)
+async def timer_restore(
+    timers: list[Timer], at: datetime, revive: bool, scheduler: Scheduler, storage: Storage
+) -> str:
+    """One that ran at `at` ends when it would have. `revive` brings back one that is gone."""
+    there, passed = {each.key for each in every_timer(scheduler, storage)}, scheduler.now() - at
+    restored = [
+        each if each.paused else replace(each, left=each.left - passed)
+        for each in timers
+        if revive or each.key in there
+    ]
+    for timer in restored:
+        save(timer, scheduler, storage)
+    lines = [
+        status(each) if each.left > timedelta() else f"The {each} is over." for each in restored
+    ]
+    return " ".join(lines) or "That timer is gone already."
 
 
 @tools.action("Ring a timer", hidden=True, idempotent=True)
@@ -211,21 +220,34 @@ def save(timer: Timer, scheduler: Scheduler, storage: Storage) -> None:
         storage.pop(timer.key, None)
 
 
-def set_paused(paused: bool, name: str, scheduler: Scheduler, storage: Storage) -> str:
+def keep_way_back(
+    timers: list[Timer], scheduler: Scheduler, ctx: RunContext, *, revive: bool = False
+) -> None:
+    ctx.undo_with(timer_restore, {"timers": timers, "at": scheduler.now(), "revive": revive})
+
+
+def set_paused(
+    paused: bool, name: str, scheduler: Scheduler, storage: Storage, ctx: RunContext
+) -> str:
     timers = every_timer(scheduler, storage)
     if not bare(name):  # with one paused and one running, it is clear which is meant
         timers = [timer for timer in timers if timer.paused != paused] or timers
-    changed = [replace(timer, paused=paused) for timer in pick(name, timers)]
+    timers = pick(name, timers)
+    keep_way_back(timers, scheduler, ctx)
+    changed = [replace(timer, paused=paused) for timer in timers]
     for timer in changed:
         save(timer, scheduler, storage)
     return " ".join(map(status, changed))
 
 
-def change(by: timedelta, name: str, scheduler: Scheduler, storage: Storage) -> str:
+def change(
+    by: timedelta, name: str, scheduler: Scheduler, storage: Storage, ctx: RunContext
+) -> str:
     timers = pick(name, every_timer(scheduler, storage))
     for timer in timers:
         if timer.left + by < SECOND:
             raise MeanwhileError(f"The {timer} has only {in_words(timer.left)} left.")
+    keep_way_back(timers, scheduler, ctx)
     changed = [replace(timer, left=timer.left + by) for timer in timers]
     for timer in changed:
         save(timer, scheduler, storage)
@@ -271,11 +293,17 @@ def stems(words: str) -> set[str]:
 
 
 def length_in(name: str) -> timedelta | None:
+    words = re.sub(r"\b(the|my|timers?|one$)\b", " ", name.lower())
     try:
-        length: timedelta = TypeAdapter(Duration).validate_python(bare(name))
+        length: timedelta = TypeAdapter(Duration).validate_python(words)
     except ValueError:
         return None
     return length
+
+
+def tells_time(name: str) -> bool:
+    """Whether a part of the length, or a repeat, has been taken for the name."""
+    return bool(length_in(name) or re.search(MORE_TIME, with_digits(name)))
 
 
 def title(name: str, seconds: float) -> str:

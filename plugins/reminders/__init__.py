@@ -1,126 +1,87 @@
 """Reminders and alarms. Each is one scheduled call, and a repeat schedules its next as it rings."""
 
 import re
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
 
-from meanwhile import MeanwhileError, Notifier, Scheduler, Tools
+from meanwhile import MeanwhileError, Notifier, RunContext, Scheduler, Tools
 from meanwhile.spoken import When, in_words
 
-from .finding import MAX_LISTED, is_at, key_words, pick, with_stray_day
-from .reminder import MINUTE, Kind, Reminder, add, pending, schedule, wall
+from .finding import MAX_LISTED, Choice, choose, is_at, key_words, times_meant
+from .reminder import MINUTE, Kind, Reminder, move_on, pending, planned, schedule, wall
+from .stray_words import read_whole
 
 tools = Tools()
 
 MAX_LENGTH = 300
+Which = Annotated[str, Field(description="Its words, its time or day, or all", max_length=200)]
 
-SET = "(set|set up|create|make|add|schedule|put in|give me|I need|I want|I'd like) [me]"
-REMIND = f"(remind me|{SET} [a|an|another] [new] reminder|send me a reminder|new reminder)"
-ALARM = f"{SET} [a|an|the|my|another] [new] alarm [clock]"
-TO = "(to|about|that|of)"
-CANCEL = (
-    "(cancel|delete|remove|clear|scrap|drop|forget|get rid of|turn off|switch off|disable"
-    "|erase|kill|deactivate|take off|unset)"
-)
-SHOW = "(list|show|show me|read|read me|read out|tell me|check|give me|go through|what are)"
+SET = "(set|set up|create|make|add) [me]"
+REMIND = f"(remind me|{SET} (a|another) [new] reminder)"
+ALARM = f"{SET} [an|the|my|another] [new] alarm"
+CANCEL = "(cancel|delete|remove|clear|turn off|switch off)"
+
+
+def for_each_kind(*phrases: str, **fixed: str) -> list[tuple[str, dict[str, str]]]:
+    return [
+        (phrase.replace("THING", kind), {"kind": kind, **fixed})
+        for kind in ("reminder", "alarm")
+        for phrase in phrases
+    ]
 
 
 @tools.action(
-    "Remind the user of something at a time, once or repeatedly. "
-    "Schedule a meeting, an appointment or a birthday. Add an event to the calendar",
+    "Set a reminder, once or repeating",
     sends_out=True,
+    undoable=True,
     phrases=[
-        f"{REMIND} {TO} {{text}} [{{when}}]",
-        f"{REMIND} [for] {{when}} [{TO} {{text}}]",
-        f"{REMIND} {TO} {{text}} for {{when}}",
-        f"{SET} [a|an] reminder [for {{text}} [{{when}}]]",
-        f"{SET} [a|an] {{when}} reminder {TO} {{text}}",
-        f"{{when}} remind me {TO} {{text}}",
-        "don't let me forget (to|about) {text} [{when}]",
-        "(make sure I|help me) remember to {text} {when}",
-        "(tell|nudge|ping|alert|notify) me {when} to {text}",
-        "(tell|nudge|ping|alert|notify) me to {text} {when}",
-        "(alert|notify|warn) me (about|of|before) {text} [{when}]",
-        "(alert|notify) me {when} (about|of) {text}",
-        f"({SET}|send me) [a|an] (notification|alert) [(for|about|to) {{text}}] [[for] {{when}}]",
-        f"({SET}|send me) [a|an] (notification|alert) [for] {{when}} (for|about|to|of) {{text}}",
-        f"{SET} [a|an] (recurring|repeating) reminder [(to|about|for) {{text}}] [{{when}}]",
-        f"{REMIND} [for] {{when}} for {{text}}",
-        f"[I (need|want) to] (be reminded|get a reminder) {TO} {{text}} [{{when}}]",
-        "(remember|don't forget) to {text} {when}",
-        "I (need to|have to|must|have) {text} {when} [so] (remind me|set a reminder)",
-        f"{ALARM} [for] {{when}} (to remind me to|called|named|labelled|labeled) {{text}}",
+        f"{REMIND} to {{text}} [{{when}}]",
+        f"{REMIND} (about|that) {{text}} {{when}}",
+        f"{REMIND} [for] {{when}} [(to|about|that|of) {{text}}]",
+        f"{SET} a reminder [(for|about) {{text}} [{{when}}]]",
+        "{when} remind me (to|about|that) {text}",
+        "don't let me forget to {text} [{when}]",
     ],
 )
-async def reminder_set(
-    text: Annotated[
-        str,
-        Field(description="What is it about?", examples=["call the dentist", "take the bins out"]),
-    ],
-    when: When,
-    scheduler: Scheduler,
-) -> str:
-    text, when = with_stray_day(" ".join(text.split()).rstrip(".!?,"), when)
+async def reminder_set(text: str, when: When, scheduler: Scheduler, ctx: RunContext) -> str:
+    text = " ".join(text.split()).rstrip(".!?,")
     if not 0 < len(text) <= MAX_LENGTH:
         raise MeanwhileError(f"Say what to remind you of, in up to {MAX_LENGTH} characters.")
-    timing = add(text, when, scheduler)
+    text, when = read_whole(text, when, scheduler.now())
+    timing = add(text, when, scheduler, ctx)
     return f"I'll remind you {timing}{'' if when.has_time else ', as you gave no time'}: {text}."
 
 
 @tools.action(
-    "Set an alarm for a time of day, once or repeatedly",
+    "Set an alarm for a time of day, once or repeating",
+    undoable=True,
     phrases=[
-        f"{ALARM} [[for|to] {{when}}]",
-        f"{ALARM} to (go off|ring|wake me [up]) {{when}}",
-        f"{SET} [a|an] {{when}} alarm",
-        "[new] alarm [for] {when}",
-        "(wake me [up]|get me up) [{when}]",
+        f"{ALARM} [[for] {{when}}]",
+        f"{SET} (a|an) {{when}} alarm",
+        "wake me [up] {when}",
         "{when} wake me [up]",
-        "[I] (need|have|want) to (wake up|get up|be up|be woken [up]) {when}",
-        f"{SET} a wake up (call|alarm) [for] {{when}}",
-        "(make sure|see that) I (wake up|get up|am awake|am up) {when}",
-        "(ring|sound|start|turn on|put on|program|put) [a|an|the|my] alarm [on] [for] {when}",
-        "(I need|I want|have|get) (an|my|the) alarm (set|to go off|to ring) [for] {when}",
-        f"{SET} [a|an|the|my] (morning|wake up|daily) alarm [[for] {{when}}]",
-        "snooze [it|that|the alarm] [for] {when}",
-        ("snooze [it|that|the alarm]", {"when": "in 9 minutes"}),
+        "snooze [it|the alarm] [for] {when}",
+        ("snooze [it|the alarm]", {"when": "in 9 minutes"}),
     ],
 )
-async def reminder_alarm(when: When, scheduler: Scheduler) -> str:
+async def reminder_alarm(when: When, scheduler: Scheduler, ctx: RunContext) -> str:
     if not when.has_time:
         raise MeanwhileError("At what time should the alarm ring?")
-    return f"The alarm will ring {add('', when, scheduler)}."
+    return f"The alarm will ring {add('', when, scheduler, ctx)}."
 
 
 @tools.action(
-    "List the reminders and alarms that are set. "
-    "What is planned or scheduled for a day. Show upcoming events in the calendar",
+    "List the reminders and alarms",
+    read_only=True,
     idempotent=True,
-    phrases=[
-        (template.replace("THING", kind), {"kind": kind})
-        for kind in ("reminder", "alarm")
-        for template in (
-            f"{SHOW} [all] [of] [my|the] [upcoming|current|active] THINGs [[for] {{day}}]",
-            "(what|which|how many) THINGs (do I have|have I got|have I set|did I set|are there|are)"
-            " [set|on|coming up] [[for] {day}]",
-            "[do I have|have I got|are there|did I set] any THINGs [set|coming up] [[for] {day}]",
-            "(do I have|have I got|is there|did I set|have I set) (a|an|my) THING"
-            " [set] [[for] {day}]",
-            "(when|what time|what) is (my|the) [next] THING [set] [for] [{day}]",
-            "is (my|the) THING (set|on) [[for] {day}]",
-            "[tell me|show me] (what|which) THINGs (I have|I set|I have set|have been set)",
-            "(see|view|review|let me see|tell me about|run through) [all] [my|the] THINGs",
-            "(check|see|confirm|tell me) (if|whether|that) (my|the|a|an) THING is (set|on)",
-            "(check|confirm|show) (my|the) [next] THING [time|settings] [[for] {day}]",
-            "(when|what time) (does|do|will) (my|the) THING[s] (go off|ring) [{day}]",
-            "(when|what time) (did I set|have I set|are) (my|the) THING[s] [set] [for]",
-            "(are any|do I have [any]) [pending|active] THINGs [set|pending|on] [[for] {day}]",
-        )
-    ]
-    + [
-        "what (did I ask you to remind me|am I being reminded) (of|about) [{day}]",
-    ],
+    phrases=for_each_kind(
+        "(list|show|show me|read|read me|what are) [all] [my|the] THINGs [[for] {day}]",
+        "(what|which) THINGs (do I have|have I got|are there|are set) [set] [[for] {day}]",
+        "(do I have|have I got|are there) any THINGs [set] [[for] {day}]",
+        "(when|what time) is my [next] THING [set for]",
+    ),
 )
 async def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = None) -> str:
     today = scheduler.now().date()
@@ -133,61 +94,144 @@ async def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | No
 
 
 @tools.action(
-    "Cancel a reminder or an alarm, or all of them. Remove an event from the calendar",
+    "Cancel a reminder or an alarm",
+    destructive=True,
+    undoable=True,
     phrases=[
-        (template.replace("THING", kind), {"kind": kind, **fixed})
-        for kind in ("reminder", "alarm")
-        for template, fixed in (
-            (f"{CANCEL} [the|my|that] [{{which}}] THING", {}),
-            (f"{CANCEL} [the|my] THING [I set|set] (to|about|for|at|on|called) {{which}}", {}),
-            ("I (don't|no longer) need (the|my|that) [{which}] THING [any more|anymore]", {}),
-            (f"{CANCEL} ([all|both] [of] [the|my] THINGs|every THING)", {"which": "all"}),
-        )
-    ]
-    + [
-        "stop reminding me (to|about) {which}",
-        "(turn|switch|shut) (the|my) [{which}] (alarm|reminder) off",
-        "(remove|delete|cancel|take|erase) {which} (from|off) my reminders",
-        f"{CANCEL} (the|my) wake up call [for] [{{which}}]",
+        *for_each_kind(
+            f"{CANCEL} [the|that] THING",
+            f"{CANCEL} my [{{which}}] THING",
+            f"{CANCEL} [the|my] THING (to|about|for|at|on) {{which}}",
+        ),
+        *for_each_kind(f"{CANCEL} (all|both) [of] [the|my] THINGs", which="all"),
+        (f"{CANCEL} the {{which}} reminder", {"kind": "reminder"}),
+        ("(cancel|delete) [the] {which} alarm", {"kind": "alarm"}),
+        "stop reminding me to {which}",
     ],
 )
 async def reminder_cancel(
-    scheduler: Scheduler,
-    which: Annotated[
-        str, Field(description="Some of its words, its time, or all", examples=["dentist", "7 am"])
-    ] = "",
-    kind: Kind = "any",
+    scheduler: Scheduler, ctx: RunContext, which: Which = "", kind: Kind = "any"
 ) -> str:
     now = scheduler.now()
-    if kind == "any" and (said := re.search(r"\b(alarm|reminder)s?\b", which.lower())):
-        kind = "alarm" if said[1] == "alarm" else "reminder"
-    if not (found := pending(kind, scheduler)):
-        raise MeanwhileError(f"You have no {plural(kind)}.")
-    if key_words(which) not in map(key_words, ("all", "all of them", "both", "everything")):
-        found = [pick(which, found, now)]
-    for each in found:
+    choice = chosen(which, kind, scheduler)
+    if choice.is_one_day or choice.is_next:
+        return skip(choice, scheduler, ctx)
+    first, *others = choice.reminders
+    described = f"the {first.described(now.date())}"
+    if not key_words(which) and first.rang_at and now - first.rang_at < 5 * MINUTE:
+        # "Turn off the alarm" as it rings must not end tomorrow's too.
+        raise MeanwhileError(f"It has stopped. To cancel {described} for good, name its time.")
+    if (
+        (when := choice.when)
+        and when.has_time
+        and any(has_other_times(each, when, now) for each in choice.reminders)
+    ):
+        raise MeanwhileError(f"That is one time of {described}. Should I cancel all of it?")
+    ctx.undo_with(reminder_restore, {"reminders": choice.reminders})
+    for each in choice.reminders:
         scheduler.cancel(each.key)
-    if found[1:]:
-        return f"I cancelled {len(found)} {plural(kind).replace(' or ', ' and ')}."
-    return f"I cancelled the {found[0].described(now.date())}."
+    if others:
+        kinds = sorted({f"{each.kind}s" for each in choice.reminders}, reverse=True)
+        return f"I cancelled {len(choice.reminders)} {' and '.join(kinds)}."
+    return f"I cancelled {described}."
+
+
+@tools.action(
+    "Skip one time of a repeating reminder or alarm",
+    undoable=True,
+    phrases=for_each_kind(
+        "skip [the|my] [{which}] THING", "skip (the|my) THING [to|about|for] {which}"
+    ),
+)
+async def reminder_skip(
+    scheduler: Scheduler, ctx: RunContext, which: Which = "", kind: Kind = "any"
+) -> str:
+    return skip(chosen(which, kind, scheduler), scheduler, ctx)
+
+
+@tools.action("Put reminders or alarms back as they were", hidden=True)
+async def reminder_restore(reminders: list[Reminder], scheduler: Scheduler) -> str:
+    now = scheduler.now()
+    for each in reminders:
+        if each.series and each.due.timestamp() <= now.timestamp():
+            move_on(each, now, scheduler)
+        else:
+            schedule(each, scheduler)  # one whose time has passed rings now, as late
+    if reminders[1:]:
+        return f"All {len(reminders)} are back."
+    return f"It is back: the {reminders[0].described(now.date())}."
+
+
+@tools.action("Take back a reminder or an alarm that was just set", hidden=True)
+async def reminder_withdraw(key: str, kind: Kind, scheduler: Scheduler) -> str:
+    return f"I took the {kind} back." if scheduler.cancel(key) else f"The {kind} is gone already."
 
 
 @tools.action("Ring a reminder or an alarm", hidden=True, idempotent=True)
 async def reminder_ring(reminder: Reminder, scheduler: Scheduler, notifier: Notifier) -> str:
     now, due = scheduler.now(), reminder.due
-    if reminder.when.repeats:
-        # From now, so days that were missed ring once. Never from before `due`, so an hour that
-        # the clocks repeat does not ring twice.
-        after = now if due.tzinfo else max(wall(now), due)
-        following = {"due": reminder.next_after(after), "rang_at": now}
-        schedule(reminder.model_copy(update=following), scheduler)
     if now.timestamp() - due.timestamp() < MINUTE.total_seconds():
         opening = "Reminder" if reminder.text else f"Alarm: it is {in_words(now.time())}"
     else:
         opening = f"Late {reminder.kind}, due {in_words(wall(due), now.date())}"
     text = f"{opening}: {reminder.text}." if reminder.text else f"{opening}."
-    notifier.notify(text, reminder.kind.capitalize(), ring=True)
+    try:  # before anything is written, as the disk may be full
+        notifier.notify(text, reminder.kind.capitalize(), ring=True)
+    finally:
+        # From now, so days that were missed ring once. Never from before `due`, so an hour that
+        # the clocks repeat does not ring twice.
+        after = now if due.tzinfo else max(wall(now), due)
+        move_on(reminder.model_copy(update={"rang_at": now}), after, scheduler)
     return text
+
+
+def add(text: str, when: When, scheduler: Scheduler, ctx: RunContext) -> str:
+    """Returns when it will ring, in words."""
+    now = scheduler.now()
+    reminder = planned(text, when, now)
+    timing = reminder.timing(now.date())
+    ctx.undo_with(reminder_withdraw, {"key": reminder.key, "kind": reminder.kind})
+    for other in pending(reminder.kind, scheduler):
+        if (other.text, other.due) == (text, reminder.due) and other.timing(now.date()) == timing:
+            reminder.key = other.key  # asked for twice, it rings once
+            ctx.undo_with(reminder_restore, {"reminders": [other]})
+    schedule(reminder, scheduler)
+    if when.repeats.startswith("every") and not reminder.due.tzinfo:
+        return f"{timing}, starting {in_words(reminder.due.date(), now.date())}"
+    return timing
+
+
+def chosen(which: str, kind: Kind, scheduler: Scheduler) -> Choice:
+    if kind == "any" and (said := re.search(r"\b(alarm|reminder)s?\b", which.lower())):
+        kind = "alarm" if said[1] == "alarm" else "reminder"
+    if not (found := pending(kind, scheduler)):
+        raise MeanwhileError(f"You have no {plural(kind)}.")
+    return choose(which, found, scheduler.now())
+
+
+def skip(choice: Choice, scheduler: Scheduler, ctx: RunContext) -> str:
+    """Silences the times that were named, or the next. One with no others left is cancelled."""
+    now, lines = scheduler.now(), []
+    ctx.undo_with(reminder_restore, {"reminders": choice.reminders})
+    for each in choice.reminders:
+        times = times_meant(each, choice.when, now.date()) if choice.when else [wall(each.due)]
+        times = times if choice.is_one_day else times[:1]
+        thinned = each.model_copy(update={"skipped": [*each.skipped, (times[0], times[-1])]})
+        if move_on(thinned, each.due - MINUTE / 2, scheduler):
+            about = f": {each.text}" if each.text else ""
+            span = " to ".join(in_words(at, now.date()) for at in sorted({times[0], times[-1]}))
+            lines.append(f"I'll skip just the {each.kind} {span}{about}.")
+        else:
+            scheduler.cancel(each.key)
+            lines.append(f"I cancelled the {each.described(now.date())}.")
+    return " ".join(lines)
+
+
+def has_other_times(reminder: Reminder, when: When, now: datetime) -> bool:
+    """Whether it also rings at times of day that `when` does not name."""
+    second = reminder.next_after(reminder.due)
+    named = {each.time() for each in times_meant(reminder, when, now.date())}
+    return bool(second and {wall(reminder.due).time(), wall(second).time()} - named)
 
 
 def plural(kind: Kind) -> str:

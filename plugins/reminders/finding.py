@@ -1,67 +1,106 @@
-"""Which reminder, and which time, the user's words mean."""
+"""Which reminders, and which of their times, the user's words mean."""
 
 import re
-from datetime import date, datetime
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 
 from meanwhile import MeanwhileError
 from meanwhile.spoken import When, with_digits
 
-from .reminder import MINUTE, Reminder, wall
+from .reminder import MINUTE, Reminder, time_in, wall
 
 MAX_LISTED = 8
-SMALL_WORDS = r"\b(the|my|a|an|to|about|for|at|of|that|one$|reminders?|alarms?)\b|['\u2019]s\b"
+SMALL_WORDS = r"\b(the|my|a|an|to|about|for|at|on|of|that|one$|reminders?|alarms?)\b|['\u2019]s\b"
+EVERY_ONE = ("all", "all of them", "both", "everything")
 
 
-def pick(which: str, reminders: list[Reminder], now: datetime) -> Reminder:
+@dataclass(frozen=True)
+class Choice:
+    """The reminders that were meant, and the time that was named, if any."""
+
+    reminders: list[Reminder]
+    when: When | None = None
+    is_next: bool = False
+
+    @property
+    def is_one_day(self) -> bool:
+        return bool(self.when and self.when.has_day and not self.when.repeats)
+
+
+def choose(which: str, reminders: list[Reminder], now: datetime) -> Choice:
     """It never guesses."""
-    wanted, today = key_words(which), now.date()
-    found = [each for each in reminders if wanted <= key_words(each.text)]
-    if not found and wanted == {"next"}:
-        found = reminders[:1]
-    elif not found and wanted == {"last"}:
-        found = [max(reminders, key=lambda each: each.said_at)]
-    elif not found and (when := time_in(re.sub(r"\b(alarm|reminder)s?\b|'s\b|^my ", "", which))):
-        found = [each for each in reminders if is_at(each, when, today)]
+    named = [each for each in reminders if key_words(which) <= key_words(each.text)]
+    words, when = split_time(which)
+    wanted = key_words(words)
+    if named and (wanted or not when):
+        wanted, when = key_words(which), None
+    is_next = "next" in wanted and not named
+    wanted -= {"next"} if is_next else set()
+    found = [each for each in reminders if not when or is_at(each, when, now.date())]
+    if found and wanted in map(key_words, EVERY_ONE):
+        return Choice(found, when)
+    if wanted == {"last"} and not named:
+        found = sorted(found, key=lambda each: each.said_at)[-1:]
+    else:
+        found = [each for each in found if wanted <= key_words(each.text)]
+    found = found[:1] if is_next and not wanted else found
     choices = "; ".join(
-        f"the {each.described(today)}" for each in (found or reminders)[:MAX_LISTED]
+        f"the {each.described(now.date())}" for each in (found or reminders)[:MAX_LISTED]
     )
     if not found:
         raise MeanwhileError(f"Nothing matches {which}. You have {choices}.")
     if found[1:]:
         raise MeanwhileError(f"Which one? You have {choices}.")
-    if not wanted and found[0].rang_at and now - found[0].rang_at < 5 * MINUTE:
-        # "Turn off the alarm" as it rings must not end tomorrow's too.
-        raise MeanwhileError(f"It has stopped. To cancel {choices} for good, name its time.")
-    return found[0]
+    return Choice(found, when, is_next)
+
+
+def split_time(which: str) -> tuple[str, When | None]:
+    """Such as "tomorrow's pills": the longest time at either end, and the other words."""
+    plain = re.sub(r"\b(?:alarm|reminder)s?\b|['\u2019]s\b|^(?:my|the) ", "", which.lower())
+    words = re.sub(r"(?<!this )(?<!next )(?<!the )\bweek(day|end)\b", r"week\1s", plain).split()
+    for size in range(len(words), 0, -1):
+        for part, rest in ((words[:size], words[size:]), (words[-size:], words[:-size])):
+            if when := time_in(" ".join(part)):
+                return " ".join(rest), when
+    return which, None
 
 
 def is_at(reminder: Reminder, when: When, today: date) -> bool:
-    due = wall(reminder.due)
-    if when.repeats:
-        on_day = when.repeats == reminder.when.repeats
+    if when.repeats and not (reminder.series and reminder.series.repeats == when.repeats):
+        return False
+    return bool(times_meant(reminder, when, today))
+
+
+def times_meant(reminder: Reminder, when: When, today: date) -> list[datetime]:
+    """Those of the reminder's times that `when` may stand for."""
+    if when.has_day and not when.repeats:
+        times = [each for day in days_meant(when, today) for each in reminder.rings_on(day)]
     else:
-        on_day = not when.has_day or reminder.falls_on(when.day(today))
+        day = wall(reminder.due).date()
+        later = reminder.next_after(datetime.combine(day, time.max))
+        times = reminder.rings_on(day) + (reminder.rings_on(wall(later).date()) if later else [])
+    return [each for each in times if is_time_of_day(each, when)]
+
+
+def days_meant(when: When, today: date) -> list[date]:
+    day = when.day(today)
+    if re.search(r"\bweekend\b", when.words, re.IGNORECASE):
+        first, count = day, 7 - day.weekday()
+    elif re.fullmatch(r"(?:for )?(?:this|next) week", when.words, re.IGNORECASE):
+        first, count = day - timedelta(days=day.weekday()), 7
+    else:
+        first, count = day, 1
+    return [first + timedelta(days=n) for n in range(count)]
+
+
+def is_time_of_day(moment: datetime, when: When) -> bool:
+    if not (when.has_time or re.search("morning|noon|evening|night", when.words.lower())):
+        return True
+    meant = wall(when.resolve(moment - MINUTE))
     if not when.has_time:
-        return on_day and (when.has_day or (when.resolve(due).hour < 12) == (due.hour < 12))
-    # Said a minute before it rings, "7" means that reminder, be it AM or PM.
-    said_at = datetime.combine(today, due.time()) - MINUTE
-    meant = (wall(when.resolve(said_at, early=early)) for early in (False, True))
-    return on_day and any((each.hour, each.minute) == (due.hour, due.minute) for each in meant)
-
-
-def with_stray_day(text: str, when: When) -> tuple[str, When]:
-    """In "remind me tomorrow to call Ann at 5", the time comes in two pieces."""
-    for gap in re.finditer(r" (?=(at|on|tomorrow|tonight|every)\b)", text):
-        if both := time_in(f"{when.words}{text[gap.start() :]}"):
-            return text[: gap.start()], both
-    return text, when
-
-
-def time_in(words: str) -> When | None:
-    try:
-        return When.read(words)
-    except ValueError:
-        return None
+        return (meant.hour < 12) == (moment.hour < 12)
+    hours = 12 if when.lacks_am_or_pm else 24
+    return (meant.hour % hours, meant.minute) == (moment.hour % hours, moment.minute)
 
 
 def key_words(text: str) -> set[str]:

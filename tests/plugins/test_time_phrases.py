@@ -57,7 +57,6 @@ Work out 12 * (3 + 4) | calculator_evaluate | expression=12 * (3 + 4)
 What's 5 miles in km? | calculator_convert | amount=5 | unit=miles | to_unit=km
 How many ounces are in a pound? | calculator_convert | amount=1 | unit=pound | to_unit=ounces
 Convert 70°F to Celsius | calculator_convert | amount=70 | unit=°F | to_unit=Celsius
-Count down from sixty seconds. | countdown_start | seconds=60
 """
 OTHERS = """
 Don't set a timer for ten minutes
@@ -80,9 +79,16 @@ How many people are in a football team?
 Convert this file to PDF
 Calculate the route to Leeds
 Time flies
+Remind me of the capital of France
+Remind me about the rules of chess
+Turn off the smoke alarm
+Wake me up before you go
+I have to get up at six
+Add five minutes
+How much longer?
 Is there a fire alarm?
 """
-FAMILIES = ("timer_", "reminder_", "clock_", "calculator_", "countdown_")
+FAMILIES = ("timer_", "reminder_", "clock_", "calculator_")
 
 
 @pytest.mark.parametrize("row", CALLS.strip().splitlines())

@@ -114,3 +114,44 @@ async def test_twins_can_be_told_apart(bench):
 async def test_a_bad_length_starts_nothing(bench, duration, complaint):
     assert complaint in await said(bench, "start", duration=duration)
     assert bench.scheduler.pending() == []
+
+
+@pytest.mark.parametrize("name", ["30 minutes", "and a half", "every hour", "tomorrow", "3 pm"])
+async def test_a_name_that_tells_time_gets_a_question(bench, name):
+    assert "How long should it run?" in await said(bench, "start", duration="1 hour", name=name)
+    assert bench.scheduler.pending() == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("start", {"duration": "5 minutes"}),
+        ("cancel", {"name": "all"}),
+        ("pause", {"name": "pasta"}),
+        ("resume", {"name": "all"}),
+        ("add_time", {"duration": "5 minutes", "name": "all"}),
+        ("take_off_time", {"duration": "5 minutes", "name": "pasta"}),
+    ],
+)
+async def test_undoing_leaves_exactly_what_was_there(kitchen, tool, arguments):
+    def state():
+        return kitchen.scheduler.pending(), dict(kitchen.storage)
+
+    await kitchen.call("timer_pause", name="roast")
+    before = state()
+    result = await kitchen.call(f"timer_{tool}", **arguments)
+    assert state() != before
+    await kitchen.advance(MINUTE / 2)
+    await kitchen.undo(result)
+    assert state() == before
+
+
+@pytest.mark.parametrize("tool", ["timer_start", "timer_add_time"])
+async def test_undoing_after_a_timer_has_rung_touches_no_later_one(bench, tool):
+    await bench.call("timer_start", duration="1 minute")
+    result = await bench.call(tool, duration="1 minute")
+    await rings(bench, 5)
+    for _ in range(2):
+        await bench.call("timer_start", duration="1 hour")
+    assert (await bench.undo(result)).text == "That timer is gone already."
+    assert len(await rings(bench, 60)) == 2

@@ -1,24 +1,22 @@
-"""The time of day in a phrase."""
+"""The times of day in a phrase."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 
-from meanwhile.spoken.remainder import Remainder
+from meanwhile.spoken.pieces import Piece, UnreadableError, of_kind
+from meanwhile.spoken.unclear import UnclearError
 
 HALF_DAY = timedelta(hours=12)
-_USUAL_HOUR = {"morning": 9, "lunchtime": 12, "afternoon": 15, "evening": 18, "night": 20}
+_PARTS = {
+    "morning": (9, range(12)),
+    "lunchtime": (12, range(11, 15)),
+    "afternoon": (15, range(12, 20)),
+    "evening": (18, range(16, 25)),
+    "night": (20, range(17, 30)),
+}
+"""Each part of the day's usual hour, and the hours that it can hold."""
 _NAMED = {"noon": 12, "midday": 12, "midnight": 24}
-_HOUR = r"(?P<hour>\d\d?|noon|midday|midnight)"
-_END = r"(?: o'?clock)?(?: ?(?P<half>[ap])m)?"
-_FORMS = (
-    rf"(?:a )?(?P<by>half|quarter|\d\d?)(?: min(?:ute)?s?)? "
-    rf"(?P<way>past|after|to|till?|before) {_HOUR}{_END}",
-    rf"(?P<by>half) {_HOUR}{_END}",
-    r"(?:12 (?:o'?clock )?)?(?P<hour>noon|midday|midnight)",
-    rf"{_HOUR}(?:[:. ]| (?=0))(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?{_END}",
-    rf"(?P<hour>\d\d?)(?P<minute>[0-5]\d)(?: hours)?{_END}",
-    rf"{_HOUR}{_END}",
-)
 
 
 @dataclass(frozen=True)
@@ -30,34 +28,43 @@ class ClockTime:
     either_half: bool = False
     """Nothing said whether it is AM, as `since_midnight` has it, or PM."""
     exact: bool = True
+    bare: bool = False
+    """It is only a number, which may be no time at all: "gate 5", "a table for 8"."""
+
+    def likeliest(self, early: bool) -> timedelta:
+        """Its time on a day that has not begun."""
+        is_night = self.either_half and self.since_midnight < timedelta(hours=4 if early else 7)
+        return self.since_midnight + HALF_DAY * is_night
 
 
-def take_clock_time(words: Remainder) -> ClockTime | None:
-    named_part = words.take(rf"(?:early |late )?({'|'.join(_USUAL_HOUR)})")
-    part = named_part[1] if named_part else None
-    found = next(filter(None, map(words.take, _FORMS)), None)
-    if not found:
-        return ClockTime(timedelta(hours=_USUAL_HOUR[part]), exact=False) if part else None
-    said = found.groupdict()
-    hour, half = _NAMED.get(said["hour"]) or int(said["hour"]), said.get("half")
-    by = {"half": 30, "quarter": 15}.get(said.get("by", "")) or int(said.get("by", 0))
-    minute = int(said.get("minute", 0))
+def read_clock_times(pieces: list[Piece]) -> tuple[ClockTime, ...]:
+    clocks = of_kind(pieces, "clock")
+    parts = [piece["part"] for piece in of_kind(pieces, "part")]
+    if (clocks[1:] and parts[1:]) or ((clocks[1:] or parts[1:]) and not of_kind(pieces, "and")):
+        raise UnreadableError
+    if not clocks:
+        return tuple(ClockTime(timedelta(hours=_PARTS[part][0]), exact=False) for part in parts)
+    return tuple(_read(clock, clock["part"] or part) for clock in clocks for part in parts or [""])
+
+
+def _read(said: Piece, part: str) -> ClockTime:
+    hour, half = _NAMED.get(said["hour"]) or int(said["hour"]), said["half"]
+    by = {"half": 30, "quarter": 15}.get(said["by"]) or int(said["by"] or 0)
+    minute = int(said["minute"] or 0)
+    is_24_hour = hour > 12 or hour == 0 or said["hour"] in _NAMED
     if hour * 60 + minute > 24 * 60 or by > 59 or (half == "a" and 12 < hour < 24):
-        raise ValueError(f"There is no such time of day as {found[0]}")
-    minute += by if said.get("way", "past") in ("past", "after") else -by
-    on_24_hour_clock = hour > 12 or hour == 0 or said["hour"] in _NAMED
-    either_half = not (on_24_hour_clock or half or part or said["hour"].startswith("0"))
-    if not on_24_hour_clock:
-        hour = _hour_of_day(hour % 12, half, part)
-    offset = timedelta(hours=hour, minutes=minute, seconds=int(said.get("second") or 0))
+        raise UnclearError("There is no such time of day. What time do you mean?")
+    hours = [hour] if is_24_hour else [hour % 12, hour % 12 + 12]
+    if not is_24_hour and (half or (said["hour"].startswith("0") and not part)):
+        hours = [hours[half == "p"]]
+    minute += by if said["way"] in ("", "past", "after") else -by
+    if part:
+        hours += [hours[0] + 24]
+        hours = [each for each in hours if {each, each - (minute < 0)} & set(_PARTS[part][1])][:1]
+        if not hours:
+            raise UnclearError(f"That time is not in the {part}. What time do you mean?")
+    offset = timedelta(hours=hours[0], minutes=minute, seconds=int(said["second"] or 0))
     if offset < timedelta():  # a quarter to twelve
-        offset += HALF_DAY if either_half else 2 * HALF_DAY
-    return ClockTime(offset, either_half)
-
-
-def _hour_of_day(hour: int, half: str | None, part: str | None) -> int:
-    if part == "night" and half != "p" and hour < 5:
-        return hour + 24
-    if half:
-        return hour + (12 if half == "p" else 0)
-    return hour if part in (None, "morning") or (part, hour) == ("lunchtime", 11) else hour + 12
+        offset += HALF_DAY if hours[1:] else 2 * HALF_DAY
+    bare = not part and bool(re.fullmatch(r"(?:for )?[1-9]\d*", said.words))
+    return ClockTime(offset, either_half=bool(hours[1:]), bare=bare)

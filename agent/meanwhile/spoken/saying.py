@@ -40,3 +40,8 @@ def _length(length: timedelta) -> str:
         if count:
             parts.append(f"{count} {unit}{'' if count == 1 else 's'}")
     return listed(parts) or "0 seconds"
+
+
+def ordinal(day: int) -> str:
+    """A day of the month: "21st"."""
+    return f"{day}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(0 if 10 < day < 14 else day % 10, 'th') }"

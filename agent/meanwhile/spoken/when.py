@@ -1,66 +1,22 @@
-"""Moments and repeats."""
+"""Moments and repeats, as a tool's parameter."""
 
-import contextlib
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from pydantic_core import core_schema
 
-from meanwhile.spoken.clock_times import HALF_DAY, ClockTime, take_clock_time
-from meanwhile.spoken.days import Days, take_days
-from meanwhile.spoken.durations import read_duration
-from meanwhile.spoken.numbers import tidied, with_digits, without_fractions
-from meanwhile.spoken.remainder import Remainder
-from meanwhile.spoken.saying import in_words
+from meanwhile.spoken.days import Shift
+from meanwhile.spoken.doubts import doubt_about
+from meanwhile.spoken.grammar import read_timing
+from meanwhile.spoken.numbers import tidied
+from meanwhile.spoken.pieces import UnreadableError
+from meanwhile.spoken.saying import in_words, listed
+from meanwhile.spoken.timing import Timing
+from meanwhile.spoken.unclear import UnclearError
 
-DAY = timedelta(days=1)
-_DEFAULT_TIME = ClockTime(timedelta(hours=9), exact=False)
-_SOON = timedelta(hours=3)
-_ORDINAL_WORDS = (
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
-)
-_ORDINALS = {word: n for n, word in enumerate(_ORDINAL_WORDS.split(), start=1)} | {"thirtieth": 30}
-_REWRITES = [
-    (r"(?<![a-z])([ap])\.? ?m\b\.?", r"\1m"),
-    (r"[,-]|(?<=[a-z])\.", " "),
-    (r" +", " "),
-    (r"\bo clock\b", "o'clock"),
-    (r"\b(?:oh|o|0) (?=\d)", "0"),
-    (r"(?<=\d)(?:st|nd|rd)\b", "th"),
-    (r"\b(?:christmas|xmas) eve\b", "december 24th"),
-    (r"\b(?:christmas|xmas)(?: day)?\b", "december 25th"),
-    (r"\bboxing day\b", "december 26th"),
-    (r"\bnew year'?s eve\b", "december 31th"),
-    (r"\bnew year(?:'?s)?(?: day)?\b", "january 1th"),
-    (r"\bvalentine'?s(?: day)?\b", "february 14th"),
-    (r"\bhallowe'?en\b", "october 31th"),
-    (r"\b(?:later )?(?:tonight|this night)\b", "today night"),
-    (r"\b(?:later )?this (?=morning|afternoon|evening|lunch)", "today "),
-    (r"\blater today\b|^(?:right )?now$", "today"),
-    (r"^for ", ""),
-    (r"\blast night\b", "yesterday night"),
-    (r"\blunch time\b|(?<=at )lunch\b", "lunchtime"),
-    (r"\beach\b|\bonce (?:a|every)\b", "every"),
-    (r"\bevery (?:other|2th(?= \w*day| week| month))\b", "every 2"),
-    (r"\bevery fortnight\b|\bfortnightly\b", "every 2 weeks"),
-    (r"\ba fortnight\b", "2 weeks"),
-    (r"\b(?:daily|everyday)\b", "every day"),
-    (r"\bnightly\b", "every night"),
-    (r"\bannually\b", "every year"),
-    (r"\b(week|month|year)ly\b", r"every \1"),
-    (r"\b(?:week|work|working) ?day", "weekday"),
-    (r"(day|weekend) (morning|afternoon|evening|night)s\b", r"\1s \2"),
-]
-_FILLER = r"(?:[| ]|\b(?:at|on|in|the|of|by|around|about|sharp|exactly|starting)\b)*"
-# In "turn the heating on at 7" and "date night at 8", the time begins with "at".
-_STRAY_EDGE = (
-    r"^(?:(?:on|in|by|around|about|morning|evening|night) (?:at|on|in|by)\b|of\b|in [\d:.]+$"
-    r"|(?:on|in) (?:today|tomorrow|every|next|this)\b)|\b(?:at|on|in|the|of|by|about)$"
-)
+_MAX_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -68,15 +24,12 @@ class When:
     """A tool's parameter that takes "tomorrow at half past eight" or "every weekday at 7".
 
     Only `words` and the methods are public. To keep one, store its words and read them again
-    with `When.read`.
+    with `When.read`. A method that meets a contradiction, such as a weekday that is not its
+    date's, raises `MeanwhileError` with a question.
     """
 
     words: str
-    _days: Days | None = None
-    _clock: ClockTime | None = None
-    _delay: timedelta | None = None
-    _is_interval: bool = False
-    _moment: datetime | None = None
+    _timing: Timing
 
     @staticmethod
     def read(words: str) -> "When":
@@ -85,25 +38,34 @@ class When:
 
     @property
     def has_day(self) -> bool:
-        return bool(self._days or self._moment)
+        return bool(self._timing.days or self._timing.repeat or self._timing.moment)
 
     @property
     def has_time(self) -> bool:
         """False where `resolve` fills in the hour: 9 AM, or a usual one for "this evening"."""
-        return bool(self._delay or self._moment or (self._clock and self._clock.exact))
+        timing = self._timing
+        is_exact = bool(timing.clocks) and all(clock.exact for clock in timing.clocks)
+        return bool(is_exact or timing.delay or timing.interval or timing.moment)
+
+    @property
+    def lacks_am_or_pm(self) -> bool:
+        return any(clock.either_half for clock in self._timing.clocks)
 
     @property
     def repeats(self) -> str:
         """Such as "every weekday". Empty for a single moment."""
-        if self._delay and self._is_interval:
-            return "every " + re.sub(r"^1 (?=\w+$)", "", in_words(self._delay))
-        return self._days.repeat_in_words() if self._days else ""
+        timing = self._timing
+        if timing.interval:
+            return "every " + re.sub(r"^1 (?=\w+$)", "", in_words(timing.interval))
+        if timing.repeat:
+            return timing.repeat.in_words()
+        return f"{timing.listed_moments} times" if timing.listed_moments > 1 else ""
 
     def day(self, today: date) -> date:
         """The date that is meant, whatever the time of day."""
-        if self._moment:
-            return self._moment.date()
-        return next(self._days.counted_from(today)) if self._days else today
+        if self._timing.days:
+            return self._timing.days[0].dates(today)[0]
+        return self.resolve(datetime.combine(today, time())).date() if self.has_day else today
 
     def resolve(
         self, said_at: datetime, *, after: datetime | None = None, early: bool = False
@@ -118,35 +80,61 @@ class When:
             after: For a repeat, the local time after which to look. By default, `said_at`.
             early: Lean to the morning where neither AM nor PM was said, as for an alarm.
         """
-        after = after if after and self.repeats else said_at
-        if self._moment:
-            return self._moment
-        if self._delay:
-            start = said_at.astimezone(UTC)  # a sum in a zone would count wall-clock hours
-            passed = max(0, (after.astimezone(UTC) - start) // self._delay)
-            return start + (passed + 1) * self._delay
-        limit = after.replace(tzinfo=None)
-        for moment in self._candidates(said_at.replace(tzinfo=None), early):
-            if moment > limit:
-                break
-        return moment
+        if not self.repeats:
+            return next(self._timing.moments(said_at, said_at, early))
+        if moment := self.following(said_at, after or said_at, early=early):
+            return moment
+        raise UnclearError("None of those times is still to come. When do you mean?")
 
-    def _candidates(self, now: datetime, early: bool) -> Iterator[datetime]:
-        clock, today = self._clock or _DEFAULT_TIME, now.date()
-        if clock.since_midnight >= DAY and self._days in (None, Days()):
-            # At half past midnight, "tonight at 1" is in half an hour.
-            yield datetime.combine(today - DAY, time()) + clock.since_midnight
-        for day in self._days.counted_from(today) if self._days else (today, today + DAY):
-            first = datetime.combine(day, time()) + clock.since_midnight
-            if not clock.either_half:
-                yield first
-            elif day != today or self._days not in (None, Days()):
-                yield first if first.hour >= (4 if early else 7) else first + HALF_DAY
-            else:
-                yield first
-                second = first + HALF_DAY
-                if not early or self._days or first.hour < 4 or second - now < _SOON:
-                    yield second
+    def following(
+        self, said_at: datetime, after: datetime, *, early: bool = False
+    ) -> datetime | None:
+        """As `resolve`, but None where no moment is left after `after`."""
+        for moment in self._timing.moments(said_at, after, early):
+            if moment > (after.astimezone() if moment.tzinfo else after.replace(tzinfo=None)):
+                return moment
+        return None
+
+    def question(self, said_at: datetime, *, early: bool = False) -> str:
+        """What to ask before acting on it, such as "Do you mean 8 AM or 8 PM?". Often empty."""
+        try:
+            first = self.resolve(said_at, early=early)
+        except UnclearError as error:
+            return str(error)
+        first = first.astimezone() if first.tzinfo else first
+        now = said_at.replace(tzinfo=None)
+        return doubt_about(self._timing, now, first.replace(tzinfo=None), early)
+
+    def described(self, said_at: datetime, today: date, *, early: bool = False) -> str:
+        """All that was understood, but for a repeat's start: "every day at 8 AM for 7 days"."""
+        timing = self._timing
+        if timing.interval:
+            return self.repeats + self._ending(said_at.date())
+        if timing.repeat:
+            times = [in_words((datetime.min + each).time()) for each in timing.offsets(early)]
+            rule = timing.repeat.in_words(said_at.date())
+            return f"{rule} at {_some(times)}{self._ending(said_at.date())}"
+        moments = list(timing.moments(said_at, said_at, early))
+        local = [each.astimezone() if each.tzinfo else each for each in moments]
+        coming = [each for each in local if each.timestamp() > said_at.timestamp()] or local
+        return _some([in_words(each, today) for each in coming])
+
+    def _ending(self, said_on: date) -> str:
+        timing = self._timing
+        if timing.count:
+            return f", {timing.count} time{'s' * (timing.count > 1)} in all"
+        if isinstance(timing.length, Shift) and (months := timing.length.months):
+            return f" for {months} month{'s' * (months > 1)}"
+        if length := timing.length:
+            return (
+                f" for {in_words(timedelta(length.days) if isinstance(length, Shift) else length)}"
+            )
+        ends = []
+        if day := timing.last_day(said_on):
+            ends.append(in_words(day).removesuffix(f", {said_on.year}"))
+        if clock := timing.end.clock:
+            ends.append(in_words((datetime.min + clock.since_midnight).time()))
+        return f" until {' at '.join(ends)}" if ends else ""
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
@@ -162,52 +150,16 @@ class When:
 
 
 def read_when(text: str) -> When:
-    plain = tidied(text)
-    if re.fullmatch(r"\d{4}-\d\d-\d\d[t ]\d\d:[\d:.+z-]+", plain):
-        return When(text, _moment=datetime.fromisoformat(plain.upper()))
-    if counted := _counted(text, plain):
-        return counted
-    words = Remainder(_regular(plain))
-    strays = re.search(_STRAY_EDGE, words.text)
-    days = take_days(words)
-    clock = take_clock_time(words)
-    if strays or not (days or clock) or not re.fullmatch(_FILLER, words.text):
-        raise ValueError(
-            f"{text!r} is not a time that I can read. Say one such as 8:30 PM, "
-            "tomorrow at noon, May 3, in 20 minutes or every weekday at 7"
-        )
-    return When(text, days, clock)
+    try:
+        return When(text, read_timing(tidied(text)))
+    except UnreadableError:
+        raise UnclearError(
+            f"{text!r} is not a time that I can read whole. When do you mean? "
+            "Say one such as tomorrow at noon, in 20 minutes or every weekday at 7 AM"
+        ) from None
 
 
-def _counted(text: str, plain: str) -> When | None:
-    """A length of time from now. Whole days are left to the calendar."""
-    plain = {"hourly": "every hour", "every second": "every 1 second"}.get(plain, plain)
-    plain = re.sub(r"^in \d\d?$", r"\g<0> minutes", with_digits(plain))
-    found = re.fullmatch(
-        r"(?:(every|each)|after|within)? ?(.*?)(?:'? time| from now| later)?", plain
-    )
-    if not found or re.search(
-        r":|^\d{4} hours$|(?<![.\d])(?:\d+|a) (?:day|week|fortnight)s?$", found[2]
-    ):
-        return None
-    with contextlib.suppress(ValueError):
-        if length := read_duration(found[2]):
-            return When(text, _delay=length, _is_interval=bool(found[1]))
-    return None
-
-
-def _regular(plain: str) -> str:
-    """One spelling for each thing. Every ordinal ends in "th"."""
-    plain = re.sub(r"\b(\d{4})-(\d\d)-(\d\d)\b", _date_in_words, plain)
-    plain = re.sub(
-        rf"\b(?:([23]0)[ -])?({'|'.join(_ORDINALS)})\b",
-        lambda found: f"{int(found[1] or 0) + _ORDINALS[found[2]]}th",
-        without_fractions(plain),
-    )
-    for pattern, replacement in _REWRITES:
-        plain = re.sub(pattern, replacement, plain)
-    return plain
-
-
-def _date_in_words(found: re.Match[str]) -> str:
-    return in_words(date.fromisoformat(found[0])).partition(", ")[2].lower()
+def _some(items: list[str]) -> str:
+    if len(items) > _MAX_LISTED:
+        return f"{items[0]}, {items[1]} and so on up to {items[-1]}"
+    return listed(items)

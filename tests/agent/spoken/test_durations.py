@@ -24,6 +24,7 @@ from meanwhile.spoken.durations import read_duration
         (2700, ["three quarters of an hour", "forty-five minutes"]),
         (22, ["twenty two seconds", "twenty-two second"]),
         (120, ["a couple of minutes"]),
+        (1200, ["a third of an hour", "⅓ hour"]),
         (14 * 86400, ["a fortnight", "two weeks", "P14D"]),
     ],
 )
@@ -35,7 +36,22 @@ def test_a_length_is_read(seconds, texts):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "10", "pasta", "10 minutes of jazz", "-5 minutes", "P1M", "PT", "5 miles", "8 pm", "1:75"],
+    [
+        "5 minutes, 10 minutes",
+        "minutes",
+        "3 a day",
+        "2-3 minutes",
+        "",
+        "10",
+        "pasta",
+        "10 minutes of jazz",
+        "-5 minutes",
+        "P1M",
+        "PT",
+        "5 miles",
+        "8 pm",
+        "1:75",
+    ],
 )
 def test_anything_else_is_refused(text):
     with pytest.raises(ValueError, match="not a length of time"):

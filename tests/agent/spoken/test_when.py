@@ -124,10 +124,13 @@ def test_a_day_may_be_past_or_far(text, day):
     "text",
     [
         *("", "at", "the", "every", "soon", "May", "mum tomorrow", "25:00", "8:75", "13 am", "3/5"),
-        *("on at 7", "on tomorrow", "lunch at 1", "Christmas tomorrow", "8 in"),
-        *("in 1:30", "next Monday and Tuesday", "every day except Sunday"),
+        *("on at 7", "on tomorrow", "lunch at 1", "8 in", "3/5/2031"),
+        *("in 1:30", "next Monday and Tuesday", "every day except holidays"),
         *("February 30", "the 32nd", "2030-13-01", "at 8 at 9", "in 0 minutes", "every 0 days"),
-        *("the first Monday of every month", "the last day of the month", "tomorrow on Friday at"),
+        *("tomorrow on Friday at", "today at 11 pm tomorrow", "tomorrow morning at 8 pm"),
+        *("Monday at 8 am and Thursday at 5 pm", "at 5 or 6", "biweekly", "every day except"),
+        *("for 10 minutes every hour", "every 2 weeks on the 5th", "February at 14 4:30 pm"),
+        *("every day except May 3 until May 9", "in 3 working days", "at 5 pm Eastern"),
     ],
 )
 def test_anything_else_is_refused(text):

@@ -33,6 +33,16 @@ COMPARED = 5
 """Turns 3 to 7 are said again as turns 98 to 102."""
 BREATH = 0.3
 PATIENCE = 120
+SLOW_PLUGIN = """
+import asyncio
+from meanwhile import Tools
+tools = Tools()
+
+@tools.action("Count down", is_long_running=True, holding_instruction="Starting the countdown.",
+              read_only=True, phrases=["count down from {seconds} seconds"])
+async def slow_count(seconds: int) -> None:
+    await asyncio.sleep(seconds)
+"""
 STAGES = ("Pause and recognition", "Choosing the call", "The tool", "Wording, voice and speaker")
 
 
@@ -204,6 +214,8 @@ def run(turns):
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         specs = asyncio.run(_builtin_specs(home / "specs"))
         (home / "settings.toml").write_text("[audio]\nturn_sound = false\n")
+        (home / "plugins").mkdir()
+        (home / "plugins/slow.py").write_text(SLOW_PLUGIN)
         card = stack.enter_context(virtual_sound_card())
         env = card.env | stack.enter_context(virtual_screen())
         app = stack.enter_context(App(home, env, "--engine", "local"))

@@ -6,9 +6,9 @@ Left alone, it reads $12.75 as "dollar twelve point seven five" and 4 - 5 as "fo
 import re
 from collections.abc import Callable
 
-from meanwhile.spoken.saying import MONTHS
+from meanwhile.spoken.saying import MONTHS, ordinal
 
-_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
+_NUMBER = r"(?<!\d)(?<!\d,)\d++(?:,\d{3})*+(?:\.\d+)?"
 _MONTH = "|".join(MONTHS)
 _CURRENCIES = {
     "$": ("dollar", "dollars", "cent", "cents"),
@@ -44,6 +44,29 @@ _UNITS = {
     "hr": "hour{s}",
 }
 _TITLES = {"Dr": "Doctor", "Mr": "Mister", "Mrs": "Missus", "Ms": "Miz", "Prof": "Professor"}
+_YEAR = r"(1[5-9]|20(?!0))(?!00)(\d\d)\b"
+_ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50}
+_NUMERAL = r"(?=[IVXL])(?:XL|L?X{0,3})(?:IX|IV|V?I{0,3})(?<=[IVXL])(?![\w-]|['\u2019][^s]|\.\w)"
+_AFTER_NUMERAL = re.compile(r"[.,;:!?)'\u2019]|$| (?:of|and|is|in)\b| was [a-z]+(?<!ing)\b")
+_RULERS = frozenset(
+    re.findall(
+        r"\w+",
+        """alexander alfonso benedict catherine charles clement edward elizabeth felipe ferdinand
+        francis frederick george gregory gustaf harald henry ivan james john leo louis mary
+        napoleon nicholas paul peter philip pius ramesses richard wilhelm william""",
+    )
+)
+_NUMBERED = frozenset(
+    re.findall(
+        r"world war|\w+",
+        """world war part chapter volume book act scene section article title phase stage type
+        class grade level episode bowl""",
+    )
+)
+_MIXED_CODE = (
+    r"\b(?=[a-f\d]+\b|[A-Z\d]+\b)\d*+(?:[^\W\d]++\d++){2,}+\w*"
+    r"|\b\d++[A-Fa-f]++\d++[A-Fa-f]+\b"
+)
 _FRACTIONS = {"1/2": "one half", "1/3": "one third", "1/4": "one quarter", "3/4": "three quarters"}
 
 
@@ -74,13 +97,45 @@ def _time(match: re.Match[str]) -> str:
     return f"{int(hour)} {minute} {seconds} {half or ''} "
 
 
-def _ordinal(day: str) -> str:
-    suffixes = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
-    return f"{int(day)}{suffixes.get(int(day), 'th')}"
-
-
 def _date(match: re.Match[str]) -> str:
-    return f"{MONTHS[int(match[2]) - 1]} {_ordinal(match[3])}, {match[1]} "
+    return f"{MONTHS[int(match[2]) - 1]} {ordinal(int(match[3]))}, {match[1]} "
+
+
+def _date_year_last(match: re.Match[str]) -> str:
+    """Where the day and the month could be either way round, the numbers are read as written."""
+    first, second, year = int(match[1]), int(match[3]), match[4]
+    month, day = sorted((first, second))
+    if 1 <= month <= 12 and day <= 31 and (day > 12 or day == month):
+        return f"{MONTHS[month - 1]} {ordinal(day)}, {year}"
+    return f"{first}, {second}, {re.sub(rf'(){_YEAR}', _year, year)}"
+
+
+def _roman(match: re.Match[str]) -> str:
+    before, numeral = match[1] or "", match[2]
+    values = [_ROMAN[letter] for letter in numeral]
+    number = sum(-a if a < b else a for a, b in zip(values, [*values[1:], 0], strict=True))
+    word = before.strip().lower()
+    is_pronoun = numeral == "I" and not _AFTER_NUMERAL.match(match.string, match.end())
+    if word in _RULERS and before.istitle() and not is_pronoun:
+        return f"{before}the {ordinal(number)}"
+    if (
+        word in _NUMBERED
+        and not (is_pronoun and word != "world war")
+        and (numeral[1:] or before.istitle())
+    ):
+        return f"{before}{number}"
+    # "Rocky IV" has a number, and "an IV drip" and "size XL" have none.
+    follows_name = before.istitle() and word not in ("the", "a", "an", "my", "your", "his", "her")
+    is_number = "II" in numeral or (
+        follows_name and numeral in ("IV", "VI", "IX", "XIV", "XV", "XVI")
+    )
+    return f"{before}{number}" if is_number else match[0]
+
+
+def _spelled(code: str) -> str:
+    """One sign at a time, with a pause for each hyphen. Alone, an A would be the article."""
+    groups = (" ".join(group).replace("A", "eigh") for group in code.upper().split("-"))
+    return ", ".join(groups)
 
 
 def _year(match: re.Match[str]) -> str:
@@ -96,11 +151,26 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(Dr|Mrs?|Ms|Prof)\.(?= [A-Z])", lambda match: _TITLES[match[1]]),
     (r"(?<=\d) ?([AaPp])(?:\.[Mm]\.?|[Mm]\b)", lambda match: f" {match[1].upper()}M"),
     (r"\b(\d{4})-(0[1-9]|1[0-2])-([0-3]\d)(?:T|\b)", _date),
-    (rf"\b({_MONTH}) ([0-3]?\d)\b(?![:.]\d)", lambda match: f"{match[1]} {_ordinal(match[2])}"),
-    (rf"\b((?:[Ii]n|since|{_MONTH}|\d+(?:st|nd|rd|th),) )(1[5-9]|20(?!0))(?!00)(\d\d)\b", _year),
+    (r"(?<![\w./-])(\d\d?)([-/.])(\d\d?)\2([12]\d{3})\b(?![-/.]\d)", _date_year_last),
     (
-        r"\b\d{1,3}(?:-\d{3})+-\d{4}\b|\b\d{3}-(?![12]\d00)\d{4}\b",
-        lambda m: " ".join(m[0]).replace(" -", ","),
+        rf"(?<![\d:.])\b([0-3]?\d) ({_MONTH})\b(?! \d\d?\b)",
+        lambda m: f"{ordinal(int(m[1]))} of {m[2]}",
+    ),
+    (rf"\b({_MONTH}) ([0-3]?\d)\b(?![:.]\d)", lambda match: f"{match[1]} {ordinal(int(match[2]))}"),
+    (rf"\b((?:[Ii]n|since|{_MONTH}|\d+(?:st|nd|rd|th),) ){_YEAR}", _year),
+    (rf"\b((?:[Ww]orld [Ww]ar|[A-Za-z]++) )?\b({_NUMERAL})", _roman),
+    (r"\bWW(II|I|[12])\b", lambda m: f"World War {m[1] if m[1].isdigit() else len(m[1])}"),
+    (r"\b(?:v|[Vv]ersion )(\d+(?:\.\d+)+)", lambda m: f"version {m[1].replace('.', ' point ')}"),
+    # Telephone numbers, flights, postcodes, hashes, and digits that are called a code.
+    (r"(?<![\w-])\d++(?:-\d++){2,}|\b\d{3}-(?![12]\d00)\d{4}\b", lambda m: _spelled(m[0])),
+    (r"\b[A-Z]{1,3}-?\d{4,}\b", lambda match: _spelled(match[0])),
+    (
+        _MIXED_CODE,
+        lambda m: _spelled(m[0]),
+    ),
+    (
+        r"\b((?i:(?:pass|post|zip)?code|pin|extension)(?: is|:)? )(\d{4,})\b",
+        lambda match: match[1] + _spelled(match[2]),
     ),
     (r"(?<=\d)e([-+]\d+)\b", r" times 10^ \1"),
     (r"(?<=\d)[-\u2013](?=[$€£]?\d+ ?=)", " minus "),
@@ -110,7 +180,7 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"(?<=\d) +AM\b", " A-M"),
     (rf"([$€£]) ?({_NUMBER})(?: ?(thousand|[mb]illion|trillion|bn|[kKMB])\b)?", _money),
     (rf"({_NUMBER}) ?({'|'.join(map(re.escape, _UNITS))})(?!\w)", _unit),
-    (r"\b\d+(?:\.\d+){2,}\b", lambda match: match[0].replace(".", " point ")),
+    (r"\b\d++(?:\.\d++){2,}", lambda match: match[0].replace(".", " point ")),
     (r"(?<![\d/.])(?:1/[234]|3/4)(?![\d/]|\.\d)", lambda match: _FRACTIONS[match[0]]),
     (r"(?<=[\d)]) / (?=[\d(])", " divided by "),
     (r"(?<=\d) ?[*x\u00d7] ?(?=\d)", " times "),

@@ -1,0 +1,5 @@
+from meanwhile.system.errors import MeanwhileError
+
+
+class UnclearError(MeanwhileError, ValueError):
+    """Words that have no one meaning. The message is the question to put to the user."""
