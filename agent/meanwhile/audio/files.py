@@ -20,6 +20,9 @@ from meanwhile.system.errors import MeanwhileError
 
 _SAVED = Format(24_000, 1)
 _MOST_GAIN = 100.0
+LONGEST_MINUTES = 5
+_BLOCK = 65_536
+_FRAMES_AT_ONCE = 100
 
 
 def read_sound(path: Path) -> Sound:
@@ -27,8 +30,16 @@ def read_sound(path: Path) -> Sound:
     import soundfile
 
     try:
-        with path.open("rb") as file:
-            channels, rate = soundfile.read(file, dtype="float32", always_2d=True)
+        with path.open("rb") as file, soundfile.SoundFile(file) as recording:
+            rate, blocks, length = recording.samplerate, [silence(0)], 0
+            # Counted as it is read, since a header's length may be missing or wrong.
+            while len(channels := recording.read(_BLOCK, dtype="float32", always_2d=True)):
+                if (length := length + len(channels)) > LONGEST_MINUTES * 60 * rate:
+                    raise MeanwhileError(
+                        f"{path} is longer than {LONGEST_MINUTES} minutes, the most for one turn. "
+                        "Cut it into parts, and give each its own --audio."
+                    )
+                blocks.append(np.nan_to_num(channels).mean(axis=1))
     except OSError as error:
         raise MeanwhileError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (soundfile.SoundFileError, TypeError, ValueError) as error:
@@ -36,7 +47,7 @@ def read_sound(path: Path) -> Sound:
         raise MeanwhileError(
             f"Cannot read {path} as sound: {cause}. Use a WAV, FLAC, Ogg or MP3 file."
         ) from error
-    return to_sound(_at_microphone_rate(np.nan_to_num(channels).mean(axis=1), rate))
+    return to_sound(_at_microphone_rate(np.concatenate(blocks), rate))
 
 
 def _at_microphone_rate(samples: Samples, rate: int) -> Samples:
@@ -89,8 +100,10 @@ class FileAudio:
         if not frames or self._muted:
             return False
         self._emit_now(VoiceBegan())
-        for frame in frames:
+        for number, frame in enumerate(frames, 1):
             self._emit_now(frame)
+            if number % _FRAMES_AT_ONCE == 0:
+                await asyncio.sleep(0)
         self._emit_now(VoiceEnded())
         return True
 

@@ -12,6 +12,7 @@ from typing import Any
 from meanwhile.audio.base import (
     Audio,
     AudioOutput,
+    Heard,
     VoiceBegan,
     VoiceEnded,
     VoicePaused,
@@ -28,6 +29,7 @@ from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import Engine, EngineOutput, PauseJudged, SpeechChunk
 from meanwhile.scripts.llm import Llm
+from meanwhile.session.early_speech import EarlySpeech
 from meanwhile.session.engine_switch import EngineSwitch
 from meanwhile.session.jobs.job import JobHost
 from meanwhile.session.jobs.source import JobSource
@@ -98,7 +100,9 @@ class Session:
         self._idle, self._finished = asyncio.Event(), asyncio.Event()
         self._speech_id: str | None = None
         self._turn = 0
+        self._turn_seconds = 0.0
         self._in_turn = False
+        self._early_speech = EarlySpeech(self.bus.dispatch)
 
     async def __aenter__(self) -> "Session":
         if self._jobs:
@@ -115,6 +119,7 @@ class Session:
             await self._jobs.suspend()
         if self._scheduled:
             self._scheduled.stop()
+        self._early_speech.take()
         self._feed(facts.ShuttingDown())
         starts = (self._audio_start, self._runner_start, self._switch.starting)
         for task in starts:
@@ -185,6 +190,7 @@ class Session:
     def use_engine(self, engine: Engine, instructions: str | None = None) -> None:
         """Carry on the conversation, and its running calls, with another engine."""
         self._in_turn = False
+        self._early_speech.drop()  # it was not meant for this engine, which may be a cloud's
         self._switch.swap(engine, instructions)
 
     @property
@@ -210,13 +216,15 @@ class Session:
 
     def _take_from_audio(self, output: AudioOutput) -> None:
         match output:
+            case _ if isinstance(output, Heard) and not self._switch.is_ready:
+                self._early_speech.keep(output)
             case VoiceBegan():
-                if self._switch.is_ready:
-                    self._turn, self._in_turn = self._turn + 1, True
-                    self._feed(facts.UserStarted(self._turn))
-                    self._engine.begin_turn(self._turn)
+                self._turn, self._turn_seconds, self._in_turn = self._turn + 1, 0, True
+                self._feed(facts.UserStarted(self._turn))
+                self._engine.begin_turn(self._turn)
             case Sound():
                 if self._in_turn:
+                    self._turn_seconds += output.seconds
                     self._engine.hear(output)
             case VoicePaused():
                 if self._in_turn:
@@ -241,6 +249,10 @@ class Session:
                     if sound:
                         self._audio.add(speech_id, sound)
                     self._feed(facts.SpeechGrew(speech_id, text, sound.seconds if sound else 0))
+            case facts.LinkChanged("ready") if self._switch.is_ready:
+                for heard in self._early_speech.take():
+                    self._take_from_audio(heard)
+                self._feed(output)
             case PauseJudged(seconds):
                 self._audio.end_after(seconds)
             case facts.SpeechGenerated(speech_id):

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from meanwhile.core import prompts
 from meanwhile.system.errors import MeanwhileError
-from meanwhile.system.masking import mask
+from meanwhile.system.masking import mask, masked
 
 MAX_RESULT_CHARACTERS = 4_000
 MAX_VALUE_CHARACTERS = 1_000_000
@@ -36,7 +36,7 @@ def result_value(result: object) -> object:
     )
     if len(encoded) > MAX_VALUE_CHARACTERS:
         raise MeanwhileError(prompts.value_too_large(len(encoded), MAX_VALUE_CHARACTERS))
-    return json.loads(encoded)
+    return masked(json.loads(encoded))
 
 
 def describe_faults(error: ValidationError) -> str:

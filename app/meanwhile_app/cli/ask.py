@@ -1,9 +1,12 @@
 """`meanwhile ask`: one conversation, with no window or sound card."""
 
+import asyncio
 from pathlib import Path
 
 from meanwhile.audio.files import FileAudio, read_sound
 from meanwhile.core.bus import EventBus
+from meanwhile.core.events import AssistantSaid, UserSaid
+from meanwhile.session.session import Session
 from meanwhile.system.errors import MeanwhileError
 from meanwhile_app.config.options import Options
 from meanwhile_app.host.terminal import Printer, run_printing, warn
@@ -19,6 +22,23 @@ def run(options: Options) -> int:
     assembly, audio = Assembly(options), FileAudio(options.save_audio)
     printer = Printer(as_json=options.json)
 
+    async def play(recording: Path, session: Session) -> None:
+        heard: list[object] = []
+
+        async def note(event: UserSaid | AssistantSaid) -> None:
+            heard.append(event)
+
+        session.bus.subscribe(UserSaid, note)
+        session.bus.subscribe(AssistantSaid, note)  # a cloud may answer with no transcript
+        has_voice = await audio.speak(sounds[recording])
+        await session.idle()
+        await asyncio.sleep(0)  # the bus takes one turn to deliver
+        session.bus.unsubscribe(note)
+        if not has_voice:
+            warn(f"meanwhile: there is no speech in {recording}.")
+        elif not heard:
+            warn(f"meanwhile: no request was made out in {recording}.")
+
     async def converse(bus: EventBus) -> None:
         session = assembly.session(audio, bus, watch=False)
         async with serving(assembly, session), session:
@@ -28,9 +48,9 @@ def run(options: Options) -> int:
             for turn in options.inputs:
                 if isinstance(turn, str):
                     session.say(turn)
-                elif not await audio.speak(sounds[turn]):
-                    warn(f"meanwhile: there is no speech in {turn}.")
-                await session.idle()
+                    await session.idle()
+                else:
+                    await play(turn, session)
             await session.finished()
 
     run_printing(printer, converse)
