@@ -24,10 +24,11 @@ DAY = (
     rf"\b(?:today|tonight|tomorrow|{WEEKDAY}|christmas|easter|(?:next|this|in \S+) {UNIT}"
     rf"|(?:{MONTH}) (?:at |the )?(?:\d+|{ORDINAL})|(?:\d+|{ORDINAL}) (?:of )?(?:{MONTH})"
     rf"|in (?:{MONTH})|on the (?:{ORDINAL})$|the \d\d?(?:st|nd|rd|th)|\d\d?/\d\d?"
-    rf"|\d\d?[-.]\d\d?[-.]\d+|{UNIT} (?:before|after|from)|end of the {UNIT})\b(?!['\u2019]s)"
+    rf"|\d\d?[-.]\d\d?[-.]\d+|{UNIT} (?:before|after|from)|end of the {UNIT}"
+    r"|on \d\d?\.\d\d?)\b(?!['\u2019]s)"
 )
 CLOCK = (
-    r"\b(?:(?:at|by|around|before|after) \d[\d:.]*|\d[\d:. ]*(?:[ap]\.?m|o'?clock)|\d\d?:\d\d"
+    r"\b(?:(?:at|by|around|before|after) \d[\w:.]*|\d[\d:. ]*(?:[ap]\.?m|o'?clock)|\d\d?:\d\d"
     rf"|noon|midnight|(?:in the|at) (?:{PART})|in \S+ (?:minute|hour)s?"
     r"|(?:before|after|during) (?:breakfast|lunch|dinner|work|school|bed))\b"
 )
@@ -45,13 +46,14 @@ STARTS_A_LIMIT = (
 LEADS_ON = (
     rf"(?:\d|[ap]\.?m\.?|day|tomorrow|{PART}|{MONTH})\W+"
     r"(?:no|not|to|then|but|sorry|wait|actually|maybe|i mean|make (?:it|that))$"
-    r"|\b(?:except|but not|or|and|starting)$"
+    r"|\b(?:except|but not|or|and|starting|after next)$"
 )
 # These lead on only to a time that has no preposition of its own.
 MAY_LEAD_ON = (
     r"\b(?:before|after|until|till|from|between|past|of|than|not|every|each|other|next|last"
-    r"|(?:at|in|every|after|next) [\d.:]+)$"
+    r"|(?:at|in|every|after|next) [\d.:]+|the (?:second|third))$"
 )
+AFTERTHOUGHT = r"(?:\band again|, (?:no|sorry|actually|i mean|make (?:it|that))),? (.+)"
 MORNING = r"\b(?:get up|wake|breakfast|morning)\b"
 EVENING = r"\b(?:bed|bedtime|sleep|dinner|supper|evening|night)\b"
 
@@ -88,15 +90,17 @@ def adds_to(tail: str, when: When, both: When, now: datetime) -> bool:
 def doubt(text: str, when: When, now: datetime) -> str:
     words = when.words.lower()
     has_preposition = re.match(r"(?:at|on|in) ", words)
-    ends_in_month = (
-        when.has_day and re.match(r"\d|the ", words) and re.search(rf"\b({MONTH})$", text)
-    )
+    # With no "in" before it or number after it, May could be a person.
+    month = rf"\b({MONTH})$" if re.match(r"\d|the ", words) else rf"\bin ({MONTH})$"
+    ends_in_month = when.has_day and re.match(r"\d|the |on ", words) and re.search(month, text)
     if (
         re.search(LEADS_ON, text)
         or ends_in_month
         or (re.search(MAY_LEAD_ON, text) and not has_preposition)
     ):
         return "I did not follow all of the time. When exactly should I remind you?"
+    if (afterthought := re.search(AFTERTHOUGHT, text)) and time_in(afterthought[1]):
+        return "I heard two times. When exactly should I remind you?"
     if not when.repeats and "once" not in words and re.search(REPEAT, text):
         return "I did not follow how it repeats. On which days should I remind you, or just once?"
     if when.repeats and (left_out := unread_limit(text, when)):
@@ -122,7 +126,7 @@ def doubt(text: str, when: When, now: datetime) -> str:
 
 def unread_limit(text: str, when: When) -> str:
     """Words that would start, end, thin out or add to a repeat."""
-    if found := re.search(LIMIT, text):
+    if found := re.search(LIMIT, text) or re.search(REPEAT, text):
         return found[0]
     for found in re.finditer(EXTENT, text):
         if time_in(f"{when.words} {found[0]}"):

@@ -73,7 +73,10 @@ to walk for 10 minutes every hour | 04-10 16, 04-10 17
 to run for 20 minutes at 5 pm | 04-10 17.
 to write the weekly report on Friday at 3 pm | 04-12 15.
 to check what's next at 5 pm | 04-10 17.
+to pay at quarter to twelve in the morning | 04-11 11:45.
+to pay next Monday | 04-15 09.
 to call May tomorrow at noon | 04-11 12.
+to call May on Friday at noon | 04-12 12.
 """  # noqa: E501
 ASKED = """
 that the fair is in two days on January 24th at 9:00 AM | April 12, or Friday, January 24?
@@ -102,6 +105,16 @@ to call Ann from 3 to 4 pm tomorrow | When exactly
 to call Ann on February 31st at 5 pm | When exactly
 to call Ann on Monday at 8 am and Thursday at 5 pm | When exactly
 to run for 20 minutes | When should
+to pay next Thursday | April 11, or Thursday, April 18?
+to pay the week after next on Tuesday | When exactly
+to pay in May on the 5th | When exactly
+to pay on the second last Friday of the month | ?
+to pay at 5 in the morning on Friday night | ?
+to pay at 5ish tomorrow | At what time
+to pay on 5.6. at noon | On which day
+to drink every 2 hours on weekdays | every 2 hours
+in 10 minutes to check the oven and again in 20 minutes | two times
+tomorrow at 5 pm to call Bob, no, Friday | two times
 to go to gate 5 tomorrow | 5 AM or 5 PM?
 """
 

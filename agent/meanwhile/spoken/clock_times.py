@@ -42,6 +42,8 @@ def read_clock_times(pieces: list[Piece]) -> tuple[ClockTime, ...]:
     parts = [piece["part"] for piece in of_kind(pieces, "part")]
     if (clocks[1:] and parts[1:]) or ((clocks[1:] or parts[1:]) and not of_kind(pieces, "and")):
         raise UnreadableError
+    if parts and any(clock["part"] not in ("", *parts) for clock in clocks):
+        raise UnreadableError
     if not clocks:
         return tuple(ClockTime(timedelta(hours=_PARTS[part][0]), exact=False) for part in parts)
     return tuple(_read(clock, clock["part"] or part) for clock in clocks for part in parts or [""])
@@ -60,7 +62,7 @@ def _read(said: Piece, part: str) -> ClockTime:
     minute += by if said["way"] in ("", "past", "after") else -by
     if part:
         hours += [hours[0] + 24]
-        hours = [each for each in hours if {each, each - (minute < 0)} & set(_PARTS[part][1])][:1]
+        hours = [each for each in hours if each - (minute < 0) in _PARTS[part][1]][:1]
         if not hours:
             raise UnclearError(f"That time is not in the {part}. What time do you mean?")
     offset = timedelta(hours=hours[0], minutes=minute, seconds=int(said["second"] or 0))

@@ -28,6 +28,13 @@ def doubt_about(timing: Timing, now: datetime, first: datetime, early: bool) -> 
     if timing.days == (_TOMORROW,) and now.hour < 3 and now < first - DAY and first.hour < 12:
         today, tomorrow = WEEKDAYS[now.weekday()], WEEKDAYS[first.weekday()]
         return f"It is past midnight. Do you mean today, {today}, or {tomorrow}?"
+    if any(day.which == "next" and day.weekdays for day in timing.days) and (
+        first.date() - now.date() <= 2 * DAY
+    ):
+        near, far = (
+            in_words(day).rpartition(",")[0] for day in (first.date(), first.date() + 7 * DAY)
+        )
+        return f"Do you mean {near}, or {far}?"
     return ""
 
 

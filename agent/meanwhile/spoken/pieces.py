@@ -24,6 +24,7 @@ _SHORT = r"(?:(?:[\d.]+|an?|half|quarters?|of|couple) )*(?:hour|hr|minute|min|se
 _SHORT_LENGTH = rf"(?P<length>{_SHORT}(?: (?:and )?{_SHORT})?(?: and a (?:half|quarter))?)"
 _AMOUNT = r"(?:the (?:next |following ))?(?:next (?=\d))?(?P<count>\d{1,4} |a |a couple (?:of )?)?"
 _NTH = r"(?:[1-5]th|last)"
+_PLACES = rf"(?P<places>{_NTH}(?:(?: [1-5]th)* and (?:the )?{_NTH})?)"
 _AT = r"(?:(?:at|on|by|for) )?(?:(?:around|about|exactly) )?"
 _ON = r"(?:(?:on|at|by|for|around|about) )?(?:the )?"
 _IN = r"(?:(?:in|of|during|for|by) )?(?:the )?"
@@ -117,10 +118,10 @@ _FORMS = [
     ("weekdays", rf"{_ON}{_WHICH}(?P<names>{WEEKDAY}(?: (?:and )?(?:on )?{WEEKDAY})*)"),
     (
         "nth",
-        rf"{_ON}(?P<places>{_NTH}(?: (?:and )?(?:the )?{_NTH})*) (?P<names>{WEEKDAY}|weekday|day)"
+        rf"{_ON}{_PLACES} (?P<names>{WEEKDAY}|weekday|day)"
         rf"(?= (?:of|in) (?:the|every|this|next|{_MONTH})\b| every (?:\d+ )?month)",
     ),
-    ("nth", rf"(?<=every )(?P<places>{_NTH}(?: (?:and )?{_NTH})*) (?P<names>{WEEKDAY})"),
+    ("nth", rf"(?<=every ){_PLACES} (?P<names>{WEEKDAY})"),
     ("nth", rf"(?<=month ){_ON}(?P<places>{_NTH}) (?P<names>{WEEKDAY}|weekday|day)"),
     ("part", rf"(?:(?:in|at|on|by|for|around) )?(?:the )?{_PART}"),
     (
