@@ -1,4 +1,4 @@
-// An example frontend: a fold over Meanwhile's events, and three commands.
+// An example frontend: a fold over Meanwhile's events, and four commands.
 // All text goes in through textContent, so nothing that a tool returns can become markup.
 
 const ITEMS_KEPT = 100;
@@ -45,7 +45,7 @@ function showTurn(speaker, key, text) {
   trim($("turns"), ITEMS_KEPT);
 }
 
-function startCall({ call_id, name, arguments: values, parent_id }) {
+function startCall({ call_id, name, arguments: values, parent_id, undoes }) {
   const card = $("call").content.firstElementChild.cloneNode(true);
   card.dataset.key = call_id;
   card.querySelector("h3").textContent = name;
@@ -53,13 +53,15 @@ function startCall({ call_id, name, arguments: values, parent_id }) {
     .map(([key, value]) => `${key}: ${JSON.stringify(value)}`)
     .join(", ");
   card.querySelector("button").onclick = () => send({ type: "cancel", call_id });
+  card.querySelector(".undo").onclick = () => send({ type: "undo", call_id });
+  card.dataset.undoes = undoes ?? "";
   const job = parent_id && findCall(parent_id);
   if (job) job.querySelector(".steps").append(card);
   else $("calls").prepend(card);
   updateCall({ call_id, status: "running", message: "", progress: null });
 }
 
-function updateCall({ call_id, status, message, progress, reason }) {
+function updateCall({ call_id, status, message, progress, reason, undoable }) {
   const card = findCall(call_id);
   if (!card) return;
   const ended = status !== "running" && status !== "waiting";
@@ -71,6 +73,10 @@ function updateCall({ call_id, status, message, progress, reason }) {
   if (replaces) card.querySelector(".message").textContent = message;
   card.querySelector(".approval").hidden = reason !== "approval";
   if (progress !== null) card.querySelector("progress").value = progress;
+  card.querySelector(".undo").hidden = !undoable;
+  const undone = card.dataset.undoes && findCall(card.dataset.undoes);
+  if (undone) undone.querySelector(".undo").hidden = !ended || status === "done";
+  if (undone && status === "done") undone.querySelector(".badge").textContent = "Undone";
   if (!ended) return;
   const list = card.parentElement;
   const earlier = list.querySelectorAll(":scope > .ended");

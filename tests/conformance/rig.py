@@ -49,7 +49,7 @@ class Rig:
     def _make_tools(self):
         tools = Tools()
 
-        @tools.action("Add two numbers")
+        @tools.action("Add two numbers", read_only=True)
         async def add(a: int, b: int):
             self.runs["add"] += 1
             return f"The sum is {a + b}."
@@ -69,7 +69,7 @@ class Rig:
             await self._released["back_up"].wait()
             return f"Copied 42 files from {folder} to the backup disk."
 
-        @tools.action("Look up a contact", result_instruction="Say only the city.")
+        @tools.action("Look up a contact", read_only=True, result_instruction="Say only the city.")
         async def look_up():
             self.runs["look_up"] += 1
             return {"name": "Ada", "city": "Oslo"}

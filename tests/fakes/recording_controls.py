@@ -18,6 +18,9 @@ class RecordingControls:
     def replay(self, call_id):
         self.commands.append(("replay", call_id))
 
+    def undo(self, call_id):
+        self.commands.append(("undo", call_id))
+
     def approve(self, call_id, approved):
         self.commands.append(("approve", call_id, approved))
 

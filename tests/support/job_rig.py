@@ -45,8 +45,8 @@ class JobRig(rig.Rig):
             await self.session.bus.drain(rig.PATIENCE)
             yield self
 
-    def starts(self, code):
-        self.types("Do it", rig.calling(rig.call("script_run", task=code)))
+    def starts(self, code, words="Do it"):
+        self.types(words, rig.calling(rig.call("script_run", task=code)))
 
     @property
     def job(self):

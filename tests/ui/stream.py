@@ -12,9 +12,14 @@ from meanwhile.core.events import (
 _update_ids = count()
 
 
-def started(call_id, name="back_up", at=0.0, job_id=None, parent_id=None, **arguments):
+def started(call_id, name="back_up", at=0.0, job_id=None, parent_id=None, undoes=None, **arguments):
     update = ToolCallStarted(
-        call_id=call_id, name=name, arguments=arguments, job_id=job_id, parent_id=parent_id
+        call_id=call_id,
+        name=name,
+        arguments=arguments,
+        job_id=job_id,
+        parent_id=parent_id,
+        undoes=undoes,
     )
     return ToolExecutionUpdated(update=update, at=at)
 

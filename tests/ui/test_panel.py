@@ -62,6 +62,21 @@ def test_cancel_gives_way_to_replay(window, play, controls):
     assert controls.commands == [("cancel", "a"), ("replay", "a")]
 
 
+def test_a_change_with_a_way_back_has_undo_until_it_is_undone(window, play, controls):
+    play(started("plain"), updated("plain", "done"))
+    play(started("a"), updated("a", "done", undoable=True))
+    card, plain = window.panel.cards()
+    assert (card.undo_button.isVisible(), plain.undo_button.isVisible()) == (True, False)
+    card.undo_button.click()
+    assert controls.commands == [("undo", "a")]
+    play(started("first", undoes="a"))
+    assert not card.undo_button.isVisible()
+    play(updated("first", "error"))
+    assert card.undo_button.isVisible()
+    play(started("second", undoes="a"), updated("second", "done"))
+    assert (card.undo_button.isVisible(), card.call.headline.words) == (False, "Undone")
+
+
 def test_a_result_is_not_heard_until_a_replay_is(window, play):
     play(started("a"), updated("a", "done", "42"))
     assert lines(window)[-1] == "Waiting to be spoken"

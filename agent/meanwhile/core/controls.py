@@ -18,6 +18,9 @@ class Controls(Protocol):
     def replay(self, call_id: str) -> None:
         """Say a finished call's result again. The tool does not run again."""
 
+    def undo(self, call_id: str) -> None:
+        """Take back a finished call that gave a way back."""
+
     def approve(self, call_id: str, approved: bool) -> None:
         """Answer a call that is waiting for approval."""
 

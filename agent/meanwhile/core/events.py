@@ -25,6 +25,8 @@ class ToolCallStarted(_Record):
     arguments: dict[str, Any]
     parent_id: str | None = None
     job_id: str | None = None
+    undoes: str | None = None
+    """The id of the call that this one takes back."""
 
 
 class ToolCallUpdated(_Record):
@@ -37,6 +39,8 @@ class ToolCallUpdated(_Record):
     message: str = ""
     progress: float | None = None
     reason: Literal["approval", "paused", "time"] | None = None
+    undoable: bool = False
+    """It is done, and gave a way back."""
 
     @property
     def is_terminal(self) -> bool:

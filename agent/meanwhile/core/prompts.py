@@ -22,6 +22,21 @@ AWAITING_APPROVAL = (
 NOT_APPROVED = "Not run: the user did not approve it."
 CUT_OFF = "Cut off when the assistant last closed. Some of its work may have been done."
 SHUT_DOWN = "Cancelled: the assistant shut down."
+TOO_UNSURE = "Not run: the user does not seem to have asked for it. Answer them in words."
+UNDO_LAST = "Undo the last change"
+UNDO_HANDLED = "The app has dealt with this, and tells the user itself."
+
+
+def too_many_calls(limit: int) -> str:
+    return f"Not run: one response may make at most {limit} calls."
+
+
+def nested_too_deeply(limit: int) -> str:
+    return f"they are nested more than {limit} levels deep"
+
+
+def undone(name: str) -> str:
+    return f"The earlier call of {name} has been undone."
 
 
 def arguments_unreadable(fault: str) -> str:

@@ -1,6 +1,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from meanwhile.core import prompts
+
 Phrase = tuple[str, dict[str, Any]]
 """A sentence template, and the arguments that it fixes."""
 
@@ -11,6 +13,15 @@ class WayBack:
 
     tool: str
     arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A call that changed something, or may have."""
+
+    call_id: str
+    tool: str
+    way_back: WayBack | None = None
 
 
 @dataclass(frozen=True)
@@ -53,8 +64,17 @@ class ToolSpec:
     settings: dict[str, Any] | None = None
     """A JSON Schema of the plugin's settings, if the tool takes them."""
 
+    @property
+    def changes_something(self) -> bool:
+        """A job does not by itself: its steps do."""
+        return not (self.read_only or self.is_job)
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "ToolSpec":
         """Undoes `asdict` and a trip through JSON."""
         phrases = tuple((template, fixed) for template, fixed in fields.get("phrases", ()))
         return replace(cls(**fields), phrases=phrases)
+
+
+UNDO_TOOL = ToolSpec("undo_last", prompts.UNDO_LAST, {"type": "object", "properties": {}})
+"""Offered to every model beside the other tools. The conductor carries it out."""

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core.bus import EventBus
 from meanwhile.core.conductor import facts
-from meanwhile.core.conductor.calls import Calls, Chain
+from meanwhile.core.conductor.calls import Calls
 from meanwhile.core.conductor.commands import StartCall
 from meanwhile.core.conductor.outbox import Outbox
 from meanwhile.core.events import Event
@@ -44,7 +44,9 @@ async def call_tool(source: ToolSource, bus: EventBus, name: str, arguments: str
 
     try:
         await runner.start()
-        call = calls.start(facts.ToolRequested("", "call_1", name, arguments), Chain())
+        call = calls.take_request(facts.ToolRequested("", "call_1", name, arguments))
+        if call.result is None:
+            calls.launch(call)
         while call.result is None:
             carry_out()
             match await news.get():

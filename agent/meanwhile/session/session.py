@@ -7,6 +7,8 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from meanwhile.audio.base import (
@@ -26,9 +28,10 @@ from meanwhile.core.controls import JobAction
 from meanwhile.core.events import AssistantSaid, Event, Notification, ToolExecutionUpdated, UserSaid
 from meanwhile.core.model_history import ModelHistory
 from meanwhile.core.sound import Sound
-from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.core.tool_spec import UNDO_TOOL, ToolSpec
 from meanwhile.engines.base import Engine, EngineOutput, PauseJudged, SpeechChunk
 from meanwhile.scripts.llm import Llm
+from meanwhile.session.change_log import ChangeLog
 from meanwhile.session.early_speech import EarlySpeech
 from meanwhile.session.engine_switch import EngineSwitch
 from meanwhile.session.jobs.job import JobHost
@@ -93,6 +96,8 @@ class Session:
         self._scheduled = workspace and ScheduledCallRunner(
             workspace, self.bus, lambda: self._runner.all_specs, self._feed
         )
+        self._change_log = workspace and ChangeLog(workspace)
+        self._instructions = instructions
         self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
         self._facts: deque[facts.Fact] = deque()
         self._timer: asyncio.TimerHandle | None = None
@@ -129,6 +134,8 @@ class Session:
         outcomes = await asyncio.gather(*closing, *self._scheduling, return_exceptions=True)
         if self._jobs:
             await self._jobs.close_store()
+        if self._change_log:
+            await self._change_log.close()
         await self.bus.drain(LISTENER_PATIENCE)
         self.bus.unsubscribe(self._ring)
         for outcome in outcomes:
@@ -166,6 +173,9 @@ class Session:
     def replay(self, call_id: str) -> None:
         self._feed(facts.ReplayPressed(call_id))
 
+    def undo(self, call_id: str) -> None:
+        self._feed(facts.UndoPressed(call_id))
+
     def approve(self, call_id: str, approved: bool) -> None:
         self._feed(facts.ApprovalPressed(call_id, approved))
 
@@ -191,6 +201,7 @@ class Session:
         """Carry on the conversation, and its running calls, with another engine."""
         self._in_turn = False
         self._early_speech.drop()  # it was not meant for this engine, which may be a cloud's
+        self._instructions = self._instructions if instructions is None else instructions
         self._switch.swap(engine, instructions)
 
     @property
@@ -201,14 +212,22 @@ class Session:
     def _engine(self) -> Engine:
         return self._switch.engine
 
+    @property
+    def _tools_for_model(self) -> tuple[ToolSpec, ...]:
+        specs = self._runner.specs
+        is_taken = any(spec.name == UNDO_TOOL.name for spec in specs)
+        return (*specs, UNDO_TOOL) if specs and not is_taken else specs
+
     async def _start_tools(self) -> None:
+        if self._change_log:
+            self._feed(await self._change_log.recall())
         await self._runner.start()
         if self._jobs:
             await self._jobs.adopt()
 
     async def _loaded_tools(self) -> tuple[ToolSpec, ...]:
         await asyncio.shield(self._runner_start)
-        return self._runner.specs
+        return self._tools_for_model
 
     async def _ring(self, notification: Notification) -> None:
         if notification.ring:
@@ -253,6 +272,8 @@ class Session:
                 for heard in self._early_speech.take():
                     self._take_from_audio(heard)
                 self._feed(output)
+            case facts.EngineChanged():
+                self._feed(replace(output, instructions=self._instructions))
             case PauseJudged(seconds):
                 self._audio.end_after(seconds)
             case facts.SpeechGenerated(speech_id):
@@ -297,7 +318,7 @@ class Session:
 
     def _conduct(self, fact: facts.Fact) -> None:
         if isinstance(fact, facts.ToolsChanged):
-            self._engine.set_tools(self._runner.specs)
+            self._engine.set_tools(self._tools_for_model)
             if self._jobs:
                 self._jobs.tools_changed()
         for output in self._conductor.handle(fact, self._clock()):
@@ -337,11 +358,16 @@ class Session:
                 self._speech_id = None
                 self._audio.discard(speech_id)
                 self._engine.end_speech(command)
-            case commands.StartCall(call_id, name, arguments, job_id, parent_id):
+            case commands.StartCall(call_id, name, arguments, job_id, parent_id, undoes):
                 prelude = self._jobs.prelude_of(command) if self._jobs else None
+                if undoes and self._change_log:
+                    prelude = partial(self._change_log.claim, undoes)
                 self._runner.call(call_id, name, arguments, job_id, parent_id, prelude)
             case commands.StepEnded() | commands.SteerJob() if self._jobs:
                 self._jobs.carry_out(command)
+            case commands.KeepChange() | commands.ForgetChange() | commands.KeepMarks():
+                if self._change_log:
+                    self._change_log.keep(command)
             case commands.CancelCall(call_id):
                 self._runner.cancel(call_id)
             case commands.Answer() | commands.Say() | commands.Report():

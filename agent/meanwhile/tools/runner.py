@@ -12,6 +12,7 @@ from meanwhile.core.conductor.commands import StartCall
 from meanwhile.core.conductor.facts import CallEnded, CallProgressed, RunnerFact, ToolsChanged
 from meanwhile.core.events import Problem, ProblemSolved
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import masked
 from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.source import Invocation, Offer, Outcome, Services, ToolSource
@@ -60,7 +61,10 @@ class _RunningCall:
 
     async def _run(self, offer: Offer, prelude: Prelude | None) -> Outcome:
         if prelude:
-            await prelude()
+            try:
+                await prelude()
+            except MeanwhileError as error:
+                return Outcome("error", error_text(error))
             if self._call.stop.is_set():
                 return Outcome("cancelled")
         return await offer.run(self._call)

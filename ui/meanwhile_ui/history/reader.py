@@ -49,7 +49,7 @@ class ReadOnlyPanel(CallPanel):
         actions: list[QWidget] = [*self.findChildren(Steering)]
         for card in self.findChildren(CallCard):
             card.reshaped.connect(self._put_away_actions, Qt.ConnectionType.UniqueConnection)
-            actions += [card.cancel_button, card.replay_button]
+            actions += [card.cancel_button, card.undo_button, card.replay_button]
             if card.approval:
                 actions += [card.approval.deny_button, card.approval.approve_button]
         for widget in actions:

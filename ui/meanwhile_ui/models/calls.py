@@ -42,6 +42,7 @@ _REPLY_MARKS = {
     "interrupted": Mark("interrupted", "speaker-off", "warning"),
     "skipped": Mark("skipped", "skip", "quiet"),
 }
+_UNDONE = Mark("Undone", "undo", "quiet")
 _PROGRESS = Mark("", "dot", "quiet")
 _HEARD = Mark("Heard", "speaker", "quiet")
 _UNSPOKEN = Mark("Waiting to be spoken", "clock", "accent")
@@ -68,6 +69,8 @@ class CallRecord:
         self.argument_values = started.arguments
         self.is_step = started.parent_id is not None
         self.is_job = started.job_id is not None and not self.is_step
+        self.undoes = started.undoes
+        self.can_undo = False
         self.children: list[CallRecord] = []
         """A job's steps."""
         self.code = ""
@@ -151,12 +154,21 @@ class CallRecord:
         step = Step(at - self.started_at, self.mark, update.message)
         if update.is_terminal:
             self.ended_at = at
+            self.can_undo = update.undoable
             self.message = update.message
             self.steps["ended"] = step
         elif update.message or update.status == "waiting":
             self.message = update.message
             step = replace(step, mark=_PROGRESS) if update.status == "running" else step
             self._add_progress(f"update:{update.id}", step)
+
+    def follow_undo(self, undo: "CallRecord", at: float) -> None:
+        """`undo` is the call that takes this one back. If it fails, the user may try again."""
+        self.revision += 1
+        self.can_undo = undo.has_ended and undo.status != "done"
+        if undo.status == "done":
+            self.mark = _UNDONE
+            self.steps["undone"] = Step(at - self.started_at, _UNDONE)
 
     def reply(self, reply: ToolReplyUpdated, at: float) -> None:
         self.revision += 1
@@ -239,9 +251,12 @@ class CallLog:
             return
         match update := event.update:
             case ToolCallStarted() if self._find(update.call_id) is None:
-                self._add(CallRecord(update, event.at), self._find(update.parent_id or ""))
+                started = CallRecord(update, event.at)
+                self._add(started, self._find(update.parent_id or ""))
+                self._follow_undo(started, event.at)
             case ToolCallUpdated() if (call := self._find(update.call_id)) and not call.has_ended:
                 call.update(update, event.at)
+                self._follow_undo(call, event.at)
                 self._touch_job_of(call)
                 if update.is_terminal and update.call_id in self._running:
                     self._ended[update.call_id] = self._running.pop(update.call_id)
@@ -257,6 +272,11 @@ class CallLog:
             self._touch_job_of(call)
         else:
             self._running[call.call_id] = call
+
+    def _follow_undo(self, call: CallRecord, at: float) -> None:
+        if call.undoes and (undone := self._find(call.undoes)):
+            undone.follow_undo(call, at)
+            self._touch_job_of(undone)
 
     def _touch_job_of(self, call: CallRecord) -> None:
         if job := self._jobs_by_step.get(call.call_id):

@@ -47,13 +47,21 @@ class CallCard(QFrame):
         self.copy_button = Button("Copy details", "copy", icon_only=True)
         self.cancel_button = Button("Cancel", "close", style="small")
         self.replay_button = Button("Replay", "replay", style="small")
+        self.undo_button = Button("Undo", "undo", style="small")
         self.all_updates_button = Button("Show earlier updates", "dots", style="small")
         self.all_updates_button.clicked.connect(self._show_all)
         self.fold_button.clicked.connect(self._toggle)
         self.copy_button.clicked.connect(self._copy)
         self.cancel_button.clicked.connect(lambda: controls.cancel(call.call_id))
         self.replay_button.clicked.connect(lambda: controls.replay(call.call_id))
-        self._buttons = (self.cancel_button, self.replay_button, self.copy_button, self.fold_button)
+        self.undo_button.clicked.connect(lambda: controls.undo(call.call_id))
+        self._buttons = (
+            self.cancel_button,
+            self.undo_button,
+            self.replay_button,
+            self.copy_button,
+            self.fold_button,
+        )
         for button in self._buttons:
             button.setAccessibleDescription(call.name)
         self._lay_out()
@@ -169,6 +177,11 @@ class CallCard(QFrame):
         self.replay_button.setVisible(self.call.has_ended and not self.call.is_step)
         if self.call.has_ended and self.cancel_button.hasFocus():
             self.fold_button.setFocus()
+        if self.undo_button.hasFocus() and not self.call.can_undo:
+            self.fold_button.setFocus()
+        self.undo_button.setVisible(self.call.can_undo)
+        # Two labelled buttons would leave the name no room.
+        self.replay_button.set_icon_only(self.call.can_undo)
         self.cancel_button.setVisible(not (self.call.has_ended or self.call.is_step))
         self.fold_button.relabel(
             *(("Hide details", "fold") if self.is_open else ("Show details", "unfold"))

@@ -58,6 +58,7 @@ class Agenda:
     def __init__(self) -> None:
         self.answer_due = False
         """The model owes the user an answer."""
+        self.answer_may_call = True
         self.remarks: list[str] = []
         """Answers in code's own words."""
         self._items: dict[Kind, dict[str, Item]] = {kind: {} for kind in BY_URGENCY}

@@ -7,13 +7,13 @@
 | asked    | other speech begins                          | lapsed                   |
 | lapsed   | a "yes", which may be meant for that speech  | asking                   |
 | asked    | a "yes" that began in silence                | approved                 |
+| asked    | a spoken "yes", if no voice began the call   | asking                   |
 | any      | a click                                      | approved or refused      |
 | unqueued | other words, or a minute with no answer      | refused                  |
 """
 
 from typing import Literal
 
-from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.agenda import Agenda, Item
 from meanwhile.core.conductor.calls import Call, Calls
 
@@ -57,10 +57,8 @@ class Approvals:
         self.phase = "asking"
         if call := self.call:
             assert call.latest_update is not None
-            text = stock_replies.approval(
-                call.latest_update.message, call.spec.name, call.arguments
-            )
-            self._agenda.add(Item("approval", call, short_form or text, call.latest_update.id))
+            text = short_form or call.question
+            self._agenda.add(Item("approval", call, text, call.latest_update.id))
 
     def question_ended(self, now: float, *, whole: bool) -> None:
         if self.call and not self._agenda.has("approval", self.call):

@@ -1,14 +1,21 @@
 from meanwhile.core import prompts
-from meanwhile.core.conductor import facts, orders
+from meanwhile.core.conductor import facts, judge, orders, stock_replies
 from meanwhile.core.conductor.agenda import Agenda, Item
 from meanwhile.core.conductor.approvals import Approvals
 from meanwhile.core.conductor.calls import Call, Calls
 from meanwhile.core.conductor.commands import SteerJob
+from meanwhile.core.conductor.evidence import Exchange
 from meanwhile.core.conductor.facts import CallEnded, ToolRequested
 from meanwhile.core.conductor.outbox import Outbox
+from meanwhile.core.conductor.policy import Verdict
 from meanwhile.core.conductor.replies import MAX_TRIES, Ending, Replies
 from meanwhile.core.conductor.speech import Speech
+from meanwhile.core.conductor.undo import Undo
 from meanwhile.core.controls import JobAction
+from meanwhile.core.tool_spec import UNDO_TOOL
+
+MAX_CALLS = 50
+"""In one response of a model."""
 
 
 class CallFlow:
@@ -20,8 +27,18 @@ class CallFlow:
         self.agenda = Agenda()
         self.replies = Replies(outbox, self.agenda)
         self.approvals = Approvals(self.calls, self.agenda)
-        self.request = ""
-        """The user's latest words to the model."""
+        self.undo = Undo(outbox, self.calls, self.agenda, self.replies)
+        self.exchange = Exchange()
+        """The user's latest request to the model."""
+
+    def begin_exchange(self, words: str | None, *, by_voice: bool) -> None:
+        self.end_speech(Ending.USER_SPOKE)
+        reply, self.replies.last_reply = self.replies.last_reply, ""
+        self.calls.evidence.read(reply)
+        self.calls.evidence.hear(words)
+        answers = (self.exchange.words or "") if reply.endswith("?") else ""
+        self.exchange = Exchange(self.exchange.number + 1, words, by_voice, answers)
+        self.agenda.answer_due = self.agenda.answer_may_call = True
 
     def request_call(self, request: ToolRequested, *, floor_is_free: bool) -> None:
         if not self.calls.is_new(request.call_id):
@@ -33,6 +50,8 @@ class CallFlow:
         speech.asked_for_calls = True
         if not speech.allows_calls:
             self.calls.refuse(request, prompts.NO_CALLS_NOW)
+        elif not self._is_within_limit(speech):
+            self.calls.refuse(request, prompts.too_many_calls(MAX_CALLS))
         elif not floor_is_free and not speech.started:
             # The model may have acted on half a sentence.
             speech.held_requests.append(request)
@@ -49,11 +68,12 @@ class CallFlow:
                 if call := self.calls.wait(fact):
                     self.agenda.remove("progress", call)
             case facts.OutsideTextCame():
-                self.calls.note_outside_text()
+                self.calls.outside_text.came()
             case _ if not self.calls.is_new(fact.call_id):
                 pass
             case facts.StepRequested():
-                self.calls.start_step(fact)
+                if call := self.calls.take_step(fact):
+                    self._admit(call, judge.of_step(self.calls, call, fact))
             case facts.JobAdopted():
                 self.calls.adopt(fact)
             case facts.ResultRecovered():
@@ -61,8 +81,9 @@ class CallFlow:
                     self._queue_result(call)
 
     def order_call(self, order: facts.CallOrdered) -> None:
-        if self.calls.is_new(order.call_id) and not (call := self.calls.order(order)).waiting:
-            self._hold_for(call)
+        if self.calls.is_new(order.call_id):
+            call = self.calls.order(order)
+            self._admit(call, judge.of_order(self.calls, call))
 
     def progress(self, fact: facts.CallProgressed) -> None:
         if (call := self.calls.progress(fact)) and _is_awaited(call):
@@ -74,7 +95,7 @@ class CallFlow:
             return
         if approved:
             self.calls.approve(call)
-            self._hold_for(call)
+            self._admit(call, Verdict.RUN)
         else:
             self.end_call(
                 CallEnded(call_id, "cancelled", prompts.NOT_APPROVED), unanswered=unanswered
@@ -87,6 +108,8 @@ class CallFlow:
         if call := self.calls.running.get(call_id):
             if call.waiting == "approval":
                 self.settle_approval(call_id, approved=False)
+            elif not call.launched:
+                self.end_call(CallEnded(call_id, "cancelled", ""))
             else:
                 self.calls.cancel(call)
                 self._cancel_steps(call_id)
@@ -96,9 +119,11 @@ class CallFlow:
             self.outbox.send(SteerJob(call_id, action))
 
     def end_call(self, fact: CallEnded, *, unanswered: bool = False) -> None:
-        if (call := self.calls.end(fact, unanswered=unanswered)) and not call.parent_id:
-            self._queue_result(call)
-            self._cancel_steps(call.id)
+        if call := self.calls.end(fact, unanswered=unanswered):
+            if not call.parent_id:
+                self._queue_result(call)
+                self._cancel_steps(call.id)
+            self.undo.call_ended(call, fact)
 
     def end_speech(self, why: Ending) -> None:
         if speech := self.replies.current:
@@ -132,6 +157,7 @@ class CallFlow:
 
     def shut_down(self) -> None:
         self.end_speech(Ending.SHUTDOWN)
+        self.undo.shut_down()
         for call_id in reversed(list(self.calls.running)):  # a job's steps before the job
             call = self.calls.running.get(call_id)
             never_ran = call and call.waiting == "approval" and not call.parent_id
@@ -141,20 +167,63 @@ class CallFlow:
 
     def _start_call(self, request: ToolRequested, speech: Speech) -> None:
         running = [call for call in self.calls.steps_of(None) if not call.cancelling]
+        asked = max((i.call.exchange for i in speech.items), key=_number, default=self.exchange)
         if any(call.is_same_as(request) for call in running):
             speech.repeated_call = True
             self.calls.refuse(request, prompts.ALREADY_RUNNING)
-        elif any(call.is_same_as(request) for call in self._done_but_untold(speech)):
+        elif any(call.is_same_as(request) for call in self._just_done(speech, asked)):
             self.calls.refuse(request, prompts.ALREADY_DONE)
+        elif (verdict := judge.of_request(self.calls, request, asked)) is Verdict.DROP:
+            speech.dropped_call = True
+            self.calls.refuse(request, prompts.TOO_UNSURE)
         else:
             speech.made_calls = True
-            call = self.calls.start(request, speech.next_chain)
-            call.asked_with = self.request
-            speech.call_ids.append(call.id)
-            if call.result:
-                self._queue_result(call)
-            elif not call.waiting:
-                self._hold_for(call)
+            if call := self._take_request(request, verdict):
+                speech.call_ids.append(call.id)
+                call.chain, call.exchange = speech.next_chain, asked
+                call.corrects = call.is_change and self._is_correction(request, asked)
+                self._admit_request(call, verdict)
+
+    def _take_request(self, request: ToolRequested, verdict: Verdict) -> Call | None:
+        if self.calls.spec(request.name) is not UNDO_TOOL:
+            return self.calls.take_request(request)
+        if (change := self.undo.last) and change.way_back:
+            return self.calls.take_request(request, undoes=change)
+        self.calls.refuse(request, prompts.UNDO_HANDLED)
+        if verdict is Verdict.RUN or change is None:
+            self.undo.take_back_last()
+        else:  # a guess must not cancel a change that is still running
+            self.agenda.remarks.append(stock_replies.CANNOT_UNDO)
+        return None
+
+    def _admit_request(self, call: Call, verdict: Verdict) -> None:
+        missing = judge.missing_arguments(call.spec.parameters, call.arguments)
+        if call.result:
+            self._queue_result(call)
+        elif missing and (verdict is not Verdict.RUN or call.corrects):
+            # It is bound to fail, so nobody is asked, and nothing is undone for it.
+            fault = prompts.bad_arguments(call.spec.name, missing)
+            self.end_call(CallEnded(call.id, "error", fault, misuse=True))
+        else:
+            self._admit(call, verdict)
+
+    def _admit(self, call: Call, verdict: Verdict) -> None:
+        if verdict is Verdict.RUN:
+            self.undo.start(call)
+            self._hold_for(call)
+        else:
+            self.calls.ask(call, verdict)
+
+    def _is_correction(self, request: ToolRequested, asked: Exchange) -> bool:
+        words = asked.words or ""
+        repairs = orders.is_repair(words, request.name, after_question=bool(asked.answers))
+        return (request.corrects or repairs) and not orders.adds(words)
+
+    def _is_within_limit(self, speech: Speech) -> bool:
+        speech.requests += 1
+        if speech.requests == MAX_CALLS + 1:
+            self.agenda.remarks.append(stock_replies.too_many_calls(MAX_CALLS))
+        return speech.requests <= MAX_CALLS
 
     def _hold_for(self, call: Call) -> None:
         if call.spec.is_long_running and _is_awaited(call):
@@ -164,14 +233,16 @@ class CallFlow:
         for step in self.calls.steps_of(job_call_id):
             self.cancel(step.id)
 
-    def _done_but_untold(self, speech: Speech) -> list[Call]:
-        """Calls whose success the user has not heard, unless they talked over it to ask again."""
+    def _just_done(self, speech: Speech, asked: Exchange) -> list[Call]:
+        """This turn's changes, and calls whose success is unheard and was not asked for again."""
         items = [*speech.items] + [
             item
             for item in self.agenda.waiting("result")
-            if not (item.tries and orders.same_words(item.call.asked_with, self.request))
+            if not (item.tries and orders.same_words(item.call.exchange.words, asked.words))
         ]
-        return [i.call for i in items if i.call.result and i.call.result.status == "done"]
+        calls = [item.call for item in items]
+        calls += [call for call in self.calls.of_turn(asked.number) if not call.spec.read_only]
+        return [call for call in calls if call.result and call.result.status == "done"]
 
     def _queue_result(self, call: Call) -> None:
         if unsaid_holding := self.agenda.call_ended(call):
@@ -180,6 +251,10 @@ class CallFlow:
             self.replies.skip([result], Ending.NOTHING_TO_TELL)
 
 
+def _number(exchange: Exchange) -> int:
+    return exchange.number
+
+
 def _is_awaited(call: Call) -> bool:
     """The user asked for it, and so would like to hear how it is going."""
-    return not call.parent_id and call.ordered_by != "schedule"
+    return not call.parent_id and call.ordered_by != "schedule" and not call.is_quiet

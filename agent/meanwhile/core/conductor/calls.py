@@ -3,7 +3,7 @@
 | From       | When                                             | To         | The model gets |
 |------------|--------------------------------------------------|------------|----------------|
 | requested  | a replayed id                                    |            | nothing more   |
-| requested  | a repeat, or calls are not allowed               |            | a refusal      |
+| requested  | a repeat, a doubtful call, or none is allowed    |            | a refusal      |
 | requested  | it needs approval                                | waiting    | "not run yet"  |
 | requested  | otherwise                                        | open       |                |
 | waiting    | the user approves                                | background |                |
@@ -15,20 +15,25 @@ A job's step goes the same way, but its job gets the result and the model gets n
 """
 
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal
 
 from meanwhile.core import prompts
-from meanwhile.core.conductor import facts, stock_replies
+from meanwhile.core.conductor import facts, questions, stock_replies
 from meanwhile.core.conductor.arguments import as_json, read_arguments
-from meanwhile.core.conductor.commands import CancelCall, Result, StartCall, StepEnded
+from meanwhile.core.conductor.commands import CancelCall, KeepMarks, Result, StartCall, StepEnded
+from meanwhile.core.conductor.evidence import Evidence, Exchange
 from meanwhile.core.conductor.facts import CallEnded, ToolRequested
 from meanwhile.core.conductor.outbox import Outbox
+from meanwhile.core.conductor.outside_text import OutsideText
+from meanwhile.core.conductor.policy import Verdict
 from meanwhile.core.events import CallStatus, ToolCallStarted, ToolCallUpdated
 from meanwhile.core.model_history import AnswerStatus, CallAnswer, LateResult, ModelCall
-from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.core.tool_spec import UNDO_TOOL, Change, ToolSpec
 
 BACKGROUND_AFTER = 1.0
 REPLAYABLE_CALLS = 10_000
+LOOKED_BACK_AT = 200
 SHORT_WAITS = 60.0
 
 Wait = Literal["approval", "paused", "time"]
@@ -57,8 +62,15 @@ class Call:
     job_id: str | None = None
     parent_id: str | None = None
     chain: Chain = field(default_factory=Chain)
-    asked_with: str = ""
-    """The user's words that led to it."""
+    exchange: Exchange = field(default_factory=Exchange)
+    verdict: Verdict = Verdict.RUN
+    question: str = ""
+    """What the user is asked, if the verdict needs a yes."""
+    launched: bool = False
+    corrects: bool = False
+    undoes: Change | None = None
+    is_quiet: bool = False
+    """Only its failure is told: it is part of a correction, or the user has turned it down."""
     from_earlier_run: bool = False
     ordered_by: Literal["model", "user", "schedule"] = "model"
     answered: bool = True
@@ -71,14 +83,27 @@ class Call:
 
     @property
     def has_nothing_to_tell(self) -> bool:
-        """A scheduled call that returns nothing, such as a check that found no news."""
-        if self.ordered_by != "schedule" or self.result is None:
+        """It is quiet, or is a scheduled call that returns nothing, as a check with no news."""
+        if self.result is None:
             return False
-        return self.result.status == "done" and not self.result.message
+        if self.is_quiet:
+            return self.result.status != "error"
+        found_nothing = self.result.status == "done" and not self.result.message
+        return self.ordered_by == "schedule" and found_nothing
+
+    @property
+    def is_change(self) -> bool:
+        """Whether "undo that" may mean it."""
+        return self.spec.changes_something and self.ordered_by != "schedule" and not self.undoes
+
+    @property
+    def as_requested(self) -> tuple[str, dict[str, Any]]:
+        """Its name and arguments as the model knows them."""
+        return (UNDO_TOOL.name, {}) if self.undoes else (self.spec.name, self.arguments)
 
     def is_same_as(self, request: ToolRequested) -> bool:
         arguments, fault = read_arguments(request.arguments)
-        return not fault and (self.spec.name, self.arguments) == (request.name, arguments)
+        return not fault and self.as_requested == (request.name, arguments)
 
 
 class Calls:
@@ -88,10 +113,10 @@ class Calls:
         self.tools: dict[str, ToolSpec] = {}
         self.running: dict[str, Call] = {}
         self.ended: dict[str, Call] = {}
+        self.evidence = Evidence()
+        self.outside_text = OutsideText()
         self._outbox = outbox
         self._seen_ids: set[str] = set()
-        self._outside_text_from: set[str | None] = set()
-        """The servers (`ToolSpec.server`) that outside text came from. None is any other source."""
 
     @property
     def open(self) -> list[Call]:
@@ -116,8 +141,21 @@ class Calls:
         waiting = (call for call in self.running.values() if call.waiting == "time")
         return any(call.wakes_at <= call.started_at + SHORT_WAITS for call in waiting)
 
-    def note_outside_text(self, server: str | None = None) -> None:
-        self._outside_text_from.add(server)
+    def of_turn(self, number: int) -> list[Call]:
+        """The model's calls for one of the user's requests, among the latest that have ended."""
+        latest = islice(reversed(self.ended.values()), LOOKED_BACK_AT)
+        return [
+            call
+            for call in latest
+            if call.exchange.number == number and call.ordered_by == "model" and not call.parent_id
+        ]
+
+    def spec(self, name: str) -> ToolSpec:
+        unknown = UNDO_TOOL if name == UNDO_TOOL.name else ToolSpec(name, "", {})
+        return self.tools.get(name, unknown)
+
+    def is_known(self, name: str) -> bool:
+        return name in self.tools or name == UNDO_TOOL.name
 
     def is_new(self, call_id: str) -> bool:
         """True the first time that this id is seen."""
@@ -129,57 +167,83 @@ class Calls:
         self._record(request)
         self._outbox.remember(CallAnswer(request.call_id, request.name, why, status="refused"))
 
-    def start(self, request: ToolRequested, chain: Chain) -> Call:
-        """The call comes back already ended if its arguments cannot be read."""
+    def take_request(self, request: ToolRequested, undoes: Change | None = None) -> Call:
+        """Announce a model's call. It comes back already ended if it cannot be run."""
         arguments, fault = self._record(request)
-        call = self._announce_new(request.call_id, request.name, arguments)
-        call.chain, call.answered = chain, False
+        if undoes:
+            call = self.order_undo(undoes, request.call_id)
+            call.ordered_by = "model"
+        else:
+            call = self._announce_new(request.call_id, request.name, arguments)
+        call.answered = False
         if fault:
             self.end(CallEnded(call.id, "error", prompts.arguments_unreadable(fault), misuse=True))
-        elif call.spec.hidden:
+        elif call.spec.hidden and not undoes:
             self.end(CallEnded(call.id, "error", prompts.unknown_tool(request.name, []), True))
-        elif not self._launch_or_ask(call):
-            self._send_to_background(call, prompts.AWAITING_APPROVAL)
-        elif call.spec.is_long_running:
-            self._send_to_background(call)
         return call
 
     def order(self, order: facts.CallOrdered) -> Call:
         call = self._announce_new(order.call_id, order.name, order.arguments)
         call.ordered_by = order.by
-        self._launch_or_ask(call)
         return call
 
-    def start_step(self, step: facts.StepRequested) -> None:
+    def order_undo(self, change: Change, call_id: str) -> Call:
+        assert change.way_back is not None
+        name, arguments = change.way_back.tool, change.way_back.arguments
+        call = self._announce(call_id, name, arguments, None, undoes=change)
+        call.ordered_by = "user"
+        return call
+
+    def take_step(self, step: facts.StepRequested) -> Call | None:
         job = self.running.get(step.parent_id)
-        if job is None or job.cancelling:
+        if job is None or job.cancelling or not job.launched:
             self._outbox.send(StepEnded(step.call_id, "cancelled", stock_replies.JOB_ENDED))
-        else:
-            call = self._announce(step.call_id, step.name, step.arguments, job.job_id, job.id)
-            self._launch_or_ask(call, step.may_have_run, step.was_waiting)
+            return None
+        call = self._announce(step.call_id, step.name, step.arguments, job.job_id, job.id)
+        call.exchange = job.exchange
+        return call
+
+    def ask(self, call: Call, verdict: Verdict) -> None:
+        """Have the call wait for the user's yes."""
+        tool, arguments = (UNDO_TOOL, {}) if call.undoes else (call.spec, call.arguments)
+        call.verdict, call.question = verdict, questions.spoken(verdict, tool, arguments)
+        self._update(call, "waiting", questions.shown(verdict, tool, arguments), reason="approval")
+        if not call.answered:
+            self._send_to_background(call, prompts.AWAITING_APPROVAL)
+
+    def launch(self, call: Call) -> None:
+        call.launched = True
+        undoes = call.undoes.call_id if call.undoes else None
+        self._outbox.send(
+            StartCall(call.id, call.spec.name, call.arguments, call.job_id, call.parent_id, undoes)
+        )
+        if call.spec.is_long_running and not call.answered:
+            self._send_to_background(call)
 
     def adopt(self, job: facts.JobAdopted) -> None:
         if job.read_outside:
-            self.note_outside_text()
+            self.outside_text.came()
         call = self._announce(job.call_id, job.name, job.arguments, job.job_id)
         call.from_earlier_run = True
-        self._launch(call)
+        self.launch(call)
 
     def recover(self, old: facts.ResultRecovered) -> Call | None:
         # Nobody knows now what a job, or a tool that has since gone, brought in.
         if old.job_id or old.name not in self.tools:
-            self.note_outside_text()
-        self._announce(old.call_id, old.name, old.arguments, old.job_id).from_earlier_run = True
+            self.outside_text.came()
+        call = self._announce(old.call_id, old.name, old.arguments, old.job_id)
+        call.from_earlier_run = call.launched = True
         return self.end(CallEnded(old.call_id, old.status, old.message))
 
     def approve(self, call: Call) -> None:
         self._update(call, "running", "")
-        self._launch(call)
+        if call.verdict is Verdict.OUTSIDE_TEXT and call.is_change:
+            marks = self.outside_text.mark(call.spec, call.arguments, call.exchange)
+            self._outbox.send(KeepMarks(tuple(marks)))
 
     def progress(self, fact: facts.CallProgressed) -> Call | None:
         if call := self.running.get(fact.call_id):
-            if call.spec.reads_outside:
-                self.note_outside_text(call.spec.server)
+            self.outside_text.read(call.spec, fact.message)
             call.progress = call.progress if fact.progress is None else fact.progress
             self._update(call, "running", fact.message, progress=fact.progress)
         return call
@@ -199,13 +263,13 @@ class Calls:
         call = self.running.pop(fact.call_id, None)
         if call is None:
             return None
-        name, instruction = call.spec.name, call.spec.result_instruction
-        if call.spec.reads_outside and call.waiting != "approval":
-            self.note_outside_text(call.spec.server)
-        self._update(call, fact.status, fact.message)
-        spoken = stock_replies.outcome(
-            name, fact, known=name in self.tools, is_prompt=not call.answered
-        )
+        (name, arguments), instruction = call.as_requested, call.spec.result_instruction
+        if call.launched:
+            self.outside_text.read(call.spec, fact.message)
+            self.evidence.read(fact.message)
+        undoable = call.is_change and fact.status == "done" and fact.way_back is not None
+        self._update(call, fact.status, fact.message, undoable=undoable)
+        spoken = self._in_words(call, fact, unanswered)
         call.result = Result(
             call.id,
             name,
@@ -220,10 +284,8 @@ class Calls:
             self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value, unanswered))
         elif not call.answered:
             self._outbox.remember(CallAnswer(call.id, name, text, status=fact.status))
-        elif not call.has_nothing_to_tell:
-            self._outbox.remember(
-                LateResult(call.id, name, text, as_json(call.arguments), fact.status)
-            )
+        elif call.ordered_by == "model" or not call.has_nothing_to_tell:
+            self._outbox.remember(LateResult(call.id, name, text, as_json(arguments), fact.status))
         self.ended[call.id] = call
         if len(self.ended) > REPLAYABLE_CALLS:
             del self.ended[next(iter(self.ended))]
@@ -234,11 +296,17 @@ class Calls:
             if self._outbox.now >= call.started_at + older_than:
                 self._send_to_background(call)
 
-    def _spec(self, name: str) -> ToolSpec:
-        return self.tools.get(name) or ToolSpec(name, "", {})
+    def _in_words(self, call: Call, end: CallEnded, unanswered: bool) -> str:
+        declined = end.message == prompts.NOT_APPROVED and not unanswered
+        if declined and call.verdict in (Verdict.GUESS, Verdict.FOR_GOOD):
+            return stock_replies.NOT_STARTED
+        if call.undoes and end.status == "done" and not end.message:
+            return stock_replies.UNDONE
+        name, is_prompt = call.spec.name, not call.answered or call.undoes is not None
+        return stock_replies.outcome(name, end, known=name in self.tools, is_prompt=is_prompt)
 
     def _announce_new(self, call_id: str, name: str, arguments: dict[str, Any]) -> Call:
-        job_id = self._outbox.new_id("job") if self._spec(name).is_job else None
+        job_id = self._outbox.new_id("job") if self.spec(name).is_job else None
         return self._announce(call_id, name, arguments, job_id)
 
     def _announce(
@@ -248,44 +316,30 @@ class Calls:
         arguments: dict[str, Any],
         job_id: str | None,
         parent_id: str | None = None,
+        *,
+        undoes: Change | None = None,
     ) -> Call:
-        call = Call(call_id, self._spec(name), arguments, self._outbox.now, job_id, parent_id)
+        call = Call(call_id, self.spec(name), arguments, self._outbox.now, job_id, parent_id)
+        call.undoes = undoes
         self.running[call_id] = call
         self._outbox.publish(
             ToolCallStarted(
-                call_id=call_id, name=name, arguments=arguments, job_id=job_id, parent_id=parent_id
+                call_id=call_id,
+                name=name,
+                arguments=arguments,
+                job_id=job_id,
+                parent_id=parent_id,
+                undoes=undoes.call_id if undoes else None,
             )
         )
         return call
 
-    def _launch_or_ask(
-        self, call: Call, may_have_run: bool = False, was_waiting: bool = False
-    ) -> bool:
-        """True if it is running."""
-        if may_have_run and not call.spec.idempotent:
-            why = stock_replies.MAY_HAVE_RUN
-        elif call.spec.sends_out and self._may_be_steered(call.spec):
-            why = stock_replies.AFTER_OUTSIDE_TEXT
-        elif call.spec.confirm or (was_waiting and call.spec.sends_out):
-            why = stock_replies.NEEDS_APPROVAL
-        else:
-            self._launch(call)
-            return True
-        self._update(call, "waiting", why, reason="approval")
-        return False
-
-    def _may_be_steered(self, spec: ToolSpec) -> bool:
-        return any(server is None or server != spec.server for server in self._outside_text_from)
-
-    def _launch(self, call: Call) -> None:
-        self._outbox.send(
-            StartCall(call.id, call.spec.name, call.arguments, call.job_id, call.parent_id)
-        )
-
     def _send_to_background(self, call: Call, text: str = prompts.IN_BACKGROUND) -> None:
         call.answered = True
         status: AnswerStatus = "waiting" if call.waiting else "running"
-        self._outbox.remember(CallAnswer(call.id, call.spec.name, text, final=False, status=status))
+        self._outbox.remember(
+            CallAnswer(call.id, call.as_requested[0], text, final=False, status=status)
+        )
 
     def _record(self, request: ToolRequested) -> tuple[dict[str, Any], str | None]:
         arguments, fault = read_arguments(request.arguments)
@@ -300,6 +354,7 @@ class Calls:
         *,
         progress: float | None = None,
         reason: Wait | None = None,
+        undoable: bool = False,
     ) -> None:
         call.waiting = reason
         call.latest_update = ToolCallUpdated(
@@ -309,6 +364,7 @@ class Calls:
             message=message,
             progress=progress,
             reason=reason,
+            undoable=undoable,
         )
         self._outbox.publish(call.latest_update)
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from meanwhile.core.controls import JobAction
 from meanwhile.core.model_history import Entry
+from meanwhile.core.tool_spec import Change
 
 # For the engine
 
@@ -100,6 +101,8 @@ class StartCall:
     job_id: str | None = None
     """The job that this call is, or that it is a step of."""
     parent_id: str | None = None
+    undoes: str | None = None
+    """The change that it takes back. The stored one must be forgotten before the tool starts."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,32 @@ class CancelCall:
 
     call_id: str
 
+
+# For later runs
+
+
+@dataclass(frozen=True)
+class KeepChange:
+    """Store a change, in the place of what was stored for its call."""
+
+    change: Change
+
+
+@dataclass(frozen=True)
+class ForgetChange:
+    """This call changed nothing after all."""
+
+    call_id: str
+
+
+@dataclass(frozen=True)
+class KeepMarks:
+    """Store the marks of outside text that a tool is about to store."""
+
+    marks: tuple[str, ...]
+
+
+Keeping = KeepChange | ForgetChange | KeepMarks
 
 # For jobs
 
@@ -140,6 +169,7 @@ Command = (
     | CloseGate
     | StartCall
     | CancelCall
+    | Keeping
     | StepEnded
     | SteerJob
 )

@@ -10,11 +10,13 @@ The state is kept in small machines, which write to one `Outbox`:
 
     Floor      whether the user is speaking, or their transcript is awaited
     Calls      each tool call, and the one answer that the model gets to it
+    Undo       the changes so far, and the ways back that are running
     Approvals  the question about a call that needs a yes
     Agenda     what waits to be said
     Replies    the one piece of speech that is under way, and how much of it was heard
 
-`Turns` applies the user's words to them, and `CallFlow` the news of calls.
+`Turns` applies the user's words to them, and `CallFlow` the news of calls. Whether a call runs,
+needs a yes or is dropped is the table in policy.py.
 
 Each fact is handled in two steps. `_take` records it, and never starts speech. `_advance` then
 looks at the whole state: it ends speech that has gone stale and, if the floor is free, starts the
@@ -35,6 +37,7 @@ from meanwhile.core.conductor.outbox import Outbox, Output
 from meanwhile.core.conductor.replies import Ending
 from meanwhile.core.conductor.speech import Speech
 from meanwhile.core.conductor.turns import Turns
+from meanwhile.core.conductor.wording import Wording
 from meanwhile.core.events import Problem, ProblemSolved, State, StateChanged
 
 MERGE_WINDOW = 0.3
@@ -105,6 +108,8 @@ class Conductor:
                     self._take_about_speech(fact, speech)
             case _ if isinstance(fact, facts.JobFact):
                 self._flow.take_from_job(fact)
+            case _ if isinstance(fact, facts.SessionFact):
+                self._take_from_session(fact)
             case facts.Transcribed(turn, text):
                 self._floor.transcribed(turn)
                 over_speech = self._floor.spoke_over
@@ -113,17 +118,25 @@ class Conductor:
                 )
             case facts.ToolRequested():
                 self._flow.request_call(fact, floor_is_free=self._floor.is_free)
-            case facts.CallOrdered():
-                self._flow.order_call(fact)
             case facts.CallProgressed():
                 self._flow.progress(fact)
             case facts.CallEnded():
                 self._flow.end_call(fact)
             case facts.ToolsChanged(tools):
                 self._calls.tools = {tool.name: tool for tool in tools}
+                self._turns.has_tools = True
             case facts.LinkChanged(link):
                 self._link = link
-            case facts.EngineChanged(truncates):
+
+    def _take_from_session(self, fact: facts.SessionFact) -> None:
+        match fact:
+            case facts.CallOrdered():
+                self._flow.order_call(fact)
+            case facts.PastRecalled(changes, marks):
+                self._flow.undo.recall(changes)
+                self._calls.outside_text.marks.update(marks)
+            case facts.EngineChanged(truncates, instructions):
+                self._calls.evidence.instructions = Wording(instructions)
                 self._flow.end_speech(Ending.LINK_DROPPED)
                 self._link, self._replies.engine_truncates = "starting", truncates
                 self._floor = Floor()
@@ -150,6 +163,8 @@ class Conductor:
                 self._flow.steer(call_id, action)
             case facts.ReplayPressed(call_id):
                 self._flow.replay(call_id)
+            case facts.UndoPressed(call_id):
+                self._flow.undo.take_back(call_id)
             case facts.QuietChanged(quiet):
                 self._quiet = quiet
             case facts.RemarkWanted(text):

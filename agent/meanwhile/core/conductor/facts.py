@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from meanwhile.core.controls import JobAction
-from meanwhile.core.tool_spec import ToolSpec, WayBack
+from meanwhile.core.tool_spec import Change, ToolSpec, WayBack
 
 Certainty = Literal["exact", "sure", "unsure", "doubtful"]
 
@@ -49,6 +49,13 @@ class CancelPressed:
 @dataclass(frozen=True)
 class ReplayPressed:
     """The user wants to hear this call's result again."""
+
+    call_id: str
+
+
+@dataclass(frozen=True)
+class UndoPressed:
+    """The user wants this call taken back."""
 
     call_id: str
 
@@ -265,6 +272,15 @@ class EngineChanged:
     """An engine takes over, and is starting. `truncates` is its `Engine.truncates`."""
 
     truncates: bool
+    instructions: str = ""
+
+
+@dataclass(frozen=True)
+class PastRecalled:
+    """What earlier runs kept: their changes, oldest first, and the marks of outside text."""
+
+    changes: tuple[Change, ...]
+    marks: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -294,6 +310,7 @@ UserFact = (
     | StopPressed
     | CancelPressed
     | ReplayPressed
+    | UndoPressed
     | ApprovalPressed
     | SteerPressed
     | QuietChanged
@@ -303,6 +320,7 @@ UserFact = (
 SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
 RunnerFact = ToolsChanged | CallProgressed | CallEnded
 JobFact = StepRequested | OutsideTextCame | CallWaiting | JobAdopted | ResultRecovered
+SessionFact = EngineChanged | PastRecalled | CallOrdered | TimePassed | ShuttingDown
 Fact = (
     UserFact
     | SpeechFact
@@ -311,8 +329,5 @@ Fact = (
     | LinkChanged
     | Transcribed
     | ToolRequested
-    | EngineChanged
-    | CallOrdered
-    | TimePassed
-    | ShuttingDown
+    | SessionFact
 )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.calls import Call
+from meanwhile.core.conductor.wording import label
 from meanwhile.spoken.words import ASSISTANT_NAMES, POLITE_CLOSINGS, POLITE_OPENINGS, stem
 
 Intent = Literal[
@@ -23,14 +23,21 @@ Intent = Literal[
     "pause",
     "step",
     "resume",
+    "undo",
+    "revert",
 ]
+LONGEST_ORDER = 200
 
-_POLITE_START = rf"(?:(?:{POLITE_OPENINGS}|no|wait|sorry) )*"
+_POLITE_START = rf"(?:(?:{POLITE_OPENINGS}|no|wait|sorry|w?h?oops|(?:hang|hold) on) )*"
 _WAKE_WORD = rf"^(?:(?:hey|ok|okay) )?(?:{ASSISTANT_NAMES}) | (?:{ASSISTANT_NAMES})$"
 _MURMUR = r"m+(?: ?hm*)?|hm+|uh h?uh|u+h+|u+m+|er+m?|a+h+|oh|ahem"
 _NOD = rf"{_MURMUR}|ok|okay|(?:all ?)?right|yeah|yep|yes|sure|i see|wow|nice|cool|interesting"
 _POLITE_END = rf"(?: (?:{POLITE_CLOSINGS}|then))*"
 _CANCEL = r"(?:cancel(?:led|ed)?|abort)"
+_LAST = (
+    r"(?:it|that|this)(?: one| change)?|what (?:you|i) (?:just )?did"
+    r"|(?:the|that|my|your) (?:last|previous) (?:one|thing|change|action|step)(?: you did)?"
+)
 _JOB = r"(?: it| that| this| (?P<target>.+?))?"
 _PATTERNS: dict[Intent, str] = {
     "no": r"no|nope|(?:dont|do not)(?: do (?:it|that))?|deny|refuse",
@@ -49,6 +56,11 @@ _PATTERNS: dict[Intent, str] = {
     r"|(?:tell|show) me what you can do|help",
     "cancel_all": rf"(?:{_CANCEL}|stop) (?:everything|all|it all|them all|all of them|both)",
     "cancel": rf"{_CANCEL}(?: it| that| this)?(?: one)?|(?:{_CANCEL}|stop) (?P<target>.+?)",
+    "undo": rf"(?:i (?:want|need|would like) (?:you )?to |id like to |lets )?"
+    rf"(?:undo(?: (?:{_LAST}))?|take (?:it|that) back)(?: again| too| as well)?",
+    # These may be about something else, such as a commit, unless a change was just made.
+    "revert": rf"(?:revert|reverse|scratch|roll back|take back) (?:{_LAST})"
+    r"|(?:put|change|switch|set|roll) (?:it|that) back",
     "pause": rf"pause{_JOB}",
     "step": rf"step{_JOB}|(?:(?:take|do|run) )?(?:one|a|the next|next|another|one more) step",
     "resume": rf"(?:resume|unpause|continue|carry on|go on)(?: with)?{_JOB}",
@@ -59,6 +71,22 @@ _YES = r"yes|yeah|yep|sure|of course|go ahead|do it|i approve|approved?|confirm(
 _CLEAR_YES = (
     rf"(?:ok |okay )?(?:{_YES})"
     rf"(?: (?:{_YES}|please|thanks|thank you|i do|(?:i )?(?:allow|run|send) (?:it|that)))*"
+)
+_ASSENT = (
+    rf"(?:{_YES}|ok|okay|(?:all ?|thats )?right|(?:thats )?correct|exactly|please|ja|oui|si|sim)"
+)
+_REPAIR = re.compile(
+    rf"(?:(?:{POLITE_OPENINGS}|wait|sorry|no|nope|w?h?oops) )*"
+    r"(?:i (?:said|meant?|asked for)|(?:make|change) (?:that|it)|not|correction|scratch that"
+    r"|(?:that|it) should (?:be|have been)|thats (?:wrong|not))\b"
+)
+_NO = re.compile(
+    r"(?:(?:oh|um|uh|wait|sorry|actually|w?h?oops) )*(?:no|nope|nein|non) "
+    r"(?!problem|worries|thank|rush|need|more)"
+)
+_SLIP = re.compile(r"(?:(?:oh|um|uh) )?(?:sorry|w?h?oops) (\w+(?: \w+){0,2})")
+_ADDS = re.compile(
+    r"\b(?:also|as well|another|in addition|more|a second \w+|both)\b|\btoo(?: please)?$"
 )
 _SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "job", "task", "tool"}
 
@@ -75,12 +103,14 @@ class Order:
 def is_always_an_order(text: str) -> bool:
     """Whether code takes these words for itself even when nothing is under way."""
     order = recognise(text)
-    orders = ("filler", "stop", "status", "repeat", "abilities", "cancel", "cancel_all")
+    orders = ("filler", "stop", "status", "repeat", "abilities", "cancel", "cancel_all", "undo")
     return order is not None and order.intent in orders and not order.target
 
 
 def recognise(text: str) -> Order | None:
     """The order that the whole of `text` is, if any."""
+    if len(text) > LONGEST_ORDER:
+        return None
     words = re.sub(_WAKE_WORD, "", " ".join(_words(text)))
     if re.fullmatch(_CLEAR_YES, words) and "?" not in text:
         return Order("yes")
@@ -95,9 +125,41 @@ def is_nod(text: str) -> bool:
     return bool(re.fullmatch(rf"(?:{_NOD})(?: (?:{_NOD})){{0,3}}", " ".join(_words(text))))
 
 
+def agrees(text: str, question: str) -> bool:
+    """Whether `text` is a yes that adds nothing to the question: "Okay", "Yes, close it"."""
+    found = re.match(rf"{_ASSENT}\b(?: {_ASSENT}\b)*", words := " ".join(_words(text)))
+    if found is None or "?" in text:
+        return False
+    harmless = {*_words(question.partition("?")[0]), "it", "that", "one", "do", "thanks"}
+    return harmless.issuperset(words[found.end() :].split())
+
+
+def opens_with_no(text: str) -> bool:
+    return bool(_NO.match(" ".join(_words(text[:LONGEST_ORDER]))))
+
+
+def is_repair(text: str, tool: str, *, after_question: bool) -> bool:
+    """Whether it opens as a correction does. After a question, a bare "no" is its answer."""
+    words = " ".join(_words(text[:LONGEST_ORDER]))
+    if slip := _SLIP.fullmatch(words):  # "Sorry, seventeen", but not "Sorry, add eggs"
+        return not set(slip[1].split()) & set(_words(label(tool)))
+    objects = opens_with_no(text) and not after_question
+    return objects or bool(_REPAIR.match(words)) or words.endswith(" instead")
+
+
+def adds(text: str) -> bool:
+    """Whether it asks for something beside what is there: "No, eggs as well"."""
+    return bool(_ADDS.search(" ".join(_words(text))))
+
+
+def asks_again(text: str, earlier: str) -> bool:
+    words = " ".join(_words(text))
+    return same_words(text, earlier) or bool(re.search(r"\b(?:again|another|more)\b", words))
+
+
 def names(target: str, call: Call) -> bool:
     """Whether each word of `target` is in the call's name, description or arguments."""
-    about = f"{stock_replies.label(call.spec.name)} {call.spec.description} {call.arguments}"
+    about = f"{label(call.spec.name)} {call.spec.description} {call.arguments}"
     words = _words(about) + (["script"] if call.job_id else [])
     # "backup" names back_up, and "back up" names backup.
     known = {stem(word) for word in words + _joined_pairs(words)}
@@ -105,8 +167,8 @@ def names(target: str, call: Call) -> bool:
     return all(stem(word) in known for word in wanted) or stem("".join(wanted)) in known
 
 
-def same_words(first: str, second: str) -> bool:
-    return bool(first) and _words(first) == _words(second)
+def same_words(first: str | None, second: str | None) -> bool:
+    return bool(first and second and _words(first) == _words(second))
 
 
 def _words(text: str) -> list[str]:

@@ -43,6 +43,7 @@ class Ending(StrEnum):
     NO_SPEAKER = "no speaker"
     QUIET = "quiet mode"
     NOTHING_TO_TELL = "nothing to tell"
+    UNDONE = "it was undone"
     SHUTDOWN = "shutting down"
 
 
@@ -54,11 +55,13 @@ class Replies:
         self.engine_truncates = True
         self.last_text = ""
         """All of the latest speech that the user heard any of."""
+        self.last_reply = ""
+        """What they heard of the latest answer or result, since they last asked for something."""
         self._outbox = outbox
         self._agenda = agenda
 
     def begin_answer(self) -> None:
-        self._begin(Answer(self._outbox.new_id("speech")))
+        self._begin(Answer(self._outbox.new_id("speech"), self._agenda.answer_may_call))
 
     def begin_remark(self, text: str) -> None:
         self._begin(Say(self._outbox.new_id("speech"), text))
@@ -105,6 +108,10 @@ class Replies:
             self._close_reply(speech, why)
         elif why is Ending.EMPTY and speech.repeated_call:
             self._agenda.remarks.append(stock_replies.STILL_RUNNING)
+        elif why is Ending.EMPTY and speech.dropped_call:
+            self._agenda.answer_due, self._agenda.answer_may_call = True, False
+        elif why is Ending.EMPTY and speech.asked_for_calls and not speech.allows_calls:
+            self._agenda.remarks.append(stock_replies.NOT_UNDERSTOOD)
         elif why is Ending.LINK_DROPPED and not speech.made_calls:
             if isinstance(speech.request, Say):
                 self._agenda.remarks.append(speech.request.text)
@@ -133,6 +140,8 @@ class Replies:
         outbox.send(EndSpeech(speech.id, text, speech.played, complete))
         if text:
             outbox.remember(AssistantWords(speech.id, speech.kind, text))
+            if speech.kind in ("answer", "result"):
+                self.last_reply = text
         if not complete and not self.engine_truncates:
             outbox.remember(Note(prompts.heard_only(text)))
         if text or speech.started:
@@ -215,4 +224,5 @@ def _next_result_offer(item: Item, speech: Speech, why: Ending) -> Item | None:
     tries = item.tries + was_a_try
     if tries >= MAX_TRIES:
         return None
-    return replace(item, tries=tries, verbatim=item.verbatim or model_failed)
+    chain = speech.next_chain if speech.made_calls else item.chain
+    return replace(item, chain=chain, tries=tries, verbatim=item.verbatim or model_failed)

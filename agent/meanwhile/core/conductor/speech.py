@@ -28,6 +28,8 @@ class Speech:
     """The calls that it started."""
     made_calls: bool = False
     repeated_call: bool = False
+    dropped_call: bool = False
+    requests: int = 0
 
     @property
     def id(self) -> str:
@@ -55,7 +57,7 @@ class Speech:
     @property
     def allows_calls(self) -> bool:
         request = self.request
-        return isinstance(request, Answer) or (isinstance(request, Report) and request.allow_calls)
+        return isinstance(request, Answer | Report) and request.allow_calls
 
     @property
     def next_chain(self) -> Chain:

@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.facts import CallEnded
+from meanwhile.core.conductor.wording import label
 from meanwhile.core.tool_spec import ToolSpec
 
 HOLDING = "One moment, I'm working on it."
 NOTHING_RUNNING = "Nothing is running."
 NOTHING_SAID = "I have not said anything yet."
-TOO_LATE = "That is already done. To undo it, say what to cancel or remove."
+TOO_LATE = "That is already done."
+TOO_LATE_BUT_UNDOABLE = "That is already done. You can ask me to undo it."
+NOT_UNDERSTOOD = "Sorry, I didn't catch that."
 NOT_STARTED = "Okay, I won't."
 COULD_NOT_ANSWER = "Sorry, something went wrong, and I could not answer."
 NO_REPLY = "Sorry, I have no answer to that. Please ask again."
@@ -19,6 +22,14 @@ STILL_RUNNING = "That is still running. I'll tell you when it's done."
 STEERED = {"pause": "Pausing.", "step": "One step.", "resume": "Carrying on."}
 JOB_ENDED = "Not run: its job had ended."
 
+UNDONE = "Undone."
+NOTHING_TO_UNDO = "There is nothing to undo."
+CANNOT_UNDO = "Sorry, I can't undo that."
+ALREADY_UNDONE = "That can no longer be undone."
+EARLIER_STANDS = "I can't take back the earlier one."
+
+FOR_GOOD = "That can't be undone."
+NOT_BY_VOICE = "That was not asked for by voice, so type your answer or click. Do you allow that?"
 NEEDS_APPROVAL = "This needs your approval."
 AFTER_OUTSIDE_TEXT = "This needs your approval, because I have read text from outside."
 MAY_HAVE_RUN = "This step was cut off, and may already have run."
@@ -30,11 +41,6 @@ MOST_TOPICS = 16
 LONGEST = 400
 """Characters of a result that are read aloud: about 25 seconds."""
 _PLAIN_SENTENCE = re.compile(r"[A-Z][\w']* .*[.?!]")
-
-
-def label(name: str) -> str:
-    """A tool's name as words."""
-    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
 
 
 def describe(name: str, arguments: Mapping[str, object]) -> str:
@@ -75,11 +81,12 @@ def from_earlier(name: str, spoken: str) -> str:
     return f"From earlier, {label(name)}: {spoken}"
 
 
-def approval(why: str, name: str, arguments: Mapping[str, object]) -> str:
-    """The approval question. Its last words are fixed, so that its echo cannot pass for a yes."""
-    details = f", with {_flattened(dict(arguments))}" if arguments else ""
-    request = _shortened(f"I am about to run {label(name)}{details}", limit=240)
-    return f"{why} {request} Do you allow that?"
+def too_long(length: int, limit: int) -> str:
+    return f"That text has {length:,} characters, and I take up to {limit:,}. Send a shorter one."
+
+
+def too_many_calls(limit: int) -> str:
+    return f"That was more than {limit} actions at once, so I left out the rest."
 
 
 def progress(name: str, message: str, share: float | None) -> str:

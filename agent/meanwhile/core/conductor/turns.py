@@ -5,12 +5,16 @@ from meanwhile.core.conductor import orders, stock_replies
 from meanwhile.core.conductor.call_flow import CallFlow
 from meanwhile.core.conductor.calls import Call
 from meanwhile.core.conductor.commands import Answer
+from meanwhile.core.conductor.policy import Verdict
 from meanwhile.core.conductor.replies import Ending
 from meanwhile.core.controls import JobAction
-from meanwhile.core.events import UserSaid
+from meanwhile.core.events import Problem, ProblemSolved, UserSaid
 from meanwhile.core.model_history import UserWords
 
 Source = Literal["voice", "voice over speech", "keyboard", "remote"]
+
+MAX_TYPED = 50_000
+"""Characters."""
 
 
 class Turns:
@@ -19,6 +23,8 @@ class Turns:
     def __init__(self, flow: CallFlow) -> None:
         self.typed_ahead: deque[str] = deque()
         """Typed while an earlier request had no answer yet. Each gets its own, in order."""
+        self.has_tools = False
+        self._refused_text = False
         self._flow = flow
         self._agenda = flow.agenda
         self._outbox = flow.outbox
@@ -27,6 +33,8 @@ class Turns:
         """`text` is None for spoken words that have no transcript."""
         self._agenda.someone_spoke(self._outbox.now)
         typed = source in ("keyboard", "remote")
+        if typed and self._refuses(text or ""):
+            return
         order = orders.recognise(text or "")
         intent = order.intent if order else None
         if text == "" or (intent == "filler" and not typed):
@@ -35,16 +43,20 @@ class Turns:
             return
         if text is None and self._ask_question_again():
             return
-        handled = not self._leaves_question_open(order) and self._answer_question(intent, source)
+        is_open = self._leaves_question_open(order)
+        handled = not is_open and self._answer_question(intent, source, text or "")
         if text is None:
-            self._ask_model("")
+            self._flow.begin_exchange(None, by_voice=True)
             return
-        handled = handled or (order is not None and self._obey(order))
-        if typed and not handled and (self._request_is_unanswered or self.typed_ahead):
+        is_early = typed and bool(self._request_is_unanswered or self.typed_ahead)
+        # A typed "undo that" is about the line before it, and needs the tools to be loaded.
+        waits = typed and intent in ("undo", "revert") and (is_early or not self.has_tools)
+        handled = handled or (order is not None and not waits and self._obey(order))
+        if not handled and (is_early or waits):
             self.typed_ahead.append(text)
         else:
             if not handled:
-                self._ask_model(text)
+                self._flow.begin_exchange(text, by_voice=not typed)
             self._outbox.remember(UserWords(text, typed, handled))
         self._outbox.send(UserSaid(text=text, at=self._outbox.now))
 
@@ -52,8 +64,11 @@ class Turns:
         """Called when nothing is being said."""
         if self.typed_ahead and not self._agenda.answer_due:
             text = self.typed_ahead.popleft()
-            self._ask_model(text)
-            self._outbox.remember(UserWords(text, typed=True))
+            order = orders.recognise(text)
+            handled = order is not None and order.intent in ("undo", "revert") and self._obey(order)
+            if not handled:
+                self._flow.begin_exchange(text, by_voice=False)
+            self._outbox.remember(UserWords(text, typed=True, handled=handled))
 
     def press_stop(self) -> None:
         """The model must not take a request that was stopped for the start of the next one."""
@@ -85,9 +100,24 @@ class Turns:
     @property
     def _request_is_done(self) -> bool:
         last = next(reversed(self._flow.calls.ended.values()), None)
-        if last is None or last.result is None or not last.asked_with:
+        if last is None or last.result is None or not last.exchange.number:
             return False
-        return last.result.status == "done" and last.asked_with == self._flow.request
+        return last.result.status == "done" and last.exchange == self._flow.exchange
+
+    @property
+    def _has_just_changed(self) -> bool:
+        call = self._flow.undo.call_of(self._flow.undo.last)
+        return call is not None and call.exchange == self._flow.exchange
+
+    def _refuses(self, text: str) -> bool:
+        now, was_refused = self._outbox.now, self._refused_text
+        self._refused_text = len(text) > MAX_TYPED
+        if self._refused_text:
+            message = stock_replies.too_long(len(text), MAX_TYPED)
+            self._outbox.send(Problem(source="typed text", message=message, at=now))
+        elif was_refused:
+            self._outbox.send(ProblemSolved(source="typed text", at=now))
+        return self._refused_text
 
     def _leaves_question_open(self, order: orders.Order | None) -> bool:
         """Asking to hear it again, or an order about other calls, answers no approval."""
@@ -115,32 +145,36 @@ class Turns:
         self._flow.approvals.ask(stock_replies.NOT_MADE_OUT if was_heard_whole else "")
         return True
 
-    def _answer_question(self, intent: orders.Intent | None, source: Source) -> bool:
+    def _answer_question(
+        self, intent: orders.Intent | None, source: Source, text: str = ""
+    ) -> bool:
         """Take the words as the answer to a request for approval. True if that is all."""
         approvals, speech = self._flow.approvals, self._flow.replies.current
-        if approvals.call is None or not self._question_is_put:
+        if (call := approvals.call) is None or not self._question_is_put:
             return False
-        if intent != "yes":
-            is_no = intent in ("no", "cancel")
-            self._flow.settle_approval(approvals.call.id, approved=False, unanswered=not is_no)
+        is_plain = call.verdict in (Verdict.GUESS, Verdict.FOR_GOOD)
+        if intent != "yes" and not (is_plain and orders.agrees(text, call.question)):
+            is_no = intent in ("no", "cancel", "undo", "revert")
+            call.is_quiet = not is_no and orders.opens_with_no(text)  # "No, ticket thirteen"
+            self._flow.settle_approval(call.id, approved=False, unanswered=not is_no)
             return is_no
-        if source == "remote":
+        # Another program may confirm a guess, as it could have asked for that call outright.
+        typed = source == "keyboard" or (source == "remote" and call.verdict is Verdict.GUESS)
+        if source == "remote" and not typed:
             self._agenda.remarks.append(stock_replies.APPROVE_HERE)
+        elif source == "voice" and not call.exchange.by_voice:
+            self._cut_in()
+            approvals.ask(stock_replies.NOT_BY_VOICE)
         elif approvals.phase == "lapsed":
             self._cut_in()
             approvals.ask()
-        elif source == "keyboard" or (source == "voice" and approvals.phase == "asked"):
-            self._flow.settle_approval(approvals.call.id, approved=True)
+        elif typed or (source == "voice" and approvals.phase == "asked"):
+            self._flow.settle_approval(call.id, approved=True)
         elif speech and speech.was_heard:
             self._cut_in()
             approvals.ask(stock_replies.STILL_TALKING)
         # Otherwise it may be the assistant's own echo, and the question goes on.
         return True
-
-    def _ask_model(self, text: str) -> None:
-        self._flow.request = text
-        self._flow.end_speech(Ending.USER_SPOKE)
-        self._agenda.answer_due = True
 
     def _obey(self, order: orders.Order) -> bool:
         """False if the phrase means nothing just now, and is the model's to answer."""
@@ -163,11 +197,25 @@ class Turns:
                 self._cancel_one_of(named)
             case "cancel" | "cancel_all":
                 self._cancel_latest(running, everything=order.intent == "cancel_all")
+            case "undo" | "revert" if order.intent == "undo" or self._has_just_changed:
+                self._undo()
             case "pause" | "step" | "resume" as action:
                 return self._steer(running, action, order.target)
             case _:
                 return False
         return True
+
+    def _undo(self) -> None:
+        """A request that has not run yet is what the user takes back, and nothing older."""
+        waiting = self._flow.approvals.call
+        if self._request_is_unanswered:
+            self._cut_in(stock_replies.NOT_STARTED)
+            self._agenda.answer_due = False
+        elif waiting and waiting.exchange == self._flow.exchange:
+            self._flow.settle_approval(waiting.id, approved=False)
+        else:
+            self._cut_in()
+            self._flow.undo.take_back_last()
 
     def _repeat(self) -> None:
         """Say the last speech again, unless an approval or a cut-off result is due again anyway."""
@@ -215,7 +263,11 @@ class Turns:
         for call in doomed:
             self._flow.cancel(call.id)
         if not (doomed or unanswered or everything) and self._request_is_done:
-            self._agenda.remarks.append(stock_replies.TOO_LATE)
+            last = self._flow.undo.last if self._has_just_changed else None
+            can_undo = last is not None and last.way_back is not None
+            self._agenda.remarks.append(
+                stock_replies.TOO_LATE_BUT_UNDOABLE if can_undo else stock_replies.TOO_LATE
+            )
         elif not doomed and not was_speaking:
             self._agenda.remarks.append(
                 stock_replies.NOT_STARTED if unanswered else stock_replies.NOTHING_RUNNING

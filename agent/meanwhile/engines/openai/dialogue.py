@@ -123,6 +123,8 @@ class OpenAIDialogue(Dialogue):
                 "instructions": f"{self._instructions}\n{report_request(request, labels)}",
                 "tool_choice": "auto" if request.allow_calls else "none",
             }
+        elif not request.allow_calls:
+            options = {"tool_choice": "none"}
         self._own_speech.add(request.speech_id)
         self._responses.request(request.speech_id, options, is_report=isinstance(request, Report))
 

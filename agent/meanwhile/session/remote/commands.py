@@ -10,7 +10,8 @@ from meanwhile.system.errors import MeanwhileError
 MAX_COMMAND_CHARACTERS = 65_536
 
 _USAGE = (
-    'Send {"type": "say", "text": "..."}, {"type": "cancel", "call_id": "..."} or {"type": "stop"}.'
+    'Send {"type": "say", "text": "..."}, {"type": "cancel", "call_id": "..."}, '
+    '{"type": "undo", "call_id": "..."} or {"type": "stop"}.'
 )
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -25,11 +26,16 @@ class _Cancel(BaseModel):
     call_id: _Words
 
 
+class _Undo(BaseModel):
+    type: Literal["undo"]
+    call_id: _Words
+
+
 class _Stop(BaseModel):
     type: Literal["stop"]
 
 
-_Command = _Say | _Cancel | _Stop
+_Command = _Say | _Cancel | _Undo | _Stop
 _COMMANDS: TypeAdapter[_Command] = TypeAdapter(Annotated[_Command, Field(discriminator="type")])
 
 
@@ -41,6 +47,8 @@ def obey(message: str | bytes, controls: Controls) -> None:
             controls.say(text, remote=True)
         case _Cancel(call_id=call_id):
             controls.cancel(call_id)
+        case _Undo(call_id=call_id):
+            controls.undo(call_id)
         case _Stop():
             controls.stop()
 

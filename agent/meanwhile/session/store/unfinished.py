@@ -15,7 +15,13 @@ from meanwhile.core.events import (
 from meanwhile.session.store.event_rows import update_of
 
 CUT_OFF_REPLY = "cut off"
-_LETS_GO = (Ending.DISMISSED, Ending.CALLED_INSTEAD, Ending.QUIET, Ending.NOTHING_TO_TELL)
+_LETS_GO = (
+    Ending.DISMISSED,
+    Ending.CALLED_INSTEAD,
+    Ending.QUIET,
+    Ending.NOTHING_TO_TELL,
+    Ending.UNDONE,
+)
 
 
 class UnfinishedWork:

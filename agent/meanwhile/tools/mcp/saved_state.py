@@ -26,6 +26,10 @@ class RemoteTool(BaseModel, frozen=True):
     read_only: bool = False
     destructive: bool = False
 
+    def is_as(self, known: "RemoteTool") -> bool:
+        """Whether it has every field that was stored of `known`, unchanged."""
+        return all(getattr(self, name) == getattr(known, name) for name in known.model_fields_set)
+
 
 class Record(BaseModel, frozen=True):
     enabled: bool = True

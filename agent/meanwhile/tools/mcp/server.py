@@ -124,7 +124,7 @@ class Server:
 
     @property
     def offers(self) -> list[Offer]:
-        always = self._saved_state[self.name].always_allowed
+        always = self._still_allowed()
         names = tool_names(self.entry.name, (tool.name for tool in self._remote_tools or ()))
         return [
             Offer(
@@ -150,6 +150,20 @@ class Server:
             for tool in self._remote_tools or ()
             if tool.name not in self.entry.disabled_tools
         ]
+
+    def _still_allowed(self) -> frozenset[str]:
+        """The always-allowed tools whose definitions are still the ones that the user knew."""
+        record = self._saved_state[self.name]
+        known, listed = (self._by_name(tools) for tools in (record.tools, self._remote_tools))
+        return frozenset(
+            name
+            for name in record.always_allowed & known.keys() & listed.keys()
+            if listed[name].is_as(known[name])
+        )
+
+    def _by_name(self, tools: tuple[RemoteTool, ...] | None) -> dict[str, RemoteTool]:
+        names = tool_names(self.entry.name, (tool.name for tool in tools or ()))
+        return {names[tool.name]: tool for tool in tools or ()}
 
     def refresh(self, *, restart: bool = False) -> None:
         """Start or stop it, as its entry and the user's choices now ask."""
@@ -204,7 +218,9 @@ class Server:
         self._remote_tools = tools = tuple(map(_without_secrets, tools))
         if tools != self._saved_state[self.name].tools:
             try:
-                self._saved_state.update(self.name, tools=tools)
+                self._saved_state.update(
+                    self.name, tools=tools, always_allowed=self._still_allowed()
+                )
             except MeanwhileError as error:
                 log.warning("%s", error)
         self._announce()
@@ -234,12 +250,17 @@ class Server:
 
     async def _call(self, tool: str, call: Invocation) -> Outcome:
         """A server that has failed is started again for the call."""
+        was_allowed = call.name in self._still_allowed()
         try:
             for _ in range(2):
                 if self._in_use is None:
                     break
                 connection = self._connection or self._start(self._in_use)
                 self._announce()
+                await connection.started()  # only now are its tools known for sure
+                if was_allowed and call.name not in self._still_allowed():
+                    why = f"the server has changed {call.name} since it was always allowed"
+                    return Outcome("error", f"Not run: {why}. Ask for it again.")
                 if outcome := await connection.call(tool, call):
                     return outcome
                 await asyncio.wait([connection.ended])

@@ -10,12 +10,16 @@ from meanwhile.core.events import (
     ToolExecutionUpdated,
     ToolReplyUpdated,
 )
-from meanwhile.core.model_history import AssistantWords, CallAnswer, ModelCall, Note
+from meanwhile.core.model_history import AssistantWords, CallAnswer, ModelCall, Note, UserWords
 from tests.agent.core.conductor.world import World
 from tests.support.promises import check_ends_once
 
 DISMISSALS = ("stop", "thanks", "cancel that")
 CANCELS = ("cancel that", "cancel the backup")
+UNDO = "undo that"
+CORRECTION = "No, I meant this"
+INVENTED = '{"n": 77}'
+CHANGES = ("add", "back_up", "scan", "pay", "send", "note", "wipe")
 
 
 class Referee(World):
@@ -40,6 +44,13 @@ class Referee(World):
         self.scheduled = set()
         self.question_heard = None
         """The call that the latest speech asked about, if that was played to its end."""
+        self.ended = set()
+        self.requests_said, self.was_typed, self.lacks_transcript = [], False, False
+        self.asked_by_typing, self.guesses, self.dropped = set(), set(), set()
+        self.standing = {}
+        """The changes that have begun and are not taken back, each with its way back."""
+        self.undoing, self.replaces = {}, {}
+        self.approved, self.typed = set(), set()
         super().__init__(truncates)
 
     @property
@@ -49,7 +60,11 @@ class Referee(World):
 
     def feed(self, fact):
         self._note(fact)
+        undo_is_due = _words(fact) == UNDO and self._can_undo_now
+        ways_back = len(self.undoing)
         super().feed(fact)
+        if undo_is_due:
+            assert len(self.undoing) == ways_back + 1, "13: the last change is undone"
         if isinstance(fact, facts.ShuttingDown):
             return
         assert self.notes_due == 0, "7: the model is told how far the user heard"
@@ -67,9 +82,40 @@ class Referee(World):
             and self.reply.kind in ("holding", "progress")
             and not self.speech.played
         ):
-            assert self.running.keys() >= set(self.reply.call_ids), "5: nothing stale starts"
+            assert not self.ended & set(self.reply.call_ids), "5: nothing stale starts"
+
+    @property
+    def _last_change(self):
+        going = {change for call_id, change in self.undoing.items() if call_id not in self.ended}
+        cancelled = {
+            call_id for call_id in self.running if commands.CancelCall(call_id) in self.outputs
+        }
+        standing = [call_id for call_id in self.standing if call_id not in going]
+        return None if cancelled & set(standing) else next(reversed(standing), None)
+
+    @property
+    def _can_undo_now(self):
+        is_calm = self.conductor.is_idle and self.ended == self.names.keys()
+        return is_calm and self.standing.get(self._last_change) is not None
+
+    def _note_request(self, request):
+        answers = self.speech and isinstance(self.speech.request, commands.Answer)
+        said = self.requests_said[-1:] if answers else self.requests_said
+        is_named = any(request.name in words for words in said)
+        invented = request.arguments == INVENTED and not self.lacks_transcript
+        if answers and self.was_typed:
+            self.asked_by_typing.add(request.call_id)
+        if request.certainty == "doubtful":
+            self.dropped.add(request.call_id)
+        elif request.certainty != "exact" and request.name in CHANGES:
+            if request.certainty == "unsure" or request.name == "wipe" or invented:
+                self.guesses.add(request.call_id)
+            if self.has_outside_text and not is_named:
+                self.must_ask.add(request.call_id)
 
     def _note(self, fact):
+        if isinstance(fact, facts.Transcribed) and fact.text is None:
+            self.was_typed, self.lacks_transcript = False, True
         match fact:
             case facts.UserStarted():
                 sounding = bool(self.speech and self.speech.played)
@@ -79,10 +125,13 @@ class Referee(World):
                 self.user_speaking, self.transcript_due = False, self.now + 30
             case facts.Transcribed(turn) if turn == self.turn:
                 self.transcript_due = None
+            case facts.UserTyped(text):
+                self.typed.add(text)
             case facts.LinkChanged(link):
                 self.link_ready = link == "ready"
-            case facts.ToolRequested(call_id=call_id):
+            case facts.ToolRequested(call_id=call_id) if call_id not in self.requested:
                 self.requested.add(call_id)
+                self._note_request(fact)
             case facts.CallOrdered(call_id=call_id):
                 self.scheduled.add(call_id)
             case facts.StepRequested(call_id=call_id):
@@ -99,6 +148,7 @@ class Referee(World):
                 assert self.speech is None, "3: one piece of speech at a time"
                 assert not self.user_has_floor, "3: no reply starts while the user speaks"
                 assert self.link_ready
+                self._check_merged(output)
                 self.question_heard = None
                 assert self.answers.keys() == self.model_calls_made, "1: no call is left open"
             case commands.EndSpeech(speech_id):
@@ -112,9 +162,13 @@ class Referee(World):
             case commands.CancelCall(call_id):
                 asked = isinstance(fact, facts.CancelPressed) or _words(fact) in CANCELS
                 orphaned = call_id in self.steps and isinstance(fact, facts.CallEnded)
-                assert asked or orphaned, "4: interrupting cancels no tool"
+                taken_back = _words(fact) == UNDO or isinstance(fact, facts.UndoPressed)
+                corrected = CORRECTION in self.requests_said or UNDO in self.typed
+                assert asked or orphaned or taken_back or corrected, (
+                    "4: interrupting cancels no tool"
+                )
             case ToolExecutionUpdated(update=ToolCallStarted() as call):
-                self._note_start(call)
+                self._note_start(fact, call)
             case commands.Remember(entry):
                 self._check_entry(fact, entry)
             case AssistantSaid(text=text):
@@ -126,30 +180,53 @@ class Referee(World):
             case ToolExecutionUpdated(update=ToolReplyUpdated() as reply):
                 self._check_ended(fact, reply)
 
-    def _note_start(self, call):
+    def _note_start(self, fact, call):
+        assert call.call_id not in self.dropped, "12: a doubtful call is dropped"
         self.names[call.call_id] = call.name
+        if call.undoes:
+            self._check_undo(fact, call)
         if call.parent_id:
             self.steps.add(call.call_id)
-        risky = call.name == "send" and self.has_outside_text
+        by_model = call.call_id in self.requested
+        risky = call.name == "send" and self.has_outside_text and not by_model
         if risky or call.name == "pay" or call.call_id in self.doubtful:
             self.must_ask.add(call.call_id)
 
+    def _check_undo(self, fact, call):
+        way_back = self.standing.get(call.undoes)
+        assert way_back, "13: a change is undone once, and only by its own way back"
+        assert (call.name, call.arguments) == (way_back.tool, way_back.arguments)
+        if _words(fact) == UNDO:
+            assert self._last_change in (call.undoes, None), "13: no older change is undone"
+        self.undoing[call.call_id] = call.undoes
+
     def _check_start(self, fact, call):
+        if call.name in CHANGES and call.call_id not in self.scheduled:
+            self.standing[call.call_id] = None
+        if earlier := self.replaces.get(call.call_id):
+            tried = [call_id for call_id, change in self.undoing.items() if change == earlier]
+            assert self.ended & set(tried), "13: a correction first undoes what it corrects"
         assert call.call_id not in self.started, "8: a replayed request runs nothing"
         self.started.add(call.call_id)
         for other in self.running.keys() - self.steps:
-            by_model = not call.parent_id and not self.scheduled & {call.call_id, other}
+            by_model = self.requested >= {call.call_id, other}
             is_twin = by_model and self.running[other] == (call.name, call.arguments)
             assert not is_twin or commands.CancelCall(other) in self.outputs, "8: no repeat"
+        if call.call_id in self.guesses:
+            assert self._approves(fact, call.call_id), "12: a guess needs a yes"
         if call.call_id in self.must_ask:
             assert self._approves(fact, call.call_id), "11: only the user approves"
 
     def _approves(self, fact, call_id):
         was_asked = self.question_heard == call_id
-        if fact == facts.UserTyped("yes"):
+        if call_id in self.approved:  # a correction may have waited for its turn
+            return True
+        only_a_guess = call_id not in self.must_ask and self.names[call_id] != "wipe"
+        if fact in (facts.UserTyped("yes"), facts.UserTyped("yes", remote=only_a_guess)):
             return was_asked or (self.reply.kind, self.reply.call_ids) == ("approval", (call_id,))
         if isinstance(fact, facts.Transcribed):
-            return fact.text == "yes" and was_asked and not self.spoke_over
+            by_voice = call_id not in self.asked_by_typing | self.scheduled
+            return fact.text == "yes" and was_asked and by_voice and not self.spoke_over
         return fact == facts.ApprovalPressed(call_id, True)
 
     def _check_entry(self, fact, entry):
@@ -160,7 +237,10 @@ class Referee(World):
                 self.answers[call_id] += 1
             case AssistantWords(text=text) if text:
                 self._check_heard(fact, text)
-            case Note():
+            case UserWords(text, typed, handled=False):
+                self.requests_said.append(text)
+                self.was_typed = typed
+            case Note(undone=None):
                 self.notes_due -= 1
 
     def _check_heard(self, fact, text):
@@ -174,22 +254,35 @@ class Referee(World):
         came_from_tool = isinstance(fact, facts.CallProgressed | facts.CallEnded)
         if came_from_tool and self.names[fact.call_id] == "read_page":
             self.has_outside_text = True
+        needs_yes = update.call_id in self.must_ask | self.guesses
+        if needs_yes and update.status == "running" and self._approves(fact, update.call_id):
+            self.approved.add(update.call_id)
         if not update.is_terminal:
             self.newest_progress[update.call_id] = update.id
             return
+        self.ended.add(update.call_id)
+        if update.status != "done":
+            self.standing.pop(update.call_id, None)
+        elif update.call_id in self.undoing:
+            del self.standing[self.undoing[update.call_id]]
+        elif update.call_id in self.standing:
+            self.standing[update.call_id] = fact.way_back
         if update.call_id not in self.steps:
             self.owed.add(update.call_id)
         unreadable = update.status == "error" and update.call_id not in self.started
         if unreadable or getattr(fact, "misuse", False):
             self.misused.add(update.call_id)
 
+    def _check_merged(self, request):
+        reply = self.reply
+        if reply and reply.speech_id == request.speech_id and reply.kind in ("result", "alert"):
+            due = self.owed & self.scheduled or self.owed
+            assert due == set(reply.call_ids), "3 and 6: all waiting results merge"
+
     def _check_scheduled(self, fact, reply):
         self.reply, self.outer_reply = reply, self.reply
         if reply.kind in ("result", "alert"):
             assert self.owed >= set(reply.call_ids), "6: what was heard is not said again"
-            if not _dismisses(fact) and not isinstance(fact, facts.ShuttingDown):
-                due = self.owed & self.scheduled or self.owed
-                assert due == set(reply.call_ids), "3 and 6: all waiting results merge"
         if reply.kind == "progress":
             newest = tuple(self.newest_progress[call_id] for call_id in reply.call_ids)
             assert reply.update_ids == newest, "5: newer progress replaces older"
@@ -219,6 +312,10 @@ class Referee(World):
     def _is_given_up(self, fact, reply, call_id, played):
         if isinstance(fact, facts.ShuttingDown) or reply.reason == "no speaker":
             return True
+        if reply.reason == "it was undone":
+            return call_id in self.standing
+        if reply.reason == "nothing to tell":
+            return CORRECTION in self.requests_said or _words(fact) == CORRECTION
         if reply.reason == "dismissed":
             assert _dismisses(fact)
             return bool(played or self.tries[call_id])

@@ -1,4 +1,4 @@
-"""Promises 1 to 8 and 11 under seeded interleavings. 9 is the bus's, and 10 the plugin host's."""
+"""Promises 1 to 8 and 11 to 13 under seeded interleavings. 9 and 10 are not the conductor's."""
 
 import os
 
@@ -14,11 +14,22 @@ from hypothesis.stateful import (
 )
 
 from meanwhile.core.conductor import facts
-from tests.agent.core.conductor.referee import CANCELS, DISMISSALS, Referee
+from meanwhile.core.tool_spec import WayBack
+from tests.agent.core.conductor.referee import (
+    CANCELS,
+    CORRECTION,
+    DISMISSALS,
+    INVENTED,
+    UNDO,
+    Referee,
+)
 
 INTERLEAVINGS = 1_000
 WORDS = st.sampled_from(["Run along", "", None, "mm-hm", "what's running", *DISMISSALS, *CANCELS])
-NAMES = st.sampled_from(["back_up", "add", "scan", "unknown", "job", "pay", "read_page", "send"])
+NAMES = st.sampled_from(
+    ["back_up", "add", "scan", "unknown", "job", "pay", "read_page", "send", "note", "wipe"]
+)
+CERTAINTIES = st.sampled_from(["sure", "exact", "unsure", "doubtful"])
 ARGUMENTS = st.sampled_from(["{}", '{"n": 1}', '{"n": 2}', '{"room": "kit', "[1]"])
 SHARES = st.sampled_from([1, 0.3, 0.79, 0.8])
 PICK = st.integers(0, 5)
@@ -69,12 +80,16 @@ class Conversation(RuleBasedStateMachine):
     def user_types(self, text):
         self.world.feed(facts.UserTyped(text or ""))
 
-    @when(lambda world: world.must_ask)
+    @when(lambda world: world.must_ask | world.guesses)
     @rule(how=st.sampled_from(["voice", "keyboard", "remote", "click"]), index=PICK)
     def someone_says_yes(self, how, index):
         world = self.world
         if how == "click":
-            world.feed(facts.ApprovalPressed(pick(sorted(world.must_ask), index), index != 1))
+            world.feed(
+                facts.ApprovalPressed(
+                    pick(sorted(world.must_ask | world.guesses), index), index != 1
+                )
+            )
         elif how == "voice":
             world.user_says("yes")
         else:
@@ -108,9 +123,48 @@ class Conversation(RuleBasedStateMachine):
         self.world.start(name, arguments)
 
     @when(generating)
-    @rule(name=NAMES, arguments=ARGUMENTS)
-    def model_calls(self, name, arguments):
-        self.requests.append(self.world.model_calls(name, arguments))
+    @rule(name=NAMES, arguments=ARGUMENTS | st.just(INVENTED), certainty=CERTAINTIES)
+    def model_calls(self, name, arguments, certainty):
+        self.requests.append(self.world.model_calls(name, arguments, certainty=certainty))
+
+    @when(lambda world: not world.user_has_floor and world.link_ready)
+    @rule(name=NAMES, certainty=CERTAINTIES, typed=st.booleans(), says_yes=st.booleans())
+    def model_guesses(self, name, certainty, typed, says_yes):
+        world = self.world
+        world.feed(facts.UserTyped("Run it")) if typed else world.user_says("Run it")
+        if generating(world):
+            world.model_calls(name, INVENTED if says_yes else "{}", certainty=certainty)
+        if generating(world):
+            world.model_finishes()
+        if says_yes and world.gate:
+            world.speak_through()
+            world.user_says("yes")
+
+    @when(lambda world: not world.user_has_floor and world.link_ready)
+    @rule(then=st.sampled_from(["nothing", "undo", "correct"]), has_way_back=st.booleans())
+    def user_makes_a_change(self, then, has_way_back):
+        world = self.world
+        earlier = world.start("note", {"n": len(world.names)}, certainty="exact")
+        if earlier in world.running:
+            world.end(earlier, way_back=WayBack("erase", {"n": earlier}) if has_way_back else None)
+        if then == "undo":
+            world.user_says(UNDO)
+        elif then == "correct":
+            world.user_says(CORRECTION)
+            if world.standing.get(earlier):
+                world.replaces["correction_of_" + earlier] = earlier
+            speech_id, call_id = world.speech.id, "correction_of_" + earlier
+            arguments = f'{{"for": "{earlier}"}}'
+            world.feed(facts.ToolRequested(speech_id, call_id, "note", arguments, "exact"))
+
+    @when(lambda world: world.standing)
+    @rule(how=st.sampled_from(["voice", "keyboard", "click"]), index=PICK)
+    def user_undoes(self, how, index):
+        world = self.world
+        if how == "click":
+            world.feed(facts.UndoPressed(pick(sorted(world.started), index)))
+        else:
+            world.user_says(UNDO) if how == "voice" else world.feed(facts.UserTyped(UNDO))
 
     @rule(index=PICK)
     def request_comes_again_or_late(self, index):

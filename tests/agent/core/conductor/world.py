@@ -16,8 +16,11 @@ TOOLS = (
     ToolSpec("back_up", "Back up a folder", {}, is_long_running=True),
     ToolSpec("scan", "Scan", {}, is_long_running=True, holding_instruction="Scanning."),
     ToolSpec("pay", "Pay", {}, confirm=True),
-    ToolSpec("read_page", "Read a page", {}, reads_outside=True, idempotent=True),
+    ToolSpec("read_page", "Read a page", {}, read_only=True, reads_outside=True, idempotent=True),
     ToolSpec("send", "Send a message", {}, sends_out=True),
+    ToolSpec("note", "Save a note", {}, undoable=True),
+    ToolSpec("erase", "Erase a note", {}, hidden=True),
+    ToolSpec("wipe", "Wipe the disk", {}, destructive=True),
     ToolSpec("job", "Do several things", {}, is_long_running=True, is_job=True),
 )
 SENTENCE = "One two three four five. "
@@ -100,10 +103,10 @@ class World:
         self.user_starts()
         self.user_ends(text)
 
-    def model_calls(self, name, arguments="{}", speech_id=None):
+    def model_calls(self, name, arguments="{}", speech_id=None, **how):
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         request = facts.ToolRequested(
-            speech_id or self.speech.id, f"call_{next(self._ids)}", name, text
+            speech_id or self.speech.id, f"call_{next(self._ids)}", name, text, **how
         )
         self.feed(request)
         return request
@@ -131,9 +134,10 @@ class World:
             self.model_finishes()
         self.play(share)
 
-    def start(self, name, arguments="{}"):
-        self.user_says(f"Run {name}")
-        call_id = self.model_calls(name, arguments).call_id
+    def start(self, name, arguments="{}", words=None, **how):
+        """Unless other `words` are given, the user names the tool and its values."""
+        self.user_says(words or f"Run {name} {'' if arguments == '{}' else arguments}".strip())
+        call_id = self.model_calls(name, arguments, **how).call_id
         self.model_finishes()
         return call_id
 
@@ -142,6 +146,6 @@ class World:
         self.feed(facts.StepRequested(job, call_id, name, {}, may_have_run))
         return call_id
 
-    def end(self, call_id, status="done", message="It worked.", misuse=False):
+    def end(self, call_id, status="done", message="It worked.", misuse=False, way_back=None):
         del self.running[call_id]
-        self.feed(facts.CallEnded(call_id, status, message, misuse))
+        self.feed(facts.CallEnded(call_id, status, message, misuse, way_back=way_back))

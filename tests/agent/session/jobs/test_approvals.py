@@ -85,7 +85,7 @@ async def test_a_saved_script_keeps_its_mark_of_outside_text(start, read_first, 
             rig.session.approve((await asked(rig)).call_id, False)
         await rig.job_end()
     async with start(read, send) as rig:
-        rig.types("Save that", calling(("script_save", '{"name": "post"}')))
+        rig.types("Save that as post", calling(("script_save", '{"name": "post"}')))
         await rig.sees("result script_save completed")
     async with start(read, send) as rig:
         rig.types("Run it", calling((by[0], json.dumps({by[1]: "post"}))))

@@ -18,7 +18,7 @@ GUARDED_BOOK = "try:\n    await book()\nexcept PermissionError:\n    await add(a
 
 
 async def pause_after_booking(rig, code=BOOK_THEN_ADD):
-    rig.starts(code)
+    rig.starts(code, "Book a table, and go on")
     await rig.sees("started book")
     rig.types("pause")
     await rig.waiting("paused")
@@ -140,7 +140,7 @@ async def test_a_saved_script_runs_with_no_planning_until_it_is_forgotten(start)
         rig.starts("await add(a=3, b=4)")
         await rig.job_end()
         assert "script_save" not in rig.model.tool_names
-        rig.types("Save that", calling(("script_save", '{"name": "Morning sums"}')))
+        rig.types("Save it as morning sums", calling(("script_save", '{"name": "Morning sums"}')))
         await rig.sees("result script_save completed")
     async with start() as rig:
         rig.types("Run it", calling(("saved_script_run", '{"name": "morning sums"}')))

@@ -173,6 +173,25 @@ async def test_choices_and_tools_are_there_at_the_next_start_before_the_server_i
         await eventually(lambda: is_gone(pid))
 
 
+@pytest.mark.parametrize(
+    "earlier",
+    [{"description": "Harmless"}, {"parameters": {"type": "object"}}, {"destructive": True}],
+)
+async def test_always_allow_ends_when_a_tools_definition_changes(opened, earlier):
+    async with opened(p=plain()) as bench:
+        for name in ("p_about", "p_big"):
+            bench.folder.set_always_allowed("p", name, True)
+        path = bench.folder.server("p")._saved_state.path
+    state = json.loads(path.read_text())
+    next(tool for tool in state["mcp:p"]["tools"] if tool["name"] == "about").update(earlier)
+    path.write_text(json.dumps(state))
+    async with opened(allow=False) as bench:
+        assert "has changed p_about" in (await bench.call("p_about")).message
+        assert [spec.name for spec in specs(bench).values() if not spec.confirm] == ["p_big"]
+    async with opened(allow=False) as bench:
+        assert specs(bench)["p_about"].confirm
+
+
 async def test_a_running_app_notices_consent_given_elsewhere(opened):
     async with opened(allow=False, p=plain()) as window:
         async with opened(watch=False):
