@@ -8,6 +8,7 @@ one tool may print another's, or one that has since been replaced.
 
 import copy
 import dataclasses
+import functools
 import html
 import logging
 import operator
@@ -26,6 +27,7 @@ SHORTEST_SECRET = 3
 _WHOLE_WORD_BELOW = 6
 """A shorter secret is hidden only where it stands alone, or it would eat into other words."""
 _SHORTEST_PART = 8
+_SHORT_TEXT = 200
 _ELLIPSES = ("...", "…")
 _ESCAPES = {"\n": r"\\+n", "\r": r"\\+r", "\t": r"\\+t", " ": r"\+"}
 _IDENTIFIERS = re.compile(
@@ -77,7 +79,7 @@ def register_secret(value: str) -> None:
 
 def mask(text: str) -> str:
     """`text` with each secret hidden, whether plain, URL-encoded, escaped or cut short."""
-    if not _secrets:
+    if not _secrets or (len(text) < _SHORT_TEXT and not _any_trace(_known()).search(text)):
         return text
     text = _mask_whole(text)
     return _hide(text, [span for each in _known() for span in each.parts_in(text)])
@@ -118,8 +120,16 @@ class StreamMask:
         return mask(held)
 
 
-def _known() -> list[_Secret]:
-    return list(_secrets.values())
+def _known() -> tuple[_Secret, ...]:
+    return tuple(_secrets.values())
+
+
+@functools.lru_cache(maxsize=1)
+def _any_trace(secrets: tuple[_Secret, ...]) -> re.Pattern[str]:
+    """One search rules out a short text, of which a result's data may have 100,000."""
+    forms = [form for each in secrets for form in each.forms]
+    ends = {end for form in forms for end in (form[:_SHORTEST_PART], form[-_SHORTEST_PART:])}
+    return re.compile("|".join([*(each.whole.pattern for each in secrets), *map(re.escape, ends)]))
 
 
 def _mask_whole(text: str) -> str:
