@@ -180,7 +180,8 @@ class CallCard(QFrame):
         if self.undo_button.hasFocus() and not self.call.can_undo:
             self.fold_button.setFocus()
         self.undo_button.setVisible(self.call.can_undo)
-        # Two labelled buttons would leave the name no room.
+        # Two labels would leave the name no room, and Replay's bare arrow would read as Undo.
+        self.replay_button.relabel("Replay", "speaker" if self.call.can_undo else "replay")
         self.replay_button.set_icon_only(self.call.can_undo)
         self.cancel_button.setVisible(not (self.call.has_ended or self.call.is_step))
         self.fold_button.relabel(

@@ -14,9 +14,10 @@ async def test_commands_reach_the_controls_in_order(server, controls):
     async with join(server) as client:
         await client.send('{"type": "say", "text": "Grüß dich"}')
         await client.send('{"type": "cancel", "call_id": "c1"}')
+        await client.send('{"type": "undo", "call_id": "c0"}')
         await client.send(STOP)
-    given = [await controls.next() for _ in range(3)]
-    assert given == [("say", "Grüß dich"), ("cancel", "c1"), ("stop",)]
+    given = [await controls.next() for _ in range(4)]
+    assert given == [("say", "Grüß dich"), ("cancel", "c1"), ("undo", "c0"), ("stop",)]
 
 
 BAD_COMMANDS = {
