@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 from meanwhile.core.bus import EventBus
 from meanwhile.core.conductor.facts import CallOrdered
 from meanwhile.core.events import Problem, ProblemSolved, ToolCallUpdated, ToolUpdate
+from meanwhile.core.prompts import NOT_APPROVED
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
@@ -38,6 +39,8 @@ class ScheduledCallRunner:
         self._running: dict[str, DueCall] = {}
         self._ended: list[tuple[DueCall, bool]] = []
         """Each with whether it failed."""
+        self._never_ran: set[str] = set()
+        """Those of `_running` that were still to begin when the session closed."""
         self._idempotent: dict[str, bool] = {}
         """By tool. One that vanishes under its call is still known here."""
         self._wake = asyncio.Event()
@@ -54,8 +57,10 @@ class ScheduledCallRunner:
             alarm.cancel()
         try:
             await self._settle_ended()
-            for call in self._running.values():
-                await in_thread(self._due.put_back, call)
+            for call_id, call in self._running.items():
+                began = call.may_have_run or call_id not in self._never_ran
+                is_in_doubt = began and not self._idempotent[call.tool]
+                await in_thread(partial(self._due.put_back, call, may_have_run=is_in_doubt))
         except MeanwhileError as error:
             self._report(str(error))
         self._seniority.release()
@@ -66,29 +71,48 @@ class ScheduledCallRunner:
 
     def take(self, update: ToolUpdate) -> None:
         if isinstance(update, ToolCallUpdated) and update.is_terminal:
-            cut_off = self._closing and update.status == "cancelled"
-            if update.call_id in self._running and not cut_off:
-                call = self._running.pop(update.call_id)
-                self._ended.append((call, update.status == "error"))
+            is_refused = (update.status, update.message) == ("cancelled", NOT_APPROVED)
+            if self._closing and update.status == "cancelled":
+                if is_refused:
+                    self._never_ran.add(update.call_id)
+            elif call := self._running.pop(update.call_id, None):
+                # Declining to repeat one turn of a series does not end the series.
+                self._ended.append(
+                    (call, update.status == "error" or (is_refused and call.may_have_run))
+                )
             self._wake.set()  # any call may have scheduled another
 
     async def _look(self) -> float:
         """Returns how long to wait."""
         late_by = 0 if self._is_first() else YIELD_FOR
+        tools = {tool.name: tool.idempotent for tool in self._tools()}
+        self._idempotent |= tools
+        pause, fault = LOOK_EVERY, None
         try:
             await self._settle_ended()
-            tools = {tool.name: tool.idempotent for tool in self._tools()}
-            self._idempotent |= tools
-            due = await in_thread(self._due.next_time, tools)
-            if due is not None and due + late_by <= self._clock():
-                self._start(await in_thread(self._due.take, tools, late_by))
         except MeanwhileError as error:
-            self._report(str(error))
-            return LOOK_EVERY
-        self._report(None)
-        if due is None:
-            return LOOK_EVERY
-        return min(LOOK_EVERY, max(0.02, due + late_by - self._clock()))
+            fault = str(error)
+        try:
+            if waiting := self._not_ours(await in_thread(self._due.waiting, tools)):
+                wait = waiting[0].due.timestamp() + late_by - self._clock()
+                if wait <= 0:
+                    await self._start_due(waiting, tools, late_by)
+                pause = min(LOOK_EVERY, max(0.02, wait))
+        except MeanwhileError as error:
+            fault = str(error)
+        self._report(fault)
+        return pause
+
+    async def _start_due(
+        self, waiting: list[DueCall], tools: dict[str, bool], late_by: float
+    ) -> None:
+        try:
+            self._start(await in_thread(self._due.take, tools, late_by))
+        except MeanwhileError:
+            # The disk may be full. What does no harm twice, such as a timer, runs unrecorded.
+            due = [call for call in waiting if call.due.timestamp() <= self._clock()]
+            self._start([call for call in due if tools[call.tool] and not late_by])
+            raise
 
     def _is_first(self) -> bool:
         """Whether no session that is still open began before this one."""
@@ -99,14 +123,22 @@ class ScheduledCallRunner:
             return not isinstance(error, Timeout)
         return True
 
-    def _start(self, calls: list[DueCall]) -> None:
+    def _not_ours(self, calls: list[DueCall]) -> list[DueCall]:
         # Setting the clock moves our start time on Linux, so our own calls can look abandoned.
         ours = {call.id for call in self._running.values()} | {call.id for call, _ in self._ended}
-        for call in (each for each in calls if each.id not in ours):
+        return [call for call in calls if call.id not in ours]
+
+    def _start(self, calls: list[DueCall]) -> None:
+        for call in self._not_ours(calls):
             call_id = f"due_{secrets.token_hex(6)}"
             self._running[call_id] = call
-            if not self._closing:
-                self._order(CallOrdered(call_id, call.tool, call.arguments, by="schedule"))
+            if self._closing:
+                self._never_ran.add(call_id)
+            else:
+                order = CallOrdered(
+                    call_id, call.tool, call.arguments, "schedule", call.may_have_run
+                )
+                self._order(order)
 
     async def _settle_ended(self) -> None:
         while self._ended:

@@ -254,7 +254,7 @@ class Session:
             case VoiceEnded():
                 if self._in_turn:
                     self._in_turn = False
-                    self._feed(facts.UserStopped(self._turn))
+                    self._feed(facts.UserStopped(self._turn, self._turn_seconds))
                     self._engine.end_turn(self._turn)
             case Event():
                 self.bus.dispatch(output)

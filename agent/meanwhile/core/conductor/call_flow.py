@@ -83,7 +83,7 @@ class CallFlow:
     def order_call(self, order: facts.CallOrdered) -> None:
         if self.calls.is_new(order.call_id):
             call = self.calls.order(order)
-            self._admit(call, judge.of_order(self.calls, call))
+            self._admit(call, judge.of_order(self.calls, call, cut_off=order.may_have_run))
 
     def progress(self, fact: facts.CallProgressed) -> None:
         if (call := self.calls.progress(fact)) and _is_awaited(call):

@@ -149,8 +149,8 @@ class Conductor:
             case facts.UserStarted(turn):
                 speech = self._replies.current
                 self._floor.user_started(turn, over_speech=speech is not None and speech.started)
-            case facts.UserStopped():
-                self._floor.user_stopped(self._outbox.now)
+            case facts.UserStopped(seconds=seconds):
+                self._floor.user_stopped(self._outbox.now, seconds)
             case facts.UserTyped(text, remote):
                 self._turns.take(text.strip(), "remote" if remote else "keyboard")
             case facts.StopPressed():

@@ -23,6 +23,8 @@ class UserStopped:
     """The voice has ended. `Transcribed` follows."""
 
     turn: int
+    seconds: float = 0
+    """The utterance's length."""
 
 
 @dataclass(frozen=True)
@@ -291,6 +293,8 @@ class CallOrdered:
     name: str
     arguments: dict[str, Any]
     by: Literal["user", "schedule"]
+    may_have_run: bool = False
+    """An earlier run began it, and was cut off."""
 
 
 @dataclass(frozen=True)

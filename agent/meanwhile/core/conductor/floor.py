@@ -9,6 +9,8 @@
 """
 
 TRANSCRIPT_PATIENCE = 30.0
+PATIENCE_PER_SECOND = 3
+"""A long recording takes a slow computer longer to transcribe than to play."""
 
 
 class Floor:
@@ -31,10 +33,10 @@ class Floor:
         self.spoke_over = over_speech or (self.spoke_over and not self.is_free)
         self.user_speaking, self.deadline, self._latest_turn = True, None, turn
 
-    def user_stopped(self, now: float) -> None:
+    def user_stopped(self, now: float, seconds: float) -> None:
         self.user_speaking = False
         if self._settled_turn < self._latest_turn:
-            self.deadline = now + TRANSCRIPT_PATIENCE
+            self.deadline = now + max(TRANSCRIPT_PATIENCE, seconds * PATIENCE_PER_SECOND)
 
     def transcribed(self, turn: int) -> None:
         self._settled_turn = max(self._settled_turn, turn)

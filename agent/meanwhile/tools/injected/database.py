@@ -4,14 +4,14 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from meanwhile.system.errors import MeanwhileError
 
-FORMAT = 1
 LOCK_PATIENCE = 10.0
 
-_TABLES = (
+_FORMAT_1 = (
     """CREATE TABLE stored (
         plugin TEXT NOT NULL, key TEXT NOT NULL, json TEXT NOT NULL, PRIMARY KEY (plugin, key)
     )""",
@@ -22,6 +22,11 @@ _TABLES = (
         UNIQUE (plugin, key)
     )""",
 )
+# Seconds since the call before it in its series, if a scheduled call of its tool scheduled it.
+_FORMAT_2 = ("ALTER TABLE scheduled ADD COLUMN pace REAL",)
+
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+FORMAT = len(_MIGRATIONS)
 
 
 @contextmanager
@@ -56,7 +61,7 @@ def _set_up(db: sqlite3.Connection, path: Path) -> None:
     (found,) = db.execute("PRAGMA user_version").fetchone()
     if found > FORMAT:
         raise MeanwhileError(f"A newer Meanwhile wrote {path} (format {found}). Update Meanwhile.")
-    if found == 0:
-        for table in _TABLES:
-            db.execute(table)
+    if found < FORMAT:
+        for statement in chain.from_iterable(_MIGRATIONS[found:]):
+            db.execute(statement)
         db.execute(f"PRAGMA user_version = {FORMAT}")

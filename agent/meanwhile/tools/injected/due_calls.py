@@ -1,13 +1,18 @@
 """Hands out each scheduled call once, when it is due, however many sessions share the file.
 
-A call stays in the file until it has ended. If the process that took it dies, it is due again.
+A call stays in the file until it has ended. If the process that took it dies, it is due again,
+and marked as one that may have run.
+
+A tool repeats by scheduling its own next call. That call is given the `pace` of the series, so
+that one which fails before it has scheduled another does not end the series.
 """
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import psutil
@@ -17,7 +22,11 @@ from meanwhile.tools.injected.scheduler import follow_time_zone
 from meanwhile.tools.injected.workspace import Workspace
 
 RETRY_PAUSES = (5, 60, 600, 3600)
-"""Seconds before each further try of a call that failed."""
+"""Seconds before each further try of an idempotent call that failed."""
+SERIES_FAILURES = 10
+"""So many turns of a series may fail in a row, and it still goes on."""
+_CUT_OFF = "0 0"
+"""Taken by a process that is never alive."""
 
 
 @dataclass(frozen=True)
@@ -25,76 +34,108 @@ class DueCall:
     """A scheduled call whose time has come."""
 
     id: int
+    plugin: str
     tool: str
     arguments: dict[str, Any]
+    due: datetime
+    pace: float | None
+    may_have_run: bool
+    newest_id: int
+    """A call with a higher id was scheduled after this one began."""
+    taken_at: float
 
 
 class DueCalls:
-    """Its methods block."""
+    """The scheduled calls of a workspace, as a session takes them. Its methods block."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._retries: dict[int, int] = {}
+        self._failures: Counter[int] = Counter()
+
+    def waiting(self, tools: Collection[str]) -> list[DueCall]:
+        """Those that nobody is running, the soonest first. This works on a full disk."""
+        if not self._workspace.database.exists():
+            return []
+        with transaction(self._workspace.database) as db:
+            return self._free(db, tools)
 
     def next_time(self, tools: Collection[str]) -> float | None:
         """When `take` will next have something, in Unix seconds."""
-        if not self._workspace.database.exists():
-            return None
-        with transaction(self._workspace.database) as db:
-            return min((due for due, _ in _free(db, tools)), default=None)
+        return next((call.due.timestamp() for call in self.waiting(tools)), None)
 
     def take(self, tools: Collection[str], late_by: float = 0) -> list[DueCall]:
         """A call whose tool is not among `tools` waits: its plugin may be broken or disabled."""
         now = self._workspace.clock() - late_by
         with transaction(self._workspace.database) as db:
-            calls = [call for due, call in _free(db, tools) if due <= now]
+            calls = [call for call in self._free(db, tools) if call.due.timestamp() <= now]
             rows = [(_identity(psutil.Process()), call.id) for call in calls]
             db.executemany("UPDATE scheduled SET taken_by = ? WHERE id = ?", rows)
         return calls
 
     def settle(self, call: DueCall, *, failed: bool, idempotent: bool) -> bool:
-        """Remove a call that has ended, or retry it where that is safe. False if it is given up."""
-        if failed and idempotent:
-            return self.retry(call)
-        self.finish(call)
-        return True
-
-    def finish(self, call: DueCall) -> bool:
-        """False if it was gone already."""
-        with transaction(self._workspace.database) as db:
-            removed = db.execute("DELETE FROM scheduled WHERE id = ?", (call.id,)).rowcount
-        self._retries.pop(call.id, None)
-        return removed > 0
-
-    def retry(self, call: DueCall) -> bool:
-        """Make a call that failed due again after a pause. False if it is given up.
+        """Remove a call that has ended, or make it due again. False if it is given up.
 
         One that was cancelled meanwhile, or has scheduled another under its key, stays gone.
         """
-        retries = self._retries.get(call.id, 0)
-        if retries == len(RETRY_PAUSES):
-            return not self.finish(call)
-        due = datetime.fromtimestamp(self._workspace.clock() + RETRY_PAUSES[retries], UTC)
         with transaction(self._workspace.database) as db:
-            update = "UPDATE scheduled SET taken_by = NULL, due = ? WHERE id = ?"
-            if db.execute(update, (due.astimezone().isoformat(), call.id)).rowcount:
-                self._retries[call.id] = retries + 1
-        return True
+            has_next = _pass_on_pace(db, call)
+            tries = self._further_tries(call, idempotent, has_next) if failed else []
+            later = tries[self._failures[call.id] :]
+            if later:
+                update = "UPDATE scheduled SET taken_by = NULL, due = ? WHERE id = ?"
+                was_there = db.execute(update, (later[0].isoformat(), call.id)).rowcount
+            else:
+                was_there = db.execute("DELETE FROM scheduled WHERE id = ?", (call.id,)).rowcount
+        self._failures[call.id] += 1
+        if not (later and was_there):
+            del self._failures[call.id]
+        return bool(later or not tries or not was_there)
 
-    def put_back(self, call: DueCall) -> None:
+    def put_back(self, call: DueCall, *, may_have_run: bool) -> None:
         with transaction(self._workspace.database) as db:
-            db.execute("UPDATE scheduled SET taken_by = NULL WHERE id = ?", (call.id,))
+            update = "UPDATE scheduled SET taken_by = ? WHERE id = ?"
+            db.execute(update, (_CUT_OFF if may_have_run else None, call.id))
+
+    def _further_tries(self, call: DueCall, idempotent: bool, has_next: bool) -> list[datetime]:
+        """When it is next due, after one failure in a row, after two, and so on."""
+        now = datetime.fromtimestamp(self._workspace.clock(), UTC).astimezone()
+        tries = [now + timedelta(seconds=pause) for pause in RETRY_PAUSES if idempotent]
+        if call.pace and not has_next:
+            missed = max(0, now.timestamp() - call.due.timestamp()) // call.pace
+            tries += [call.due + timedelta(seconds=(missed + 1) * call.pace)] * SERIES_FAILURES
+        return tries
+
+    def _free(self, db: sqlite3.Connection, tools: Collection[str]) -> list[DueCall]:
+        follow_time_zone()
+        columns = "id, plugin, tool, arguments, due, pace, taken_by"
+        rows = db.execute(f"SELECT {columns} FROM scheduled ORDER BY id").fetchall()
+        found = [
+            DueCall(
+                row,
+                plugin,
+                tool,
+                json.loads(arguments),
+                datetime.fromisoformat(due),
+                pace,
+                may_have_run=taken_by is not None,
+                newest_id=row if taken_by else rows[-1][0],
+                taken_at=self._workspace.clock(),
+            )
+            for row, plugin, tool, arguments, due, pace, taken_by in rows
+            if tool in tools and not (taken_by and _is_alive(taken_by))
+        ]
+        return sorted(found, key=lambda call: call.due.timestamp())
 
 
-def _free(db: sqlite3.Connection, tools: Collection[str]) -> list[tuple[float, DueCall]]:
-    follow_time_zone()
-    rows = db.execute("SELECT id, due, tool, arguments, taken_by FROM scheduled ORDER BY id")
-    found = [
-        (datetime.fromisoformat(due).timestamp(), DueCall(row, tool, json.loads(arguments)))
-        for row, due, tool, arguments, taken_by in rows.fetchall()
-        if tool in tools and not (taken_by and _is_alive(taken_by))
-    ]
-    return sorted(found, key=lambda each: each[0])
+def _pass_on_pace(db: sqlite3.Connection, call: DueCall) -> bool:
+    """Whether the call has scheduled its tool again."""
+    select = "SELECT id, due FROM scheduled WHERE id > ? AND plugin = ? AND tool = ?"
+    following = db.execute(select, (call.newest_id, call.plugin, call.tool)).fetchall()
+    if len(following) == 1 and not call.may_have_run:
+        [(row, due)] = following
+        pace = max(1, round(datetime.fromisoformat(due).timestamp() - call.taken_at))
+        db.execute("UPDATE scheduled SET pace = ? WHERE id = ?", (pace, row))
+    return bool(following)
 
 
 def _identity(process: psutil.Process) -> str:

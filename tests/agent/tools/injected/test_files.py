@@ -58,7 +58,7 @@ def test_format_1_opens(workspace):
 
 def test_a_damaged_or_newer_file_is_reported_and_kept(workspace):
     with closing(sqlite3.connect(workspace.database)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
     with pytest.raises(MeanwhileError, match="newer Meanwhile"):
         Storage(workspace, "a")["key"] = 1
     workspace.database.write_bytes(b"not a database" * 99)
@@ -75,7 +75,7 @@ def test_a_due_call_is_taken_once_unless_its_taker_died(workspace):
     assert DueCalls(workspace).take(["ring"]) == []
     with closing(sqlite3.connect(workspace.database)) as db, db:
         db.execute("UPDATE scheduled SET taken_by = taken_by || '1'")
-    assert due.take(["ring"]) == [call]
+    assert [(each.id, each.may_have_run) for each in due.take(["ring"])] == [(call.id, True)]
 
 
 def test_a_call_that_schedules_its_own_key_again_is_kept(workspace):
@@ -83,7 +83,7 @@ def test_a_call_that_schedules_its_own_key_again_is_kept(workspace):
     scheduler.call_at(timedelta(0), "ring", key="daily")
     (call,) = due.take(["ring"])
     scheduler.call_at(timedelta(1), "ring", key="daily")
-    due.finish(call)
+    due.settle(call, failed=False, idempotent=False)
     assert [each.key for each in scheduler.pending()] == ["daily"]
 
 
