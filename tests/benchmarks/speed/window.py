@@ -56,6 +56,7 @@ def _launch(home, env, arguments):
 def _idle(home, env, card, arguments):
     noise = np.random.default_rng(0).normal(0, ROOM_NOISE, (IDLE_SECONDS + 1) * 48_000)
     soundfile.write(home / "room.wav", noise, 48_000)
+    (home / "settings.toml").write_text('[audio]\nlistening = "open"')
     began = time.monotonic()
     with App(home, env, *arguments) as app:
         app.reaches("listening")
