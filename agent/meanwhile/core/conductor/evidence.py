@@ -9,7 +9,7 @@ import math
 import re
 from collections import deque
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Any
 
 from meanwhile.core.conductor.wording import (
@@ -28,6 +28,8 @@ from meanwhile.spoken.words import stem
 TEXTS_KEPT = 100
 RECENT_TURNS = 3
 ROOT_LENGTH = 5
+CLOSE_LOOKS = 40
+"""Searches for one call's values, words and numbers. Any more pass."""
 
 _FACTORS = (1, 7, 12, 24, 60, 100, 1000)
 """Between the units in which people and tools give amounts."""
@@ -97,6 +99,7 @@ class _Sources:
 
     def __init__(self, texts: list[Wording], turns: list[Wording], given: list[Wording]) -> None:
         self._texts, self._turns = texts, turns
+        self._looks = count(1)
         self._roots = {each[:ROOT_LENGTH] for text in texts + given for each in text.stems}
         self._numbers = {number for text in texts + given for number in text.numbers}
 
@@ -104,6 +107,8 @@ class _Sources:
         name, text = label(given.name), str(given.value)
         words = words_in(text)
         whole = "".join(words)
+        if self._has_looked_enough():
+            return True
         if len(whole) > 2 and any(turn.spells(whole) for turn in self._turns):
             return True
         if any(_holds(each, text) for each in self._texts):
@@ -135,7 +140,7 @@ class _Sources:
         return len(part) < 3 or part in _PART_OF_ANY_ADDRESS or self._has_word(part)
 
     def _has_word(self, word: str) -> bool:
-        if stem(word)[:ROOT_LENGTH] in self._roots:
+        if stem(word)[:ROOT_LENGTH] in self._roots or self._has_looked_enough():
             return True
         # The model may have joined words, shortened one, or mended one that was misheard.
         return any(
@@ -150,7 +155,10 @@ class _Sources:
             return True
         if amount > 1e15:
             return False
-        return any(math.isclose(amount, each) for each in self._worked_out())
+        return self._has_looked_enough() or any(math.isclose(amount, n) for n in self._worked_out())
+
+    def _has_looked_enough(self) -> bool:
+        return next(self._looks) > CLOSE_LOOKS
 
     def _worked_out(self) -> set[float]:
         """What the user's recent numbers come to in other units, or with one said just before."""

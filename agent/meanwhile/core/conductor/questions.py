@@ -20,8 +20,10 @@ _REASONS = {
     Verdict.MAY_HAVE_RUN: stock_replies.MAY_HAVE_RUN,
 }
 _END_OF_ACTION = re.compile(r"[.;:!?](?:\s|$)|\n| \(| - | (?:that|which|such as|given|so) ")
+_ASIDE = re.compile(r", (?:or|and|but|once|with|by|as|in|to|for|from|if) |,$")
 _NO_VERB = re.compile(r"(?:an?|the|this|tool|use|used|useful|when|if|for)\b", re.IGNORECASE)
 _ARTICLE = r"\b(?:an?|one|the)"
+_END_OF_NOUN = r"(?= (?:to|from|in|on|as|about|for|by)\b|$)"
 _PREPOSITIONS = ("to", "from", "at", "on", "in", "about", "by", "for", "until")
 _CODE = re.compile(
     r"(?=[\w-]*\d[\w-]*\d)(?=[\w-]*[a-zA-Z])[\w-]{12,}|(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}"
@@ -63,8 +65,7 @@ def _in_words(tool: ToolSpec, arguments: dict[str, Any]) -> str:
 def _action(tool: ToolSpec) -> str:
     """The description's first clause, if it reads as an order."""
     clause = _END_OF_ACTION.split(tool.description.strip(), 1)[0]
-    if (head := clause.partition(",")[0]).count(" ") >= 2:
-        clause = head
+    clause = _ASIDE.split(clause, 1)[0]
     verb, _, rest = clause.partition(" ")
     if not verb.isalpha() or _NO_VERB.match(verb) or clause.count(" ") >= LONGEST_ACTION:
         return f"run {label(tool.name)}"
@@ -81,12 +82,14 @@ def _filled(action: str, given: Value) -> str:
         return action
     # A NUL keeps an article inside a value from being taken for the description's.
     kept = value.replace(" ", "\0 ")
-    if found := re.search(rf"{_ARTICLE} (?:\w+ )??({re.escape(noun)})\b", action) if noun else None:
+    if (
+        found := re.search(rf"{_ARTICLE} (?:\w+ )??({re.escape(noun)}){_END_OF_NOUN}", action)
+        if noun
+        else None
+    ):
         words = f"the\0 {kept} {noun}" if name.endswith(" name") else f"{noun} {kept}"
     elif name in ("id", "number") and (
-        found := re.search(
-            rf"{_ARTICLE} (?:\w+ )??(\w+)('s)?(?= (?:to|from|in|on|as)\b|$|(?<='s))", action
-        )
+        found := re.search(rf"{_ARTICLE} (?:\w+ )??(\w+)('s)?(?:{_END_OF_NOUN}|(?<='s))", action)
     ):
         words = f"{found[1]} {kept}{found[2] or ''}"
     elif isinstance(given.value, str) and (found := re.search(r"\bsome(?:one|thing)\b", action)):

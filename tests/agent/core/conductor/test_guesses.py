@@ -272,6 +272,8 @@ def test_a_voice_in_the_room_cannot_approve_what_was_typed(world, words):
     ("description", "question"),
     [
         ("Pushes the branch. Needs a remote.", "Push the branch: the main one?"),
+        ("Push a new, signed tag, such as v2", "Push a new, signed tag: the main one?"),
+        ("Push a ref log", "Push a ref log: the main one?"),
         ("This tool is for pushing", "Run git push: the main one?"),
         ("", "Run git push: the main one?"),
     ],
