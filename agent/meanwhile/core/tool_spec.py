@@ -78,3 +78,9 @@ class ToolSpec:
 
 UNDO_TOOL = ToolSpec("undo_last", prompts.UNDO_LAST, {"type": "object", "properties": {}})
 """Offered to every model beside the other tools. The conductor carries it out."""
+
+
+def with_undo(tools: tuple[ToolSpec, ...]) -> tuple[ToolSpec, ...]:
+    """What a model is offered. With no tools there is nothing to undo."""
+    is_taken = any(tool.name == UNDO_TOOL.name for tool in tools)
+    return (*tools, UNDO_TOOL) if tools and not is_taken else tools

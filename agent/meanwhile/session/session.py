@@ -28,7 +28,7 @@ from meanwhile.core.controls import JobAction
 from meanwhile.core.events import AssistantSaid, Event, Notification, ToolExecutionUpdated, UserSaid
 from meanwhile.core.model_history import ModelHistory
 from meanwhile.core.sound import Sound
-from meanwhile.core.tool_spec import UNDO_TOOL, ToolSpec
+from meanwhile.core.tool_spec import ToolSpec, with_undo
 from meanwhile.engines.base import Engine, EngineOutput, PauseJudged, SpeechChunk
 from meanwhile.scripts.llm import Llm
 from meanwhile.session.change_log import ChangeLog
@@ -212,12 +212,6 @@ class Session:
     def _engine(self) -> Engine:
         return self._switch.engine
 
-    @property
-    def _tools_for_model(self) -> tuple[ToolSpec, ...]:
-        specs = self._runner.specs
-        is_taken = any(spec.name == UNDO_TOOL.name for spec in specs)
-        return (*specs, UNDO_TOOL) if specs and not is_taken else specs
-
     async def _start_tools(self) -> None:
         if self._change_log:
             self._feed(await self._change_log.recall())
@@ -227,7 +221,7 @@ class Session:
 
     async def _loaded_tools(self) -> tuple[ToolSpec, ...]:
         await asyncio.shield(self._runner_start)
-        return self._tools_for_model
+        return with_undo(self._runner.specs)
 
     async def _ring(self, notification: Notification) -> None:
         if notification.ring:
@@ -318,7 +312,7 @@ class Session:
 
     def _conduct(self, fact: facts.Fact) -> None:
         if isinstance(fact, facts.ToolsChanged):
-            self._engine.set_tools(self._tools_for_model)
+            self._engine.set_tools(with_undo(self._runner.specs))
             if self._jobs:
                 self._jobs.tools_changed()
         for output in self._conductor.handle(fact, self._clock()):

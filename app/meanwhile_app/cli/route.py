@@ -7,6 +7,7 @@ from pathlib import Path
 
 from meanwhile.audio.files import read_sound
 from meanwhile.core.bus import EventBus
+from meanwhile.core.tool_spec import with_undo
 from meanwhile.engines.probe import EngineProbe, Route
 from meanwhile.session.dry_run import loaded
 from meanwhile.system.errors import MeanwhileError
@@ -24,7 +25,7 @@ def run(options: Options) -> int:
         probe = EngineProbe(assembly.engine(), assembly.instructions, bus.dispatch)
         probe.skip_speech()
         async with loaded(assembly.sources(watch=False), bus) as tools, aclosing(probe):
-            await probe.start((*tools, *await assembly.job_tools()))
+            await probe.start(with_undo((*tools, *await assembly.job_tools())))
             for each in options.inputs:
                 try:
                     route = await probe.route(each if isinstance(each, str) else sounds[each])

@@ -235,6 +235,6 @@ async def test_the_job_tools_come_last_and_keep_their_names(start):
         rig.starts("await add(a=3, b=4)")
         assert await rig.job_end() == ("done", "The sum is 7.")
         await rig.model_knows()
-        assert list(rig.model.tool_names)[-2:] == ["script_run", "script_save"]
+        assert list(rig.model.tool_names)[-3:] == ["script_run", "script_save", "undo_last"]
     (problem,) = of_type(rig.events, Problem)
     assert "named script_run. The one from Meanwhile's scripts is used" in problem.message

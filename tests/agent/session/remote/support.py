@@ -31,6 +31,9 @@ class RecordedControls:
     def cancel(self, call_id):
         self._given.put_nowait(("cancel", call_id))
 
+    def undo(self, call_id):
+        self._given.put_nowait(("undo", call_id))
+
     def stop(self):
         self._given.put_nowait(("stop",))
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from meanwhile import RunContext
 from meanwhile.core import events
 from meanwhile.session.remote.server import serve
 from tests.agent.session.remote.support import PAGE, PATIENCE, TOKEN, replied, started, updated
@@ -61,6 +62,8 @@ async def test_it_draws_and_drives_a_real_session(served_session, page):
     rig.model.answers.append(calling(call("back_up", folder=MARKUP)))
     rig.release("back_up")
     await say(page, "Once more")
+    await rig.sees("approval back_up completed")  # nobody named that folder
+    await say(page, "Yes")
     await expect(card.locator(".badge")).to_have_text(["Done", "Cancelled"])
     await expect(card.first.locator(".message")).to_contain_text(f"files from {MARKUP} to")
     await expect(page.locator("body").locator("img, script, b")).to_have_count(0)
@@ -128,3 +131,19 @@ async def test_it_draws_a_job_with_its_script_and_steps(server, bus, controls, p
     await expect(steps.last.locator(".badge")).to_have_text("Running")
     await expect(steps.last.locator(".message")).to_be_empty()
     await expect(steps.last.get_by_text("only in Meanwhile itself")).to_be_hidden()
+
+
+async def test_a_change_is_undone_from_its_card(served_session, page):
+    rig, server = served_session
+
+    @rig.tools.action("Dim the lamp")
+    async def dim(ctx: RunContext):
+        ctx.undo_with("add", {"a": 1, "b": 1})
+
+    await page.goto(server.page_url)
+    rig.session.call("dim", {})
+    card = page.locator(".call", has=page.get_by_role("heading", name="dim"))
+    await card.get_by_role("button", name="Undo").click()
+    await expect(card.locator(".badge")).to_have_text("Undone")
+    await expect(card.get_by_role("button")).to_be_hidden()
+    assert rig.runs == {"add": 1}
