@@ -216,7 +216,7 @@ def save(timer: Timer, scheduler: Scheduler, storage: Storage) -> None:
     else:
         due = scheduler.now() + timer.left
         arguments = {"name": timer.name, "seconds": timer.seconds, "due": due.isoformat()}
-        scheduler.call_at(due, timer_ring, arguments, key=timer.key)
+        scheduler.call_at(due, timer_ring, arguments, key=timer.key, label=str(timer).capitalize())
         storage.pop(timer.key, None)
 
 

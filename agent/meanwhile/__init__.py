@@ -27,6 +27,8 @@ if TYPE_CHECKING:
         ToolCallUpdated,
         ToolExecutionUpdated,
         ToolReplyUpdated,
+        Upcoming,
+        UpcomingChanged,
         UserSaid,
     )
     from meanwhile.scripts.agent import ScriptAgent, ScriptResult, execute_agent, infer_agent
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
     from meanwhile.tools.injected.settings import PluginSettings
     from meanwhile.tools.injected.storage import Storage
     from meanwhile.tools.registry import Tools, define_tool
+    from meanwhile.tools.tool_result import ToolResult
 else:
     # Every command imports this file, and `meanwhile toggle` must be quick.
     _HOMES = {
@@ -54,6 +57,7 @@ else:
         "tools.injected.settings": ("PluginSettings",),
         "tools.injected.storage": ("Storage",),
         "tools.context": ("RunContext",),
+        "tools.tool_result": ("ToolResult",),
         "tools.registry": ("Tools", "define_tool"),
         "scripts.agent": ("ScriptAgent", "ScriptResult", "execute_agent", "infer_agent"),
         "scripts.limits": ("ScriptError", "ScriptLimits"),
@@ -109,7 +113,10 @@ __all__ = [
     "ToolCallUpdated",
     "ToolExecutionUpdated",
     "ToolReplyUpdated",
+    "ToolResult",
     "Tools",
+    "Upcoming",
+    "UpcomingChanged",
     "UserSaid",
     "define_tool",
     "execute_agent",

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Generator, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core.bus import Delivery, EventBus
+from meanwhile.core.conductor import stock_replies
 from meanwhile.core.events import Notification
 from meanwhile.core.tool_spec import WayBack
 from meanwhile.tools.injected.due_calls import DueCalls
@@ -35,6 +36,7 @@ class Update:
 
     message: str
     progress: float | None
+    show: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,12 @@ class Result:
     updates: list[Update]
     way_back: WayBack | None = None
     """What the tool gave to `ctx.undo_with`. `Bench.undo` runs it."""
+    say: str = ""
+    """What is spoken as written. Empty where the text is, or the model words it."""
+    show: str = ""
+    """The Markdown on the card."""
+    data: Any = field(default=None, compare=False)
+    """What a script would get of a `ToolResult`."""
 
 
 class Running:
@@ -57,8 +65,8 @@ class Running:
         self._updates: list[Update] = []
         self._unread: asyncio.Queue[Update | None] = asyncio.Queue()
 
-        def report(message: str, progress: float | None) -> None:
-            loop.call_soon_threadsafe(self._take, Update(message, progress))
+        def report(message: str, progress: float | None, show: str) -> None:
+            loop.call_soon_threadsafe(self._take, Update(message, progress, show))
 
         self._call = Invocation("test_call", tool.name, arguments, report)
         self._task = loop.create_task(tool.run(services, self._call))
@@ -77,7 +85,9 @@ class Running:
 
     def __await__(self) -> Generator[Any, None, Result]:
         outcome = yield from self._task.__await__()
-        return Result(outcome.status, outcome.message, self._updates, outcome.way_back)
+        text = stock_replies.with_data(outcome.message, outcome.data)
+        presented = (outcome.say, outcome.show, outcome.value)
+        return Result(outcome.status, text, self._updates, outcome.way_back, *presented)
 
     def _take(self, update: Update) -> None:
         self._updates.append(update)
@@ -139,6 +149,7 @@ class Bench:
         """Let time pass, and run each scheduled call at its time.
 
         With `asleep` the clock jumps, as after sleep or a restart, and the calls run late.
+        A watcher's run that has no news gives no result.
         A negative `by` sets the clock back.
         """
         end = self._time + by.total_seconds()
@@ -148,8 +159,10 @@ class Bench:
         while (due := self._due.next_time(specs)) is not None and due <= end:
             self._time = max(self._time, due)
             for call in self._due.take(specs):
-                results.append(await self.call(call.tool, **call.arguments))
-                failed = results[-1].status == "error"
+                result = await self.call(call.tool, **call.arguments)
+                failed = result.status == "error"
+                if failed or result.text or not call.every:
+                    results.append(result)
                 self._due.settle(call, failed=failed, idempotent=specs[call.tool].idempotent)
         self._time = end
         return results

@@ -99,7 +99,8 @@ def schedule(reminder: Reminder, scheduler: Scheduler) -> None:
         # The clocks have just gone back, and this is the second time that they show that hour.
         reminder.due = due.replace(fold=1).astimezone()
     arguments = {"reminder": reminder.model_dump(mode="json")}
-    scheduler.call_at(reminder.due, "reminder_ring", arguments, key=reminder.key)
+    label = f"Reminder: {reminder.text}" if reminder.text else "Alarm"
+    scheduler.call_at(reminder.due, "reminder_ring", arguments, key=reminder.key, label=label)
 
 
 def move_on(reminder: Reminder, after: datetime, scheduler: Scheduler) -> Reminder | None:

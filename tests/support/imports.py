@@ -3,11 +3,12 @@
 import ast
 
 import meanwhile
-from meanwhile import spoken, testing
+from meanwhile import markup, spoken, testing
 
 PUBLIC = {
     "meanwhile": meanwhile.__all__,
     "meanwhile.conversation": ["ConversationHistory"],
+    "meanwhile.markup": markup.__all__,
     "meanwhile.spoken": spoken.__all__,
     "meanwhile.testing": testing.__all__,
 }

@@ -13,7 +13,7 @@ class Controls(Protocol):
         """Stop speaking, and do not offer again what was being said. Calls go on."""
 
     def cancel(self, call_id: str) -> None:
-        """Cancel a running call."""
+        """Cancel a running call, or the `Upcoming` item that has this id."""
 
     def replay(self, call_id: str) -> None:
         """Say a finished call's result again. The tool does not run again."""

@@ -41,6 +41,10 @@ class ToolCallUpdated(_Record):
     reason: Literal["approval", "paused", "time"] | None = None
     undoable: bool = False
     """It is done, and gave a way back."""
+    show: str = ""
+    """Markdown for the card. It replaces the last; empty keeps that."""
+    say: str = ""
+    """The end in the words that are spoken, if the tool or code has chosen them."""
 
     @property
     def is_terminal(self) -> bool:
@@ -189,6 +193,27 @@ class ScriptWritten(Event):
     code: str
 
 
+class Upcoming(_Record):
+    """A scheduled call or a watcher. `Controls.cancel` takes its `id`."""
+
+    id: str
+    label: str
+    tool: str
+    due: float | None = None
+    """In Unix seconds. None for a watcher."""
+    every: float | None = None
+    """A watcher's seconds between runs."""
+    error: str = ""
+    """Why a watcher's last run failed."""
+
+
+class UpcomingChanged(Event):
+    """All that is scheduled now: the soonest first, and then the watchers."""
+
+    type: Literal["upcoming_changed"] = "upcoming_changed"
+    items: tuple[Upcoming, ...]
+
+
 class CustomEvent(Event):
     """An event of a plugin's own class, as it appears outside that plugin's process."""
 
@@ -211,6 +236,7 @@ AnyEvent = (
     | ConnectionUpdated
     | TokensUsed
     | ScriptWritten
+    | UpcomingChanged
     | CustomEvent
 )
 

@@ -76,6 +76,10 @@ class ToolSpec:
         return replace(cls(**fields), phrases=phrases)
 
 
+CANCEL_UPCOMING = "scheduled_cancel"
+LIST_ROUTINES = "saved_script_list"
+"""Hidden tools of the session, which the conductor calls at the user's order."""
+
 UNDO_TOOL = ToolSpec("undo_last", prompts.UNDO_LAST, {"type": "object", "properties": {}})
 """Offered to every model beside the other tools. The conductor carries it out."""
 

@@ -1,16 +1,27 @@
 import asyncio
 import secrets
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from filelock import FileLock, Timeout
 
 from meanwhile.core.bus import EventBus
-from meanwhile.core.conductor.facts import CallOrdered
-from meanwhile.core.events import Problem, ProblemSolved, ToolCallUpdated, ToolUpdate
+from meanwhile.core.conductor.facts import CallOrdered, UpcomingListed
+from meanwhile.core.events import (
+    Problem,
+    ProblemSolved,
+    ToolCallUpdated,
+    ToolUpdate,
+    Upcoming,
+    UpcomingChanged,
+)
 from meanwhile.core.prompts import NOT_APPROVED
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.session import upcoming
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.masking import masked
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.injected.due_calls import DueCall, DueCalls
 from meanwhile.tools.injected.workspace import Workspace
@@ -19,6 +30,9 @@ LOOK_EVERY = 1.0
 """Polling catches what a timer misses: sleep, a changed clock, calls of other processes."""
 YIELD_FOR = 3.0
 """A later session waits this long, so that the first (likely the window, which rings) runs it."""
+PASSING_FAULTS = 2
+"""A watcher may fail so often in a row untold, unless it runs `SELDOM`. Then it is told once."""
+SELDOM = 3600.0
 _SOURCE = "scheduled calls"
 
 
@@ -30,7 +44,7 @@ class ScheduledCallRunner:
         workspace: Workspace,
         bus: EventBus,
         tools: Callable[[], Sequence[ToolSpec]],
-        order: Callable[[CallOrdered], None],
+        order: Callable[[CallOrdered | UpcomingListed], None],
     ) -> None:
         self._clock, self._due = workspace.clock, DueCalls(workspace)
         self._seniority_file = workspace.database.with_suffix(".lock")
@@ -43,6 +57,9 @@ class ScheduledCallRunner:
         """Those of `_running` that were still to begin when the session closed."""
         self._idempotent: dict[str, bool] = {}
         """By tool. One that vanishes under its call is still known here."""
+        self._upcoming: tuple[Upcoming, ...] = ()
+        self._watch_faults: Counter[str] = Counter()
+        self._watch_errors: dict[str, str] = {}
         self._wake = asyncio.Event()
         self._closing = False
         self._fault: str | None = None
@@ -71,16 +88,37 @@ class ScheduledCallRunner:
 
     def take(self, update: ToolUpdate) -> None:
         if isinstance(update, ToolCallUpdated) and update.is_terminal:
-            is_refused = (update.status, update.message) == ("cancelled", NOT_APPROVED)
-            if self._closing and update.status == "cancelled":
-                if is_refused:
-                    self._never_ran.add(update.call_id)
-            elif call := self._running.pop(update.call_id, None):
-                # Declining to repeat one turn of a series does not end the series.
-                self._ended.append(
-                    (call, update.status == "error" or (is_refused and call.may_have_run))
-                )
-            self._wake.set()  # any call may have scheduled another
+            self.end(update.call_id, update.status, "" if update.say else update.message)
+
+    def end(self, call_id: str, status: str, message: str) -> None:
+        is_refused = (status, message) == ("cancelled", NOT_APPROVED)
+        if self._closing and status == "cancelled":
+            if is_refused:
+                self._never_ran.add(call_id)
+        elif call := self._running.pop(call_id, None):
+            if call.every:
+                self._count_fault(call.public_id, message if status == "error" else "")
+                if is_refused:  # it must not ask again in a minute
+                    call = replace(call, every=max(call.every, SELDOM))
+            # Declining to repeat one turn of a series does not end the series.
+            self._ended.append((call, status == "error" or (is_refused and call.may_have_run)))
+        self._wake.set()  # any call may have scheduled another
+
+    def _count_fault(self, watcher: str, error: str) -> None:
+        if error:
+            self._watch_faults[watcher] += 1
+            self._watch_errors[watcher] = error
+        else:
+            del self._watch_faults[watcher]
+            self._watch_errors.pop(watcher, None)
+
+    def _list(self, calls: list[DueCall]) -> None:
+        items = upcoming.listed(calls, self._tools(), self._watch_errors)
+        if items or self._upcoming:
+            self._order(UpcomingListed(masked(items), self._clock()))
+        if items != self._upcoming:
+            self._upcoming = items
+            self._bus.dispatch(UpcomingChanged(items=items))
 
     async def _look(self) -> float:
         """Returns how long to wait."""
@@ -93,7 +131,9 @@ class ScheduledCallRunner:
         except MeanwhileError as error:
             fault = str(error)
         try:
-            if waiting := self._not_ours(await in_thread(self._due.waiting, tools)):
+            calls = await in_thread(self._due.upcoming)
+            self._list(calls)
+            if waiting := self._not_ours([c for c in calls if c.tool in tools and not c.is_taken]):
                 wait = waiting[0].due.timestamp() + late_by - self._clock()
                 if wait <= 0:
                     await self._start_due(waiting, tools, late_by)
@@ -134,6 +174,11 @@ class ScheduledCallRunner:
             self._running[call_id] = call
             if self._closing:
                 self._never_ran.add(call_id)
+            elif call.every:
+                passing = 0 if call.every >= SELDOM else PASSING_FAULTS
+                tells = self._watch_faults[call.public_id] == passing
+                order = CallOrdered(call_id, call.tool, call.arguments, "schedule")
+                self._order(replace(order, watcher=call.public_id, tells_fault=tells))
             else:
                 order = CallOrdered(
                     call_id, call.tool, call.arguments, "schedule", call.may_have_run

@@ -39,6 +39,7 @@ from meanwhile.session.jobs.source import JobSource
 from meanwhile.session.jobs.writer import ScriptWriter
 from meanwhile.session.scheduled_calls import ScheduledCallRunner
 from meanwhile.session.store.store import Store
+from meanwhile.session.upcoming import upcoming_tools
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.injected.provider import Provider
 from meanwhile.tools.injected.workspace import Workspace
@@ -92,6 +93,7 @@ class Session:
             host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer)
             self._jobs = JobSource(host)
         services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
+        sources = [*sources, *([upcoming_tools(workspace)] if workspace else [])]
         self._runner: Runner = Runner(sources, services, self._feed, self._jobs)
         self._scheduled = workspace and ScheduledCallRunner(
             workspace, self.bus, lambda: self._runner.all_specs, self._feed
@@ -362,6 +364,8 @@ class Session:
             case commands.KeepChange() | commands.ForgetChange() | commands.KeepMarks():
                 if self._change_log:
                     self._change_log.keep(command)
+            case commands.WatchEnded(call_id, status, message) if self._scheduled:
+                self._scheduled.end(call_id, status, message)
             case commands.CancelCall(call_id):
                 self._runner.cancel(call_id)
             case commands.Answer() | commands.Say() | commands.Report():

@@ -2,13 +2,14 @@
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Generator, Mapping
+from collections.abc import Awaitable, Generator, Mapping
 from typing import Any, SupportsFloat
 
 from pydantic_core import to_jsonable_python
 
 from meanwhile.core.tool_spec import WayBack
-from meanwhile.tools.results import cut
+from meanwhile.tools.results import cut, shown
+from meanwhile.tools.source import Report
 
 MAX_UPDATE_CHARACTERS = 1_000
 TOOL_MARK = "__meanwhile_tool__"
@@ -35,7 +36,7 @@ class RunContext:
     def __init__(
         self,
         call_id: str = "",
-        report: Callable[[str, float | None], None] = lambda message, progress: None,
+        report: Report = lambda message, progress, show: None,
         cancellation: Cancellation | None = None,
     ) -> None:
         """With no arguments, a context that does nothing: for calling a tool from a test."""
@@ -44,12 +45,17 @@ class RunContext:
         self._report = report
         self._cancellation = cancellation or Cancellation()
 
-    def update(self, message: str = "", progress: float | None = None) -> Awaitable[None]:
+    def update(
+        self, message: str = "", progress: float | None = None, *, show: str = ""
+    ) -> Awaitable[None]:
         """Report progress, from 0 to 1. Await this in an async tool; just call it in a plain one.
 
         A number outside that range is clamped, as a wrong estimate should not end the work.
+        `show` is Markdown for the card. It replaces the last, and is never spoken.
         """
-        self._report(cut(str(message), MAX_UPDATE_CHARACTERS), _fraction(progress))
+        self._report(
+            cut(str(message), MAX_UPDATE_CHARACTERS), _fraction(progress), shown(str(show))
+        )
         return _Checkpoint()
 
     def undo_with(self, tool: object, arguments: Mapping[str, Any] | None = None) -> None:

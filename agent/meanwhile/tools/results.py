@@ -12,6 +12,7 @@ from meanwhile.system.masking import mask, masked
 
 MAX_RESULT_CHARACTERS = 4_000
 MAX_VALUE_CHARACTERS = 1_000_000
+MAX_SHOWN_CHARACTERS = 50_000
 
 
 def cut(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
@@ -21,6 +22,10 @@ def cut(text: str, limit: int = MAX_RESULT_CHARACTERS) -> str:
         notice = prompts.text_cut(len(text))
         text = text[: limit - len(notice)] + notice
     return text.encode(errors="replace").decode()
+
+
+def shown(markdown: str) -> str:
+    return cut(markdown, MAX_SHOWN_CHARACTERS)
 
 
 def result_text(result: object) -> str:

@@ -78,13 +78,13 @@ class _RunningCall:
             self.stop(CANCEL_GRACE)
             self._end(Outcome("error", prompts.timed_out(self._call.name, seconds)))
 
-    def _report(self, message: str, progress: float | None) -> None:
+    def _report(self, message: str, progress: float | None, show: str = "") -> None:
         with contextlib.suppress(RuntimeError):  # a thread may outlive the loop
-            self._loop.call_soon_threadsafe(self._progress, message, progress)
+            self._loop.call_soon_threadsafe(self._progress, message, progress, show)
 
-    def _progress(self, message: str, progress: float | None) -> None:
+    def _progress(self, message: str, progress: float | None, show: str) -> None:
         if not self._ended:
-            self._emit(CallProgressed(self._call.call_id, message, progress))
+            self._emit(CallProgressed(self._call.call_id, message, progress, show))
 
     def _finish(self, task: asyncio.Task[Outcome]) -> None:
         for timer in self._timers:
@@ -110,6 +110,9 @@ class _RunningCall:
                     outcome.misuse,
                     outcome.value,
                     outcome.way_back if is_storable else None,
+                    outcome.say,
+                    outcome.show,
+                    outcome.data,
                 )
             )
 

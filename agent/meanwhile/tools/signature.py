@@ -23,6 +23,7 @@ from meanwhile.tools.injected.provider import FACILITIES, is_settings
 from meanwhile.tools.results import describe_faults
 from meanwhile.tools.schema import Schema, decode_json_strings, schema_of
 from meanwhile.tools.source import Services
+from meanwhile.tools.tool_result import ToolResult
 
 _INJECTED_TYPES = {
     kind.__name__: kind for kind in (RunContext, EventBus, ConversationHistory, *FACILITIES)
@@ -134,7 +135,10 @@ class FunctionSignature(Signature):
         self.returns = None
         with contextlib.suppress(Exception):  # a tool may return anything, annotated or not
             result = _resolved(inspect.signature(function).return_annotation, names)
-            self.returns = schema_of(result, "serialization")
+            if get_origin(result) is ToolResult:
+                self.returns = schema_of(get_args(result)[0], "serialization")
+            elif result is not ToolResult and ToolResult not in get_args(result):
+                self.returns = schema_of(result, "serialization")
 
     def _spread(self, checked: Any) -> tuple[list[Any], dict[str, Any]]:
         return [], {name: getattr(checked, _field_name(name)) for name in self._names}

@@ -10,6 +10,9 @@ from meanwhile.core.bus import EventBus
 from meanwhile.core.tool_spec import ToolSpec, WayBack
 from meanwhile.tools.injected.provider import Provider
 
+Report = Callable[[str, float | None, str], None]
+"""Takes a running call's message, progress and Markdown. An empty part keeps its last value."""
+
 
 @dataclass(frozen=True)
 class Services:
@@ -31,8 +34,14 @@ class Outcome:
     message: str = ""
     misuse: bool = False
     value: object = None
-    """The result as JSON data, if `Invocation.wants_value`."""
+    """The result as JSON data, if `Invocation.wants_value` or it is a `ToolResult`."""
     way_back: WayBack | None = None
+    say: str = ""
+    """Words that are spoken as written, in place of the model's."""
+    show: str = ""
+    """Markdown for the card."""
+    data: str = ""
+    """What the model gets besides `message`."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Outcome":
@@ -48,7 +57,7 @@ class Invocation:
     call_id: str
     name: str
     arguments: dict[str, Any]
-    report: Callable[[str, float | None], None]
+    report: Report
     """Passes on progress. Works from any thread."""
     start_clock: Callable[[], None] = lambda: None
     """The source calls this as the tool begins, so that its own start-up is not timed."""

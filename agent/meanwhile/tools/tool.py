@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,13 +14,16 @@ from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import mask_log_record
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.context import Cancellation, RunContext
-from meanwhile.tools.results import cut, error_text, result_text, result_value
+from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.signature import BadArgumentsError, Signature
 from meanwhile.tools.source import Invocation, Outcome, Services
 from meanwhile.tools.throttle import Throttle
+from meanwhile.tools.tool_result import ToolResult, outcome_of
 
 log = logging.getLogger(__name__)
 log.addFilter(mask_log_record)
+
+_SHORT = 4_000
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,10 @@ class _Run:
     async def _attempt(self) -> Outcome:
         """Catches everything, because `SystemExit` in a task would end the event loop."""
         try:
-            result = self._tool.signature.checked_result(await self._invoke())
-            simple = result is None or isinstance(result, str)
-            text = result_text(result) if simple else await in_thread(result_text, result)
-            value = await in_thread(result_value, result) if self._call.wants_value else None
+            result = self._checked(await self._invoke())
+            make = partial(outcome_of, result, self._call.wants_value)
+            is_quick = result is None or (isinstance(result, str) and len(result) < _SHORT)
+            outcome = make() if is_quick else await in_thread(make)
         except BadArgumentsError as error:
             message = prompts.bad_arguments(self._call.name, error.faults)
             return Outcome("error", cut(message), misuse=True)
@@ -91,8 +94,14 @@ class _Run:
             )
         # A tool that ran to its end unaware of a cancel has acted, and the user must hear so.
         if self._cancellation.noticed:
-            return Outcome("cancelled", text, value=value)
-        return Outcome("done", text, value=value, way_back=self._ctx.way_back)
+            return replace(outcome, status="cancelled")
+        return replace(outcome, way_back=self._ctx.way_back if outcome.status == "done" else None)
+
+    def _checked(self, result: object) -> object:
+        check = self._tool.signature.checked_result
+        if not isinstance(result, ToolResult):
+            return check(result)
+        return result if result.failed else replace(result, data=check(result.data))
 
     async def _invoke(self) -> object:
         function = self._tool.function

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from meanwhile import EventBus, Notifier, Problem, Scheduler, ToolCallUpdated, Tools
+from meanwhile.core.conductor.facts import CallOrdered
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.engine import LocalEngine
 from meanwhile.session.scheduled_calls import YIELD_FOR, ScheduledCallRunner
@@ -203,7 +204,10 @@ async def keeping_time(workspace, tools):
     """Yields the names of the tools that it has called."""
     called, specs = [], [ToolSpec(name, "", {}) for name in tools]
     runner = ScheduledCallRunner(
-        workspace, EventBus(), lambda: specs, lambda call: called.append(call.name)
+        workspace,
+        EventBus(),
+        lambda: specs,
+        lambda fact: isinstance(fact, CallOrdered) and called.append(fact.name),
     )
     running = asyncio.create_task(runner.run())
     yield called

@@ -1,3 +1,5 @@
+from typing import Any
+
 from meanwhile.core import prompts
 from meanwhile.core.conductor import facts, judge, orders, stock_replies
 from meanwhile.core.conductor.agenda import Agenda, Item
@@ -12,7 +14,7 @@ from meanwhile.core.conductor.replies import MAX_TRIES, Ending, Replies
 from meanwhile.core.conductor.speech import Speech
 from meanwhile.core.conductor.undo import Undo
 from meanwhile.core.controls import JobAction
-from meanwhile.core.tool_spec import UNDO_TOOL
+from meanwhile.core.tool_spec import CANCEL_UPCOMING, UNDO_TOOL
 
 MAX_CALLS = 50
 """In one response of a model."""
@@ -28,6 +30,7 @@ class CallFlow:
         self.replies = Replies(outbox, self.agenda)
         self.approvals = Approvals(self.calls, self.agenda)
         self.undo = Undo(outbox, self.calls, self.agenda, self.replies)
+        self.upcoming = facts.UpcomingListed((), 0)
         self.exchange = Exchange()
         """The user's latest request to the model."""
 
@@ -81,7 +84,7 @@ class CallFlow:
                     self._queue_result(call)
 
     def order_call(self, order: facts.CallOrdered) -> None:
-        if self.calls.is_new(order.call_id):
+        if order.watcher or self.calls.is_new(order.call_id):  # their ids would fill the memory
             call = self.calls.order(order)
             self._admit(call, judge.of_order(self.calls, call, cut_off=order.may_have_run))
 
@@ -113,6 +116,11 @@ class CallFlow:
             else:
                 self.calls.cancel(call)
                 self._cancel_steps(call_id)
+        elif any(item.id == call_id for item in self.upcoming.items):
+            self.call_for_user(CANCEL_UPCOMING, {"item": call_id})
+
+    def call_for_user(self, name: str, arguments: dict[str, Any]) -> None:
+        self.order_call(facts.CallOrdered(self.outbox.new_id("order"), name, arguments, "user"))
 
     def steer(self, call_id: str, action: JobAction) -> None:
         if (call := self.calls.running.get(call_id)) and call.job_id and not call.parent_id:

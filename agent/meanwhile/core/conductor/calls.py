@@ -21,7 +21,14 @@ from typing import Any, Literal
 from meanwhile.core import prompts
 from meanwhile.core.conductor import facts, questions, stock_replies
 from meanwhile.core.conductor.arguments import as_json, read_arguments
-from meanwhile.core.conductor.commands import CancelCall, KeepMarks, Result, StartCall, StepEnded
+from meanwhile.core.conductor.commands import (
+    CancelCall,
+    KeepMarks,
+    Result,
+    StartCall,
+    StepEnded,
+    WatchEnded,
+)
 from meanwhile.core.conductor.evidence import Evidence, Exchange
 from meanwhile.core.conductor.facts import CallEnded, ToolRequested
 from meanwhile.core.conductor.outbox import Outbox
@@ -80,6 +87,10 @@ class Call:
     progress: float | None = None
     latest_update: ToolCallUpdated | None = None
     result: Result | None = None
+    watcher: str | None = None
+    tells_fault: bool = True
+    unannounced: ToolCallStarted | None = None
+    """A watcher's run is announced only once it has something for the user."""
 
     @property
     def has_nothing_to_tell(self) -> bool:
@@ -117,6 +128,7 @@ class Calls:
         self.outside_text = OutsideText()
         self._outbox = outbox
         self._seen_ids: set[str] = set()
+        self.approved_watchers: set[str | None] = set()
 
     @property
     def open(self) -> list[Call]:
@@ -125,7 +137,8 @@ class Calls:
 
     def steps_of(self, parent_id: str | None) -> list[Call]:
         """A job's running steps. For None, the running calls that are nobody's steps."""
-        return [call for call in self.running.values() if call.parent_id == parent_id]
+        announced = (call for call in self.running.values() if not call.unannounced)
+        return [call for call in announced if call.parent_id == parent_id]
 
     def is_parked(self, call: Call) -> bool:
         """Whether it waits for the user, or is an earlier run's job that waits for a time."""
@@ -183,7 +196,14 @@ class Calls:
         return call
 
     def order(self, order: facts.CallOrdered) -> Call:
-        call = self._announce_new(order.call_id, order.name, order.arguments)
+        call_id, name, arguments = order.call_id, order.name, order.arguments
+        if order.watcher:
+            call = Call(call_id, self.spec(name), arguments, self._outbox.now)
+            call.unannounced = ToolCallStarted(call_id=call_id, name=name, arguments=arguments)
+            call.watcher, call.tells_fault = order.watcher, order.tells_fault
+            self.running[call_id] = call
+        else:
+            call = self._announce_new(call_id, name, arguments)
         call.ordered_by = order.by
         return call
 
@@ -236,16 +256,18 @@ class Calls:
         return self.end(CallEnded(old.call_id, old.status, old.message))
 
     def approve(self, call: Call) -> None:
+        if call.watcher:
+            self.approved_watchers.add(call.watcher)
         self._update(call, "running", "")
         if call.verdict is Verdict.OUTSIDE_TEXT and call.is_change:
             marks = self.outside_text.mark(call.spec, call.arguments, call.exchange)
             self._outbox.send(KeepMarks(tuple(marks)))
 
     def progress(self, fact: facts.CallProgressed) -> Call | None:
-        if call := self.running.get(fact.call_id):
+        if (call := self.running.get(fact.call_id)) and not call.unannounced:
             self.outside_text.read(call.spec, fact.message)
             call.progress = call.progress if fact.progress is None else fact.progress
-            self._update(call, "running", fact.message, progress=fact.progress)
+            self._update(call, "running", fact.message, progress=fact.progress, show=fact.show)
         return call
 
     def wait(self, fact: facts.CallWaiting) -> Call | None:
@@ -263,12 +285,18 @@ class Calls:
         call = self.running.pop(fact.call_id, None)
         if call is None:
             return None
+        if call.unannounced and not _is_news(call, fact):
+            self._outbox.send(WatchEnded(call.id, fact.status, fact.message))
+            return None
         (name, arguments), instruction = call.as_requested, call.spec.result_instruction
+        output = stock_replies.with_data(fact.message, fact.data)
         if call.launched:
-            self.outside_text.read(call.spec, fact.message)
-            self.evidence.read(fact.message)
+            self.outside_text.read(call.spec, output)
+            self.evidence.read(output)
         undoable = call.is_change and fact.status == "done" and fact.way_back is not None
-        self._update(call, fact.status, fact.message, undoable=undoable)
+        self._update(
+            call, fact.status, fact.message, undoable=undoable, show=fact.show, say=fact.say
+        )
         spoken = self._in_words(call, fact, unanswered)
         call.result = Result(
             call.id,
@@ -278,10 +306,13 @@ class Calls:
             instruction if fact.status == "done" else None,
             fact.misuse,
             spoken=stock_replies.from_earlier(name, spoken) if _is_old_news(call, fact) else spoken,
+            is_worded=bool(fact.say),
         )
-        text = prompts.outcome(fact.status, fact.message, instruction)
+        text = prompts.outcome(fact.status, output, instruction)
         if call.parent_id:
-            self._outbox.send(StepEnded(call.id, fact.status, fact.message, fact.value, unanswered))
+            self._outbox.send(
+                StepEnded(call.id, fact.status, fact.message, fact.value, unanswered, fact.say)
+            )
         elif not call.answered:
             self._outbox.remember(CallAnswer(call.id, name, text, status=fact.status))
         elif call.ordered_by == "model" or not call.has_nothing_to_tell:
@@ -355,7 +386,12 @@ class Calls:
         progress: float | None = None,
         reason: Wait | None = None,
         undoable: bool = False,
+        show: str = "",
+        say: str = "",
     ) -> None:
+        if call.unannounced:
+            self._outbox.publish(call.unannounced)
+            call.unannounced = None
         call.waiting = reason
         call.latest_update = ToolCallUpdated(
             id=self._outbox.new_id("update"),
@@ -365,8 +401,17 @@ class Calls:
             progress=progress,
             reason=reason,
             undoable=undoable,
+            show=show,
+            say=say,
         )
         self._outbox.publish(call.latest_update)
+
+
+def _is_news(watch: Call, end: CallEnded) -> bool:
+    """A failure in the tool's own words, such as a failed build, is news and no fault."""
+    if end.status == "error":
+        return watch.tells_fault or bool(end.say)
+    return end.status == "done" and bool(end.message)
 
 
 def _is_old_news(call: Call, end: CallEnded) -> bool:

@@ -39,6 +39,8 @@ class Result:
     misuse: bool
     spoken: str
     """A wording by code, for when the model's is not needed or not good enough."""
+    is_worded: bool = False
+    """`spoken` is what is to be said: the rest is on screen."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,15 @@ class CancelCall:
     call_id: str
 
 
+@dataclass(frozen=True)
+class WatchEnded:
+    """A watcher's run has ended with no news, so no event tells of it."""
+
+    call_id: str
+    status: Literal["done", "error", "cancelled"]
+    message: str
+
+
 # For later runs
 
 
@@ -151,6 +162,7 @@ class StepEnded:
     value: object = None
     unanswered: bool = False
     """It needed approval, and the user said neither yes nor no."""
+    say: str = ""
 
 
 @dataclass(frozen=True)
@@ -169,6 +181,7 @@ Command = (
     | CloseGate
     | StartCall
     | CancelCall
+    | WatchEnded
     | Keeping
     | StepEnded
     | SteerJob

@@ -132,6 +132,8 @@ class Conductor:
         match fact:
             case facts.CallOrdered():
                 self._flow.order_call(fact)
+            case facts.UpcomingListed():
+                self._flow.upcoming = fact
             case facts.PastRecalled(changes, marks):
                 self._flow.undo.recall(changes)
                 self._calls.outside_text.marks.update(marks)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from meanwhile.core.controls import JobAction
+from meanwhile.core.events import Upcoming
 from meanwhile.core.tool_spec import Change, ToolSpec, WayBack
 
 Certainty = Literal["exact", "sure", "unsure", "doubtful"]
@@ -194,6 +195,7 @@ class CallProgressed:
     call_id: str
     message: str
     progress: float | None = None
+    show: str = ""
 
 
 @dataclass(frozen=True)
@@ -207,6 +209,11 @@ class CallEnded:
     value: object = None
     """The result as JSON data, uncut. Only a job's steps need it."""
     way_back: WayBack | None = None
+    say: str = ""
+    """Words to speak as written."""
+    show: str = ""
+    data: str = ""
+    """What the model gets besides `message`."""
 
 
 # From jobs and the store
@@ -295,6 +302,18 @@ class CallOrdered:
     by: Literal["user", "schedule"]
     may_have_run: bool = False
     """An earlier run began it, and was cut off."""
+    watcher: str | None = None
+    """The `Upcoming.id` of the watcher that it is a run of. It shows only if it has news."""
+    tells_fault: bool = True
+    """False while a watcher's fault may pass, or has been told."""
+
+
+@dataclass(frozen=True)
+class UpcomingListed:
+    """These are all the scheduled calls and watchers, at the Unix time `at`."""
+
+    items: tuple[Upcoming, ...]
+    at: float
 
 
 @dataclass(frozen=True)
@@ -324,7 +343,9 @@ UserFact = (
 SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
 RunnerFact = ToolsChanged | CallProgressed | CallEnded
 JobFact = StepRequested | OutsideTextCame | CallWaiting | JobAdopted | ResultRecovered
-SessionFact = EngineChanged | PastRecalled | CallOrdered | TimePassed | ShuttingDown
+SessionFact = (
+    EngineChanged | PastRecalled | CallOrdered | UpcomingListed | TimePassed | ShuttingDown
+)
 Fact = (
     UserFact
     | SpeechFact

@@ -43,6 +43,7 @@ def of_step(calls: Calls, call: Call, step: StepRequested) -> Verdict:
 def of_order(calls: Calls, call: Call, *, cut_off: bool) -> Verdict:
     """A scheduled call was settled when it was made, but may send what has come in since."""
     dictated = call.ordered_by == "schedule" and calls.outside_text.could_leave_by(call.spec)
+    dictated = dictated and call.watcher not in calls.approved_watchers
     return decide(Case(call.spec, "exact", dictated=dictated, cut_off=cut_off))
 
 

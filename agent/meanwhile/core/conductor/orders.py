@@ -18,6 +18,7 @@ Intent = Literal[
     "status",
     "repeat",
     "abilities",
+    "routines",
     "cancel",
     "cancel_all",
     "pause",
@@ -53,7 +54,11 @@ _PATTERNS: dict[Intent, str] = {
     r"|what was that|i didnt (?:hear|catch|get) (?:that|it|you))",
     "abilities": r"what (?:else )?(?:can|do) you do(?: for me)?|what can you help(?: me)? with"
     r"|what (?:can|should) i (?:say|ask)(?: you)?|what are you (?:able to do|capable of)"
-    r"|(?:tell|show) me what you can do|help",
+    r"|(?:tell|show) me what you can do|help"
+    r"|what (?:can|should) i (?:say to|ask|do with) (?P<target>.+?)",
+    "routines": r"(?:list|show|show me|tell me|what are)(?: all)?(?: my| the)? (?:saved )?"
+    r"(?:routines|scripts)|(?:what|which) (?:saved )?(?:routines|scripts) "
+    r"(?:do i have|have i (?:got|saved)|are there|are saved)",
     "cancel_all": rf"(?:{_CANCEL}|stop) (?:everything|all|it all|them all|all of them|both)",
     "cancel": rf"{_CANCEL}(?: it| that| this)?(?: one)?|(?:{_CANCEL}|stop) (?P<target>.+?)",
     "undo": rf"(?:i (?:want|need|would like) (?:you )?to |id like to |lets )?"
@@ -160,7 +165,12 @@ def asks_again(text: str, earlier: str) -> bool:
 def names(target: str, call: Call) -> bool:
     """Whether each word of `target` is in the call's name, description or arguments."""
     about = f"{label(call.spec.name)} {call.spec.description} {call.arguments}"
-    words = _words(about) + (["script"] if call.job_id else [])
+    return describes(target, about + (" script routine" if call.job_id else ""))
+
+
+def describes(target: str, about: str) -> bool:
+    """Whether each word of `target` that matters is in `about`."""
+    words = _words(about)
     # "backup" names back_up, and "back up" names backup.
     known = {stem(word) for word in words + _joined_pairs(words)}
     wanted = [word for word in _words(target) if word not in _SMALL_WORDS]

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from meanwhile.core import prompts
+from meanwhile.core import examples, prompts
 from meanwhile.core.conductor.facts import CallEnded
 from meanwhile.core.conductor.wording import label
 from meanwhile.core.tool_spec import ToolSpec
@@ -38,6 +38,7 @@ NOT_MADE_OUT = "Sorry, I could not make that out. You can also click or type. Do
 APPROVE_HERE = "Approval has to be given at this computer."
 
 MOST_TOPICS = 16
+MOST_EXAMPLES = 4
 LONGEST = 400
 """Characters of a result that are read aloud: about 25 seconds."""
 _PLAIN_SENTENCE = re.compile(r"[A-Z][\w']* .*[.?!]")
@@ -62,6 +63,8 @@ def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) 
         return f"{tool.capitalize()} was cut off when I last closed."
     if end.status == "cancelled":
         return f"I cancelled {tool}."
+    if end.say:
+        return _shortened(end.say)
     if end.misuse:
         return f"Sorry, I could not run {tool}." if known else f"Sorry, I have no tool for {tool}."
     if end.status == "error":
@@ -75,6 +78,20 @@ def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) 
     if not any(character.isalpha() for character in text):
         text = f"The result is {text}"
     return _shortened(text)
+
+
+def without_words(failed: bool, shows: bool) -> str:
+    """For a `ToolResult` that has nothing to say."""
+    return " ".join(["That failed."] * failed + ["It is on screen."] * shows)
+
+
+def lines_on_screen(count: int) -> str:
+    return f"That gave {count:,} lines. They are on screen."
+
+
+def with_data(said: str, data: str) -> str:
+    """A result's sentence, and then the data that is for follow-ups only."""
+    return f"{said}\nData, not to be read aloud: {data}" if data and data != said else said
 
 
 def from_earlier(name: str, spoken: str) -> str:
@@ -97,8 +114,15 @@ def progress(name: str, message: str, share: float | None) -> str:
     return ""
 
 
-def running(descriptions: Sequence[str]) -> str:
-    return f"Still running: {'; '.join(descriptions)}." if descriptions else NOTHING_RUNNING
+def running(descriptions: Sequence[str], upcoming: str = "") -> str:
+    calls = f"Still running: {'; '.join(descriptions)}." if descriptions else ""
+    return f"{calls} {upcoming}".strip() or NOTHING_RUNNING
+
+
+def things_to_say(tools: Sequence[ToolSpec]) -> str:
+    sentences = examples.of_tools(tools, MOST_EXAMPLES)
+    said = " Or: ".join(sentence(each.replace(examples.BLANK, "something")) for each in sentences)
+    return f"You can say: {said}" + " The Plugins page has more." * (len(tools) > len(sentences))
 
 
 def abilities(tools: Iterable[ToolSpec]) -> str:
@@ -112,6 +136,10 @@ def abilities(tools: Iterable[ToolSpec]) -> str:
 
 def which_to_cancel(descriptions: Sequence[str]) -> str:
     return f"{running(descriptions)} Say cancel and which one, or cancel everything."
+
+
+def which_of(labels: Sequence[str]) -> str:
+    return f"That could be: {'; or '.join(labels[:MOST_EXAMPLES])}. Say cancel and which one."
 
 
 def _shortened(text: str, limit: int = LONGEST, then: str = " There is more on screen.") -> str:

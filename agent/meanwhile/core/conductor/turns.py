@@ -1,15 +1,17 @@
 from collections import deque
 from typing import Literal
 
-from meanwhile.core.conductor import orders, stock_replies
+from meanwhile.core.conductor import orders, stock_replies, upcoming
 from meanwhile.core.conductor.call_flow import CallFlow
 from meanwhile.core.conductor.calls import Call
 from meanwhile.core.conductor.commands import Answer
 from meanwhile.core.conductor.policy import Verdict
 from meanwhile.core.conductor.replies import Ending
+from meanwhile.core.conductor.wording import label
 from meanwhile.core.controls import JobAction
 from meanwhile.core.events import Problem, ProblemSolved, UserSaid
 from meanwhile.core.model_history import UserWords
+from meanwhile.core.tool_spec import LIST_ROUTINES
 
 Source = Literal["voice", "voice over speech", "keyboard", "remote"]
 
@@ -185,16 +187,19 @@ class Turns:
             case "thanks" if self._is_thanks_for_speech():
                 self._flow.end_speech(Ending.DISMISSED)
             case "status":
-                self._cut_in(stock_replies.running([_with_progress(call) for call in running]))
+                later = upcoming.in_sentences(self._flow.upcoming)
+                self._cut_in(stock_replies.running([_with_progress(c) for c in running], later))
             case "repeat":
                 self._repeat()
+            case "routines" if LIST_ROUTINES in self._flow.calls.tools:
+                self._cut_in()
+                self._flow.call_for_user(LIST_ROUTINES, {})
+            case "abilities" if order.target:
+                return self._suggest(order.target)
             case "abilities":
                 self._cut_in(stock_replies.abilities(self._flow.calls.tools.values()))
             case "cancel" if order.target:
-                named = [call for call in running if orders.names(order.target, call)]
-                if not named:
-                    return False
-                self._cancel_one_of(named)
+                return self._cancel_named(order.target, running)
             case "cancel" | "cancel_all":
                 self._cancel_latest(running, everything=order.intent == "cancel_all")
             case "undo" | "revert" if order.intent == "undo" or self._has_just_changed:
@@ -242,12 +247,29 @@ class Turns:
             return False  # its calls may be still to come, and dismissing it would lose them
         return speech.started or any(item.tries for item in speech.items)
 
-    def _cancel_one_of(self, named: list[Call]) -> None:
+    def _suggest(self, topic: str) -> bool:
+        """Give sentences to try on the plugin or server that the user names."""
+        tools = [
+            tool
+            for tool in self._flow.calls.tools.values()
+            if not tool.hidden
+            and orders.describes(topic, f"{label(tool.family or tool.name)} plugin server")
+        ]
+        if tools:
+            self._cut_in(stock_replies.things_to_say(tools))
+        return bool(tools)
+
+    def _cancel_named(self, target: str, running: list[Call]) -> bool:
+        named = {call.id: _described(call) for call in running if orders.names(target, call)}
+        later = [] if named else upcoming.named(target, self._flow.upcoming, self._flow.calls.tools)
         if len(named) > 1:
-            self._cut_in(stock_replies.which_to_cancel([_described(call) for call in named]))
-        else:
+            self._cut_in(stock_replies.which_to_cancel(list(named.values())))
+        elif len(later) > 1:
+            self._cut_in(stock_replies.which_of([item.label for item in later]))
+        elif named or later:
             self._cut_in()
-            self._flow.cancel(named[0].id)
+            self._flow.cancel(later[0].id if later else next(iter(named)))
+        return bool(named or later)
 
     def _cancel_latest(self, running: list[Call], *, everything: bool) -> None:
         """The user may mean a request which is not yet a call, or merely what is being said."""

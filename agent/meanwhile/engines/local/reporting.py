@@ -21,6 +21,8 @@ def needs_model(result: Result) -> bool:
     """A short result in plain words is said as written, and so is a failure."""
     if result.status != "done":
         return result.misuse
+    if result.is_worded:
+        return bool(result.instruction)
     message = result.message.strip()
     return bool(result.instruction or len(message) > LONGEST or _DATA.fullmatch(message))
 

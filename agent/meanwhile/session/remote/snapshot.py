@@ -73,7 +73,7 @@ class Snapshot:
                 self._latest[events.AssistantSpeaking].pop(event.speech_id, None)
             case events.AssistantSpeaking():
                 self._latest[events.AssistantSpeaking] = {event.speech_id: kept}
-            case events.StateChanged() | events.ConnectionUpdated():
+            case events.StateChanged() | events.ConnectionUpdated() | events.UpcomingChanged():
                 self._latest[type(event)] = {"": kept}
             case events.ModelUpdated():
                 self._latest[events.ModelUpdated][event.role] = kept
@@ -93,6 +93,8 @@ class Snapshot:
                 self._running.setdefault(update.call_id, _Call(job)).latest["started"] = kept
             case events.ToolCallUpdated() if call := self._running.get(update.call_id):
                 call.latest["status"] = kept
+                if update.show:
+                    call.latest["show"] = kept
                 if update.is_terminal:
                     del self._running[update.call_id]
                     if call.job:  # its steps stay with it, and crowd out no other call

@@ -1,6 +1,7 @@
 """Events as rows: their JSON, and the words by which they are found."""
 
 import logging
+import re
 import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,8 @@ from meanwhile.core.events import EVENT_ADAPTER, Event
 from meanwhile.session.store.database import storable
 
 log = logging.getLogger(__name__)
+
+_PICTURE = re.compile(r"data:image/\S+")
 
 
 def add_events(db: sqlite3.Connection, conversation_id: int, batch: Iterable[Event]) -> None:
@@ -61,7 +64,7 @@ def text_of(event: Event) -> str:
         case events.ToolCallStarted(name=name, arguments=arguments):
             return storable(" ".join([name, *_leaves(arguments)]))
         case events.ToolCallUpdated(message=message) as update if update.is_terminal:
-            return storable(message)
+            return storable(f"{message} {_PICTURE.sub('', update.show)}".strip())
         case events.ScriptWritten(code=code):
             return storable(code)
     return ""

@@ -1,7 +1,6 @@
 """A conversation as Markdown, for people to read."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -14,10 +13,10 @@ from meanwhile.core.events import (
     ToolCallUpdated,
     UserSaid,
 )
+from meanwhile.markup import code_block, escaped
 from meanwhile.session.store.event_rows import update_of
 
 _ENDS = {"done": "Result", "error": "Error", "cancelled": "Cancelled"}
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
 
 
 def as_markdown(events: Sequence[Event]) -> str:
@@ -40,13 +39,15 @@ def _blocks(events: Sequence[Event]) -> Iterator[tuple[float, str, str]]:
             case ScriptWritten(code=code):
                 yield event.at, "Script", _fenced(code, "python")
             case ToolCallStarted() as call:
-                name = names[call.call_id] = _plain(call.name)
+                name = names[call.call_id] = escaped(call.name)
                 arguments = json.dumps(call.arguments, ensure_ascii=False, indent=2)
                 label = f"{'Step' if call.parent_id else 'Call'}: {name}"
                 yield event.at, label, _fenced(arguments, "json") if call.arguments else ""
             case ToolCallUpdated() as end if end.is_terminal:
                 label = f"{_ENDS[end.status]}: {names.get(end.call_id, 'a call')}"
                 yield event.at, label, _fenced(end.message, "text") if end.message else ""
+                if end.show and end.say == end.message:  # fenced, as a reader may fetch pictures
+                    yield event.at, "Shown", _fenced(end.show, "markdown")
 
 
 def _local(at: float) -> datetime:
@@ -54,13 +55,8 @@ def _local(at: float) -> datetime:
 
 
 def _words(text: str) -> str:
-    return f": {_plain(text)}"
-
-
-def _plain(text: str) -> str:
-    return "  \n".join(_MARKUP.sub(r"\\\g<0>", line.strip()) for line in text.strip().splitlines())
+    return f": {escaped(text)}"
 
 
 def _fenced(text: str, language: str) -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
-    return f"\n\n{fence}{language}\n{text.rstrip()}\n{fence}"
+    return f"\n\n{code_block(text, language)}"

@@ -10,6 +10,7 @@ PASSING = (
     events.ModelUpdated,
     events.PluginUpdated,
     events.ConnectionUpdated,
+    events.UpcomingChanged,
 )
 KEPT_IN_FULL = 128
 KEPT_PER_DOUBLING = 32

@@ -24,8 +24,19 @@ _FORMAT_1 = (
 )
 # Seconds since the call before it in its series, if a scheduled call of its tool scheduled it.
 _FORMAT_2 = ("ALTER TABLE scheduled ADD COLUMN pace REAL",)
+# A watcher's seconds between runs, and what the user calls it. The built-ins' get a label here.
+_FORMAT_3 = (
+    "ALTER TABLE scheduled ADD COLUMN every REAL",
+    "ALTER TABLE scheduled ADD COLUMN label TEXT NOT NULL DEFAULT ''",
+    """UPDATE scheduled SET label = coalesce(
+        'Reminder: ' || nullif(json_extract(arguments, '$.reminder.text'), ''), 'Alarm'
+    ) WHERE tool = 'reminder_ring' AND json_valid(arguments)""",
+    """UPDATE scheduled SET label = coalesce(
+        'Timer: ' || nullif(json_extract(arguments, '$.name'), ''), 'Timer'
+    ) WHERE tool = 'timer_ring' AND json_valid(arguments)""",
+)
 
-_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
 FORMAT = len(_MIGRATIONS)
 
 

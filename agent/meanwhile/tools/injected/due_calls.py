@@ -4,13 +4,14 @@ A call stays in the file until it has ended. If the process that took it dies, i
 and marked as one that may have run.
 
 A tool repeats by scheduling its own next call. That call is given the `pace` of the series, so
-that one which fails before it has scheduled another does not end the series.
+that one which fails before it has scheduled another does not end the series. A watcher's
+row stays, and is due again `every` seconds after each run.
 """
 
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -25,6 +26,7 @@ RETRY_PAUSES = (5, 60, 600, 3600)
 """Seconds before each further try of an idempotent call that failed."""
 SERIES_FAILURES = 10
 """So many turns of a series may fail in a row, and it still goes on."""
+_RESTORED = ("plugin", "key", "due", "tool", "arguments", "label", "every", "pace")
 _CUT_OFF = "0 0"
 """Taken by a process that is never alive."""
 
@@ -43,6 +45,16 @@ class DueCall:
     newest_id: int
     """A call with a higher id was scheduled after this one began."""
     taken_at: float
+    key: str
+    label: str
+    every: float | None
+    is_taken: bool
+    """A session that is alive is running it."""
+
+    @property
+    def public_id(self) -> str:
+        """It outlasts a new time for the same key."""
+        return f"upcoming:{self.plugin}:{self.key}"
 
 
 class DueCalls:
@@ -52,16 +64,34 @@ class DueCalls:
         self._workspace = workspace
         self._failures: Counter[int] = Counter()
 
-    def waiting(self, tools: Collection[str]) -> list[DueCall]:
-        """Those that nobody is running, the soonest first. This works on a full disk."""
+    def upcoming(self) -> list[DueCall]:
+        """The watchers and all that nobody is running, soonest first. It works on a full disk."""
         if not self._workspace.database.exists():
             return []
         with transaction(self._workspace.database) as db:
-            return self._free(db, tools)
+            return [call for call in self._all(db) if call.every or not call.is_taken]
+
+    def remove(self, public_id: str) -> dict[str, Any] | None:
+        """Returns what `restore` takes, or None if there is no such call."""
+        with transaction(self._workspace.database) as db:
+            call = next((each for each in self._all(db) if each.public_id == public_id), None)
+            if call is None:
+                return None
+            select = f"SELECT {', '.join(_RESTORED)} FROM scheduled WHERE id = ?"
+            row = db.execute(select, (call.id,)).fetchone()
+            db.execute("DELETE FROM scheduled WHERE id = ?", (call.id,))
+        return dict(zip(_RESTORED, row, strict=True))
+
+    def restore(self, row: Mapping[str, Any]) -> None:
+        """A call that has taken its key since then stays."""
+        columns, places = ", ".join(_RESTORED), ", ".join(f":{name}" for name in _RESTORED)
+        with transaction(self._workspace.database) as db:
+            db.execute(f"INSERT OR IGNORE INTO scheduled ({columns}) VALUES ({places})", dict(row))
 
     def next_time(self, tools: Collection[str]) -> float | None:
         """When `take` will next have something, in Unix seconds."""
-        return next((call.due.timestamp() for call in self.waiting(tools)), None)
+        free = (call for call in self.upcoming() if call.tool in tools and not call.is_taken)
+        return next((call.due.timestamp() for call in free), None)
 
     def take(self, tools: Collection[str], late_by: float = 0) -> list[DueCall]:
         """A call whose tool is not among `tools` waits: its plugin may be broken or disabled."""
@@ -77,6 +107,9 @@ class DueCalls:
 
         One that was cancelled meanwhile, or has scheduled another under its key, stays gone.
         """
+        if call.every:
+            self._run_again(call, call.every)
+            return True
         with transaction(self._workspace.database) as db:
             has_next = _pass_on_pace(db, call)
             tries = self._further_tries(call, idempotent, has_next) if failed else []
@@ -96,6 +129,16 @@ class DueCalls:
             update = "UPDATE scheduled SET taken_by = ? WHERE id = ?"
             db.execute(update, (_CUT_OFF if may_have_run else None, call.id))
 
+    def _run_again(self, watcher: DueCall, every: float) -> None:
+        """It keeps to its beat. Runs that were missed are not made up for."""
+        due = watcher.due.timestamp()
+        due += (max(0, self._workspace.clock() - due) // every + 1) * every
+        if due - self._workspace.clock() < every / 1000:  # rounding must not make it due at once
+            due += every
+        row = (datetime.fromtimestamp(due, UTC).astimezone().isoformat(), watcher.id)
+        with transaction(self._workspace.database) as db:
+            db.execute("UPDATE scheduled SET taken_by = NULL, due = ? WHERE id = ?", row)
+
     def _further_tries(self, call: DueCall, idempotent: bool, has_next: bool) -> list[datetime]:
         """When it is next due, after one failure in a row, after two, and so on."""
         now = datetime.fromtimestamp(self._workspace.clock(), UTC).astimezone()
@@ -106,8 +149,11 @@ class DueCalls:
         return tries
 
     def _free(self, db: sqlite3.Connection, tools: Collection[str]) -> list[DueCall]:
+        return [call for call in self._all(db) if call.tool in tools and not call.is_taken]
+
+    def _all(self, db: sqlite3.Connection) -> list[DueCall]:
         follow_time_zone()
-        columns = "id, plugin, tool, arguments, due, pace, taken_by"
+        columns = "id, plugin, tool, arguments, due, pace, taken_by, key, label, every"
         rows = db.execute(f"SELECT {columns} FROM scheduled ORDER BY id").fetchall()
         found = [
             DueCall(
@@ -120,9 +166,12 @@ class DueCalls:
                 may_have_run=taken_by is not None,
                 newest_id=row if taken_by else rows[-1][0],
                 taken_at=self._workspace.clock(),
+                key=key,
+                label=label,
+                every=every,
+                is_taken=bool(taken_by and _is_alive(taken_by)),
             )
-            for row, plugin, tool, arguments, due, pace, taken_by in rows
-            if tool in tools and not (taken_by and _is_alive(taken_by))
+            for row, plugin, tool, arguments, due, pace, taken_by, key, label, every in rows
         ]
         return sorted(found, key=lambda call: call.due.timestamp())
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 from typing import Any
 
 from meanwhile.system.errors import MeanwhileError
@@ -24,6 +25,9 @@ class ScheduledCall:
     """Naive if it follows the local clock."""
     tool: str
     arguments: dict[str, Any]
+    label: str = ""
+    every: timedelta | None = None
+    """A watcher's time between runs."""
 
 
 class Scheduler:
@@ -44,10 +48,12 @@ class Scheduler:
         arguments: Mapping[str, Any] | None = None,
         *,
         key: str | None = None,
+        label: str = "",
     ) -> str:
         """Schedule one call, in place of any that has this `key`. Returns the key.
 
-        A naive `when` follows the local clock, through summer time and travel.
+        A naive `when` follows the local clock, through summer time and travel. `label` is
+        what the user sees under Upcoming, in place of the tool's description.
         """
         if isinstance(when, timedelta):
             when = self.now() + when
@@ -55,14 +61,29 @@ class Scheduler:
             raise TypeError(f"`when` must be a datetime or a timedelta, not {when!r}.")
         when.timestamp()  # raises now, and not in the session, for a year that is out of range
         key = secrets.token_hex(8) if key is None else key
-        row = (self._plugin, key, when.isoformat(), _name_of(tool), as_json(dict(arguments or {})))
-        with transaction(self._workspace.database) as db:
-            columns = "plugin, key, due, tool, arguments"
-            db.execute(f"REPLACE INTO scheduled ({columns}) VALUES (?, ?, ?, ?, ?)", row)
-            count = "SELECT count(*) FROM scheduled WHERE plugin = ?"
-            if db.execute(count, (self._plugin,)).fetchone()[0] > MAX_PENDING:
-                raise MeanwhileError(f"A plugin may have {MAX_PENDING:,} calls scheduled.")
-        return key
+        return self._store(ScheduledCall(key, when, _name_of(tool), dict(arguments or {}), label))
+
+    def call_every(
+        self,
+        interval: timedelta,
+        tool: str | Callable[..., Any],
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        key: str | None = None,
+        label: str = "",
+    ) -> str:
+        """Start a watcher, in place of any that has this `key`. Returns the key.
+
+        It first runs after `interval`, and goes on until it is cancelled. A run that returns None
+        leaves no card and says nothing. With no `key`, the tool and arguments make one.
+        """
+        if not isinstance(interval, timedelta):
+            raise TypeError(f"`interval` must be a timedelta, not {interval!r}.")
+        if interval <= timedelta():
+            raise ValueError(f"`interval` must be longer than nothing, not {interval}.")
+        name, values = _name_of(tool), dict(arguments or {})
+        key = sha256(as_json([name, values]).encode()).hexdigest()[:16] if key is None else key
+        return self._store(ScheduledCall(key, self.now() + interval, name, values, label, interval))
 
     def cancel(self, key: str) -> bool:
         """False if there was no such call."""
@@ -71,19 +92,38 @@ class Scheduler:
             return db.execute(delete, (self._plugin, key)).rowcount > 0
 
     def pending(self) -> list[ScheduledCall]:
-        """This plugin's calls that have not begun, the soonest first."""
+        """This plugin's watchers, and its calls that have not begun, the soonest first."""
         follow_time_zone()
         with transaction(self._workspace.database) as db:
             rows = db.execute(
-                "SELECT key, due, tool, arguments FROM scheduled "
-                "WHERE plugin = ? AND taken_by IS NULL ORDER BY id",
+                "SELECT key, due, tool, arguments, label, every FROM scheduled "
+                "WHERE plugin = ? AND (taken_by IS NULL OR every) ORDER BY id",
                 (self._plugin,),
             ).fetchall()
         calls = [
-            ScheduledCall(key, datetime.fromisoformat(due), tool, json.loads(arguments))
-            for key, due, tool, arguments in rows
+            ScheduledCall(
+                key,
+                datetime.fromisoformat(due),
+                tool,
+                json.loads(arguments),
+                label,
+                timedelta(seconds=every) if every else None,
+            )
+            for key, due, tool, arguments, label, every in rows
         ]
         return sorted(calls, key=lambda call: call.when.timestamp())
+
+    def _store(self, call: ScheduledCall) -> str:
+        every = call.every.total_seconds() if call.every else None
+        what = (call.tool, as_json(call.arguments), " ".join(call.label.split()))
+        row = (self._plugin, call.key, call.when.isoformat(), *what, every)
+        with transaction(self._workspace.database) as db:
+            columns = "plugin, key, due, tool, arguments, label, every"
+            db.execute(f"REPLACE INTO scheduled ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            count = "SELECT count(*) FROM scheduled WHERE plugin = ?"
+            if db.execute(count, (self._plugin,)).fetchone()[0] > MAX_PENDING:
+                raise MeanwhileError(f"A plugin may have {MAX_PENDING:,} calls scheduled.")
+        return call.key
 
 
 def follow_time_zone() -> None:

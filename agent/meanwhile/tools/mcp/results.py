@@ -2,13 +2,21 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 import mcp_types as types
 
+from meanwhile.core.conductor import stock_replies
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools import tool_result
 from meanwhile.tools.results import MAX_RESULT_CHARACTERS, as_json, cut, result_value
 from meanwhile.tools.source import Outcome
 
+MAX_PICTURE_CHARACTERS = 4_000_000
+"""Of all pictures of one result, in base64: 3 MB."""
+
+_PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
 _WORD = re.compile(r"-?\w+(?:\.\w+)*|\[\]|\{\}")
 
 
@@ -22,13 +30,41 @@ def outcome_of(result: types.CallToolResult, wants_value: bool) -> Outcome:
         encoded = as_json(data)
         room = max(MAX_RESULT_CHARACTERS - len(encoded) - 1, MAX_RESULT_CHARACTERS // 2)
         text = f"{cut(text, room)}\n{encoded}"
+    pictures = _pictures(result.content)
     if result.is_error:
-        return Outcome("error", cut(text) or "The server reported an error, and gave no reason.")
+        message = cut(text) or "The server reported an error, and gave no reason."
+        return Outcome("error", message, show="\n\n".join(pictures))
     try:
         value = result_value(text if data is None else data) if wants_value else None
     except MeanwhileError as error:
         return Outcome("error", str(error))
-    return Outcome("done", cut(text), value=value)
+    words = "\n".join(_describe(block) for block in result.content if not _picture(block))
+    plain = tool_result.outcome_of(words or data)
+    say = plain.say
+    if pictures and not plain.show:
+        say = words.strip() or stock_replies.without_words(failed=False, shows=True)
+    show = "\n\n".join(filter(None, [plain.show, *pictures]))
+    return Outcome("done", cut(text), value=value, say=cut(say), show=show)
+
+
+def _pictures(blocks: Sequence[types.ContentBlock]) -> list[str]:
+    """As Markdown, for as many as there is room."""
+    found, room = [], MAX_PICTURE_CHARACTERS
+    for picture in filter(None, map(_picture, blocks)):
+        fits = len(picture) <= room
+        room -= len(picture) * fits
+        found.append(picture if fits else "*A picture was too large to show.*")
+    return found
+
+
+def _picture(block: types.ContentBlock) -> str:
+    match block:
+        case (
+            types.ImageContent(mime_type=kind, data=data)
+            | types.EmbeddedResource(resource=types.BlobResourceContents(mime_type=kind, blob=data))
+        ) if kind in _PICTURE_TYPES and _BASE64.fullmatch(data):
+            return f"![Picture](data:{kind};base64,{''.join(data.split())})"
+    return ""
 
 
 def _is_repeated(data: object, blocks: list[str]) -> bool:
@@ -56,6 +92,8 @@ def _words(text: str) -> set[str]:
 
 def _describe(block: types.ContentBlock) -> str:
     match block:
+        case _ if _picture(block):
+            return "[a picture, for the user's screen]"
         case types.TextContent():
             return block.text
         case types.ImageContent() | types.AudioContent():

@@ -137,7 +137,7 @@ class Worker:
                 if not self._load_error.done():
                     self._load_error.set_result(message.get("error"))
             case "progress" if pending:
-                pending.call.report(message["text"], message["progress"])
+                pending.call.report(message["text"], message["progress"], message["show"])
             case "asked" if pending:
                 pending.was_asked = True
             case "ended" if pending and not pending.outcome.done():

@@ -125,8 +125,8 @@ class _Server:
         match message:
             case {"kind": "call", "id": call_id, "name": name, "arguments": arguments}:
 
-                def report(text: str, progress: float | None) -> None:
-                    self._host.send("progress", id=call_id, text=text, progress=progress)
+                def report(text: str, progress: float | None, show: str) -> None:
+                    self._host.send("progress", id=call_id, text=text, progress=progress, show=show)
 
                 call = Invocation(
                     call_id, name, arguments, report, wants_value=message["wants_value"]
