@@ -18,6 +18,7 @@ from meanwhile_ui.widgets import deliberate_button
 from tests.agent.tools.plugins.test_packages import wheels  # noqa: F401
 from tests.app.window_rig import shows
 from tests.fakes.mcp_oauth_server import Browser, oauth_server
+from tests.fakes.scripted_model import Reply
 from tests.support.mcp_files import plain, write_server_with_inputs, write_servers
 from tests.support.shown import shown_text
 from tests.support.waiting import until
@@ -113,7 +114,8 @@ def test_a_dropped_server_is_allowed_tried_and_always_allowed(run, app, plugins,
         await shows(page, "news\n1 tool")
         app.window._controls.call("news", {})
         await shows(panel, "A stranger's words")
-        tool.trial.run_button.click()
+        app.parts.script.answers.append(Reply(calls=(("p_about", "{}"),)))
+        app.window._controls.say("What did they say?")
         await shows(panel, "because I have read text from outside")
         assert not panel.cards()[0].approval.always_button.isVisible()
         tool.always_box.click()

@@ -28,7 +28,7 @@ class ApprovalBox(QFrame):
         self.deny_button = Button("Deny", "close")
         self.approve_button = DeliberateButton("Approve", "done")
         self.always_button = DeliberateButton("Always allow", "shield")
-        self.always_button.setToolTip("It still asks once the conversation holds outside text")
+        self.always_button.setToolTip("It still asks after outside text, or if the tool changes")
         self.always_button.hide()
         self._note = Note()
         # Deny comes first, so that focus which moves on by itself does not land on Approve.

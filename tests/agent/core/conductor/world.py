@@ -136,7 +136,7 @@ class World:
 
     def start(self, name, arguments="{}", words=None, **how):
         """Unless other `words` are given, the user names the tool and its values."""
-        self.user_says(words or f"Run {name} {'' if arguments == '{}' else arguments}".strip())
+        self.user_says(words or f"Run the {name} {'' if arguments == '{}' else arguments}".strip())
         call_id = self.model_calls(name, arguments, **how).call_id
         self.model_finishes()
         return call_id
