@@ -47,7 +47,7 @@ class Player:
         words = next(e.text for e in reversed(prompt.history) if isinstance(e, UserWords))
         turn = self._turns.get(words) or remark(words, "Hello.")
         yield turn.reply
-        for expected in (*(turn.may if turn.leaves else ()), *turn.calls):
+        for expected in turn.calls:
             yield RequestedCall(expected.name, json.dumps(expected.ideal_arguments))
 
 
