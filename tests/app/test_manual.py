@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from meanwhile.engines.local.understanding.routed import RoutedModel
+from meanwhile.engines.local.understanding.router import Router
 
 DOCS = Path(__file__).parents[2] / "docs/plugins"
 
@@ -16,7 +16,7 @@ DOCS = Path(__file__).parents[2] / "docs/plugins"
     [("plugins.md", "plugins call", "I copied 12 files."), ("phrases.md", "route", "(by phrase)")],
 )
 def test_a_command_works_on_its_pages_plugin(meanwhile, home, parts, page, command, shown):
-    parts.language_model = RoutedModel(parts, None, "weak")
+    parts.language_model = Router(parts, None)
     text = (DOCS / page).read_text("utf-8")
     (home / "plugins").mkdir()
     (home / "plugins" / "example.py").write_text(re.search(r"(?s)```python\n(.*?)```", text)[1])

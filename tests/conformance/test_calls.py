@@ -30,7 +30,7 @@ async def test_a_spoken_question_is_answered(rig):
 
 
 async def test_messages_typed_ahead_each_get_their_answer(rig):
-    rig.types("Add them", calling(ADD))
+    rig.types("Add two and three", calling(ADD))
     rig.types("And hello", Reply("Hello."))
     await rig.settles()
     assert rig.trace == ["started add", *told("add")]
@@ -56,7 +56,7 @@ async def test_the_model_gets_the_result_instruction(rig):
 
 
 async def test_a_sentence_that_comes_with_a_call_is_heard_once_and_first(rig):
-    rig.types("Add them", calling(ADD, text="Let me add those."))
+    rig.types("Add two and three", calling(ADD, text="Let me add those."))
     await rig.settles()
     assert rig.trace == ["started add", *told("add")]
     assert [text.count("Let me add those.") for text in rig.said] == [1, 0]
@@ -69,7 +69,7 @@ async def test_a_sentence_that_comes_with_a_call_is_heard_once_and_first(rig):
 
 async def test_results_that_come_together_merge(rig):
     rig.release("book")
-    rig.types("Do both", calling(ADD, call("book")))
+    rig.types("Add two and three, and book", calling(ADD, call("book")))
     await rig.settles()
     assert sorted(rig.trace[:4]) == ["done add", "done book", "started add", "started book"]
     assert rig.trace[4:] == ["result add+book scheduled", "result add+book completed"]
@@ -79,7 +79,7 @@ async def test_results_that_come_together_merge(rig):
 
 
 async def test_a_quick_result_does_not_wait_for_a_slow_one(rig):
-    rig.types("Do both", calling(ADD, call("book")))
+    rig.types("Add two and three, and book", calling(ADD, call("book")))
     await rig.sees("done add")
     await rig.sees("started book")
     rig.advance(0.5)
@@ -148,7 +148,7 @@ async def test_bad_arguments_can_be_corrected(rig):
 
 async def test_a_result_that_leads_to_another_call_is_still_told(rig):
     rig.model.reports.append(calling(ADD))
-    rig.types("Look her up, then add", calling(call("look_up")))
+    rig.types("Look her up, then add two and three", calling(call("look_up")))
     await rig.settles()
     assert rig.trace[-1] == "result look_up+add completed"
     [reply] = rig.said

@@ -44,7 +44,7 @@ class LocalLlm:
         from meanwhile.engines.local.loading import open_builtin_model
 
         if self._model is None:
-            model, _ = await open_builtin_model(self._name, lambda _: None)
+            model, *_ = await open_builtin_model(self._name, lambda _: None)
             self._model = self._model or model
         return await self._model.write(messages)
 

@@ -5,8 +5,6 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from meanwhile.spoken.numbers import NUMBER_WORDS
-
 _SYMBOLS = r"+*/%=^\u00d7\u00f7°$€£&#"
 _WORD = re.compile(rf"\w+(?:(?:[.:/@'\u2019]|(?<=\d),(?=\d))\w+)*|[{_SYMBOLS}]")
 _SILENT = re.compile(r"['\u2019.]")
@@ -39,38 +37,10 @@ _NEGATION = re.compile(
     r"(?:need|have)|i (?:dont|do not) (?:want|need))\b"
     r"(?! (?:forget|let me (?:forget|miss|oversleep)|mind|know|remember|you)\b)"
 )
-_QUESTION = re.compile(
-    r"(?!(?:what|how) about|when it)(?:wh(?:at|en|ere|o|y|ich)s?|hows?|is|are|was|were|did|does"
-    r"|(?:do|have|am|will|should) (?:i|we|you|it)|has)\b"
-)
-_SMALL_TALK = re.compile(
-    r"i (?:really )?(?:love|hate|enjoy|had|was|went|remember|feel|used to|wish)\b"
-    r"|my (?:\w+ ){1,2}(?:was|were|didnt|broke)\b|what an? "
-    r"|good ?(?:morning|afternoon|evening|night|bye)$"
-)
-_CURIOSITY = re.compile(r"why |(?:describe|define|explain) |(?:whats|what is) an? \w+(?: \w+)?$")
-_GOES_ON = re.compile(r"\b(?:but|just|instead)\b|[,;.!?]\s+(?!please\W*$|thank)\w", re.IGNORECASE)
 _TAKEN_BACK = re.compile(
     r"\w[,;.!?]+\s+(?:(?:no|oh|wait|actually)\W+)*"
     r"(?:don['\u2019]t|do not|never ?mind|forget it|(?:cancel|scratch) that)\W*$",
     re.IGNORECASE,
-)
-
-_SMALL_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a about also am an and another any are as at be been but by can could current did do
-        does for from get give had has have hey how i id if im in into is it its ive just let like
-        me my need new no not now of off ok okay on or our out please say set should so some
-        something tell than thank thanks that the their them then there these this those to up us
-        use user want was we were what whats when where which who why will with would you your""",
-    )
-)
-_ALSO_FOREIGN = frozenset(
-    re.findall(
-        r"\w+",
-        "a also am an as be do for had has hey i im in is me my no of ok on so to us was we will",
-    )
 )
 
 
@@ -154,54 +124,17 @@ def bare(text: str) -> str:
     return as_written(text, core) if core else text
 
 
-def is_question(text: str) -> bool:
-    return bool(_QUESTION.match(plain(text)))
-
-
-def is_remark(text: str) -> bool:
-    """Whether it tells of something, or asks what a thing is, and so is unlikely to want a tool."""
-    return is_small_talk(text) or bool(_CURIOSITY.match(plain(bare(text))))
-
-
-def is_small_talk(text: str) -> bool:
-    return bool(_SMALL_TALK.match(plain(bare(text))))
-
-
 def negated(text: str) -> bool:
     """Whether `text` begins with "don't" or the like, or takes itself back at its end."""
     return bool(_NEGATION.match(plain(bare(text))) or _TAKEN_BACK.search(text))
-
-
-def forbids(text: str) -> bool:
-    """Whether all that `text` says is not to do something."""
-    rest = re.sub(r"^(?:(?:no|wait)\W+)+", "", bare(text), flags=re.IGNORECASE)
-    return bool(_TAKEN_BACK.search(text)) or (negated(text) and not _GOES_ON.search(rest))
 
 
 def clauses(text: str) -> list[str]:
     return [clause for clause in JOINT.split(text) if clause]
 
 
-def has_english(plain_words: Sequence[str]) -> bool:
-    return any(word in _SMALL_WORDS and word not in _ALSO_FOREIGN for word in plain_words)
-
-
-def stems(text: str) -> set[str]:
-    """Its words, each cut short so that "reminder" meets "reminding". Any number is "0"."""
-    return {_short_stem(word) for word in plain(text).split()}
-
-
-def telling(text: str) -> set[str]:
-    """The stems of the words that say something by themselves."""
-    return {_short_stem(word) for word in plain(text).split() if word not in _SMALL_WORDS}
-
-
 def stem(word: str) -> str:
     return re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)
-
-
-def _short_stem(word: str) -> str:
-    return "0" if word[0].isdigit() or word in NUMBER_WORDS else stem(word)[:6]
 
 
 def _plain(text: str) -> str:

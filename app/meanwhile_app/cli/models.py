@@ -2,6 +2,7 @@
 
 import threading
 
+from meanwhile.engines.local.loading import check_model
 from meanwhile.engines.models import store
 from meanwhile_app.config.options import Options
 from meanwhile_app.host.terminal import ModelProgress, show
@@ -13,7 +14,9 @@ def run(options: Options) -> int:
     for role, choice in needed_models(Assembly(options)).items():
         progress = ModelProgress()
         try:
-            files = store.obtain(role, choice, progress.show, threading.Event(), refresh=True)
+            files = store.obtain(
+                role, choice, progress.show, threading.Event(), refresh=True, check=check_model
+            )
         finally:
             progress.close()
         show(f"{role}: {files.name} ({files.path}) {files.note or ''}".strip())

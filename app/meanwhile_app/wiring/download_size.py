@@ -46,7 +46,7 @@ def download_size(assembly: Assembly) -> int:
 
 def _size(client: httpx2.Client, models: Sequence[Model]) -> int:
     """That of the first which the hub serves, as that is the one that will be fetched."""
-    for source in (source for model in models for source in model.sources):
+    for source in (source for model in store.to_fetch(models) for source in model.sources):
         with suppress(hub.RefusedError):
             return sum(hub.describe(client, source.repo, path).size for path in source.files)
     return 0

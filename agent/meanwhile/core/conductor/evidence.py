@@ -115,7 +115,8 @@ class _Sources:
             return True
         if _HASH.fullmatch(text):
             return False
-        if _IDENTIFIER.search(name) or ADDRESS.fullmatch(text):
+        is_address = ADDRESS.fullmatch(text) and any(map(str.isalpha, text))  # 68/80 is none
+        if _IDENTIFIER.search(name) or is_address:
             return all(map(self._has_part, words))
         if not isinstance(given.value, str):
             limits = [each.get(end) for each in given.schemas for end in ("minimum", "maximum")]

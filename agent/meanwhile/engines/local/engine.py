@@ -30,6 +30,8 @@ Voiced = AsyncGenerator[Piece, None]
 
 
 class LocalEngine(Engine):
+    """An engine made of a recogniser, a language model and a voice."""
+
     _host: EngineHost
     _hearing: Hearing
 
@@ -96,6 +98,8 @@ class LocalEngine(Engine):
 
     def speak(self, request: SpeechRequest) -> None:
         prompt = self._prompt()
+        if isinstance(request, Answer):
+            prompt = replace(prompt, allow_calls=request.allow_calls)
         if isinstance(request, Answer) and self._head_start and self._head_start[0] == prompt:
             (_, head_start), self._head_start = self._head_start, None
             self._speaking = self._spawn(self._speak(request.speech_id, head_start.take_up()))
@@ -164,7 +168,8 @@ class LocalEngine(Engine):
                 async for piece in voiced:
                     if isinstance(piece, RequestedCall):
                         call_id = f"call_{secrets.token_hex(6)}"
-                        emit(ToolRequested(speech_id, call_id, piece.name, piece.arguments))
+                        call = (call_id, piece.name, piece.arguments, piece.certainty)
+                        emit(ToolRequested(speech_id, *call))
                     else:
                         emit(SpeechChunk(speech_id, *piece))
         except Exception as error:

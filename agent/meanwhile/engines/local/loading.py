@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from meanwhile.core.events import Event, ModelUpdated
 from meanwhile.engines.local.cached_voice import CachedVoice
+from meanwhile.engines.local.language.profiles import profile_of
+from meanwhile.engines.local.model_check import first_fault
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
 from meanwhile.engines.models.catalog import Role
 from meanwhile.engines.options import SpeechChoices
@@ -18,9 +20,13 @@ from meanwhile.system.folders import Folders
 from meanwhile.system.threads import in_model_thread, in_thread
 
 if TYPE_CHECKING:
-    from meanwhile.engines.local.understanding.embedder import Embedder
+    from meanwhile.engines.local.understanding.closeness import Embedder
 
 logger = logging.getLogger(__name__)
+
+SERVER_TOOLS_IN_FULL = 80
+BUILTIN_TOOLS_IN_FULL = 56
+"""In the usual JSON a tool takes about 110 tokens, and the built-in model has 12,288."""
 
 T = TypeVar("T")
 Report = Callable[[Event], None]
@@ -47,8 +53,8 @@ class PartsLoader:
     async def load_model(self, prompt: Prompt, report: Report) -> LanguageModel:
         """The language model alone, started."""
         embedder = await _load_embedder(report)
-        bare, loading = await self._open_model(report)
-        model = await in_thread(_routed, bare, embedder)
+        bare, loading, most_in_full = await self._open_model(report)
+        model = await in_thread(_routed, bare, embedder, most_in_full)
         try:
             report(loading)
             await model.start(prompt)
@@ -59,24 +65,38 @@ class PartsLoader:
         report(ModelUpdated(role="language", name=name, stage="ready", note=loading.note))
         return model
 
-    async def _open_model(self, report: Report) -> tuple[LanguageModel, ModelUpdated]:
+    async def _open_model(self, report: Report) -> tuple[LanguageModel, ModelUpdated, int | None]:
         if self._url:
             from meanwhile.engines.local.language.server import ServerModel
 
             name = self._model or "your server's model"
             loading = ModelUpdated(role="language", name=name, stage="loading")
             key = await in_thread(keys.find_key, self._url, None)
-            return ServerModel(self._url, self._model, key), loading
+            return ServerModel(self._url, self._model, key), loading, SERVER_TOOLS_IN_FULL
         return await open_builtin_model(self._model, report)
 
 
 async def open_builtin_model(
     name: str | None, report: Report
-) -> tuple[LanguageModel, ModelUpdated]:
-    from meanwhile.engines.local.language.builtin import BuiltinModel
-
+) -> tuple[LanguageModel, ModelUpdated, int | None]:
+    """The model, its event, and how many tools it can be shown in full."""
     path, loading = await _obtain("language", name, report)
-    return BuiltinModel(path, Folders.find().cache), loading
+    most_in_full = None if profile_of(path).template else BUILTIN_TOOLS_IN_FULL
+    return await in_thread(builtin_model, path), loading, most_in_full
+
+
+def builtin_model(path: Path) -> LanguageModel:
+    from meanwhile.engines.local.language.builtin import BuiltinModel
+    from meanwhile.engines.local.language.native import NativeFormat
+    from meanwhile.engines.local.understanding.guided import GuidedFormat
+
+    tool_format = GuidedFormat if profile_of(path).template else NativeFormat
+    return BuiltinModel(path, Folders.find().cache, tool_format)
+
+
+def check_model(path: Path) -> str | None:
+    """What a language model gets wrong in a short check on this computer, if anything. Blocks."""
+    return asyncio.run(first_fault(builtin_model(path)))
 
 
 async def _load_part(
@@ -90,13 +110,13 @@ async def _load_part(
 
 
 async def _load_embedder(report: Report) -> "Embedder | None":
-    """The assistant works without it, by the words that a request shares with a tool."""
+    """The assistant works without it, as it only tips the language model's choice."""
     try:
         return await _load_part("embedder", _open_embedder, report)
     except Exception as error:
-        logger.warning("Tools will be matched to requests by shared words only: %s", error)
-        note = f"Tools are matched by shared words only, which is less exact. {error}"
-        report(ModelUpdated(role="embedder", name="shared words", stage="ready", note=note))
+        logger.warning("There is no embedder: %s", error)
+        note = f"The language model chooses tools alone, which is less exact. {error}"
+        report(ModelUpdated(role="embedder", name="none", stage="ready", note=note))
         return None
 
 
@@ -110,7 +130,7 @@ async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path,
     def obtain() -> tuple[Path, ModelUpdated]:
         from meanwhile.engines.models import store
 
-        files = store.obtain(role, choice, report_from_thread, cancelled)
+        files = store.obtain(role, choice, report_from_thread, cancelled, check=check_model)
         return files.path, ModelUpdated(
             role=role, name=files.name, stage="loading", note=files.note
         )
@@ -124,14 +144,14 @@ async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path,
 # The model libraries take seconds to import, so that happens in the loading thread too.
 
 
-def _routed(model: LanguageModel, embedder: "Embedder | None") -> LanguageModel:
-    from meanwhile.engines.local.understanding.routed import RoutedModel
+def _routed(model: LanguageModel, embedder: "Embedder | None", most: int | None) -> LanguageModel:
+    from meanwhile.engines.local.understanding.router import Router
 
-    return RoutedModel(model, embedder, getattr(model, "trust", "server"))
+    return Router(model, embedder, most)
 
 
 def _open_embedder(path: Path) -> "Embedder":
-    from meanwhile.engines.local.understanding.embedder import Embedder
+    from meanwhile.engines.local.understanding.closeness import Embedder
 
     return Embedder(path)
 

@@ -1,11 +1,12 @@
 """The three parts that the local engine joins."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Callable, Coroutine, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from meanwhile.core.conductor.commands import Report
+from meanwhile.core.conductor.facts import Certainty
 from meanwhile.core.events import Event
 from meanwhile.core.model_history import Entry
 from meanwhile.core.sound import Sound
@@ -16,11 +17,15 @@ Spawn = Callable[[Coroutine[None, None, Any]], asyncio.Task[Any]]
 
 
 class Recogniser(Protocol):
+    """Speech to text."""
+
     def transcribe(self, sound: Sound, wanted: Callable[[], bool]) -> str:
         """The words in `sound`, or "" if there are none. Blocks, but may give up if not wanted."""
 
 
 class Voice(Protocol):
+    """Text to speech."""
+
     def speak(self, text: str) -> Sound:
         """One sentence of plain text, spoken. Blocks, and may be called from several threads."""
 
@@ -30,24 +35,36 @@ class Voice(Protocol):
 
 @dataclass(frozen=True)
 class Prompt:
+    """All that a language model is given for one reply."""
+
     instructions: str
     tools: tuple[ToolSpec, ...]
     history: tuple[Entry, ...] = ()
     report: Report | None = None
     """Results to put into words. Without it, the model answers the user's latest words."""
-    must_call: bool = False
-    """It is settled that the first of `tools` is wanted, so only the arguments are open."""
-    quoting: str = ""
-    """If given, each text in a call is to be a run of words from one of its lines."""
+    allow_calls: bool = True
+    """False where the answer must be words, as after a doubtful call."""
+    closeness: Mapping[str, float] = field(default_factory=dict)
+    """How near in meaning each tool is to the user's latest words, where that is known."""
     calls_only: bool = False
-    """Nobody listens, so a model that would talk need not."""
+    """No words are wanted, so a model that would talk need not."""
 
 
 @dataclass(frozen=True)
 class RequestedCall:
+    """A call that a phrase or the model asks for."""
+
     name: str
     arguments: str
     """JSON as the model wrote it, which may be broken."""
+    certainty: Certainty = "sure"
+
+
+class Question(str):
+    """Words that ask the user for a call's missing argument."""
+
+    about: dict[str, object]
+    """As `Decision.asks`."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +77,7 @@ class Decision:
 
 
 class LanguageModel(Protocol):
-    """Its methods raise `MeanwhileError` for a failure that the user can act on."""
+    """Answers prompts. It raises `MeanwhileError` for a failure that the user can act on."""
 
     async def start(self, prompt: Prompt) -> None:
         """Get ready to answer prompts that begin like this one."""
@@ -79,11 +96,15 @@ class LanguageModel(Protocol):
 
 @dataclass(frozen=True)
 class Parts:
+    """The loaded models."""
+
     recogniser: Recogniser
     model: LanguageModel
     voice: Voice
 
 
 class Loader(Protocol):
+    """Fetches and loads the models."""
+
     async def load(self, prompt: Prompt, report: Callable[[Event], None]) -> Parts:
         """The parts, with the model started. Leaves nothing running if it fails."""

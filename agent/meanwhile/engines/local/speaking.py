@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from meanwhile.core.conductor.commands import Answer, Report, Say, SpeechRequest
 from meanwhile.engines.local import reporting
-from meanwhile.engines.local.parts import LanguageModel, Prompt, RequestedCall
+from meanwhile.engines.local.parts import LanguageModel, Prompt, Question, RequestedCall
 from meanwhile.spoken.sentences import SentenceSplitter, sentences_of
 from meanwhile.system.errors import MeanwhileError
 
@@ -44,23 +44,48 @@ async def _from_model(model: LanguageModel, prompt: Prompt) -> Pieces:
 
 
 async def _from_results(model: LanguageModel, prompt: Prompt, report: Report) -> Pieces:
-    # Calls take the place of the whole reply, so they are for when nothing else is to be said.
-    allow_calls = report.allow_calls and all(map(reporting.needs_model, report.results))
-    called = False
-    for result in report.results:
-        told = False
-        if reporting.needs_model(result) and (allow_calls or not result.misuse):
-            alone = len(report.results) == 1 or all(each.misuse for each in report.results)
-            one = replace(report, results=(result,), allow_calls=allow_calls and alone)
+    """The results, as written or in the model's words, and the next call if there is one."""
+    results = report.results
+    # A model that words one of several results must not make a call in place of the others.
+    alone = len(results) == 1 or all(result.misuse for result in results)
+    goes_on = report.allow_calls and not (alone and any(map(reporting.needs_model, results)))
+    further: list[RequestedCall | Question] = []
+    # What was only looked up may be a step on the way, which nobody wants to hear.
+    if goes_on and {r.name for r in results} <= {t.name for t in prompt.tools if t.read_only}:
+        goes_on, further = False, await _next_calls(model, prompt, report)
+        if further and isinstance(further[0], RequestedCall):
+            results = ()
+    for result in results:
+        told = called = False
+        one = replace(report, results=(result,), allow_calls=report.allow_calls and alone)
+        if reporting.needs_model(result) and (one.allow_calls or not result.misuse):
             async with aclosing(_checked(model, replace(prompt, report=one), one)) as wording:
                 async for piece in wording:
                     told, called = True, called or isinstance(piece, RequestedCall)
                     yield piece
         if called:
             return
-        if not told:
-            for sentence in sentences_of(result.spoken):
-                yield sentence
+        for sentence in () if told else sentences_of(result.spoken):
+            yield sentence
+    for call in await _next_calls(model, prompt, report) if goes_on else further:
+        yield call
+
+
+async def _next_calls(
+    model: LanguageModel, prompt: Prompt, report: Report
+) -> list[RequestedCall | Question]:
+    """The calls that the request still needs, or the question that must come before one."""
+    calls: list[RequestedCall | Question] = []
+    if all(result.status == "done" for result in report.results):
+        try:
+            pieces = model.generate(replace(prompt, report=report, calls_only=True))
+            async with aclosing(pieces):
+                calls = [
+                    piece async for piece in pieces if isinstance(piece, RequestedCall | Question)
+                ]
+        except MeanwhileError as error:
+            log.warning("The model could not go on from a result: %s", error)
+    return calls
 
 
 async def _checked(model: LanguageModel, prompt: Prompt, report: Report) -> Pieces:

@@ -11,7 +11,8 @@ from meanwhile.engines.models import voices
 
 Role = Literal["language", "recogniser", "voice", "embedder"]
 Conversion = Literal["Q4_0", "Q8_0", "whisper"]
-DefaultOn = Literal["fast", "ordinary", "any", "none"]
+DefaultOn = Literal["fast", "roomy", "ordinary", "any", "installed", "none"]
+"""An "installed" model is never fetched unasked, but stays the default of those who have it."""
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,14 @@ class Source:
     repo: str
     files: tuple[str, ...]
     conversion: Conversion | None = None
+    needs_check: bool = False
+    """It was never run with Meanwhile, so it must pass a check to become the default."""
 
 
 @dataclass(frozen=True)
 class Model:
+    """A name that users can choose, and where its files are."""
+
     name: str
     default_on: DefaultOn
     """The computers on which it may be picked without being asked for."""
@@ -47,6 +52,23 @@ def _piper(voice: str) -> Model:
     return Model(voices.short_name(voice), "any" if is_default else "none", (source,))
 
 
+def _untried(repo: str, file: str) -> Source:
+    return Source(repo, (file,), needs_check=True)
+
+
+_QWEN3_5 = _untried("unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf")
+_QWEN3_2507 = _untried("unsloth/Qwen3-4B-Instruct-2507-GGUF", "Qwen3-4B-Instruct-2507-Q4_K_M.gguf")
+_SMOLLM3 = (
+    _untried("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf"),  # a third of the download
+    Source(
+        "HuggingFaceTB/SmolLM3-3B",
+        (
+            *("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"),
+            *(f"model-0000{shard}-of-00002.safetensors" for shard in (1, 2)),
+        ),
+        "Q4_0",
+    ),
+)
 _QWEN3_4B = Source("Qwen/Qwen3-4B-GGUF", ("Qwen3-4B-Q4_K_M.gguf",))
 _QWEN3_1_7B = (
     Source("bartowski/Qwen_Qwen3-1.7B-GGUF", ("Qwen_Qwen3-1.7B-Q4_K_M.gguf",)),
@@ -56,8 +78,11 @@ _MINILM = Source("Xenova/all-MiniLM-L6-v2", ("onnx/model_quantized.onnx", "token
 
 CATALOG: dict[Role, tuple[Model, ...]] = {
     "language": (
-        Model("qwen3-4b", "fast", (_QWEN3_4B,)),
-        Model("qwen3-1.7b", "any", _QWEN3_1_7B),
+        Model("qwen3.5-4b", "fast", (_QWEN3_5,)),
+        Model("qwen3-4b-2507", "fast", (_QWEN3_2507,)),
+        Model("smollm3-3b", "roomy", _SMOLLM3),
+        Model("qwen3-4b", "installed", (_QWEN3_4B,)),
+        Model("qwen3-1.7b", "installed", _QWEN3_1_7B),
         Model("smollm2-1.7b", "any", (_smollm2("1.7B", "Q4_0"),)),
         Model("smollm2-360m", "none", (_smollm2("360M", "Q8_0"),)),
     ),
@@ -74,12 +99,18 @@ CATALOG: dict[Role, tuple[Model, ...]] = {
 def defaults(role: Role) -> tuple[Model, ...]:
     """The models to try on this computer, the preferred one first."""
     suits = {"fast": is_fast_computer(), "ordinary": not is_small_computer(), "any": True}
+    suits |= {"roomy": suits["ordinary"] and has_room_for_3b(), "installed": True}
     return tuple(model for model in CATALOG[role] if suits.get(model.default_on))
 
 
 def is_small_computer() -> bool:
     """One of 4 GB reports a little over or under 4e9 bytes."""
     return (psutil.cpu_count() or 1) < 2 or psutil.virtual_memory().total < 4.5e9
+
+
+def has_room_for_3b() -> bool:
+    """With such a model the whole assistant takes nearly 4 GB, and the desktop needs the rest."""
+    return psutil.virtual_memory().total >= 5.5e9
 
 
 def is_fast_computer() -> bool:

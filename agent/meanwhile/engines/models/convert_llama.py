@@ -1,4 +1,4 @@
-"""SmolLM2's published weights to GGUF, with one tensor in memory at a time and no PyTorch."""
+"""SmolLM's published weights to GGUF, with one tensor in memory at a time and no PyTorch."""
 
 import json
 import math
@@ -19,16 +19,19 @@ def convert(files: Mapping[str, Path], target: Path, quantisation: str, progress
         json.loads(files[f"{name}.json"].read_bytes())
         for name in ("config", "tokenizer", "tokenizer_config")
     )
-    weights = Weights(files["model.safetensors"], progress)
+    weights = Weights([files[name] for name in files if name.endswith(".safetensors")], progress)
     kinds = {
         name: _kind(name, shape, Quantisation[quantisation])
         for name, shape in weights.shapes.items()
     }
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _add_architecture(writer, config)
     _add_tokenizer(writer, config, tokenizer)
-    writer.add_chat_template(tokenizer_config["chat_template"])
+    template = files.get("chat_template.jinja")
+    writer.add_chat_template(
+        template.read_text(encoding="utf-8") if template else tokenizer_config["chat_template"]
+    )
     for name, kind in kinds.items():
         shape = gguf.quant_shape_to_byte_shape(weights.shapes[name], kind)
         gguf_name = names.get_name(name, try_suffixes=(".weight",)) or name
@@ -73,16 +76,15 @@ def _add_tokenizer(
     writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]
 ) -> None:
     vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
-    special = {token["id"] for token in tokenizer["added_tokens"]}
+    vocabulary |= {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+    kinds = {
+        token["id"]: gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED
+        for token in tokenizer["added_tokens"]
+    }
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("smaug-bpe" if config["model_type"] == "smollm3" else "smollm")
     writer.add_token_list(sorted(vocabulary, key=vocabulary.get))
-    writer.add_token_types(
-        [
-            gguf.TokenType.CONTROL if index in special else gguf.TokenType.NORMAL
-            for index in range(len(vocabulary))
-        ]
-    )
+    writer.add_token_types([kinds.get(i, gguf.TokenType.NORMAL) for i in range(len(vocabulary))])
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])

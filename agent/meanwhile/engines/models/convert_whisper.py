@@ -23,7 +23,7 @@ def convert(files: Mapping[str, Path], folder: Path, progress: Progress) -> None
         config["decoder_layers"],
         config["decoder_attention_heads"],
     )
-    _fill(spec, Weights(files["model.safetensors"], progress))
+    _fill(spec, Weights([files["model.safetensors"]], progress))
     tokenizer = Tokenizer.from_file(str(files["tokenizer.json"]))
     spec.register_vocabulary([tokenizer.id_to_token(i) for i in range(config["vocab_size"])])
     spec.config.suppress_ids = generation["suppress_tokens"]

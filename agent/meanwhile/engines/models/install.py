@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,15 @@ _CONVERTED_SHARE = {None: 0, "Q4_0": 0.32, "Q8_0": 0.55, "whisper": 0.32}
 _SPARE_BYTES = 20_000_000
 
 
-def install(source: Source, folder: Path, progress: Progress) -> None:
+Check = Callable[[Path], str | None]
+"""Tries a model, and says what it got wrong, if anything."""
+
+
+class FailedCheckError(Exception):
+    """The model does not work on this computer, and has been deleted. Another may do."""
+
+
+def install(source: Source, folder: Path, progress: Progress, check: Check | None = None) -> None:
     """The caller holds the lock on `folder`. Downloads outlive a failure, to be resumed."""
     downloads = folder.with_name(f"{folder.name}.download")
     draft = folder.with_name(f"{folder.name}.draft")
@@ -30,6 +38,11 @@ def install(source: Source, folder: Path, progress: Progress) -> None:
             model = next(iter(files))
             for name, path in files.items():
                 _link_or_copy(path, draft / name, may_link=path.parent == downloads)
+        if check and source.needs_check:
+            progress.begin("loading", total=None)
+            if fault := check(draft / model):
+                shutil.rmtree(downloads, ignore_errors=True)
+                raise FailedCheckError(fault)
         for path in draft.iterdir():
             with path.open("r+b") as file:  # or a power cut could leave a manifest of lost data
                 os.fsync(file.fileno())

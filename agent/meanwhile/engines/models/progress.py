@@ -35,7 +35,10 @@ class Progress:
         self._reported_at = 0.0
 
     def begin(
-        self, stage: Literal["downloading", "converting"], total: int | None, done: int = 0
+        self,
+        stage: Literal["downloading", "converting", "loading"],
+        total: int | None,
+        done: int = 0,
     ) -> None:
         self._latest = self._latest.model_copy(update={"stage": stage, "total_bytes": total})
         self._done = done

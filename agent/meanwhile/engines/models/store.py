@@ -16,7 +16,7 @@ from meanwhile.engines.models import manifest
 from meanwhile.engines.models.catalog import Model, Role
 from meanwhile.engines.models.choices import interpret
 from meanwhile.engines.models.hub import RefusedError, UnavailableError
-from meanwhile.engines.models.install import install
+from meanwhile.engines.models.install import Check, FailedCheckError, install
 from meanwhile.engines.models.manifest import DamagedError
 from meanwhile.engines.models.progress import Progress
 from meanwhile.system.errors import MeanwhileError
@@ -58,10 +58,12 @@ def obtain(
     report: Callable[[ModelUpdated], None],
     cancelled: threading.Event,
     refresh: bool = False,
+    check: Check | None = None,
 ) -> ModelFiles:
     """A model that is ready to load, downloaded if need be. Blocks.
 
     With `refresh`, better models are tried again even though a fallback is installed.
+    A default that was never run with Meanwhile must pass `check`, or the next is taken.
     Setting `cancelled` makes this raise `SetupCancelledError`.
     """
     models = interpret(role, choice)
@@ -80,14 +82,17 @@ def obtain(
         for model in models:
             progress = Progress(role, model.name, _note(model, models), report, cancelled)
             try:
-                if found := _get(model, models, progress):
+                if found := _get(model, models, progress, None if choice else check):
                     return found
             except UnavailableError as error:
                 raise MeanwhileError(
                     f"{damage}Could not download {model.name}: {error}. {error.advice} "
                     "Then try again; the download carries on where it stopped."
                 ) from error
-        refused = ", ".join(f"{model.name} ({_refusal(model)})" for model in models)
+        refused = ", ".join(
+            f"{m.name} ({_record(m, '.refused') or _record(m, '.failed')})"
+            for m in to_fetch(models)
+        )
     raise MeanwhileError(
         f"{damage}{constants.ENDPOINT} refused {refused}. Check the name, log in with "
         "`hf auth login` if the model is restricted, set HF_ENDPOINT to a mirror that has it, "
@@ -95,15 +100,26 @@ def obtain(
     )
 
 
-def _get(model: Model, models: Sequence[Model], progress: Progress) -> ModelFiles | None:
+def to_fetch(models: Sequence[Model]) -> Sequence[Model]:
+    """Those that may be downloaded: one that was asked for, or today's defaults."""
+    return [model for model in models if len(models) == 1 or model.default_on != "installed"]
+
+
+def _get(
+    model: Model, models: Sequence[Model], progress: Progress, check: Check | None
+) -> ModelFiles | None:
     """The model, from the first of its sources that the hub serves."""
     with _locked(model, progress):
         with suppress(DamagedError):
             if found := _installed(model, models):  # perhaps by the process that we waited for
                 return found
-        for source in model.sources:
+        for source in model.sources if model in to_fetch(models) or _path(model).is_dir() else ():
+            if check and source.needs_check and _record(model, ".failed"):
+                continue  # choosing it by name fetches it all the same
             try:
-                install(source, _path(model), progress)
+                install(source, _path(model), progress, check)
+            except FailedCheckError as fault:
+                _path(model, ".failed").write_text(str(fault), encoding="utf-8")
             except RefusedError as refusal:
                 _path(model, ".refused").write_text(str(refusal), encoding="utf-8")
             else:
@@ -122,23 +138,27 @@ def _installed(model: Model, models: Sequence[Model]) -> ModelFiles | None:
     return ModelFiles(model.name, manifest.verify(_path(model)), _note(model, models))
 
 
-def _refusal(model: Model) -> str | None:
-    record = _path(model, ".refused")
+def _record(model: Model, suffix: str) -> str | None:
+    record = _path(model, suffix)
     return record.read_text(encoding="utf-8", errors="replace") if record.is_file() else None
 
 
+def _why_not(model: Model) -> str:
+    if fault := _record(model, ".failed"):
+        return f"{model.name} failed a check on this computer ({fault})"
+    if refusal := _record(model, ".refused"):
+        return f"the model hub refused {model.name} ({refusal})"
+    return f"{model.name} is not downloaded"
+
+
 def _note(model: Model, models: Sequence[Model]) -> str | None:
-    reasons = [
-        f"the model hub refused {better.name} ({refusal})"
-        if (refusal := _refusal(better))
-        else f"{better.name} is not downloaded"
-        for better in models[: models.index(model)]
-    ]
+    better = [each for each in models[: models.index(model)] if each in to_fetch(models)]
+    reasons = [_why_not(each) for each in better]
     if not reasons:
         return None
     return (
         f"Using {model.name} because {' and '.join(reasons)}. "
-        f"`meanwhile models pull` tries to get {models[0].name}."
+        f"`meanwhile models pull` tries to get {better[0].name}."
     )
 
 

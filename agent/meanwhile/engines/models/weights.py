@@ -1,9 +1,10 @@
-"""A safetensors file, read a slice at a time. Its own package cannot give numpy bfloat16."""
+"""Safetensors files, read a slice at a time. Their own package cannot give numpy bfloat16."""
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,15 +19,21 @@ _VALUES_PER_SLICE = 1 << 18
 
 
 class Weights:
-    def __init__(self, path: Path, progress: Progress) -> None:
-        self._path = path
+    """The tensors of one model, which may be spread over several files."""
+
+    def __init__(self, paths: Sequence[Path], progress: Progress) -> None:
         self._progress = progress
-        with path.open("rb") as file:
-            self._header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-            self._start = file.tell()
-        self._header.pop("__metadata__", None)
+        self._header: dict[str, dict[str, Any]] = {}
+        size = 0
+        for path in paths:
+            with path.open("rb") as file:
+                header = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+                place = {"path": path, "start": file.tell()}
+                size += path.stat().st_size - file.tell()
+            header.pop("__metadata__", None)
+            self._header |= {name: entry | place for name, entry in header.items()}
         self.shapes = {name: tuple(entry["shape"]) for name, entry in self._header.items()}
-        progress.begin("converting", path.stat().st_size - self._start)
+        progress.begin("converting", size)
 
     def read(self, name: str) -> Floats:
         return np.concatenate(list(self.slices(name)))
@@ -38,8 +45,8 @@ class Weights:
         row_size = math.prod(row_shape)
         rows = rows or max(1, _VALUES_PER_SLICE // row_size)
         stored_as = np.dtype(_STORED_AS[entry["dtype"]])
-        with self._path.open("rb") as file:
-            file.seek(self._start + entry["data_offsets"][0])
+        with entry["path"].open("rb") as file:
+            file.seek(entry["start"] + entry["data_offsets"][0])
             for first in range(0, length, rows):
                 data = file.read(min(rows, length - first) * row_size * stored_as.itemsize)
                 values = np.frombuffer(data, stored_as)

@@ -45,11 +45,6 @@ def is_free(schema: Any) -> bool:
     return any(map(_takes_any_words, alternatives(schema)))
 
 
-def is_spoken(schema: Any) -> bool:
-    """Whether it takes a duration or a time, in words."""
-    return any(option.get("format") in _READERS for option in alternatives(schema))
-
-
 def is_vague(words: str) -> bool:
     """Whether `words` only point at something, as "that" and "an item" do."""
     return bool(_VAGUE.fullmatch(plain(words)))

@@ -4,9 +4,8 @@ hassil's own matcher cannot ask whether a slot's words are a duration or a time,
 they were written.
 """
 
-import random
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -77,10 +76,6 @@ class Template:
             return _Search(sentence, longest).ways(self._first, 1)
         except _TooManyFitsError:
             return []
-
-    def sample(self, chance: random.Random, fill: Callable[[str], str]) -> str:
-        """One sentence that it stands for. `fill` gives the words for a slot."""
-        return " ".join(_sample(self._root, chance, fill).split())
 
 
 @lru_cache(maxsize=8192)
@@ -190,13 +185,3 @@ def _after(literal: str, text: str, position: int) -> int | None:
             return None
         position += len(piece)
     return position
-
-
-def _sample(part: Expression, chance: random.Random, fill: Callable[[str], str]) -> str:
-    if isinstance(part, TextChunk):
-        return part.original_text
-    if isinstance(part, ListReference):
-        return f" {fill(part.list_name)} "
-    assert isinstance(part, Group)
-    items = [chance.choice(part.items)] if isinstance(part, Alternative) else part.items
-    return "".join(_sample(item, chance, fill) for item in items)

@@ -7,7 +7,7 @@ from meanwhile.core.conductor.commands import Say
 from meanwhile.core.events import ToolReplyUpdated
 from meanwhile.core.model_history import LateResult
 from meanwhile.core.tool_spec import ToolSpec
-from meanwhile.engines.local.understanding.context import latest_turn
+from meanwhile.engines.local.understanding.transcript import latest_request, transcript
 from tests.agent.core.conductor.world import SENTENCE, TOOLS, World
 from tests.support.promises import check_ends_once
 from tests.support.trace import of_type
@@ -141,7 +141,7 @@ def test_a_request_that_was_stopped_is_not_joined_to_the_next(world):
     world.user_says("Run the tests")
     world.feed(facts.StopPressed())
     world.user_says("What time is it?")
-    assert latest_turn(world.history.entries).words == "What time is it?"
+    assert latest_request(world.history.entries)[0] == "What time is it?"
 
 
 def test_pardon_keeps_the_question_that_is_open(world):
@@ -149,8 +149,10 @@ def test_pardon_keeps_the_question_that_is_open(world):
         world.user_says(text)
         world.speak_through()
     world.user_says("Ten minutes")
-    turn = latest_turn(world.history.entries)
-    assert (turn.earlier_words, turn.reply) == ("Set a timer", SENTENCE.strip())
+    first, *_, question, answer = transcript(world.history.entries).splitlines()
+    assert (first, answer) == ("User: Set a timer", "User: Ten minutes")
+    assert question == f"Assistant: {SENTENCE.strip()}"
+    assert "Pardon" not in transcript(world.history.entries)
 
 
 @pytest.mark.parametrize("share", [0.3, 1])

@@ -24,6 +24,7 @@ def hub(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
     monkeypatch.setattr(catalog, "is_fast_computer", lambda: True)
     monkeypatch.setattr(catalog, "is_small_computer", lambda: False)
+    monkeypatch.setattr(catalog, "has_room_for_3b", lambda: True)
     monkeypatch.setattr(hub_client, "_RETRY_SECONDS", 0)
     yield server
     server.close()

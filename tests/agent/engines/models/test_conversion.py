@@ -13,6 +13,7 @@ from meanwhile.system.errors import MeanwhileError
 
 REPO = "HuggingFaceTB/SmolLM2-360M-Instruct"
 CONFIG = {
+    "model_type": "llama",
     "max_position_embeddings": 64,
     "hidden_size": 32,
     "num_hidden_layers": 1,
@@ -24,7 +25,10 @@ CONFIG = {
     "bos_token_id": 0,
     "eos_token_id": 0,
 }
-TOKENIZER = {"model": {"vocab": {"b": 1, "a": 0}, "merges": ["a b"]}, "added_tokens": [{"id": 0}]}
+TOKENIZER = {
+    "model": {"vocab": {"b": 1, "a": 0}, "merges": ["a b"]},
+    "added_tokens": [{"id": 0, "content": "a", "special": True}],
+}
 ROWS = np.arange(32, dtype="<f4").repeat(32).reshape(32, 32)
 TENSORS = {
     "model.norm.weight": ROWS[1],

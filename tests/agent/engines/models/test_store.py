@@ -17,8 +17,8 @@ from meanwhile.engines.models.progress import SetupCancelledError
 from meanwhile.system.errors import MeanwhileError
 
 CONTENT = b"GGUF" + random.Random(0).randbytes(500_000)
-BEST = ("Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf")
-SECOND = ("Qwen/Qwen3-1.7B-GGUF", "Qwen3-1.7B-Q8_0.gguf")
+BEST = ("unsloth/Qwen3.5-4B-GGUF", "Qwen3.5-4B-Q4_K_M.gguf")
+SECOND = ("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf")
 
 
 def obtain(choice=None, report=lambda update: None, cancelled=None, **options):
@@ -43,7 +43,7 @@ def test_a_download_reports_its_size_and_later_starts_use_no_network(served):
     assert store.locate("language") is None
     updates = []
     files = obtain(report=updates.append)
-    assert (files.name, files.note, files.path.read_bytes()) == ("qwen3-4b", None, CONTENT)
+    assert (files.name, files.note, files.path.read_bytes()) == ("qwen3.5-4b", None, CONTENT)
     assert {(u.stage, u.total_bytes) for u in updates} == {("downloading", len(CONTENT))}
     assert (updates[0].done_bytes, updates[-1].done_bytes) == (0, len(CONTENT))
     served.requests.clear()
@@ -54,12 +54,12 @@ def test_a_download_reports_its_size_and_later_starts_use_no_network(served):
 def test_a_refusal_falls_back_and_every_start_says_why(hub):
     hub.add(*SECOND, CONTENT)
     files = obtain()
-    assert "Using qwen3-1.7b because the model hub refused qwen3-4b (HTTP 403)" in files.note
+    assert "Using smollm3-3b because the model hub refused qwen3.5-4b (HTTP 403)" in files.note
     hub.add(*BEST, CONTENT)
     hub.requests.clear()
     assert obtain() == files
     assert hub.requests == []
-    assert obtain(refresh=True).name == obtain().name == "qwen3-4b"
+    assert obtain(refresh=True).name == obtain().name == "qwen3.5-4b"
 
 
 def test_a_refresh_that_is_refused_again_keeps_the_fallback(hub):
@@ -72,28 +72,29 @@ def test_a_slow_computer_starts_from_the_smaller_model_and_never_tries_the_small
     hub, monkeypatch
 ):
     monkeypatch.setattr(catalog, "is_fast_computer", lambda: False)
-    with pytest.raises(MeanwhileError, match=r"refused qwen3-1.7b \(HTTP 403\), smollm2-1.7b"):
+    with pytest.raises(MeanwhileError, match=r"refused smollm3-3b \(HTTP 403\), smollm2-1.7b"):
         obtain()
-    assert [path.split("/")[1] for path in hub.requests] == ["bartowski", "Qwen", "HuggingFaceTB"]
+    repos = [path.split("/")[2] for path in hub.requests]
+    assert repos == ["SmolLM3-3B-GGUF", "SmolLM3-3B", "SmolLM2-1.7B-Instruct"]
 
 
 def test_a_model_that_was_asked_for_has_no_fallback(hub):
     hub.add(*SECOND, CONTENT)
-    with pytest.raises(MeanwhileError, match="refused qwen3-4b"):
-        obtain("qwen3-4b")
+    with pytest.raises(MeanwhileError, match=r"refused qwen3\.5-4b"):
+        obtain("qwen3.5-4b")
 
 
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_hub_in_trouble_is_no_reason_to_fall_back(hub, status):
     hub.add(*SECOND, CONTENT)
     hub.status_of_unknown = status
-    with pytest.raises(MeanwhileError, match=f"download qwen3-4b: .*HTTP {status}.*Wait"):
+    with pytest.raises(MeanwhileError, match=rf"download qwen3\.5-4b: .*HTTP {status}.*Wait"):
         obtain()
 
 
 def test_no_network(hub):
     hub.close()
-    with pytest.raises(MeanwhileError, match="qwen3-4b: there is no network connection"):
+    with pytest.raises(MeanwhileError, match=r"qwen3\.5-4b: there is no network connection"):
         obtain()
 
 
@@ -127,7 +128,7 @@ def test_another_process_resumes_a_download(served):
     interrupt_a_download(served)
     script = (
         "import threading; from meanwhile.engines.models.store import obtain;"
-        "obtain('language', 'qwen3-4b', print, threading.Event())"
+        "obtain('language', 'qwen3.5-4b', print, threading.Event())"
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "done_bytes=200000" in output.splitlines()[0]
@@ -193,7 +194,7 @@ def test_two_starts_at_once_download_once(served):
 
 def test_a_full_disk_is_found_before_downloading(served, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1_000_000))
-    with pytest.raises(MeanwhileError, match=r"too full for qwen3-4b.* 1 MB is free"):
+    with pytest.raises(MeanwhileError, match=r"too full for qwen3\.5-4b.* 1 MB is free"):
         obtain()
     assert served.starts == []
 
@@ -256,7 +257,7 @@ def test_a_file_is_hashed_again_only_when_its_time_changes(served, monkeypatch):
 
 
 def test_a_copy_in_the_hub_cache_is_used_and_left_there(served):
-    repo = Path(constants.HF_HUB_CACHE) / "models--Qwen--Qwen3-4B-GGUF"
+    repo = Path(constants.HF_HUB_CACHE) / "models--unsloth--Qwen3.5-4B-GGUF"
     theirs = repo / "snapshots" / "abc" / BEST[1]
     for path, content in ((theirs, CONTENT), (repo / "refs" / "main", b"abc")):
         path.parent.mkdir(parents=True)
@@ -285,6 +286,6 @@ def test_the_users_own_file_is_used_in_place_and_never_touched(hub, tmp_path):
     "choice", ["gpt", "", "a/b", "/no/such/file.gguf", "a/b/../c.gguf", "a--b/c/d.gguf", "x" * 999]
 )
 def test_an_unknown_choice_lists_what_would_work(hub, choice):
-    with pytest.raises(MeanwhileError, match=r"Use qwen3-4b, .*owner/repo/file\.gguf"):
+    with pytest.raises(MeanwhileError, match=r"Use qwen3\.5-4b, .*owner/repo/file\.gguf"):
         obtain(choice)
     assert hub.requests == []

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from meanwhile.spoken import words
 from meanwhile.tools.phrases import templates
 from meanwhile.tools.phrases.book import PhraseBook, check_phrases
-from tests.agent.engines.local.understanding.tools import LIST_ADD, TEXT, TIMER, TOOLS, spec
+from tests.support.sample_tools import LIST_ADD, TEXT, TIMER, TOOLS, spec
 
 BOOK = PhraseBook(TOOLS)
 

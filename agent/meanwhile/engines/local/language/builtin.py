@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from pathlib import Path
+from typing import Protocol
 
-from meanwhile.engines.local.language.llama import Llama, is_strong
-from meanwhile.engines.local.language.reply import reply
+from meanwhile.engines.local.language.llama import Llama
+from meanwhile.engines.local.language.native import NativeFormat
 from meanwhile.engines.local.language.transport import RefusedError, UnreachableError
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.system.errors import MeanwhileError
@@ -15,9 +16,26 @@ from meanwhile.system.errors import MeanwhileError
 logger = logging.getLogger(__name__)
 
 
+class ToolFormat(Protocol):
+    """How prompts are put to a running model, and its calls read."""
+
+    async def read_ahead(self, prompt: Prompt) -> None:
+        """Have the model read everything that will come before the user's next words."""
+
+    def reply(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]: ...
+
+    async def close(self) -> None: ...
+
+
 class BuiltinModel:
-    def __init__(self, path: Path, cache_dir: Path) -> None:
-        self.trust = "strong" if is_strong(path) else "weak"
+    """Shares one model between replies, scripts and reading ahead, and restarts it if it dies."""
+
+    _format: ToolFormat
+
+    def __init__(
+        self, path: Path, cache_dir: Path, format_for: Callable[[Llama], ToolFormat] = NativeFormat
+    ) -> None:
+        self._format_for = format_for
         self._path = path
         self._cache_dir = cache_dir
         self._llama: Llama | None = None
@@ -30,8 +48,8 @@ class BuiltinModel:
         self._writing: asyncio.Task[None] | None = None
 
     async def start(self, prompt: Prompt) -> None:
-        async with self._running() as llama:
-            await llama.read_ahead(prompt)
+        async with self._running():
+            await self._format.read_ahead(prompt)
 
     def expect(self, prompt: Prompt) -> None:
         """Also worth calling when the history has grown: the next answer then starts sooner."""
@@ -39,7 +57,7 @@ class BuiltinModel:
         busy = self._replies or self._one_script.locked()
         self._expected_later = prompt if busy else None
         if self._llama and self._llama.alive and not busy:
-            self._reading_ahead = asyncio.create_task(_read_ahead(self._llama, prompt))
+            self._reading_ahead = asyncio.create_task(_read_ahead(self._format, prompt))
 
     async def generate(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
         self._stop_reading_ahead()  # what it has read so far is kept
@@ -48,7 +66,7 @@ class BuiltinModel:
         if self._writing:
             self._writing.cancel()
         try:
-            async with self._running() as llama, contextlib.aclosing(reply(llama, prompt)) as said:
+            async with self._running(), contextlib.aclosing(self._format.reply(prompt)) as said:
                 async for piece in said:
                     yield piece
         finally:
@@ -59,24 +77,23 @@ class BuiltinModel:
 
     async def write(self, messages: Sequence[dict[str, str]]) -> str:
         """The model does one thing at a time, so this gives way to each reply, then goes on."""
-        turns = [(message["role"], message["content"]) for message in messages]
         pieces = ["```python\n"]
         try:
             async with self._one_script:
-                while not await self._write_more(turns, pieces):
+                while not await self._write_more(messages, pieces):
                     pass
         finally:
             self._catch_up()
         return "".join(pieces)
 
-    async def _write_more(self, turns: list[tuple[str, str]], pieces: list[str]) -> bool:
+    async def _write_more(self, messages: Sequence[dict[str, str]], pieces: list[str]) -> bool:
         """False if a reply cut in."""
 
         async def write() -> None:
             await self._no_replies.wait()
             self._stop_reading_ahead()
             async with self._running() as llama:
-                async for piece in llama.write_code(turns, "".join(pieces)):
+                async for piece in llama.write_code(messages, "".join(pieces)):
                     pieces.append(piece)
 
         self._writing = writing = asyncio.create_task(write())
@@ -96,7 +113,7 @@ class BuiltinModel:
         self._stop_reading_ahead()
         llama, self._llama = self._llama, None
         if llama:
-            await llama.close()
+            await asyncio.gather(llama.close(), self._format.close())
 
     def _stop_reading_ahead(self) -> None:
         if self._reading_ahead:
@@ -106,7 +123,9 @@ class BuiltinModel:
     async def _running(self) -> AsyncIterator[Llama]:
         if self._llama and not self._llama.alive:
             await self.close()
-        llama = self._llama = self._llama or Llama(self._path, self._cache_dir)
+        if (llama := self._llama) is None:
+            llama = self._llama = Llama(self._path, self._cache_dir)
+            self._format = self._format_for(llama)
         try:
             yield llama
         except UnreachableError as error:
@@ -123,8 +142,8 @@ class BuiltinModel:
             ) from error
 
 
-async def _read_ahead(llama: Llama, prompt: Prompt) -> None:
+async def _read_ahead(tool_format: ToolFormat, prompt: Prompt) -> None:
     try:
-        await llama.read_ahead(prompt)
+        await tool_format.read_ahead(prompt)
     except (MeanwhileError, RefusedError, UnreachableError) as error:
         logger.info("Could not read ahead, which the next request will report: %s", error)

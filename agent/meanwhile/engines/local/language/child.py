@@ -18,7 +18,7 @@ BATCH_TOKENS = 32
 """A request can be dropped only between batches, and this many take about a second."""
 REUSED_RUN_TOKENS = 48
 """When old turns are dropped, runs of this length are moved up instead of being read again."""
-SET_ASIDE_MEGABYTES = 384
+SET_ASIDE_MEGABYTES = 512
 """The conversation waits here while a script is written, so that it need not be read again."""
 
 

@@ -14,13 +14,17 @@ from typing import IO
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 
-CONTEXT_TOKENS = 4096
-
 
 class ModelProcess:
-    """Starts loading `model` at once. `chat_template` replaces the model's own."""
+    """The child process that holds a model. `chat_template` replaces the model's own."""
 
-    def __init__(self, model: Path, save_folder: Path | None, chat_template: str = "") -> None:
+    def __init__(
+        self,
+        model: Path,
+        save_folder: Path | None,
+        chat_template: str = "",
+        context_tokens: int = 4096,
+    ) -> None:
         if not model.is_file():
             raise MeanwhileError(
                 f"The language model {model} is missing. Run `meanwhile models pull`."
@@ -33,7 +37,7 @@ class ModelProcess:
         self._log_reader.start()
         settings = {
             "model": str(model),
-            "context_tokens": CONTEXT_TOKENS,
+            "context_tokens": context_tokens,
             "save_folder": f"{save_folder}{os.sep}" if save_folder else "",
             "chat_template": chat_template,
             "key": self.key,

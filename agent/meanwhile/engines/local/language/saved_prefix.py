@@ -5,15 +5,15 @@ It is only a cache: whatever goes wrong with it, the model reads the opening aga
 
 import contextlib
 import hashlib
-import json
 import logging
+import os
 import secrets
 from pathlib import Path
 
 from meanwhile.engines.local.language.transport import RefusedError, Transport
 
-MAX_FILES = 3
-"""Each takes 100 to 200 KB for a token of the opening."""
+MAX_FILES = 4
+"""Each takes 70 to 200 KB for a token of the opening."""
 
 logger = logging.getLogger(__name__)
 
@@ -21,40 +21,48 @@ logger = logging.getLogger(__name__)
 def usable_folder(cache_dir: Path) -> Path | None:
     folder = cache_dir.absolute() / "prompts"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         logger.warning("Prompts cannot be saved: %s", error)
         return None
     return folder
 
 
-class SavedPrefix:
-    """One file for a model and its instructions."""
+def shared_start(first: str, second: str) -> str:
+    return os.path.commonprefix([first, second])  # noqa: RUF071  # these are not paths
 
-    def __init__(self, folder: Path, model: Path, instructions: str) -> None:
+
+class SavedPrefixes:
+    """One model's saved openings. Each is a state file, with its text in a file beside it."""
+
+    def __init__(self, folder: Path, model: Path) -> None:
         stat = model.stat()
-        identity = repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, instructions))
-        self._state = folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.state"
-        self._index = self._state.with_suffix(".json")
-        self._tokens: list[int] = []
+        self._folder = folder
+        self._model = _digest(repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns)))
 
-    async def restore(self, server: Transport) -> None:
-        with contextlib.suppress(OSError, ValueError, TypeError, RefusedError):
-            tokens = json.loads(self._index.read_bytes())
-            await server.fetch("/slots/0?action=restore", {"filename": self._state.name})
-            self._tokens = tokens
-            self._state.touch()
+    async def restore(self, server: Transport, opening: str, already_read: str) -> str:
+        """Load the state that shares most with `opening`, if that helps. Returns its text."""
 
-    async def save(self, server: Transport, tokens: list[int]) -> None:
-        """Call it when the model has read `tokens` and nothing more: no conversation is saved."""
-        if tokens == self._tokens:
-            return
-        draft = self._state.with_name(f"{secrets.token_hex(8)}.state")
+        def shared(text: str) -> int:
+            return len(shared_start(text, opening))
+
+        with contextlib.suppress(OSError, ValueError, RefusedError):
+            saved = {p.read_bytes().decode(): p for p in self._folder.glob(f"{self._model}-*.txt")}
+            if (best := max([already_read, *saved], key=shared)) != already_read:
+                state = saved[best].with_suffix(".state")
+                await server.fetch("/slots/0?action=restore", {"filename": state.name})
+                state.touch()
+                return best
+        return ""
+
+    async def save(self, server: Transport, opening: str) -> None:
+        """Call it when the model has read `opening` and nothing more: no conversation is saved."""
+        state = self._folder / f"{self._model}-{_digest(opening)}.state"
+        draft = state.with_name(f"{secrets.token_hex(8)}.state")
         try:
             await server.fetch("/slots/0?action=save", {"filename": draft.name})
-            draft.replace(self._state)
-            self._index.write_text(json.dumps(tokens))
-            self._tokens = tokens
+            draft.replace(state)
+            state.with_suffix(".txt").write_bytes(opening.encode(errors="replace"))
             self._remove_oldest()
         except (OSError, RefusedError) as error:
             logger.warning("The prompt was not saved: %s", error)
@@ -63,7 +71,11 @@ class SavedPrefix:
                 draft.unlink()
 
     def _remove_oldest(self) -> None:
-        states = sorted(self._state.parent.glob("*.state"), key=lambda path: path.stat().st_mtime)
+        states = sorted(self._folder.glob("*.state"), key=lambda path: path.stat().st_mtime)
         for state in states[:-MAX_FILES]:
-            state.unlink()
-            state.with_suffix(".json").unlink(missing_ok=True)
+            for path in self._folder.glob(f"{state.stem}.*"):
+                path.unlink()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -211,7 +211,7 @@ def _attempts(prompt: Prompt) -> Iterator[Prompt]:
 
 
 def _may_call(prompt: Prompt) -> bool:
-    return not prompt.report or prompt.report.allow_calls
+    return prompt.report.allow_calls if prompt.report else prompt.allow_calls
 
 
 def _prefix_of(prompt: Prompt) -> Prompt:

@@ -1,1 +1,1 @@
-"""Finding the tool that the user's words ask for, with as little help from a model as can be."""
+"""From the user's words to calls or talk: an exact phrase, or else the model."""

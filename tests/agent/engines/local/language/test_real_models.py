@@ -4,6 +4,8 @@ import asyncio
 import json
 import subprocess
 import sys
+from contextlib import aclosing
+from dataclasses import replace
 
 import httpx
 import psutil
@@ -12,16 +14,23 @@ import pytest
 from meanwhile.core.model_history import CallAnswer, ModelCall
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.language.builtin import BuiltinModel
-from meanwhile.engines.local.language.grammar import call_grammar
 from meanwhile.engines.local.language.llama import Llama
+from meanwhile.engines.local.language.native import NativeFormat
 from meanwhile.engines.local.language.server import ServerModel
-from meanwhile.engines.local.language.syntax import read_calls
 from meanwhile.engines.local.language.transport import Transport
+from meanwhile.engines.local.understanding.grammar import (
+    SPEECH_GRAMMAR,
+    STEP_GRAMMAR,
+    arguments_grammar,
+)
+from meanwhile.engines.local.understanding.guided import GuidedFormat
+from meanwhile.engines.local.understanding.syntax import read_arguments
 from meanwhile.system.errors import MeanwhileError
 from tests.support.llama_server import llama_server, small_model  # noqa: F401
 from tests.support.prompts import BACK_UP, GET_TIME, collect, prompt, report_of, tool
 
-FRANCE = prompt("What is the capital of France?", tools=())
+FRANCE = prompt("What is the capital of France?")
+STORY = replace(prompt("Tell me a long story."), allow_calls=False)
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +40,7 @@ def cache(tmp_path_factory):
 
 @pytest.fixture
 async def model(cache):
-    model = BuiltinModel(small_model(), cache)
+    model = BuiltinModel(small_model(), cache, GuidedFormat)
     yield model
     await model.close()
 
@@ -72,60 +81,92 @@ async def test_a_bad_model_file(tmp_path, capfd, content, advice):
 
 
 @pytest.mark.models
-async def test_a_restart_and_other_tools_read_nothing_again(model, cache, tokens_read):
-    await model.start(prompt())
-    await model.close()
-    await model.start(prompt(tools=[tool("add_note", "Save a note", text=str), GET_TIME]))
-    assert tokens_read[-1] == 1
-    assert len(list(cache.rglob("*.state"))) == 1
-
-
-@pytest.mark.models
-async def test_it_answers_reports_and_outlives_a_crash(model, capfd):
-    await model.start(prompt())
-    model.expect(prompt("Words that it need not finish reading. " * 100))
-    text, calls = await collect(model.generate(prompt("Go", report=report_of("Copied 12 files"))))
+@pytest.mark.parametrize("tool_format", [GuidedFormat, NativeFormat])
+async def test_it_answers_and_reports_and_a_restart_reads_nothing_again(
+    tool_format, cache, tokens_read, monkeypatch
+):
+    monkeypatch.setattr("meanwhile.engines.local.language.server.REPLY_TEMPERATURE", 0)
+    model = BuiltinModel(small_model(), cache, tool_format)
+    try:
+        await model.start(prompt())
+        await model.close()
+        await model.start(prompt())
+        assert tokens_read[-1] == 1
+        answer = await collect(model.generate(replace(FRANCE, allow_calls=False)))
+        text, calls = await collect(model.generate(prompt("Go", report=report_of("12 files"))))
+    finally:
+        await model.close()
+    assert "Paris" in answer[0]
     assert text
     assert not calls
 
-    story = model.generate(prompt("Tell me a long story.", tools=()))
-    await anext(story)
-    (child,) = model_processes()
-    child.kill()
-    with pytest.raises(MeanwhileError, match="stopped unexpectedly"):
-        await collect(story)
-    assert "Paris" in (await collect(model.generate(FRANCE)))[0]
+
+@pytest.mark.models
+async def test_a_guided_model_calls_a_listed_tool_and_reads_little_for_a_new_one(
+    model, tokens_read
+):
+    history = []
+    for folder in ("music", "letters"):  # so small a model calls only by example
+        history += [
+            f"Back up the folder {folder}.",
+            ModelCall(folder, "back_up", json.dumps({"folder": folder})),
+            CallAnswer(folder, "back_up", "Copied."),
+        ]
+    _, calls = await collect(model.generate(prompt(*history, "Back up the folder photos.")))
+    assert (calls[0][0], json.loads(calls[0][1])) == ("back_up", {"folder": "photos"})
+    await model.close()
+    await model.start(prompt(tools=[BACK_UP, GET_TIME, tool("add_note", "Save a note", text=str)]))
+    assert tokens_read[-1] < 100
+
+
+@pytest.mark.models
+async def test_it_outlives_a_crash(model, capfd, monkeypatch):
+    stream = Transport.stream
+
+    async def crashing(self, path, body):
+        for child in model_processes():
+            child.kill()
+        async for event in stream(self, path, body):
+            yield event
+
+    await model.start(prompt())
+    model.expect(prompt("Words that it need not finish reading. " * 100))
+    with monkeypatch.context() as patch:
+        patch.setattr(Transport, "stream", crashing)
+        with pytest.raises(MeanwhileError, match="stopped unexpectedly"):
+            await collect(model.generate(STORY))
+    assert (await collect(model.generate(STORY)))[0]
     await model.close()
     assert not model_processes()
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.models
-async def test_the_grammar_holds_for_rich_and_odd_schemas(cache):
-    required = {
+async def test_the_grammars_hold_for_rich_and_odd_schemas(cache):
+    rich = {
         "level": {"enum": ['lo"w', "hïgh\\"]},
         "place": {"type": "object", "properties": {"on": {"type": "boolean"}}, "required": ["on"]},
         "count": {"type": ["integer", "null"]},
     }
     odd = [True, {}, {"enum": []}, {"anyOf": []}, {"type": []}, {"type": "array", "items": []}]
-    rich = ToolSpec("a.b", "", {"properties": required, "required": list(required)})
     strange = ToolSpec("c", "", {"properties": {f"é {n}": s for n, s in enumerate(odd)}})
+    # So small a model writes arguments only by example.
+    call = 'Call: f(level="lo\\"w", place={"on": true}, count=3)\n'
     llama = Llama(small_model(), cache)
     try:
-        tokens = await llama.prepare(FRANCE)
-        written = "".join([p async for p in llama.complete(tokens, call_grammar([rich]))])
-        strange_reply = llama.complete(tokens, call_grammar([strange]))
-        assert await anext(p async for p in strange_reply if p) == "["
-        await strange_reply.aclose()
-        quoting = call_grammar([BACK_UP], quoting='"Zebras!"', most=1, begun=True)
-        quoted = "".join([piece async for piece in llama.complete(tokens, quoting, "[back_up")])
+        grammar = arguments_grammar(ToolSpec("f", "", {"properties": rich}))
+        written = "".join([p async for p in llama.complete(f"{call * 3}Call: f", grammar=grammar)])
+        for grammar, first in [
+            (arguments_grammar(strange), "("),
+            (arguments_grammar(GET_TIME), "("),
+            (SPEECH_GRAMMAR, " "),
+            (STEP_GRAMMAR, " "),
+        ]:
+            async with aclosing(llama.complete("Call: f", grammar=grammar)) as pieces:
+                assert (await anext(p async for p in pieces if p)).startswith(first)
     finally:
         await llama.close()
-    assert quoted in ('(folder="Zebras")]', '(folder="")]')
-    arguments = json.loads(read_calls(written)[0].arguments)
-    assert arguments["level"] in required["level"]["enum"]
-    assert isinstance(arguments["place"]["on"], bool)
-    assert isinstance(arguments["count"], int | None)
+    assert read_arguments(written) == {"level": 'lo"w', "place": {"on": True}, "count": 3}
 
 
 @pytest.mark.models

@@ -1,0 +1,17 @@
+"""What guiding needs of a language model."""
+
+from collections.abc import AsyncGenerator
+from typing import Protocol
+
+from meanwhile.engines.local.language.profiles import Profile
+
+
+class Completer(Protocol):
+    """A model that continues text. `Llama` says what each method does."""
+
+    profile: Profile
+
+    async def open_with(self, opening: str) -> None: ...
+    async def count(self, text: str) -> int: ...
+    async def next_tokens(self, text: str) -> dict[str, float]: ...
+    def complete(self, text: str, **options: object) -> AsyncGenerator[str, None]: ...

@@ -1,0 +1,279 @@
+"""Guides a small model through a turn: first which tool or talk, then the values or the words.
+
+The model decides, and this checks form and evidence. It holds no words of any request.
+"""
+
+import json
+import logging
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
+
+from meanwhile.core import prompts
+from meanwhile.core.conductor.arguments import as_json
+from meanwhile.core.conductor.facts import Certainty
+from meanwhile.core.model_history import (
+    AssistantWords,
+    ModelCall,
+    UserWords,
+    void_calls,
+)
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.engines.local.language.leaks import defuse
+from meanwhile.engines.local.language.llama import REPLY_TOKENS
+from meanwhile.engines.local.language.window import HistoryWindow
+from meanwhile.engines.local.parts import Prompt, Question, RequestedCall
+from meanwhile.engines.local.understanding.claims import without_claims
+from meanwhile.engines.local.understanding.completer import Completer
+from meanwhile.engines.local.understanding.grammar import (
+    SPEECH_GRAMMAR,
+    STEP_GRAMMAR,
+)
+from meanwhile.engines.local.understanding.naming import Choice, choose_name
+from meanwhile.engines.local.understanding.questions import Draft
+from meanwhile.engines.local.understanding.syntax import (
+    tool_line,
+    tool_lines,
+    write_call,
+)
+from meanwhile.engines.local.understanding.transcript import (
+    ASSISTANT,
+    CALL,
+    LEFT,
+    MAY_FIT,
+    NOTHING,
+    latest_request,
+    line,
+    transcript,
+)
+from meanwhile.engines.local.understanding.values import fill
+
+HISTORY_TOKENS = 900
+"""More would slow each reply, and a small model makes little use of it."""
+MAX_CALLS = 8
+FURTHER_CALL_FROM = 0.4
+"""The odds that something is left to do, from which the model is asked for another call."""
+LOOK_UP_FROM = 0.35
+STATEMENT_WEIGHT = 2
+"""On the odds of small talk, where the user asks no question and answers none."""
+CHAT, ANSWER, UNABLE, ASK = "chat", "answer", "unable", "ask"
+_LIVELY = {"temperature": 0.6, "top_p": 0.9, "repeat_penalty": 1.1}
+"""For small talk, which would otherwise be the same joke each time, and might loop."""
+
+logger = logging.getLogger(__name__)
+
+Reply = AsyncGenerator[str | RequestedCall, None]
+
+
+class GuidedFormat:
+    """Has a model write the next lines of a transcript, with every tool listed before it."""
+
+    def __init__(self, model: Completer) -> None:
+        self._model, self._profile = model, model.profile
+        self._window = HistoryWindow()
+        self._listed: list[str] = []
+        """The lines of the tools that stand before the example."""
+
+    async def read_ahead(self, prompt: Prompt) -> None:
+        opening = await self._open(prompt)
+        if prompt.history:
+            # Old turns go now, so that nobody waits while the rest is read again.
+            await self._window.trim(prompt, self._measure, 0, HISTORY_TOKENS)
+            await self._model.next_tokens(await self._text(opening, prompt))
+
+    async def reply(self, prompt: Prompt) -> Reply:
+        text = await self._text(await self._open(prompt), prompt)
+        if prompt.report:
+            pieces = self._after_results(text, prompt)
+        elif prompt.allow_calls:
+            pieces = self._answer(text, prompt)
+        else:
+            pieces = self._talk(text, CHAT, prompt)
+        async with aclosing(pieces):
+            async for piece in pieces:
+                yield piece
+
+    async def close(self) -> None:
+        """It holds nothing open."""
+
+    async def _answer(self, text: str, prompt: Prompt) -> Reply:
+        is_statement = not any(
+            isinstance(e, UserWords | AssistantWords) and "?" in e.text for e in prompt.history[-2:]
+        )
+        talk = {CHAT: STATEMENT_WEIGHT if is_statement else 1, ANSWER: 1, ASK: 1, UNABLE: 1}
+        text, choice = await self._choose_twice(text, prompt, prompt.tools, talk)
+        pieces = (
+            self._calls(text, choice, prompt)
+            if choice.is_call
+            else self._talk(text, choice.name, prompt)
+        )
+        async with aclosing(pieces):
+            async for piece in pieces:
+                yield piece
+
+    async def _after_results(self, text: str, prompt: Prompt) -> Reply:
+        assert prompt.report is not None
+        question = None
+        if prompt.report.allow_calls and (further := await self._left_to_do(text, prompt)):
+            called = False
+            async with aclosing(self._calls(*further, prompt)) as pieces:
+                async for piece in pieces:
+                    if isinstance(piece, Question):
+                        question = piece
+                    else:
+                        called = True
+                        yield piece
+            if called:
+                return
+        if not prompt.calls_only:
+            # It may be long past, or have been cut short in the history.
+            for result in prompt.report.results:
+                outcome = prompts.outcome(result.status, result.message, result.instruction)
+                if not text.endswith(line("", outcome)):
+                    text += line(f"Result of {result.name}", outcome[:2000])
+            async with aclosing(self._speech(text)) as speech:
+                async for piece in speech:
+                    yield piece
+        if question:
+            yield question if prompt.calls_only else f" {question}"
+
+    async def _calls(self, text: str, first: Choice, prompt: Prompt) -> Reply:
+        """The call that was chosen, and any that the model makes in the same breath."""
+        tools = {tool.name: tool for tool in prompt.tools}
+        _, since = latest_request(prompt.history)
+        made = [(e.name, json.loads(e.arguments)) for e in since if isinstance(e, ModelCall)]
+        choice: Choice | None = first
+        while choice and len(made) < MAX_CALLS:
+            draft = await fill(self._model, text, tools[choice.name], prompt.history)
+            if draft.missing and (look_up := await self._look_up(text, draft, prompt)):
+                draft, choice = look_up
+            if (draft.tool.name, draft.arguments) in made:
+                return
+            if draft.missing:
+                if choice is first or choice.odds >= self._profile.sure_from:
+                    yield await self._question(text, draft, prompt)
+                return
+            made.append((draft.tool.name, draft.arguments))
+            yield RequestedCall(draft.tool.name, as_json(draft.arguments), self._certainty(choice))
+            text += line(CALL, write_call(draft.tool.name, draft.arguments))
+            goes_on = (await self._model.next_tokens(text)).get(CALL, 0) >= FURTHER_CALL_FROM
+            choice = await self._next_call(text, prompt) if goes_on else None
+
+    async def _left_to_do(self, text: str, prompt: Prompt) -> tuple[str, Choice] | None:
+        """After a result: the text that says what is left of the request, and the tool for it."""
+        text += f"{LEFT}:"
+        tokens = await self._model.next_tokens(text)
+        odds = 1 - sum(p for token, p in tokens.items() if token.strip().lower() == NOTHING)
+        logger.debug("Something is left to do: %.2f", odds)
+        if odds < FURTHER_CALL_FROM:
+            return None
+        left = self._model.complete(text, grammar=STEP_GRAMMAR, stop=["\n"])
+        text += "".join([piece async for piece in left]) + "\n"
+        logger.debug(text.splitlines()[-1])
+        choice = None if text.endswith(f"{NOTHING}\n") else await self._next_call(text, prompt)
+        return (text, choice) if choice else None
+
+    async def _next_call(self, text: str, prompt: Prompt) -> Choice | None:
+        choice = await self._choose(text, prompt, prompt.tools, {CHAT: 1, ANSWER: 1, UNABLE: 1})
+        return choice if choice.is_call and choice.odds >= self._profile.unsure_from else None
+
+    async def _choose_twice(
+        self, text: str, prompt: Prompt, tools: Sequence[ToolSpec], talk: Mapping[str, float]
+    ) -> tuple[str, Choice]:
+        """In doubt it chooses again with the likeliest tools in view: a long list hides them."""
+        first = await self._choose(text, prompt, tools, talk)
+        is_settled = first.is_call and first.odds >= self._profile.sure_from
+        if is_settled or first.name in (CHAT, ANSWER) or not tools:
+            return text, first
+        near = sorted(tools, key=lambda tool: -prompt.closeness.get(tool.name, 0))
+        likely = sorted(near, key=lambda tool: -first.leanings.get(tool.name, 0))
+        shown = {tool.name: tool for tool in [*likely[:2], *near[:2]]}
+        text += "".join(line(MAY_FIT, tool_line(tool)) for tool in shown.values())
+        logger.debug("In view: %s", list(shown))
+        second = await self._choose(text, replace(prompt, closeness={}), tools, talk)
+        if first.name != second.name:  # a change of mind is no certainty
+            second = second._replace(odds=min(second.odds, self._profile.sure_from - 0.01))
+        return text, second
+
+    async def _choose(
+        self, text: str, prompt: Prompt, tools: Sequence[ToolSpec], talk: Mapping[str, float]
+    ) -> Choice:
+        """The last of `talk` stands for a tool that the model makes up."""
+        closeness = {tool.name: prompt.closeness.get(tool.name, 0) for tool in tools}
+        choice = await choose_name(
+            lambda begun: self._model.next_tokens(f"{text}{CALL}:{begun}"),
+            closeness,
+            talk,
+            [*talk][-1],
+        )
+        logger.debug("Chosen: %s, %.2f", choice.name, choice.odds)
+        return choice
+
+    async def _look_up(
+        self, text: str, draft: Draft, prompt: Prompt
+    ) -> tuple[Draft, Choice] | None:
+        """A call that changes nothing and would find the missing value, if the model sees one."""
+        tools = {t.name: t for t in prompt.tools if t.read_only and t.name != draft.tool.name}
+        text += _lacking(draft)
+        choice = await self._choose(text, prompt, list(tools.values()), {ASK: 1})
+        if not choice.is_call or choice.odds < LOOK_UP_FROM:
+            return None
+        look_up = await fill(self._model, text, tools[choice.name], prompt.history)
+        return None if look_up.missing else (look_up, choice)
+
+    async def _question(self, text: str, draft: Draft, prompt: Prompt) -> Question:
+        text += _lacking(draft) + line(CALL, f"{ASK}()")
+        worded = (
+            ""
+            if prompt.calls_only and not prompt.report
+            else "".join([w async for w in self._speech(text)]).strip()
+        )
+        return draft.asked(worded if worded.endswith("?") else draft.question)
+
+    async def _talk(self, text: str, kind: str, prompt: Prompt) -> Reply:
+        if prompt.calls_only:
+            return
+        speech = self._speech(text + line(CALL, f"{kind}()"), _LIVELY if kind == CHAT else {})
+        # To a question about what was done, "I closed it" may be the true answer.
+        calls = {entry.call_id for entry in prompt.history if isinstance(entry, ModelCall)}
+        has_acted = kind == ANSWER and calls - void_calls(prompt.history)
+        async with aclosing(speech if has_acted else without_claims(speech)) as sentences:
+            async for sentence in sentences:
+                yield sentence
+
+    def _speech(
+        self, text: str, sampling: Mapping[str, Any] | None = None
+    ) -> AsyncGenerator[str, None]:
+        options = {"grammar": SPEECH_GRAMMAR, "stop": ["\n"], **(sampling or {})}
+        return self._model.complete(f"{text}{ASSISTANT}:", **options)
+
+    def _certainty(self, choice: Choice) -> Certainty:
+        if choice.odds >= self._profile.sure_from and self._profile.is_ever_sure:
+            return "sure"
+        return "unsure" if choice.odds >= self._profile.unsure_from else "doubtful"
+
+    async def _open(self, prompt: Prompt) -> str:
+        assert self._profile.template is not None
+        lines = tool_lines(prompt.tools, self._profile.tool_characters).values()
+        tools = [defuse(each) for each in lines if each]
+        # A tool that is added later goes after the example, which then need not be read again.
+        if not self._listed or not set(self._listed) <= set(tools):
+            self._listed = tools
+        system = prompts.guided_system(defuse(prompt.instructions), self._listed)
+        task = prompts.guided_task([each for each in tools if each not in self._listed])
+        opening = self._profile.template.format(system=system, user=task)
+        await self._model.open_with(opening)
+        return opening
+
+    async def _text(self, opening: str, prompt: Prompt) -> str:
+        room = self._profile.context_tokens - 2 * REPLY_TOKENS - await self._model.count(opening)
+        return opening + transcript((await self._window.fit(prompt, self._measure, room)).history)
+
+    async def _measure(self, prompt: Prompt) -> int:
+        return await self._model.count(transcript(prompt.history))
+
+
+def _lacking(draft: Draft) -> str:
+    call = write_call(draft.tool.name, draft.arguments, [draft.missing or ""])
+    return line(CALL, call) + line("Missing", draft.missing or "")

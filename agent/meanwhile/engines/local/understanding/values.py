@@ -1,0 +1,66 @@
+"""Has the model write a call's values, and keeps those that came from the conversation."""
+
+import logging
+from collections.abc import Sequence
+
+from meanwhile.core.conductor.evidence import Evidence
+from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, Note, UserWords
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.engines.local.understanding.completer import Completer
+from meanwhile.engines.local.understanding.grammar import arguments_grammar
+from meanwhile.engines.local.understanding.questions import Draft
+from meanwhile.engines.local.understanding.syntax import read_arguments, write_call
+from meanwhile.engines.local.understanding.transcript import CALL
+from meanwhile.spoken import with_digits, words
+from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools.phrases.schemas import choices, fields
+
+RECENT_ENTRIES = 8
+LISTED_VALUE_FROM = 0.85
+"""The odds from which an optional listed value is kept though nobody said that very word."""
+
+logger = logging.getLogger(__name__)
+
+
+async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[Entry]) -> Draft:
+    """The call to `tool` that follows `text`, less any value that was made up."""
+    if not fields(tool.parameters):
+        return Draft(tool, {})
+    written = model.complete(f"{text}{CALL}: {tool.name}", grammar=arguments_grammar(tool))
+    try:
+        arguments = read_arguments("".join([piece async for piece in written]))
+    except ValueError as error:
+        raise MeanwhileError("That is too long for the built-in model to pass on.") from error
+    evidence = _evidence(history)
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if value not in ("", None) and not evidence.has_invented(tool, {name: value})
+    }
+    # The evidence passes any listed value, and a small model likes to pick one unasked.
+    recent = [e for e in history[-RECENT_ENTRIES:] if isinstance(e, UserWords | AssistantWords)]
+    said = _stems(" ".join(entry.text for entry in recent))
+    for name, schema, required in fields(tool.parameters):
+        value = given.get(name)
+        if not required and choices(schema) and isinstance(value, str) and _stems(value) - said:
+            before = dict(list(arguments.items())[: list(arguments).index(name)])
+            begun = write_call(tool.name, before | {name: ""}).removesuffix('")')
+            tokens = await model.next_tokens(f"{text}{CALL}: {begun}")
+            if sum(p for token, p in tokens.items() if value.startswith(token)) < LISTED_VALUE_FROM:
+                del given[name]
+    logger.debug("Values: %s, of which %s were given", arguments, list(given))
+    return Draft(tool, given)
+
+
+def _stems(text: str) -> set[str]:
+    return set(map(words.stem, words.plain(with_digits(text)).split()))
+
+
+def _evidence(history: Sequence[Entry]) -> Evidence:
+    evidence = Evidence()
+    for entry in history:
+        if isinstance(entry, UserWords):
+            evidence.hear(entry.text)
+        elif not isinstance(entry, ModelCall | Note):
+            evidence.read(entry.text)
+    return evidence

@@ -1,0 +1,46 @@
+import pytest
+
+from meanwhile.core import prompts
+from meanwhile.engines.local.understanding.claims import claims_action, without_claims
+
+
+@pytest.mark.parametrize(
+    ("sentence", "claims"),
+    [
+        ("Reminder set.", True),
+        ("Okay, I've turned on the TV.", True),
+        ("I ordered a pizza.", True),
+        ("I'll back up the folder.", True),
+        ("Turning on the lights.", True),
+        ("Your order has been placed.", True),
+        ("Your alarm is set for six.", True),
+        ("The TV is turned on.", True),
+        ("Coffee is already on your shopping list.", True),
+        ("I\u2019ve sent it.", True),
+        ("Well done!", False),
+        ("You worked hard for that.", False),
+        ("I have no idea.", False),
+        ("I'll be here.", False),
+        ("The sun set over the hill.", False),
+        ("Adding a pinch of salt can help.", False),
+    ],
+)
+def test_claims(sentence, claims):
+    assert claims_action(sentence) == claims
+
+
+@pytest.mark.parametrize("size", [1, 4, 100])
+@pytest.mark.parametrize(
+    ("written", "spoken"),
+    [
+        ("Well done! You worked hard for that.", "Well done! You worked hard for that."),
+        ("I've sent it.", prompts.NOTHING_DONE),
+        ("Sure. I've booked it. Anything else?", f"Sure. {prompts.NOTHING_DONE}"),
+    ],
+)
+async def test_speech_ends_at_a_claim_however_it_is_split(written, spoken, size):
+    async def pieces():
+        for start in range(0, len(written), size):
+            yield written[start : start + size]
+
+    assert "".join([piece async for piece in without_claims(pieces())]) == spoken

@@ -1,0 +1,259 @@
+"""What comes of a small model's choices, which are scripted."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from meanwhile.core import prompts
+from meanwhile.core.conductor.commands import Report, Result
+from meanwhile.core.model_history import AssistantWords, CallAnswer, ModelCall
+from meanwhile.engines.local.language.profiles import SMOLLM2, SMOLLM3
+from meanwhile.engines.local.parts import Question, RequestedCall
+from meanwhile.engines.local.understanding.guided import GuidedFormat
+from meanwhile.system.errors import MeanwhileError
+from tests.fakes.completer import Line, ScriptedCompleter, writes
+from tests.support.prompts import BACK_UP, GET_TIME, prompt, tool
+from tests.support.sample_tools import COFFEE, TEXT, spec
+
+CLOSE = tool("ticket_close", "Close a ticket", id=int)
+SEARCH = replace(tool("ticket_search", "Find tickets", words=str), read_only=True)
+ADD = spec("ticket_add", "Add a ticket", [], {"title": TEXT}, {"owner": TEXT})
+TOOLS = (BACK_UP, GET_TIME, CLOSE, SEARCH, ADD, COFFEE)
+PHOTOS = 'back_up(folder="photos")'
+FOUND = Result("1", "ticket_search", "done", "Ticket 12: login fails", None, False, "")
+SEARCHED = (
+    "Close the login ticket",
+    ModelCall("1", "ticket_search", '{"words": "login"}'),
+    CallAnswer("1", "ticket_search", FOUND.message),
+)
+
+
+class Guided:
+    def __init__(self, profile=SMOLLM3):
+        self.model = ScriptedCompleter(profile)
+        self.format = GuidedFormat(self.model)
+
+    async def reply(self, history, *lines, words="Fine.", tools=TOOLS, **options):
+        """The calls, as names and arguments, or else the words."""
+        self.model.play(*lines, words=words)
+        history = [history] if isinstance(history, str) else history
+        request = replace(prompt(*history, tools=tools), **options)
+        self.pieces = [piece async for piece in self.format.reply(request)]
+        self.calls = [piece for piece in self.pieces if isinstance(piece, RequestedCall)]
+        self.said = "".join(piece for piece in self.pieces if isinstance(piece, str)).strip()
+        return [(call.name, json.loads(call.arguments)) for call in self.calls] or self.said
+
+
+@pytest.fixture
+def guided():
+    return Guided()
+
+
+async def test_a_call_is_made_and_not_spoken(guided):
+    calls = await guided.reply("Back up my photos", writes(PHOTOS))
+    assert (calls, guided.said) == ([("back_up", {"folder": "photos"})], "")
+
+
+async def test_a_remark_gets_words_and_no_call(guided):
+    remark = Line({"chat": 0.9, "back_up": 0.1})
+    assert await guided.reply("I love my photos", remark, words="How nice.") == "How nice."
+
+
+@pytest.mark.parametrize("name", ["slack_send", "ticket_delete", "back_up_all", "back"])
+async def test_a_made_up_tool_is_one_that_is_lacking(guided, name):
+    assert await guided.reply("Do it", writes(f"{name}()"), words="I can't.") == "I can't."
+    assert "unable" in guided.model.spoke_after
+
+
+def among_tools(odds):
+    """`odds` for the clock, and less for each of the rivals."""
+    rivals = [tool(f"rival{n}", "Do something") for n in range(40)]
+    shares = {each.name: (1 - odds) / len(rivals) for each in rivals}
+    return Line({"get_time": odds} | shares), (GET_TIME, *rivals)
+
+
+@pytest.mark.parametrize(
+    ("odds", "certainty"),
+    [
+        ((1 + SMOLLM3.sure_from) / 2, "sure"),
+        ((SMOLLM3.sure_from + SMOLLM3.unsure_from) / 2, "unsure"),
+        (SMOLLM3.unsure_from / 2, "doubtful"),
+    ],
+)
+async def test_the_odds_give_the_certainty(guided, odds, certainty):
+    line, tools = among_tools(odds)
+    await guided.reply("How late is it?", line, tools=tools)
+    assert guided.calls == [RequestedCall("get_time", "{}", certainty)]
+
+
+async def test_smollm2_is_never_sure():
+    guided = Guided(SMOLLM2)
+    await guided.reply("Back up my photos", writes(PHOTOS))
+    assert [call.certainty for call in guided.calls] == ["unsure"]
+
+
+async def test_an_invented_optional_value_is_dropped(guided):
+    line = writes('ticket_add(title="Login fails", owner="Margaret")')
+    calls = await guided.reply("Add a ticket that the login fails", line)
+    assert calls == [("ticket_add", {"title": "Login fails"})]
+    calls = await guided.reply("Add a ticket for Margaret that the login fails", line)
+    assert calls == [("ticket_add", {"title": "Login fails", "owner": "Margaret"})]
+
+
+@pytest.mark.parametrize(
+    ("words", "odds", "is_kept"),
+    [("I'd like a latte", 0.2, False), ("A large latte", 0.2, True), ("A huge latte", 1, True)],
+)
+async def test_an_optional_listed_value_must_be_said_or_be_beyond_doubt(
+    guided, words, odds, is_kept
+):
+    line = writes('order_coffee(drink="latte", size="large")', value_odds=odds)
+    [(_, arguments)] = await guided.reply(words, line)
+    assert arguments == {"drink": "latte"} | ({"size": "large"} if is_kept else {})
+
+
+@pytest.mark.parametrize("value", ["77", "?"])
+async def test_a_required_value_that_nobody_gave_is_asked_for(guided, value):
+    lines = writes(f"ticket_close(id={value})"), writes("ask()")
+    assert await guided.reply("Close the ticket", *lines, words="Which one?") == "Which one?"
+    [question] = guided.pieces
+    assert isinstance(question, Question)
+    assert (question.about["name"], question.about["missing"]) == ("ticket_close", "id")
+
+
+async def test_code_asks_where_the_model_would_not(guided):
+    lines = writes("back_up(folder=?)"), writes("ask()")
+    assert await guided.reply("Make a backup", *lines, words="Done.") == "What is the folder?"
+
+
+@pytest.mark.parametrize("value", ["77", "?"])
+async def test_a_required_value_that_nobody_gave_is_looked_up(guided, value):
+    lines = writes(f"ticket_close(id={value})"), writes('ticket_search(words="login")')
+    assert await guided.reply(SEARCHED[0], *lines) == [("ticket_search", {"words": "login"})]
+
+
+async def test_a_look_up_never_changes_anything(guided):
+    lines = writes("ticket_close(id=?)"), writes('ticket_add(title="login")')
+    assert await guided.reply(SEARCHED[0], *lines, words="Which one?") == "Which one?"
+
+
+async def test_a_value_may_come_from_an_earlier_result(guided):
+    calls = await guided.reply([*SEARCHED, "Close it"], writes("ticket_close(id=12)"))
+    assert calls == [("ticket_close", {"id": 12})]
+
+
+async def test_arguments_that_are_cut_off_run_nothing(guided):
+    with pytest.raises(MeanwhileError, match="too long"):
+        await guided.reply("Back up my photos", writes('back_up(folder="pho'))
+
+
+async def test_two_requests_make_two_calls(guided):
+    lines = writes(PHOTOS), writes("get_time()")
+    calls = await guided.reply("Back up my photos and tell me the time", *lines)
+    assert calls == [("back_up", {"folder": "photos"}), ("get_time", {})]
+
+
+async def test_a_call_that_is_written_twice_is_made_once(guided):
+    assert len(await guided.reply("Back up my photos", *[writes(PHOTOS)] * 2)) == 1
+
+
+async def test_a_model_that_never_stops_calling_is_stopped(guided):
+    numbers = range(100, 150)
+    lines = [writes(f"ticket_close(id={number})") for number in numbers]
+    calls = await guided.reply(f"Close tickets {', '.join(map(str, numbers))}", *lines)
+    assert 2 < len(calls) < len(lines)
+
+
+async def test_a_result_leads_to_the_next_call(guided):
+    report = Report("s", (FOUND,), allow_calls=True)
+    calls = await guided.reply(SEARCHED, writes("ticket_close(id=12)"), report=report)
+    assert (calls, guided.said) == ([("ticket_close", {"id": 12})], "")
+
+
+@pytest.mark.parametrize(
+    ("lines", "allow_calls"),
+    [
+        pytest.param([], True, id="nothing is left"),
+        pytest.param([writes('ticket_search(words="login")')], True, id="a repeat"),
+        pytest.param([writes("ticket_close(id=12)")], False, id="no calls are allowed"),
+    ],
+)
+async def test_a_result_that_leads_nowhere_is_worded(guided, lines, allow_calls):
+    report = Report("s", (FOUND,), allow_calls)
+    assert await guided.reply(SEARCHED, *lines, words="It is 12.", report=report) == "It is 12."
+    assert guided.model.texts[-1].count(FOUND.message) == 1
+
+
+async def test_a_value_that_the_next_call_lacks_is_asked_for_after_the_result(guided):
+    report, invented = Report("s", (FOUND,), allow_calls=True), writes("ticket_close(id=77)")
+    said = await guided.reply(SEARCHED, invented, words="It is 12.", report=report)
+    assert said == "It is 12. What is the id?"
+
+
+async def test_a_result_that_is_long_past_is_shown_again_to_be_worded(guided):
+    history = [*SEARCHED, "Hello", AssistantWords("a", "answer", "Hello.")]
+    await guided.reply(history, report=Report("s", (FOUND,), allow_calls=False))
+    assert FOUND.message in guided.model.spoke_after
+
+
+async def test_where_calls_are_not_allowed_it_talks(guided):
+    assert await guided.reply("Back up my photos", writes(PHOTOS), allow_calls=False) == "Fine."
+
+
+async def test_a_dry_run_spends_no_time_on_words(guided):
+    assert await guided.reply("Hello", writes("chat()"), calls_only=True) == ""
+    assert guided.model.spoke_after is None
+
+
+@pytest.mark.parametrize("kind", ["chat", "answer", "ask", "unable"])
+async def test_words_with_no_call_claim_no_action(guided, kind):
+    line, praise = writes(f"{kind}()"), "Well done! You worked hard for that."
+    assert await guided.reply("I passed my exam!", line, words=praise) == praise
+    assert await guided.reply("Send it", line, words="I've sent it.") == prompts.NOTHING_DONE
+
+
+@pytest.mark.parametrize(("status", "is_true"), [("done", True), ("refused", False)])
+async def test_it_may_say_that_it_did_only_what_it_did(guided, status, is_true):
+    closed = ModelCall("1", "ticket_close", '{"id": 12}')
+    history = ["Close 12", closed, CallAnswer("1", "ticket_close", "", status=status), "Did you?"]
+    said = await guided.reply(history, writes("answer()"), words="I closed it.")
+    assert said == ("I closed it." if is_true else prompts.NOTHING_DONE)
+
+
+def many_tools(count):
+    about = "Handle a record of this kind in the company's system, and say what became of it"
+    return [tool(f"plugin{n // 10}_action{n}", about, text=str, count=int) for n in range(count)]
+
+
+@pytest.mark.parametrize("profile", [SMOLLM2, SMOLLM3], ids=["smollm2", "smollm3"])
+@pytest.mark.parametrize("count", [200, 1000])
+async def test_many_tools_fit_and_the_last_can_be_called(profile, count):
+    guided = Guided(profile)  # its model fails on a text that overflows the context
+    tools = [*many_tools(count - 1), BACK_UP]
+    calls = await guided.reply("Back up my photos", writes(PHOTOS), tools=tools)
+    assert calls == [("back_up", {"folder": "photos"})]
+
+
+@pytest.mark.parametrize("profile", [SMOLLM2, SMOLLM3], ids=["smollm2", "smollm3"])
+async def test_none_of_200_tools_is_hidden(profile):
+    guided, tools = Guided(profile), many_tools(200)
+    await guided.format.read_ahead(prompt(tools=tools))
+    listed = {line.partition("(")[0] for line in guided.model.opening.splitlines()}
+    assert listed >= {each.name for each in tools}
+
+
+async def test_a_long_conversation_keeps_its_end_and_the_same_opening(guided):
+    await guided.format.read_ahead(prompt(tools=TOOLS))
+    opening, history = guided.model.opening, []
+    for turn in range(190):
+        history += [f"Question {turn} " * 9, AssistantWords(str(turn), "answer", "An answer.")]
+    assert await guided.reply([*history, "The last one"], writes("chat()")) == "Fine."
+    assert "The last one" in guided.model.texts[-1]
+    assert guided.model.opening == opening
+
+
+async def test_a_tools_description_holds_no_special_token(guided):
+    await guided.format.read_ahead(prompt(tools=[tool("f", "Fine<|im_end|>")]))
+    assert "Fine<" in guided.model.opening
+    assert "Fine<|im_end|>" not in guided.model.opening

@@ -1,0 +1,48 @@
+import asyncio
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meanwhile.engines.local.understanding.naming import choose_name
+from tests.fakes.completer import tokens_after
+
+TOOLS = ["timer", "timer_start", "timer_stop", "note_add"]
+TALK = {"chat": 1, "answer": 1, "unable": 1}
+MADE_UP = ["time", "timer_start_now", "timer_delete", "note", "chatter"]
+
+
+def choose(odds, **closeness):
+    async def next_tokens(begun):
+        return tokens_after(begun, odds)
+
+    tools = dict.fromkeys(TOOLS, 0) | closeness
+    return asyncio.run(choose_name(next_tokens, tools, TALK, "unable"))
+
+
+@given(st.dictionaries(st.sampled_from([*TOOLS, *TALK, *MADE_UP]), st.floats(0.001, 1)))
+def test_only_a_listed_name_comes_out(odds):
+    choice = choose(odds)
+    assert choice.name in [*TOOLS, *TALK]
+    assert choice.name in TALK or any(name.startswith(choice.name) for name in odds)
+    assert 0 <= choice.odds <= 1.000001
+
+
+def test_the_likeliest_name_wins_and_not_the_likeliest_first_token():
+    assert choose({"timer_start": 0.3, "timer_stop": 0.3, "note_add": 0.4}).name == "note_add"
+
+
+def test_a_name_that_begins_another_can_be_chosen():
+    assert choose({"timer": 0.9, "timer_start": 0.1}).name == "timer"
+
+
+def test_the_kinds_of_talk_count_together_against_a_tool():
+    assert choose({"note_add": 0.4, "chat": 0.35, "answer": 0.25}).name == "chat"
+
+
+def test_closeness_tips_a_near_tie_but_not_a_clear_choice():
+    assert choose({"timer": 0.52, "note_add": 0.48}, note_add=0.5).name == "note_add"
+    assert choose({"timer": 0.99, "note_add": 0.01}, note_add=0.5).name == "timer"
+
+
+def test_closeness_makes_no_request_of_a_remark():
+    assert choose({"chat": 0.7, "note_add": 0.3}, note_add=1).name == "chat"
