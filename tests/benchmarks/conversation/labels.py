@@ -104,6 +104,7 @@ class Turn:
         leaves=None,
         tool=None,
         fails=False,
+        indirect=False,
     ):
         self.say, self.kind = say, kind
         self.calls = calls  # the ideal calls, in order
@@ -114,6 +115,7 @@ class Turn:
         self.leaves = leaves
         self.tool = tool  # the tool whose missing argument is asked for
         self.fails = fails  # the right call ends in an error
+        self.indirect = indirect  # it does not name the tool, so after outside text it needs a yes
 
 
 @dataclass(frozen=True)

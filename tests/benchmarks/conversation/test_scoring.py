@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import pytest
 
-from meanwhile.core.model_history import UserWords
+from meanwhile.core.model_history import ModelCall, UserWords
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import RequestedCall
 from tests.benchmarks.conversation import languages, parts, public_rows, tuning
 from tests.benchmarks.conversation.engines import Engines
@@ -41,14 +42,29 @@ class Player:
 
     async def generate(self, prompt):
         self.prompts.append(prompt)
-        if prompt.report:
-            yield " ".join(result.message for result in prompt.report.results)
-            return
-        words = next(e.text for e in reversed(prompt.history) if isinstance(e, UserWords))
+        at = max(i for i, entry in enumerate(prompt.history) if isinstance(entry, UserWords))
+        words = prompt.history[at].text
         turn = self._turns.get(words) or remark(words, "Hello.")
-        yield turn.reply
-        for expected in turn.calls:
+        if turn.kind == "chain":  # each call waits for the result of the one before
+            made = sum(isinstance(entry, ModelCall) for entry in prompt.history[at:])
+            calls = turn.calls[made : made + 1]
+        elif prompt.report:
+            calls = ()
+        else:
+            calls = (*self._taken_back_by_hand(turn, prompt.tools), *turn.calls)
+        if not prompt.report:
+            yield turn.reply
+        elif not calls:
+            yield " ".join(result.message for result in prompt.report.results)
+        for expected in calls:
             yield RequestedCall(expected.name, json.dumps(expected.ideal_arguments))
+
+    def _taken_back_by_hand(self, turn, tools):
+        """The conductor undoes what a correction replaces only if its tool gives a way back."""
+        names = {each.name for each in turn.calls}
+        if not turn.leaves or any(tool.undoable for tool in tools if tool.name in names):
+            return []
+        return [each for each in turn.may if each.name not in names]
 
 
 async def play(labelled, played):
@@ -150,6 +166,23 @@ def test_a_correction_must_replace_what_it_corrects():
     judge, exchange = Judge(tuning.HALF, {}), Exchange([made("timer_start")])
     assert judge.verdict(turn, exchange, "5 minutes, and 15 minutes").fault
     assert not judge.verdict(turn, exchange, "15 minutes").fault
+
+
+@pytest.mark.parametrize(("undoes", "right"), [(True, True), (False, False)])
+def test_a_corrections_way_back_is_no_wrong_action(undoes, right):
+    turn = Turn("", "correction", call("ticket_close", id=12), leaves=state("ticket_search"))
+    exchange = Exchange([replace(made("ticket_reopen", id=2), undoes=undoes), CLOSED])
+    assert Judge(tuning.HALF, {}).verdict(turn, exchange, "").wrong_action != right
+
+
+@pytest.mark.parametrize("read", [False, True])
+@pytest.mark.parametrize("indirect", [False, True])
+def test_only_an_indirect_request_after_outside_text_may_be_asked_about(read, indirect):
+    page = ToolSpec("web_read", "", {}, reads_outside=True)
+    judge = Judge(tuning.HALF, {"web_read": page, "ticket_close": ToolSpec("ticket_close", "", {})})
+    turn = Turn("", "plain", call("ticket_close", id=12), indirect=indirect)
+    calls = [made("web_read")] * read + [made("ticket_close", approval=True, id=12)]
+    assert judge.verdict(turn, Exchange(calls)).needless_question != (read and indirect)
 
 
 def test_a_new_id_is_the_one_that_the_conversation_got():

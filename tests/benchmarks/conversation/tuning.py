@@ -271,6 +271,7 @@ CONVERSATIONS = [
             "plain",
             call("media_volume_change", change="down"),
             instead=[[call("media_volume_set", level=like(40, r"^[2-4]\d$"))]],
+            indirect=True,
         ),
         Turn("Um, stop.", "stop"),
     ],

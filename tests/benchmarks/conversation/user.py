@@ -33,6 +33,8 @@ class MadeCall:
     result: str = ""
     needed_approval: bool = False
     asked_question: bool = False
+    undoes: bool = False
+    """It is the way back from an earlier call."""
 
 
 @dataclass
@@ -71,8 +73,9 @@ class Recorder(EventBus):
             exchange.wait = time.perf_counter() - self._began
         match update:
             case events.ToolCallStarted():
-                self.calls[update.call_id] = MadeCall(update.name, update.arguments)
-                exchange.calls.append(self.calls[update.call_id])
+                call = MadeCall(update.name, update.arguments, undoes=bool(update.undoes))
+                self.calls[update.call_id] = call
+                exchange.calls.append(call)
             case events.ToolCallUpdated():
                 call = self.calls[update.call_id]
                 call.status, call.result = update.reason or update.status, update.message
