@@ -108,7 +108,7 @@ async def timer_cancel(
     ctx: RunContext,
     name: Annotated[str, "Its name or length, or all"] = "",
 ) -> str:
-    timers = pick(name, every_timer(scheduler, storage))
+    timers = await pick(name, scheduler, storage, ctx)
     keep_way_back(timers, scheduler, ctx, revive=True)
     for timer in timers:
         scheduler.cancel(timer.key)
@@ -124,7 +124,7 @@ async def timer_cancel(
 async def timer_pause(
     scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
 ) -> str:
-    return set_paused(True, name, scheduler, storage, ctx)
+    return await set_paused(True, name, scheduler, storage, ctx)
 
 
 @tools.action(
@@ -135,7 +135,7 @@ async def timer_pause(
 async def timer_resume(
     scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
 ) -> str:
-    return set_paused(False, name, scheduler, storage, ctx)
+    return await set_paused(False, name, scheduler, storage, ctx)
 
 
 @tools.action(
@@ -146,7 +146,7 @@ async def timer_resume(
 async def timer_add_time(
     duration: Duration, scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
 ) -> str:
-    return change(duration, name, scheduler, storage, ctx)
+    return await change(duration, name, scheduler, storage, ctx)
 
 
 @tools.action(
@@ -157,7 +157,7 @@ async def timer_add_time(
 async def timer_take_off_time(
     duration: Duration, scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
 ) -> str:
-    return change(-duration, name, scheduler, storage, ctx)
+    return await change(-duration, name, scheduler, storage, ctx)
 
 
 @tools.action("Take back a timer that was just started", hidden=True)
@@ -226,13 +226,10 @@ def keep_way_back(
     ctx.undo_with(timer_restore, {"timers": timers, "at": scheduler.now(), "revive": revive})
 
 
-def set_paused(
+async def set_paused(
     paused: bool, name: str, scheduler: Scheduler, storage: Storage, ctx: RunContext
 ) -> str:
-    timers = every_timer(scheduler, storage)
-    if not bare(name):  # with one paused and one running, it is clear which is meant
-        timers = [timer for timer in timers if timer.paused != paused] or timers
-    timers = pick(name, timers)
+    timers = await pick(name, scheduler, storage, ctx, paused=not paused)
     keep_way_back(timers, scheduler, ctx)
     changed = [replace(timer, paused=paused) for timer in timers]
     for timer in changed:
@@ -240,10 +237,10 @@ def set_paused(
     return " ".join(map(status, changed))
 
 
-def change(
+async def change(
     by: timedelta, name: str, scheduler: Scheduler, storage: Storage, ctx: RunContext
 ) -> str:
-    timers = pick(name, every_timer(scheduler, storage))
+    timers = await pick(name, scheduler, storage, ctx)
     for timer in timers:
         if timer.left + by < SECOND:
             raise MeanwhileError(f"The {timer} has only {in_words(timer.left)} left.")
@@ -254,8 +251,13 @@ def change(
     return " ".join(map(status, changed))
 
 
-def pick(name: str, timers: list[Timer]) -> list[Timer]:
-    """One timer, or all if all were asked for. It never guesses."""
+async def pick(
+    name: str, scheduler: Scheduler, storage: Storage, ctx: RunContext, paused: bool | None = None
+) -> list[Timer]:
+    """One timer, or all if all were asked for. It asks, and never guesses."""
+    timers = every_timer(scheduler, storage)
+    if not bare(name):  # with one paused and one running, it may be clear which is meant
+        timers = [timer for timer in timers if timer.paused == paused] or timers
     if not timers:
         raise MeanwhileError("You have no timers.")
     if re.fullmatch(r"(all|both|every|everything)( of)?( them)?", bare(name)):
@@ -266,9 +268,18 @@ def pick(name: str, timers: list[Timer]) -> list[Timer]:
     if not found:
         there = " and ".join(f"the {timer}" for timer in timers)
         raise MeanwhileError(f"There is no {bare(name)} timer. You have {there}.")
-    if len({str(timer) for timer in found}) < len(found):
-        raise MeanwhileError(f"You have {len(timers)} timers. Say the first, the last or all.")
-    raise MeanwhileError(f"Which one: {' or '.join(f'the {timer}' for timer in found)}?")
+    options = {f"the {timer}": [timer.key] for timer in found}
+    if len(options) < len(found):
+        options = {
+            f"timer {n}, with {in_words(t.left)} left": [t.key] for n, t in enumerate(found, 1)
+        }
+    everything = "all" if found[2:] else "both"
+    question = f"Which one: {', '.join(options)}, or {everything}?"
+    options[everything] = [timer.key for timer in found]
+    keys = options[await ctx.ask(question, options)]
+    if still_there := [timer for timer in every_timer(scheduler, storage) if timer.key in keys]:
+        return still_there
+    raise MeanwhileError("That timer is gone already.")
 
 
 def named(name: str, timers: list[Timer]) -> list[Timer]:

@@ -102,22 +102,29 @@ ARGUMENTS = {
     "ms": 1,
     "plant": "basil",
     "to": 2,
+    "project": "meanwhile",
     "length": "an hour",
     "when": "tomorrow at noon",
 }
+ANSWERS = {"pizza_order": ["the large one", "Sam"]}
 PROGRAMS = ("asyncio.run(agent.run())", "infer_agent(", ".subscribe(", "websockets.sync")
 PLUGINS = [each for each in examples("python") if not any(word in each[1] for word in PROGRAMS)]
 
 
 @pytest.mark.parametrize(("page", "code"), PLUGINS, ids=[page for page, _ in PLUGINS])
-async def test_each_tool_of_an_example_runs(page, code):
+async def test_each_tool_of_an_example_runs(page, code, tmp_path, monkeypatch):
+    (tmp_path / "Projects" / "meanwhile").mkdir(parents=True)
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
     names = {}
     exec(code.replace("asyncio.sleep(1)", "asyncio.sleep(0)"), names)
     tools = Tools(each for each in names.values() if isinstance(each, Tools | Tool))
     assert list(tools), "This example needs a test of its own."
     for tool in tools:
         wanted = tool.spec.parameters.get("required", ())
-        result = await Bench(tools).call(tool.name, **{name: ARGUMENTS[name] for name in wanted})
+        running = Bench(tools).start(tool.name, **{name: ARGUMENTS[name] for name in wanted})
+        for words in ANSWERS.get(tool.name, ()):
+            await running.answer(words)
+        result = await running
         assert result.status == "done", result.text
     for name in [name for name in names if name.startswith("test_")]:
         await in_thread(names[name])

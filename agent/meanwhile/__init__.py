@@ -37,7 +37,8 @@ if TYPE_CHECKING:
     from meanwhile.session.agent import RealtimeAgent
     from meanwhile.system.errors import MeanwhileError
     from meanwhile.system.text_files import TextFile
-    from meanwhile.tools.context import RunContext
+    from meanwhile.tools.choices import Choices
+    from meanwhile.tools.context import NoAnswerError, RunContext
     from meanwhile.tools.injected.notifier import Notifier
     from meanwhile.tools.injected.scheduler import ScheduledCall, Scheduler
     from meanwhile.tools.injected.settings import PluginSettings
@@ -56,8 +57,9 @@ else:
         "tools.injected.scheduler": ("ScheduledCall", "Scheduler"),
         "tools.injected.settings": ("PluginSettings",),
         "tools.injected.storage": ("Storage",),
-        "tools.context": ("RunContext",),
         "tools.tool_result": ("ToolResult",),
+        "tools.choices": ("Choices",),
+        "tools.context": ("NoAnswerError", "RunContext"),
         "tools.registry": ("Tools", "define_tool"),
         "scripts.agent": ("ScriptAgent", "ScriptResult", "execute_agent", "infer_agent"),
         "scripts.limits": ("ScriptError", "ScriptLimits"),
@@ -80,6 +82,7 @@ __all__ = [
     "AnthropicLlm",
     "AssistantSaid",
     "AssistantSpeaking",
+    "Choices",
     "ConnectionUpdated",
     "ConversationHistory",
     "CustomEvent",
@@ -89,6 +92,7 @@ __all__ = [
     "LocalLlm",
     "MeanwhileError",
     "ModelUpdated",
+    "NoAnswerError",
     "Notification",
     "Notifier",
     "OpenAICompatibleLlm",

@@ -16,6 +16,7 @@ from meanwhile.conversation import ConversationHistory
 from meanwhile.core.bus import Delivery, EventBus
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.events import Notification
+from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import WayBack
 from meanwhile.tools.injected.due_calls import DueCalls
 from meanwhile.tools.injected.provider import Provider
@@ -27,7 +28,7 @@ from meanwhile.tools.registry import ToolLike, as_tools
 from meanwhile.tools.source import Invocation, Services
 from meanwhile.tools.tool import Tool
 
-__all__ = ["Bench", "Result", "Running", "Update"]
+__all__ = ["Bench", "Question", "Result", "Running", "Update"]
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,29 @@ class Running:
         def report(message: str, progress: float | None, show: str) -> None:
             loop.call_soon_threadsafe(self._take, Update(message, progress, show))
 
-        self._call = Invocation("test_call", tool.name, arguments, report)
+        self._questions: asyncio.Queue[tuple[Question, asyncio.Future[str | None]] | None] = (
+            asyncio.Queue()
+        )
+        self._open: tuple[Question, asyncio.Future[str | None]] | None = None
+        self._call = Invocation("test_call", tool.name, arguments, report, ask=self._ask)
         self._task = loop.create_task(tool.run(services, self._call))
         self._task.add_done_callback(lambda _: self._unread.put_nowait(None))
+        self._task.add_done_callback(lambda _: self._questions.put_nowait(None))
+
+    async def next_question(self) -> Question:
+        """Wait for the tool to ask. The question stays open until `answer`."""
+        if (asked := await self._open_question()) is None:
+            raise AssertionError(f"The call asked no further question, and ended: {await self}")
+        return asked[0]
+
+    async def answer(self, words: str | None) -> None:
+        """Answer the next question as a user would, such as "the second one". None is silence."""
+        question = await self.next_question()
+        text = question.picked(words) if words and question.choices else words
+        if words is not None and not text:
+            raise AssertionError(f"{words!r} does not answer {question}")
+        assert self._open is not None
+        self._open[1].set_result(text)
 
     async def next_update(self) -> Update:
         if (update := await self._unread.get()) is None:
@@ -84,10 +105,29 @@ class Running:
         return await self
 
     def __await__(self) -> Generator[Any, None, Result]:
-        outcome = yield from self._task.__await__()
+        return self._result().__await__()
+
+    async def _ask(self, question: Question) -> str | None:
+        answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._questions.put_nowait((question, answer))
+        return await answer
+
+    async def _open_question(self) -> tuple[Question, asyncio.Future[str | None]] | None:
+        while self._open is None or self._open[1].done():
+            self._open = await self._questions.get()
+            if self._open is None:
+                self._questions.put_nowait(None)
+                break
+        return self._open
+
+    async def _result(self) -> Result:
+        """Nobody is left to answer, so each further question gets silence."""
+        while not self._call.stop.is_set() and (asked := await self._open_question()):
+            asked[1].set_result(None)
+        outcome = await self._task
         text = stock_replies.with_data(outcome.message, outcome.data)
-        presented = (outcome.say, outcome.show, outcome.value)
-        return Result(outcome.status, text, self._updates, outcome.way_back, *presented)
+        rest = (outcome.say, outcome.show, outcome.value)
+        return Result(outcome.status, text, self._updates, outcome.way_back, *rest)
 
     def _take(self, update: Update) -> None:
         self._updates.append(update)

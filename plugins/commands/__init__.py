@@ -51,7 +51,7 @@ def key(name: str) -> list[str]:
 def command_run(name: str, ctx: RunContext, settings: Settings) -> str:
     alike = [each for each in settings.commands if key(each) == key(name)]
     if name not in settings.commands and len(alike) > 1:
-        raise MeanwhileError(f"Which command: {' or '.join(alike)}?")
+        name = ctx.ask(f"Which command: {' or '.join(alike)}?", alike)
     known = name if name in settings.commands else next(iter(alike), None)
     if known is None:
         names = f" You have: {', '.join(settings.commands)}." if settings.commands else ""

@@ -71,15 +71,16 @@ def note_delete(
     if not (text := one_line(text)):
         raise MeanwhileError("Say some words from the note.")
     with editing(settings) as place:
+        texts = [note.text for note in Document(place / FILE).items()]
+    found = [texts[at] for at in equals(texts, text) or quoting(texts, text)]
+    if not (near := (found or resembling(texts, text))[:MAX_READ_ALOUD]):
+        raise MeanwhileError(f"No note has the words: {sentence(text)}")
+    choices = " or ".join(f'"{each}"' for each in near)
+    meant = found[0] if len(found) == 1 else ctx.ask(f"Do you mean {choices}?", near)
+    with editing(settings) as place:
         document = Document(place / FILE)
-        notes = document.items()
-        texts = [note.text for note in notes]
-        found = equals(texts, text) or quoting(texts, text)
-        if len(found) != 1:
-            if not (near := [texts[at] for at in found] or resembling(texts, text)):
-                raise MeanwhileError(f"No note has the words: {sentence(text)}")
-            choices = " or ".join(f'"{each}"' for each in near[:MAX_READ_ALOUD])
-            raise MeanwhileError(f"I deleted nothing. Do you mean {choices}?")
-        document.remove([notes[found[0]]])
+        if not (notes := [note for note in document.items() if note.text == meant]):
+            raise MeanwhileError("That note is gone already.")
+        document.remove(notes[:1])
         undo.save(document, ctx, "That note is back.")
-    return f"Deleted the note: {sentence(texts[found[0]])}"
+    return f"Deleted the note: {sentence(meant)}"

@@ -1,7 +1,8 @@
 """Lists: shopping, to-do, or any other."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -46,8 +47,33 @@ def open_items(document: Document, path: Path) -> list[Item]:
     return [item for item in entries(document, path) if not item.done]
 
 
-def locate(catalogue: Catalogue, text: str, list_name: str) -> tuple[Path, Document, list[Item]]:
-    """The items that `text` names whole, on that list. Anything less sure gets a question."""
+class NearMissError(Exception):
+    """No item is called `thing`, but these come near."""
+
+    def __init__(self, thing: str, near: list[str]) -> None:
+        super().__init__(thing, near)
+        self.thing, self.near = thing, near
+
+
+@contextmanager
+def located(
+    text: str, list_name: str, settings: Settings, storage: Storage, ctx: RunContext
+) -> Iterator[tuple[Path, Document, list[Item]]]:
+    """Yields the items while the folder is locked. It is not locked while the user is asked."""
+    meant: dict[str, str] = {}
+    while True:
+        try:
+            with editing(settings):
+                yield locate(Catalogue(settings, storage), text, list_name, meant)
+                return
+        except NearMissError as miss:
+            meant[miss.thing] = ctx.ask(f"Do you mean {series(miss.near, 'or')}?", miss.near)
+
+
+def locate(
+    catalogue: Catalogue, text: str, list_name: str, meant: dict[str, str]
+) -> tuple[Path, Document, list[Item]]:
+    """The items that `text` names whole, or that the user has said were `meant`."""
     if not (text := one_line(text)):
         raise MeanwhileError("Say which item.")
     path = catalogue.existing(list_name)
@@ -55,12 +81,11 @@ def locate(catalogue: Catalogue, text: str, list_name: str) -> tuple[Path, Docum
     items = sorted(entries(document, path), key=lambda item: item.done)
     texts, found = [item.text for item in items], []
     for thing in [text] if equals(texts, text) else things(text):
-        matches = equals(texts, thing)
+        matches = [texts.index(meant[thing])] if meant.get(thing) in texts else equals(texts, thing)
         if len(matches) == 1:
             found += matches
         elif near := [texts[at] for at in matches] or resembling(texts, thing):
-            choices = series(near[:MAX_READ_ALOUD], "or")
-            raise MeanwhileError(f"I changed nothing. Do you mean {choices}?")
+            raise NearMissError(thing, list(dict.fromkeys(near))[:MAX_READ_ALOUD])
         else:
             hint = _elsewhere(catalogue, thing)
             raise MeanwhileError(f"I found no {thing} on your {title(path)} list.{hint}")
@@ -148,8 +173,7 @@ def list_read(settings: Settings, storage: Storage, list_name: ListName = "") ->
 def list_remove(
     item: str, settings: Settings, storage: Storage, ctx: RunContext, list_name: ListName = ""
 ) -> str:
-    with editing(settings):
-        path, document, items = locate(Catalogue(settings, storage), item, list_name)
+    with located(item, list_name, settings, storage, ctx) as (path, document, items):
         said = series([each.text for each in items])
         document.remove(items)
         undo.save(document, ctx, f"I put {said} back on your {title(path)} list.")
@@ -171,8 +195,7 @@ def list_remove(
 def list_tick(
     item: str, settings: Settings, storage: Storage, ctx: RunContext, list_name: ListName = ""
 ) -> str:
-    with editing(settings):
-        path, document, items = locate(Catalogue(settings, storage), item, list_name)
+    with located(item, list_name, settings, storage, ctx) as (path, document, items):
         said = series([each.text for each in items])
         if all(each.done for each in items):
             return f"You have already ticked off {said}."

@@ -1,17 +1,19 @@
 """Reminders and alarms. Each is one scheduled call, and a repeat schedules its next as it rings."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
 
 from meanwhile import MeanwhileError, Notifier, RunContext, Scheduler, Tools
-from meanwhile.spoken import When, in_words
+from meanwhile.spoken import When, in_words, with_digits
 
+from .asking import settled
 from .finding import MAX_LISTED, Choice, choose, is_at, key_words, times_meant
 from .reminder import MINUTE, Kind, Reminder, move_on, pending, planned, schedule, wall
-from .stray_words import read_whole
+from .stray_words import doubt, with_tail
 
 tools = Tools()
 
@@ -49,7 +51,9 @@ async def reminder_set(text: str, when: When, scheduler: Scheduler, ctx: RunCont
     text = " ".join(text.split()).rstrip(".!?,")
     if not 0 < len(text) <= MAX_LENGTH:
         raise MeanwhileError(f"Say what to remind you of, in up to {MAX_LENGTH} characters.")
-    text, when = read_whole(text, when, scheduler.now())
+    now = scheduler.now()
+    text, when = with_tail(text, when, now)
+    when = await settled(when, lambda when: doubt(with_digits(text), when, now), now, ctx)
     timing = add(text, when, scheduler, ctx)
     return f"I'll remind you {timing}{'' if when.has_time else ', as you gave no time'}: {text}."
 
@@ -67,8 +71,16 @@ async def reminder_set(text: str, when: When, scheduler: Scheduler, ctx: RunCont
     ],
 )
 async def reminder_alarm(when: When, scheduler: Scheduler, ctx: RunContext) -> str:
-    if not when.has_time:
-        raise MeanwhileError("At what time should the alarm ring?")
+    now = scheduler.now()
+
+    def unclear(when: When) -> str:
+        return (
+            when.question(now, early=True)
+            if when.has_time
+            else "At what time should the alarm ring?"
+        )
+
+    when = await settled(when, unclear, now, ctx)
     return f"The alarm will ring {add('', when, scheduler, ctx)}."
 
 
@@ -112,8 +124,8 @@ async def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | No
 async def reminder_cancel(
     scheduler: Scheduler, ctx: RunContext, which: Which = "", kind: Kind = "any"
 ) -> str:
+    choice = await chosen(which, kind, scheduler, ctx)
     now = scheduler.now()
-    choice = chosen(which, kind, scheduler)
     if choice.is_one_day or choice.is_next:
         return skip(choice, scheduler, ctx)
     first, *others = choice.reminders
@@ -126,7 +138,9 @@ async def reminder_cancel(
         and when.has_time
         and any(has_other_times(each, when, now) for each in choice.reminders)
     ):
-        raise MeanwhileError(f"That is one time of {described}. Should I cancel all of it?")
+        question = f"That is one time of {described}. Should I cancel all of it?"
+        if await ctx.ask(question, ["Yes", "No"]) == "No":
+            return "I left it as it is."
     ctx.undo_with(reminder_restore, {"reminders": choice.reminders})
     for each in choice.reminders:
         scheduler.cancel(each.key)
@@ -146,7 +160,7 @@ async def reminder_cancel(
 async def reminder_skip(
     scheduler: Scheduler, ctx: RunContext, which: Which = "", kind: Kind = "any"
 ) -> str:
-    return skip(chosen(which, kind, scheduler), scheduler, ctx)
+    return skip(await chosen(which, kind, scheduler, ctx), scheduler, ctx)
 
 
 @tools.action("Put reminders or alarms back as they were", hidden=True)
@@ -201,12 +215,19 @@ def add(text: str, when: When, scheduler: Scheduler, ctx: RunContext) -> str:
     return timing
 
 
-def chosen(which: str, kind: Kind, scheduler: Scheduler) -> Choice:
+async def chosen(which: str, kind: Kind, scheduler: Scheduler, ctx: RunContext) -> Choice:
     if kind == "any" and (said := re.search(r"\b(alarm|reminder)s?\b", which.lower())):
         kind = "alarm" if said[1] == "alarm" else "reminder"
     if not (found := pending(kind, scheduler)):
         raise MeanwhileError(f"You have no {plural(kind)}.")
-    return choose(which, found, scheduler.now())
+    choice, today = choose(which, found, scheduler.now()), scheduler.now().date()
+    if not choice.is_open:
+        return choice
+    keys = {f"the {each.described(today)}": each.key for each in choice.reminders[:MAX_LISTED]}
+    key = keys[await ctx.ask(f"Which one? You have {'; '.join(keys)}.", keys)]
+    if not (still_there := [each for each in pending(kind, scheduler) if each.key == key]):
+        raise MeanwhileError("That one is gone already.")
+    return replace(choice, reminders=still_there, is_open=False)
 
 
 def skip(choice: Choice, scheduler: Scheduler, ctx: RunContext) -> str:

@@ -21,6 +21,8 @@ class Choice:
     reminders: list[Reminder]
     when: When | None = None
     is_next: bool = False
+    is_open: bool = False
+    """The words fit each of several, and the user has yet to say which."""
 
     @property
     def is_one_day(self) -> bool:
@@ -49,9 +51,7 @@ def choose(which: str, reminders: list[Reminder], now: datetime) -> Choice:
     )
     if not found:
         raise MeanwhileError(f"Nothing matches {which}. You have {choices}.")
-    if found[1:]:
-        raise MeanwhileError(f"Which one? You have {choices}.")
-    return Choice(found, when, is_next)
+    return Choice(found, when, is_next, is_open=len(found) > 1)
 
 
 def split_time(which: str) -> tuple[str, When | None]:

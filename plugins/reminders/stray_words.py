@@ -6,7 +6,6 @@ They are joined to the time where that has one meaning. Otherwise the user is as
 import re
 from datetime import datetime, timedelta
 
-from meanwhile import MeanwhileError
 from meanwhile.spoken import When, in_words, with_digits
 
 from .reminder import time_in, wall
@@ -56,14 +55,6 @@ MAY_LEAD_ON = (
 AFTERTHOUGHT = r"(?:\band again|, (?:no|sorry|actually|i mean|make (?:it|that))),? (.+)"
 MORNING = r"\b(?:get up|wake|breakfast|morning)\b"
 EVENING = r"\b(?:bed|bedtime|sleep|dinner|supper|evening|night)\b"
-
-
-def read_whole(text: str, when: When, now: datetime) -> tuple[str, When]:
-    """The text and the time. Raises `MeanwhileError` with a question where they are in doubt."""
-    text, when = with_tail(text, when, now)
-    if question := doubt(with_digits(text), when, now):
-        raise MeanwhileError(question)
-    return text, when
 
 
 def with_tail(text: str, when: When, now: datetime) -> tuple[str, When]:

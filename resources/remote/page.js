@@ -1,4 +1,4 @@
-// An example frontend: a fold over Meanwhile's events, and four commands.
+// An example frontend: a fold over Meanwhile's events, and five commands.
 // All text goes in through textContent, so nothing that a tool returns can become markup.
 
 const ITEMS_KEPT = 100;
@@ -6,7 +6,12 @@ const STEPS_KEPT = 20;
 const REPLIES_KEPT = 6;
 const MAX_COMMAND_CHARACTERS = 65536;
 const STATUSES = { running: "Running", done: "Done", error: "Failed", cancelled: "Cancelled" };
-const WAITS = { approval: "Waiting for approval", paused: "Paused", time: "Waiting for its time" };
+const WAITS = {
+  approval: "Waiting for approval",
+  question: "Waiting for your answer",
+  paused: "Paused",
+  time: "Waiting for its time",
+};
 
 const $ = (id) => document.getElementById(id);
 const child = (parent, key) => [...parent.children].find((each) => each.dataset.key === key);
@@ -61,7 +66,21 @@ function startCall({ call_id, name, arguments: values, parent_id, undoes }) {
   updateCall({ call_id, status: "running", message: "", progress: null });
 }
 
-function updateCall({ call_id, status, message, progress, reason, undoable }) {
+// A button for each choice, or a box for any words.
+function showQuestion(form, update_id, choices) {
+  const answer = (text) => send({ type: "answer", update_id, text });
+  const buttons = (choices.length ? choices : ["Answer"]).map((textContent) =>
+    Object.assign(document.createElement("button"), { textContent }),
+  );
+  const box = Object.assign(document.createElement("input"), { ariaLabel: "Answer", required: true });
+  form.replaceChildren(...(choices.length ? [] : [box]), ...buttons);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    answer(choices.length ? event.submitter.textContent : box.value);
+  };
+}
+
+function updateCall({ id, call_id, status, message, progress, reason, choices, undoable }) {
   const card = findCall(call_id);
   if (!card) return;
   const ended = status !== "running" && status !== "waiting";
@@ -72,6 +91,10 @@ function updateCall({ call_id, status, message, progress, reason, undoable }) {
   badge.textContent = STATUSES[status] ?? WAITS[reason] ?? "Waiting";
   if (replaces) card.querySelector(".message").textContent = message;
   card.querySelector(".approval").hidden = reason !== "approval";
+  const form = card.querySelector(".answers");
+  form.hidden = reason !== "question";
+  if (form.hidden) form.replaceChildren();
+  else showQuestion(form, id, choices);
   if (progress !== null) card.querySelector("progress").value = progress;
   card.querySelector(".undo").hidden = !undoable;
   const undone = card.dataset.undoes && findCall(card.dataset.undoes);

@@ -3,9 +3,10 @@
 import asyncio
 import socket
 import sys
+from typing import Annotated, Literal
 
-from mcp.server.mcpserver import Context, Image, MCPServer
-from pydantic import BaseModel
+from mcp.server.mcpserver import Context, Elicit, Image, MCPServer, Resolve
+from pydantic import BaseModel, Field
 
 server = MCPServer("kitchen", log_level="ERROR")
 cancelled = asyncio.Event()
@@ -61,6 +62,20 @@ async def learn(ctx: Context) -> str:
 @server.tool()
 async def token(ctx: Context) -> str:
     return (ctx.headers or {}).get("authorization", "none")
+
+
+class Eggs(BaseModel):
+    firmness: Literal["soft", "hard"]
+    count: int = Field(description="How many eggs", le=6)
+
+
+def ask_about_eggs() -> Elicit[Eggs]:
+    return Elicit("How would you like it?", Eggs)
+
+
+@server.tool()
+async def boil(eggs: Annotated[Eggs, Resolve(ask_about_eggs)]) -> str:
+    return f"Boiled {eggs.count} {eggs.firmness}."
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ class RecordingControls:
     def approve(self, call_id, approved):
         self.commands.append(("approve", call_id, approved))
 
+    def answer(self, update_id, text):
+        self.commands.append(("answer", update_id, text))
+
     def steer(self, call_id, action):
         self.commands.append(("steer", call_id, action))
 

@@ -45,7 +45,7 @@ async def test_notes_keep_what_the_user_wrote(say, tmp_path, mark, encoding, end
     file.write_bytes(mark + text.encode(encoding))
     await say("note_add", text="buy milk")
     assert await say("note_list") == "You have 3 notes. Ring Al. buy café. buy milk."
-    assert "deleted nothing" in await say("note_delete", text="buy")
+    assert "Do you mean" in await say("note_delete", text="buy")
     await say("note_delete", text="Milk")
     assert file.read_bytes() == mark + (text + end).encode(encoding)
 

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from meanwhile.core.question import NO_ANSWER
 from meanwhile.testing import Bench
 from meanwhile.tools.phrases.book import PhraseBook
 from plugins import reminders
@@ -150,7 +151,8 @@ async def test_words_in_doubt_get_a_question_and_set_nothing(row):
     ],
 )
 async def test_an_alarm_asks_where_a_guess_would_let_one_oversleep(hour, sentence, reply):
-    assert (await say(Bench(reminders.tools, now=NOW.replace(hour=hour)), sentence)).text == reply
+    result = await say(Bench(reminders.tools, now=NOW.replace(hour=hour)), sentence)
+    assert result.text.removeprefix(f"{NO_ANSWER} ") == reply
 
 
 @pytest.mark.parametrize(

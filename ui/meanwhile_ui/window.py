@@ -124,7 +124,12 @@ class MainWindow(QWidget):
             view.refresh()
         running = self.session.calls.running_count
         asking = len(self.session.calls.asking)
-        news = f"{asking:,} to approve" if asking else f"{running:,} running"
+        only_approvals = all(call.asks_for == "approval" for call in self.session.calls.asking)
+        news = (
+            f"{asking:,} to {'approve' if only_approvals else 'answer'}"
+            if asking
+            else f"{running:,} running"
+        )
         self.tabs.setTabText(0, f"Activity · {news}" if running else "Activity")
         self.tabs.setTabText(1, self.plugins.title)
         if asking and not self._is_asking:

@@ -24,6 +24,9 @@ class Controls(Protocol):
     def approve(self, call_id: str, approved: bool) -> None:
         """Answer a call that is waiting for approval."""
 
+    def answer(self, update_id: str, text: str) -> None:
+        """Answer the question that this update asked. One that is over takes no answer."""
+
     def steer(self, call_id: str, action: JobAction) -> None:
         """Pause a job before its next step, let it take one step, or let it run on."""
 

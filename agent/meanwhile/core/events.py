@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 State = Literal["starting", "listening", "hearing", "thinking", "speaking", "muted", "reconnecting"]
 CallStatus = Literal["running", "waiting", "done", "error", "cancelled"]
-ReplyKind = Literal["holding", "progress", "result", "approval", "alert"]
+ReplyKind = Literal["holding", "progress", "result", "approval", "question", "alert"]
 ReplyStatus = Literal["scheduled", "completed", "interrupted", "skipped"]
 
 
@@ -38,7 +38,9 @@ class ToolCallUpdated(_Record):
     status: CallStatus
     message: str = ""
     progress: float | None = None
-    reason: Literal["approval", "paused", "time"] | None = None
+    reason: Literal["approval", "question", "paused", "time"] | None = None
+    choices: tuple[str, ...] = ()
+    """The answers that its question takes. With none, it takes any text."""
     undoable: bool = False
     """It is done, and gave a way back."""
     show: str = ""

@@ -34,7 +34,7 @@ class ToolSpec:
     """A JSON Schema of type object, with no `$ref` and no injected parameter."""
     result_instruction: str | None = None
     is_long_running: bool = False
-    holding_instruction: str | None = None
+    holding_instruction: str | tuple[str, ...] | None = None
     timeout: float | None = None
     confirm: bool = False
     """Each call waits for the user's yes."""
@@ -59,6 +59,8 @@ class ToolSpec:
     returns: dict[str, Any] | None = None
     """A JSON Schema of the result, if its type is known. Scripts are written against it."""
     phrases: tuple[Phrase, ...] = ()
+    live: tuple[str, ...] = ()
+    """The parameters that have `Choices`. The runner puts their values into `parameters`."""
     hidden: bool = False
     """No model is offered it: only a scheduled call, or the user, runs it."""
     settings: dict[str, Any] | None = None
@@ -69,11 +71,19 @@ class ToolSpec:
         """A job does not by itself: its steps do."""
         return not (self.read_only or self.is_job)
 
+    @property
+    def holding_phrases(self) -> tuple[str, ...]:
+        given = self.holding_instruction or ()
+        return (given,) if isinstance(given, str) else given
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "ToolSpec":
         """Undoes `asdict` and a trip through JSON."""
         phrases = tuple((template, fixed) for template, fixed in fields.get("phrases", ()))
-        return replace(cls(**fields), phrases=phrases)
+        lists: dict[str, Any] = {
+            key: tuple(value) for key, value in fields.items() if isinstance(value, list)
+        }
+        return replace(cls(**fields | lists), phrases=phrases)
 
 
 CANCEL_UPCOMING = "scheduled_cancel"

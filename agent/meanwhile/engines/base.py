@@ -78,6 +78,8 @@ class Engine(ABC):
 
     truncates: bool = True
     """Whether the model forgets what was not heard. If not, the conductor tells it in a note."""
+    vocabulary: tuple[str, ...] = ()
+    """Names for its recogniser to expect, the most wanted first. The session keeps it current."""
 
     @abstractmethod
     async def start(self, host: EngineHost) -> None:

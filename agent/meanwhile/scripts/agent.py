@@ -14,6 +14,7 @@ from typing import Any
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core import prompts
 from meanwhile.core.bus import EventBus
+from meanwhile.core.question import Question
 from meanwhile.scripts.journal import Began, Ended, Entry, check_tools, read_entries
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
 from meanwhile.scripts.llm import LlmLike, opened
@@ -30,6 +31,7 @@ from meanwhile.tools.tool import Tool
 FORMAT = 1
 
 Approve = Callable[[str, dict[str, Any]], bool | Awaitable[bool]]
+Answer = Callable[[str, tuple[str, ...]], str | Awaitable[str | None] | None]
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,7 @@ async def execute_agent(
     ticks: int | None = None,
     *,
     approve: Approve | None = None,
+    answer: Answer | None = None,
     context: object = None,
 ) -> ScriptResult:
     """Run `agent` on from where it paused, for `ticks` tool calls and waits, or to its end.
@@ -146,6 +149,7 @@ async def execute_agent(
     `approve(name, arguments)` is asked before each call that needs the user's yes. Without it,
     such a call raises `ScriptError`, and the agent stays paused before it. `context` goes to each
     tool that has a parameter of that name.
+    `answer(question, choices)` gives what `ctx.ask` returns. Without it, no answer comes.
     Raises `ScriptError` if the script fails.
     """
     if not isinstance(agent, ScriptAgent):
@@ -163,15 +167,20 @@ async def execute_agent(
         return replace(agent._result, ticks=0)
     agent._executing = True
     try:
-        return await _Execution(agent, approve, context).run(math.inf if ticks is None else ticks)
+        return await _Execution(agent, approve, answer, context).run(
+            math.inf if ticks is None else ticks
+        )
     finally:
         agent._executing = False
 
 
 class _Execution:
-    def __init__(self, agent: ScriptAgent, approve: Approve | None, context: object) -> None:
+    def __init__(
+        self, agent: ScriptAgent, approve: Approve | None, answer: Answer | None, context: object
+    ) -> None:
         self._agent = agent
         self._approve = approve
+        self._answer = answer
         self._services = Services(EventBus(), ConversationHistory(), context)
         self._unasked: ScriptError | None = None
 
@@ -216,7 +225,12 @@ class _Execution:
                 return Outcome("cancelled", prompts.step_refused(step.name))
         await attempt.launch()
         call = Invocation(
-            f"step_{step.step}", step.name, step.arguments, lambda *_: None, wants_value=True
+            f"step_{step.step}",
+            step.name,
+            step.arguments,
+            lambda *_: None,
+            wants_value=True,
+            ask=self._ask,
         )
         work = asyncio.create_task(tool.run(self._services, call))
         try:
@@ -227,6 +241,11 @@ class _Execution:
             call.stop.set()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(work, CANCEL_GRACE)
+
+    async def _ask(self, question: Question) -> str | None:
+        given = self._answer(question.text, question.choices) if self._answer else None
+        text = await given if inspect.isawaitable(given) else given
+        return question.picked(text) if text and question.choices else text or None
 
     def _reason_to_ask(self, tool: Tool, attempt: Attempt) -> str | None:
         if tool.spec.confirm:

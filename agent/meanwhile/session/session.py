@@ -30,6 +30,7 @@ from meanwhile.core.model_history import ModelHistory
 from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec, with_undo
 from meanwhile.engines.base import Engine, EngineOutput, PauseJudged, SpeechChunk
+from meanwhile.engines.vocabulary import vocabulary_of
 from meanwhile.scripts.llm import Llm
 from meanwhile.session.change_log import ChangeLog
 from meanwhile.session.early_speech import EarlySpeech
@@ -43,6 +44,7 @@ from meanwhile.session.upcoming import upcoming_tools
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.injected.provider import Provider
 from meanwhile.tools.injected.workspace import Workspace
+from meanwhile.tools.live_choices import QUICK
 from meanwhile.tools.runner import Runner
 from meanwhile.tools.source import Services, ToolSource
 
@@ -68,6 +70,7 @@ class Session:
         script_writer: Llm | Callable[[], Llm | str | None] = lambda: None,
         spare_engine: Callable[[], Engine] | None = None,
         workspace: Workspace | None = None,
+        vocabulary: Sequence[str] = (),
     ) -> None:
         """With a `store`, which it closes at its end, the session is recorded and has jobs.
 
@@ -90,7 +93,7 @@ class Session:
             writer = ScriptWriter(
                 script_writer, self._switch.started_engine, spare_engine, self.bus
             )
-            host = JobHost(store, self.bus, self._feed, lambda: self._runner.specs, writer)
+            host = JobHost(store, self.bus, self._feed, lambda: self._runner.script_specs, writer)
             self._jobs = JobSource(host)
         services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
         sources = [*sources, *([upcoming_tools(workspace)] if workspace else [])]
@@ -99,8 +102,10 @@ class Session:
             workspace, self.bus, lambda: self._runner.all_specs, self._feed
         )
         self._change_log = workspace and ChangeLog(workspace)
+        self._vocabulary = tuple(vocabulary)
+        self._delayed_answer: asyncio.Task[None] | None = None
         self._instructions = instructions
-        self._conductor = Conductor(id_prefix=f"{secrets.token_hex(4)}_")
+        self._conductor = Conductor(f"{secrets.token_hex(4)}_", self._is_phrase)
         self._facts: deque[facts.Fact] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._timer_due = math.inf
@@ -164,6 +169,7 @@ class Session:
 
     def say(self, text: str, *, remote: bool = False) -> None:
         # Text that the system could not decode arrives as surrogates, which JSON cannot carry.
+        self._runner.refresh_choices()
         self._feed(facts.UserTyped(text.encode(errors="replace").decode(), remote))
 
     def stop(self) -> None:
@@ -181,6 +187,9 @@ class Session:
     def approve(self, call_id: str, approved: bool) -> None:
         self._feed(facts.ApprovalPressed(call_id, approved))
 
+    def answer(self, update_id: str, text: str) -> None:
+        self._feed(facts.AnswerPressed(update_id, text.encode(errors="replace").decode()))
+
     def steer(self, call_id: str, action: JobAction) -> None:
         self._feed(facts.SteerPressed(call_id, action))
 
@@ -192,6 +201,17 @@ class Session:
 
     def set_quiet(self, quiet: bool) -> None:
         self._feed(facts.QuietChanged(quiet))
+
+    def set_vocabulary(self, words: Sequence[str]) -> None:
+        """The user's own words for the recogniser. They go before the values of `Choices`."""
+        self._vocabulary = tuple(words)
+        self._engine.vocabulary = vocabulary_of([*words, *self._runner.choices.words])
+
+    def with_choices(self, spec: ToolSpec) -> ToolSpec:
+        return self._runner.choices.filled(spec)
+
+    def refresh_choices(self) -> None:
+        self._runner.refresh_choices()
 
     def set_muted(self, muted: bool) -> None:
         self._audio.set_muted(muted)
@@ -205,6 +225,7 @@ class Session:
         self._early_speech.drop()  # it was not meant for this engine, which may be a cloud's
         self._instructions = self._instructions if instructions is None else instructions
         self._switch.swap(engine, instructions)
+        self.set_vocabulary(self._vocabulary)
 
     @property
     def level(self) -> float:
@@ -213,6 +234,11 @@ class Session:
     @property
     def _engine(self) -> Engine:
         return self._switch.engine
+
+    def _is_phrase(self, text: str) -> bool:
+        from meanwhile.tools.phrases.book import PhraseBook  # slow to import, and seldom needed
+
+        return bool(PhraseBook(self._runner.specs).match_all(text))
 
     async def _start_tools(self) -> None:
         if self._change_log:
@@ -235,6 +261,7 @@ class Session:
                 self._early_speech.keep(output)
             case VoiceBegan():
                 self._turn, self._turn_seconds, self._in_turn = self._turn + 1, 0, True
+                self._runner.refresh_choices()
                 self._feed(facts.UserStarted(self._turn))
                 self._engine.begin_turn(self._turn)
             case Sound():
@@ -314,6 +341,7 @@ class Session:
 
     def _conduct(self, fact: facts.Fact) -> None:
         if isinstance(fact, facts.ToolsChanged):
+            self.set_vocabulary(self._vocabulary)
             self._engine.set_tools(with_undo(self._runner.specs))
             if self._jobs:
                 self._jobs.tools_changed()
@@ -366,8 +394,23 @@ class Session:
                     self._change_log.keep(command)
             case commands.WatchEnded(call_id, status, message) if self._scheduled:
                 self._scheduled.end(call_id, status, message)
+            case commands.AnswerCall(call_id, text):
+                self._runner.answer(call_id, text)
             case commands.CancelCall(call_id):
                 self._runner.cancel(call_id)
             case commands.Answer() | commands.Say() | commands.Report():
-                self._speech_id = command.speech_id
-                self._engine.speak(command)
+                self._speak(command)
+
+    def _speak(self, request: commands.SpeechRequest) -> None:
+        self._speech_id = request.speech_id
+        if isinstance(request, commands.Answer) and self._runner.choices.quick_readings:
+            self._delayed_answer = asyncio.create_task(self._answer_with_choices(request))
+        else:
+            self._engine.speak(request)
+
+    async def _answer_with_choices(self, answer: commands.Answer) -> None:
+        """A typed request may name a value that has appeared since the last reading."""
+        if readings := self._runner.choices.quick_readings:
+            await asyncio.wait(readings, timeout=QUICK)
+        if self._speech_id == answer.speech_id:
+            self._engine.speak(answer)

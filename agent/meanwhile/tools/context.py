@@ -1,19 +1,36 @@
-"""What a running tool is given to report progress and to notice a cancel."""
+"""What a running tool is given to report progress, ask the user, and notice a cancel."""
 
 import asyncio
+import concurrent.futures
 import math
-from collections.abc import Awaitable, Generator, Mapping
-from typing import Any, SupportsFloat
+from collections.abc import Awaitable, Callable, Generator, Iterable, Mapping
+from typing import Any, SupportsFloat, cast
 
 from pydantic_core import to_jsonable_python
 
+from meanwhile.core.question import NO_ANSWER, Question
 from meanwhile.core.tool_spec import WayBack
+from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.results import cut, shown
 from meanwhile.tools.source import Report
 
 MAX_UPDATE_CHARACTERS = 1_000
+MAX_CHOICES = 200
 TOOL_MARK = "__meanwhile_tool__"
 """The attribute in which a decorated function keeps its `Tool`."""
+
+
+class NoAnswerError(MeanwhileError):
+    """`ctx.ask` got no answer. Unless the tool catches it, the call ends as cancelled."""
+
+    def __init__(self, question: str = "") -> None:
+        super().__init__(f"{NO_ANSWER} {question}")
+
+
+class _Answer(str, Awaitable[str]):
+    """For type checkers: `ask` gives text in a plain tool, and is awaited in an async one."""
+
+    __slots__ = ()
 
 
 class Cancellation:
@@ -31,18 +48,20 @@ class _Checkpoint:
 
 
 class RunContext:
-    """A running tool's handle on its call, to report progress and to notice a cancel."""
+    """A running tool's handle on its call, to report progress, ask, and notice a cancel."""
 
     def __init__(
         self,
         call_id: str = "",
         report: Report = lambda message, progress, show: None,
         cancellation: Cancellation | None = None,
+        ask: Callable[[Question], concurrent.futures.Future[str]] | None = None,
     ) -> None:
         """With no arguments, a context that does nothing: for calling a tool from a test."""
         self.call_id = call_id
         self.way_back: WayBack | None = None
         self._report = report
+        self._ask = ask
         self._cancellation = cancellation or Cancellation()
 
     def update(
@@ -57,6 +76,30 @@ class RunContext:
             cut(str(message), MAX_UPDATE_CHARACTERS), _fraction(progress), shown(str(show))
         )
         return _Checkpoint()
+
+    def ask(self, question: str, choices: Iterable[str] | None = None) -> _Answer:
+        """The user's answer. Await this in an async tool; just call it in a plain one.
+
+        With `choices`, it is one of them. Raises `NoAnswerError` if none comes. The tool's
+        `timeout` stands still meanwhile.
+        """
+        asked = _question(question, choices)
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            try:
+                return cast("_Answer", self._put(asked).result())
+            except concurrent.futures.CancelledError:
+                raise asyncio.CancelledError from None
+        return cast("_Answer", self._await_answer(asked))
+
+    async def _await_answer(self, question: Question) -> str:
+        return await asyncio.wrap_future(self._put(question))
+
+    def _put(self, question: Question) -> concurrent.futures.Future[str]:
+        if self._ask is None:
+            raise NoAnswerError(question.text)
+        return self._ask(question)
 
     def undo_with(self, tool: object, arguments: Mapping[str, Any] | None = None) -> None:
         """Give the call that reverses this one. It counts if this call ends as done.
@@ -77,6 +120,19 @@ class RunContext:
     def raise_if_cancelled(self) -> None:
         if self.cancelled:
             raise asyncio.CancelledError
+
+
+def _question(text: str, choices: Iterable[str] | None) -> Question:
+    if not isinstance(text, str) or not text.strip():
+        raise ValueError(f"ask takes a question in words, not {text!r}.")
+    if isinstance(choices, str):
+        raise TypeError('choices= takes a list, such as ["main", "dev"].')
+    given = () if choices is None else tuple(choices)
+    if not all(isinstance(each, str) and each.strip() for each in given):
+        raise TypeError("Each of choices= must be a text that is not empty.")
+    if choices is not None and not 0 < len(given) <= MAX_CHOICES:
+        raise ValueError(f"choices= takes 1 to {MAX_CHOICES} answers, not {len(given)}.")
+    return Question(cut(text.strip(), MAX_UPDATE_CHARACTERS), tuple(dict.fromkeys(given)))
 
 
 def _name_of(tool: object) -> str:

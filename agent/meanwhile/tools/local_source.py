@@ -2,6 +2,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from meanwhile.tools.choices import read_all
 from meanwhile.tools.registry import Tools
 from meanwhile.tools.source import Offer, Services
 
@@ -19,7 +20,12 @@ class LocalSource:
         if self._services is None:
             return ()
         return [
-            Offer(tool.spec, "the program's own tools", partial(tool.run, self._services))
+            Offer(
+                tool.spec,
+                "the program's own tools",
+                partial(tool.run, self._services),
+                partial(read_all, tool.signature.live),
+            )
             for tool in self._tools
         ]
 

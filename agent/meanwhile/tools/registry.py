@@ -5,7 +5,7 @@ import inspect
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, TypeVar, Unpack
 
@@ -28,7 +28,7 @@ class Options(TypedDict, total=False):
 
     result_instruction: str | None
     is_long_running: bool
-    holding_instruction: str | None
+    holding_instruction: str | Sequence[str] | None
     timeout: float | None
     confirm: bool
     read_only: bool
@@ -60,7 +60,7 @@ class Tools:
             name: Defaults to the function's.
             result_instruction: Appended to the result that the model gets.
             is_long_running: The assistant speaks a holding phrase while it waits.
-            holding_instruction: That phrase, in place of the default.
+            holding_instruction: That phrase, or several to take turns, in place of the default.
             timeout: Seconds after which the call fails. By default there is no limit.
             confirm: Each call waits for the user's yes.
             read_only: It changes nothing, so it runs even when the model is unsure.
@@ -165,7 +165,13 @@ def _build(spec: ToolSpec, function: Callable[..., Any], read: Callable[[], Sign
     except TypeError as error:
         raise TypeError(f"{spec.name} cannot be a tool: {error}") from error.__cause__
     settings = form_schema(signature.settings_model) if signature.settings_model else None
-    spec = replace(spec, parameters=signature.schema, returns=signature.returns, settings=settings)
+    spec = replace(
+        spec,
+        parameters=signature.schema,
+        returns=signature.returns,
+        settings=settings,
+        live=tuple(signature.live),
+    )
     if spec.phrases:
         from meanwhile.tools.phrases.book import check_phrases  # slow to import
 
@@ -201,8 +207,13 @@ def _outline(caller: str, name: str, description: str, options: Options) -> Tool
         raise TypeError(f"{caller} has no option {min(unknown)}. Its options are: {known}.")
     fields: dict[str, Any] = {**options, "phrases": _read_phrases(options.get("phrases", ()))}
     fields |= {key: bool(value) for key, value in options.items() if kinds[key] is bool}
+    holding = options.get("holding_instruction")
+    if isinstance(holding, list | tuple):
+        if not holding or not all(isinstance(each, str) and each.strip() for each in holding):
+            raise ValueError("A list for holding_instruction needs one or more sentences.")
+        fields["holding_instruction"], holding = tuple(dict.fromkeys(holding)), None
     spec = ToolSpec(name, description, {}, **fields)
-    _check_texts(spec.description, spec.result_instruction, spec.holding_instruction)
+    _check_texts(spec.description, spec.result_instruction, holding)
     _check_timeout(spec.timeout)
     if spec.holding_instruction is not None and not spec.is_long_running:
         raise ValueError("holding_instruction needs is_long_running=True.")

@@ -9,11 +9,19 @@ from typing import Any
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.commands import StartCall
-from meanwhile.core.conductor.facts import CallEnded, CallProgressed, RunnerFact, ToolsChanged
+from meanwhile.core.conductor.facts import (
+    CallAsked,
+    CallEnded,
+    CallProgressed,
+    RunnerFact,
+    ToolsChanged,
+)
 from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import masked
+from meanwhile.tools.live_choices import LiveChoices
 from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.source import Invocation, Offer, Outcome, Services, ToolSource
 
@@ -43,11 +51,15 @@ class _RunningCall:
             self._start_clock,
             wants_value=request.parent_id is not None,
             job_id=request.job_id,
+            ask=self._ask,
         )
         self._emit = emit
         self._timeout: float | None = None
         self._timers: list[asyncio.TimerHandle] = []
         self._ended = False
+        self._clock: asyncio.TimerHandle | None = None
+        self._one_question = asyncio.Lock()
+        self._answer: asyncio.Future[str | None] | None = None
 
     def begin(self, offer: Offer, prelude: Prelude | None) -> asyncio.Task[Outcome]:
         self._timeout = offer.spec.timeout
@@ -59,6 +71,29 @@ class _RunningCall:
         self._call.stop.set()
         self._timers.append(self._loop.call_later(grace, self.task.cancel))
 
+    def answer(self, text: str | None) -> None:
+        if self._answer and not self._answer.done():
+            self._answer.set_result(text)
+
+    async def _ask(self, question: Question) -> str | None:
+        async with self._one_question:
+            if self._ended:
+                return None
+            left = self._clock.when() - self._loop.time() if self._clock else None
+            if self._clock:
+                self._clock.cancel()  # the user's time is not the tool's
+            self._answer = answer = self._loop.create_future()
+            self._emit(CallAsked(self._call.call_id, question))
+            try:
+                text = await answer
+            finally:
+                if not self._ended:
+                    self._start_clock(left)
+                    if answer.cancelled():
+                        self._emit(CallAsked(self._call.call_id, None))
+            # The user saw each choice with its secrets masked.
+            return next((each for each in question.choices if masked(each) == text), text)
+
     async def _run(self, offer: Offer, prelude: Prelude | None) -> Outcome:
         if prelude:
             try:
@@ -69,9 +104,12 @@ class _RunningCall:
                 return Outcome("cancelled")
         return await offer.run(self._call)
 
-    def _start_clock(self) -> None:
-        if self._timeout is not None:
-            self._timers.append(self._loop.call_later(self._timeout, self._expire, self._timeout))
+    def _start_clock(self, left: float | None = None) -> None:
+        if (whole := self._timeout) is not None:
+            self._clock = self._loop.call_later(
+                whole if left is None else left, self._expire, whole
+            )
+            self._timers.append(self._clock)
 
     def _expire(self, seconds: float) -> None:
         if not self._call.stop.is_set() and not self.task.done():
@@ -100,6 +138,7 @@ class _RunningCall:
     def _end(self, outcome: Outcome) -> None:
         if not self._ended:
             self._ended = True
+            self.answer(None)
             # With its secret masked, a way back would put back something else.
             is_storable = masked(outcome.way_back) is outcome.way_back
             self._emit(
@@ -137,8 +176,10 @@ class Runner:
         self._emit: Callable[[RunnerFact], None] = lambda fact: emit(masked(fact))
         self._offers: dict[str, Offer] = {}
         self._clashes: dict[str, str] = {}
+        self.choices = LiveChoices(self._announce)
         self._calls: dict[str, _RunningCall] = {}
         self._open = False
+        self._announced: tuple[object, ...] | None = None
 
     @property
     def specs(self) -> tuple[ToolSpec, ...]:
@@ -147,13 +188,22 @@ class Runner:
 
     @property
     def all_specs(self) -> tuple[ToolSpec, ...]:
-        return tuple(offer.spec for offer in self._offers.values())
+        return tuple(self.choices.filled(offer.spec) for offer in self._offers.values())
+
+    @property
+    def script_specs(self) -> tuple[ToolSpec, ...]:
+        """Without the present `Choices`, as a script outlives them."""
+        return tuple(offer.spec for offer in self._offers.values() if not offer.spec.hidden)
+
+    def refresh_choices(self) -> None:
+        self.choices.refresh(self._offers.values())
 
     async def start(self) -> None:
         await asyncio.gather(*(each.start(self._services, self._changed) for each in self._sources))
         self._open = True
         self._collect_offers()
-        self._emit(ToolsChanged(self.all_specs))
+        self._announce()
+        self.refresh_choices()
 
     def call(
         self,
@@ -170,6 +220,12 @@ class Runner:
             running = self._calls[call_id] = _RunningCall(request, self._emit)
             offer = self._offers.get(name) or Offer(ToolSpec(name, "", {}), "", self._refuse)
             running.begin(offer, prelude).add_done_callback(lambda _: self._calls.pop(call_id))
+            if offer.spec.changes_something and not offer.spec.hidden:
+                running.task.add_done_callback(lambda _: self.refresh_choices())
+
+    def answer(self, call_id: str, text: str | None) -> None:
+        if running := self._calls.get(call_id):
+            running.answer(text)
 
     def cancel(self, call_id: str) -> None:
         """Ask a call to stop. One whose tool finishes unaware of this still ends as done."""
@@ -179,6 +235,7 @@ class Runner:
     async def close(self) -> None:
         self._open = False
         self._offers = {}
+        await self.choices.close()
         for running in self._calls.values():
             running.stop(CLOSE_GRACE)
         if self._calls:
@@ -192,10 +249,16 @@ class Runner:
 
     def _changed(self) -> None:
         if self._open:
-            before = self.all_specs
+            before = [offer.spec for offer in self._offers.values()]
             self._collect_offers()
-            if self.all_specs != before:
-                self._emit(ToolsChanged(self.all_specs))
+            self._announce()
+            if before != [offer.spec for offer in self._offers.values()]:
+                self.refresh_choices()
+
+    def _announce(self) -> None:
+        if (news := (self.all_specs, self.choices.words)) != self._announced:
+            self._announced = news
+            self._emit(ToolsChanged(self.all_specs))
 
     def _collect_offers(self) -> None:
         self._offers = {}

@@ -17,6 +17,7 @@ from meanwhile.conversation import ConversationHistory
 from meanwhile.core import prompts
 from meanwhile.core.bus import EventBus
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools.choices import CHECK_PATIENCE, Choices, read_all, spelt_as
 from meanwhile.tools.context import RunContext
 from meanwhile.tools.docstrings import parameter_descriptions
 from meanwhile.tools.injected.provider import FACILITIES, is_settings
@@ -60,6 +61,7 @@ class Signature(ABC):
             if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
         ]
         self._injected: dict[str, type] = {}
+        self.live: dict[str, Choices] = {}
 
     @property
     def settings_model(self) -> type | None:
@@ -82,6 +84,20 @@ class Signature(ABC):
             values[name] = available[kind]
         positional = [values.pop(p.name) for p in self._parameters if p.kind is p.POSITIONAL_ONLY]
         return leading + positional, values
+
+    async def with_choices_checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Reads the values afresh, so one that has just appeared passes. So does a default."""
+        checked, fields = decode_json_strings(arguments, self.schema), self.schema["properties"]
+        given = [n for n in self.live if checked.get(n) not in (None, fields[n].get("default"))]
+        read = await read_all({n: self.live[n] for n in given}, CHECK_PATIENCE) if given else {}
+        for name, values in read.items():
+            try:
+                checked[name] = spelt_as(checked[name], values)
+            except ValueError as error:
+                shown = json.dumps(checked[name], ensure_ascii=False)[:80]
+                fault = prompts.argument_invalid(name, shown, str(error))
+                raise BadArgumentsError([fault]) from None
+        return dict(checked)
 
     def checked_result(self, result: object) -> object:
         return result
@@ -126,6 +142,7 @@ class FunctionSignature(Signature):
                 self._injected[parameter.name] = injected
             else:
                 fields[parameter.name] = _field(parameter, hint, documented.get(parameter.name))
+                self.live |= _live(parameter.name, hint)
         self._names = list(fields)
         try:
             model = _model_of(fields)
@@ -161,6 +178,8 @@ class ModelSignature(Signature):
         if "properties" not in self.schema:
             raise TypeError("input= takes a pydantic model, whose fields are the arguments.")
         self._names = list(self.schema["properties"])
+        for name, field in getattr(model, "model_fields", {}).items():
+            self.live |= _live(field.alias or name, field.rebuild_annotation())
         self._takes_model = takes is not None
         if self._takes_model:
             if not inspect.signature(handler).parameters:
@@ -239,6 +258,18 @@ def _layers(hint: Any) -> list[Any]:
     inner = [each for each in get_args(hint) if each is not NoneType]
     optional = get_origin(hint) in (Union, UnionType) and len(inner) == 1
     return [hint, *_layers(inner[0])] if optional or get_origin(hint) is Annotated else [hint]
+
+
+def _live(name: str, hint: Any) -> dict[str, Choices]:
+    """The `Choices` of a parameter that takes a text, or a list of texts."""
+    layers = _layers(hint)
+    if get_origin(layers[-1]) is list:
+        layers += _layers(get_args(layers[-1])[0])
+    notes = [note for layer in layers for note in getattr(layer, "__metadata__", ())]
+    choices = next((note for note in notes if isinstance(note, Choices)), None)
+    if choices and layers[-1] is not str:
+        raise TypeError(f"the parameter {name} has Choices, so it must be a str or a list of str.")
+    return {name: choices} if choices else {}
 
 
 def _injected_type(parameter: inspect.Parameter, hint: Any) -> type | None:

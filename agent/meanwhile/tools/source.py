@@ -7,11 +7,20 @@ from typing import Any, Literal, Protocol
 
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core.bus import EventBus
+from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import ToolSpec, WayBack
 from meanwhile.tools.injected.provider import Provider
 
 Report = Callable[[str, float | None, str], None]
 """Takes a running call's message, progress and Markdown. An empty part keeps its last value."""
+Ask = Callable[[Question], Coroutine[Any, Any, str | None]]
+"""Gives the user's answer, or None if none came. Cancelling it withdraws the question."""
+LiveValues = dict[str, list[str]]
+"""The present values of a tool's parameters that have `Choices`."""
+
+
+async def nobody_answers(question: Question) -> None:
+    return None
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,8 @@ class Invocation:
     wants_value: bool = False
     """It is a step of a script, which takes the result as data."""
     job_id: str | None = None
+    ask: Ask = nobody_answers
+    """Await it on the loop that the call began on."""
 
     async def wait_for(self, work: asyncio.Future[Any]) -> bool:
         """Wait until `work` is done (true) or the call is asked to stop (false)."""
@@ -89,6 +100,8 @@ class Offer:
     origin: str
     """Where the tool comes from, as the user would name it."""
     run: Callable[[Invocation], Coroutine[Any, Any, Outcome]]
+    read_choices: Callable[[], Coroutine[Any, Any, LiveValues]] | None = None
+    """For a spec with `live` parameters. It leaves out those whose function fails."""
 
 
 class ToolSource(Protocol):

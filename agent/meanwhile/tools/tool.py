@@ -1,6 +1,7 @@
 """Running one Python function as a tool, in this process. Plugin workers use this too."""
 
 import asyncio
+import concurrent.futures
 import inspect
 import logging
 from collections.abc import Callable
@@ -9,11 +10,12 @@ from functools import partial
 from typing import Any
 
 from meanwhile.core import prompts
+from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import mask_log_record
 from meanwhile.system.threads import in_thread
-from meanwhile.tools.context import Cancellation, RunContext
+from meanwhile.tools.context import Cancellation, NoAnswerError, RunContext
 from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.signature import BadArgumentsError, Signature
 from meanwhile.tools.source import Invocation, Outcome, Services
@@ -53,7 +55,8 @@ class _Run:
         self._call = call
         self._cancellation = Cancellation()
         self._throttle = Throttle(call.report)
-        self._ctx = RunContext(call.call_id, self._throttle.offer, self._cancellation)
+        self._loop = asyncio.get_running_loop()
+        self._ctx = RunContext(call.call_id, self._throttle.offer, self._cancellation, self._put)
         self._awaiting_tool = False
 
     async def finish(self) -> Outcome:
@@ -72,6 +75,22 @@ class _Run:
             work.cancel()
             self._throttle.close()
 
+    def _put(self, question: Question) -> concurrent.futures.Future[str]:
+        return asyncio.run_coroutine_threadsafe(self._ask(question), self._loop)
+
+    async def _ask(self, question: Question) -> str:
+        answer = asyncio.create_task(self._call.ask(question))
+        try:
+            await self._call.wait_for(answer)
+        finally:
+            answer.cancel()
+        if self._call.stop.is_set():
+            self._cancellation.asked = self._cancellation.noticed = True
+            raise asyncio.CancelledError
+        if (text := answer.result()) is None:
+            raise NoAnswerError(question.text)
+        return text
+
     async def _attempt(self) -> Outcome:
         """Catches everything, because `SystemExit` in a task would end the event loop."""
         try:
@@ -82,6 +101,8 @@ class _Run:
         except BadArgumentsError as error:
             message = prompts.bad_arguments(self._call.name, error.faults)
             return Outcome("error", cut(message), misuse=True)
+        except NoAnswerError as silence:
+            return Outcome("cancelled", str(silence))
         except GeneratorExit:
             raise
         except BaseException as error:
@@ -106,7 +127,11 @@ class _Run:
     async def _invoke(self) -> object:
         function = self._tool.function
         signature = self._tool.signature
-        bind = partial(signature.bind, self._call.arguments, self._services, self._ctx)
+        arguments = self._call.arguments
+        if signature.live:
+            arguments = await signature.with_choices_checked(arguments)
+            self._ctx.raise_if_cancelled()
+        bind = partial(signature.bind, arguments, self._services, self._ctx)
         # Reading settings may wait for the user to unlock the keyring.
         positional, named = await in_thread(bind) if signature.settings_model else bind()
         if inspect.iscoroutinefunction(function):

@@ -1,5 +1,6 @@
 """What the user has chosen. settings_file.py stores it, and docs/user/settings.md describes it."""
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -60,7 +61,13 @@ class Settings:
     desktop: DesktopSettings = DesktopSettings()
     instructions: str = ""
     """The user's own, which follow Meanwhile's."""
+    vocabulary: str = ""
+    """Names for the recogniser to expect, between commas or on lines of their own."""
     quiet: bool = False
+
+    @property
+    def words(self) -> list[str]:
+        return [word.strip() for word in re.split(r"[,;\n]", self.vocabulary) if word.strip()]
 
     @property
     def values(self) -> dict[str, Any]:

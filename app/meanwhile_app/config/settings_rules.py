@@ -55,6 +55,8 @@ def faults(found: Mapping[str, Any]) -> Iterator[tuple[KeyPath, str]]:
 def checked(name: str, value: object) -> Any:
     """The value as `Settings` holds it. Raises `MeanwhileError`, saying what it must be."""
     key, default = name.rpartition(".")[2], _DEFAULTS[name]
+    if name == "vocabulary" and isinstance(value, list) and all(type(v) is str for v in value):
+        value = ", ".join(value)
     if isinstance(value, str) and not (value := value.strip()):
         return ""
     kind: Any = Annotated[str, AfterValidator(partial(_checked_text, name))]
@@ -122,7 +124,7 @@ def _checked_text(name: str, text: str) -> str:
         raise MeanwhileError(
             f"The instructions have over {_LONGEST_INSTRUCTIONS:,} characters. Shorten them."
         )
-    if name != "instructions" and re.search(r"[\x00-\x1f\x7f]", text):
+    if name not in ("instructions", "vocabulary") and re.search(r"[\x00-\x1f\x7f]", text):
         raise MeanwhileError(
             f"The {key} has a control character in it. Put a path in 'single quotes'."
         )

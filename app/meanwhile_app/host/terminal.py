@@ -107,7 +107,9 @@ class Printer:
                 return f"  {call.name} {json.dumps(call.arguments, ensure_ascii=False)}"
             case events.ToolExecutionUpdated(update=events.ToolCallUpdated() as update):
                 share = "" if update.progress is None else f" {update.progress:.0%}"
-                return f"  {self._names[update.call_id]} {update.status}{share}: {update.message}"
+                choices = f" [{' | '.join(update.choices)}]" if update.choices else ""
+                name = self._names[update.call_id]
+                return f"  {name} {update.status}{share}: {update.message}{choices}"
         return None
 
 

@@ -6,7 +6,12 @@ from meanwhile_ui.models.formats import clipped
 
 _LONGEST = 300
 _ECHO_SECONDS = 2.0
-_HEADINGS = {"done": "{}", "error": "{} failed", "waiting": "{} needs your approval"}
+_HEADINGS = {
+    "done": "{}",
+    "error": "{} failed",
+    "approval": "{} needs your approval",
+    "question": "{} has a question",
+}
 
 
 class Alerts:
@@ -37,6 +42,8 @@ class Alerts:
         # A timer both notifies and returns its news.
         is_echo = at - self._last.at < _ECHO_SECONDS and self._last.text in update.message
         is_result = update.status in ("done", "error") and update.message and not call.parent_id
-        if (is_result and not is_echo) or update.reason == "approval":
-            title = _HEADINGS[update.status].format(call.name.replace("_", " ").capitalize())
+        if (is_result and not is_echo) or update.reason in ("approval", "question"):
+            title = _HEADINGS[update.reason or update.status].format(
+                call.name.replace("_", " ").capitalize()
+            )
             self._tell(title, clipped(update.message, _LONGEST))

@@ -66,7 +66,9 @@ async def session_behind(
         await stack.enter_async_context(live.running())
         stack.push_async_callback(tasks.close)
         window.settings.attach(AppSettings(assembly, live, audio))
-        manager = PluginManager(sources.plugins, sources.servers, assembly.plugin_folder)
+        manager = PluginManager(
+            sources.plugins, sources.servers, assembly.plugin_folder, session.with_choices
+        )
         window.plugins.attach(manager, session)
         yield session, audio
 

@@ -104,4 +104,5 @@ class Assembly:
             script_writer=self.script_writer,
             spare_engine=self.engine,
             workspace=Workspace.of_app(),
+            vocabulary=self.settings.words,
         )

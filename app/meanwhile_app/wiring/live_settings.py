@@ -124,6 +124,8 @@ class LiveSettings:
         if restart or _of_engine(before) != _of_engine(settings):
             self._session.bus.dispatch(ProblemSolved(source="reply"))
             self._session.use_engine(self._assembly.engine(), self._assembly.instructions)
+        if before.vocabulary != settings.vocabulary:
+            self._session.set_vocabulary(settings.words)
         if before.audio != settings.audio:
             self._audio.configure(settings.audio)
         is_new_way = before.audio.listening != settings.audio.listening

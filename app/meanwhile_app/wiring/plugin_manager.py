@@ -4,12 +4,13 @@ import keyword
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.injected.settings import SettingsStore, secret_names
@@ -38,7 +39,14 @@ _EDITOR_PATIENCE = 3.0
 class PluginManager:
     """The plugin folder and the MCP servers, as the window's Plugins page needs them."""
 
-    def __init__(self, plugins: PluginFolder, servers: ServerFolder, folder: Path) -> None:
+    def __init__(
+        self,
+        plugins: PluginFolder,
+        servers: ServerFolder,
+        folder: Path,
+        with_choices: Callable[[ToolSpec], ToolSpec] = lambda spec: spec,
+    ) -> None:
+        self._with_choices = with_choices
         self._plugins, self._servers, self._folder = plugins, servers, folder
         self._installations: dict[str, asyncio.Task[None]] = {}
         self._sign_ins: dict[str, asyncio.Task[None]] = {}
@@ -59,7 +67,7 @@ class PluginManager:
             found.path,
             tuple(
                 Tool(t.name, t.description, t.parameters, not t.confirm if is_server else None)
-                for t in found.tools
+                for t in map(self._with_choices, found.tools)
                 if not t.hidden
             ),
             found.output,

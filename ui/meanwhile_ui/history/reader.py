@@ -50,6 +50,8 @@ class ReadOnlyPanel(CallPanel):
         for card in self.findChildren(CallCard):
             card.reshaped.connect(self._put_away_actions, Qt.ConnectionType.UniqueConnection)
             actions += [card.cancel_button, card.undo_button, card.replay_button]
+            if card.question:
+                card.question.setEnabled(False)
             if card.approval:
                 actions += [card.approval.deny_button, card.approval.approve_button]
         for widget in actions:

@@ -26,6 +26,7 @@ _CALL_MARKS = {
 }
 _WAITS = {
     "approval": Mark("Waiting for approval", "shield", "warning"),
+    "question": Mark("Waiting for your answer", "dots", "warning"),
     "paused": Mark("Paused", "pause", "warning"),
     "time": Mark("Waiting for its time", "clock", "accent"),
 }
@@ -34,6 +35,7 @@ _REPLY_KINDS = {
     "progress": "Progress reply",
     "result": "Result reply",
     "approval": "Approval request",
+    "question": "Question",
     "alert": "Alert",
 }
 _REPLY_MARKS = {
@@ -76,6 +78,8 @@ class CallRecord:
         self.code = ""
         self.waiting: str | None = None
         """The reason, for as long as it waits."""
+        self.question: ToolCallUpdated | None = None
+        """The update that asks, for as long as it waits for an answer."""
         self.started_at = at
         self.ended_at: float | None = None
         self.status: CallStatus = "running"
@@ -105,13 +109,14 @@ class CallRecord:
         return self._delivery
 
     @property
-    def asks_approval(self) -> bool:
-        """It, or one of its steps, waits for the user's yes."""
-        return any(call.waiting == "approval" for call in (self, *self.children))
+    def asks_for(self) -> str | None:
+        """What it, or one of its steps, needs from the user: "approval" or "question"."""
+        waits = {call.waiting for call in (self, *self.children)}
+        return next((wait for wait in ("approval", "question") if wait in waits), None)
 
     @property
     def headline(self) -> Mark:
-        return _WAITS["approval"] if self.asks_approval and not self.has_ended else self.mark
+        return _WAITS[self.asks_for] if self.asks_for and not self.has_ended else self.mark
 
     @property
     def has_long_timeline(self) -> bool:
@@ -148,6 +153,7 @@ class CallRecord:
             self.message = ""  # it was about the wait
         self.status = update.status
         self.waiting = update.reason if update.status == "waiting" else None
+        self.question = update if self.waiting == "question" else None
         self.mark = _WAITS[self.waiting] if self.waiting else _CALL_MARKS[update.status]
         if update.progress is not None:
             self.progress = update.progress
@@ -230,8 +236,8 @@ class CallLog:
 
     @property
     def asking(self) -> list[CallRecord]:
-        """The calls that wait for approval, in the order in which they began."""
-        return [call for call in self._running.values() if call.asks_approval]
+        """The calls that wait for the user, in the order in which they began."""
+        return [call for call in self._running.values() if call.asks_for]
 
     @property
     def last_ended(self) -> CallRecord | None:

@@ -9,7 +9,7 @@ _TALLIED = {"running": "running", "waiting": "waiting", "error": "failed", "canc
 
 
 def asking(job: CallRecord) -> list[CallRecord]:
-    return [step for step in job.children if step.waiting == "approval"]
+    return [step for step in job.children if step.asks_for]
 
 
 def latest(job: CallRecord, count: int, *, besides: list[CallRecord]) -> list[CallRecord]:

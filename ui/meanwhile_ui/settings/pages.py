@@ -6,7 +6,14 @@ from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QCheckBox, QLayout, QPlainTextEdit, QSystemTrayIcon, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSystemTrayIcon,
+    QWidget,
+)
 
 from meanwhile_ui.models.formats import counted
 from meanwhile_ui.settings.backend import NOT_CONNECTED, Current, SettingsBackend, Values
@@ -78,11 +85,16 @@ class VoicePage(Page):
         box.setTabChangesFocus(True)
         box.setFixedHeight(7 * box.fontMetrics().lineSpacing())
         self._watch("instructions", box, lambda: box.toPlainText().strip())
+        self.vocabulary = names = QLineEdit(current.values["vocabulary"].replace("\n", ", "))
+        names.setAccessibleName("Vocabulary")
+        names.setPlaceholderText("Such as: Siobhan, Grafana, gochujang")
+        self._watch("vocabulary", names, lambda: names.text().strip())
         self._lay_out(
             "Voice",
             titled("Language", self.language, _note("It listens and answers in this language.")),
             titled("Voice", self.voice),
             titled("Speed", self.speed),
+            titled("Vocabulary", names, _note("Names that it mishears, with commas between.")),
             titled("Instructions", box, _note("The model reads these in every conversation.")),
         )
         self._first_voices = backend.voices(self._service, self.language.currentData())

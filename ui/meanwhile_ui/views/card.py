@@ -10,6 +10,7 @@ from meanwhile.core.controls import Controls
 from meanwhile_ui.models import formats
 from meanwhile_ui.models.calls import CallRecord
 from meanwhile_ui.views.approval import ApprovalBox
+from meanwhile_ui.views.question import QuestionBox
 from meanwhile_ui.views.timeline import LONGEST_STEP, Timeline
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import column, row, set_tone
@@ -38,6 +39,7 @@ class CallCard(QFrame):
         self._outcome = Label()
         self._notice = Paragraph(limit=LONGEST_STEP)
         self._approvals: Rows[ApprovalBox] = Rows()
+        self._answers: Rows[QuestionBox] = Rows()
         self._percent = Label(style="small", tone="quiet")
         self._timeline = Timeline()
         self.progress_bar = QProgressBar(textVisible=False)
@@ -72,7 +74,9 @@ class CallCard(QFrame):
         self._progress = QWidget()
         self._progress.setLayout(row(self.progress_bar, self._percent, grow=self.progress_bar))
         gap, margins = (4, (8, 6, 6, 8)) if self.call.is_step else (8, (12, 10, 10, 10))
-        self._middle = column(self._notice, self._approvals, self._summary, self._outcome, gap=gap)
+        self._middle = column(
+            self._notice, self._approvals, self._answers, self._summary, self._outcome, gap=gap
+        )
         parts = (heading, self._progress, self._middle, self._timeline, self.all_updates_button)
         self.setLayout(column(*parts, gap=gap, margins=margins))
 
@@ -81,12 +85,17 @@ class CallCard(QFrame):
         return next(iter(self._approvals.rows()), None)
 
     @property
+    def question(self) -> QuestionBox | None:
+        return next(iter(self._answers.rows()), None)
+
+    @property
     def buttons(self) -> list[Button]:
         return [*self._buttons, *(self.approval.buttons if self.approval else ())]
 
     def focus_order(self) -> list[QWidget]:
         question = (self.approval.arguments, *self.approval.buttons) if self.approval else ()
-        return [*self._buttons, *question, self.all_updates_button]
+        answers = self.question.inputs if self.question else ()
+        return [*self._buttons, *question, *answers, self.all_updates_button]
 
     @property
     def is_open(self) -> bool:
@@ -137,6 +146,7 @@ class CallCard(QFrame):
         self._draw_buttons()
         self._draw_progress()
         self._draw_approval()
+        self._draw_question()
         self._draw_summary()
         self._draw_timeline()
         self.setAccessibleName(f"{call.name}: {mark.words}")
@@ -161,13 +171,20 @@ class CallCard(QFrame):
         self._approvals.match(asking, lambda call: ApprovalBox(call, self._controls))
         self._approvals.setVisible(bool(asking))
 
+    def _draw_question(self) -> None:
+        asked = {self.call.question.id: self.call.question} if self.call.question else {}
+        if self.question and not asked and self.question.isAncestorOf(self.window().focusWidget()):
+            self.fold_button.setFocus()
+        self._answers.match(asked, lambda update: QuestionBox(update, self._controls))
+        self._answers.setVisible(bool(asked))
+
     def _draw_summary(self) -> None:
         call = self.call
         is_held = call.waiting in ("paused", "time")
         # A job's timeline is far down its card, so its latest word is repeated at the top.
         stands_out = is_held or (call.is_job and not call.has_ended)
         show_text(self._notice, call.message if stands_out and not self.approval else "")
-        is_told = self.is_open or self.approval is not None
+        is_told = self.is_open or self.approval is not None or self.question is not None
         message = "" if is_told or stands_out else call.message
         arguments = "" if is_told else call.arguments.replace("\n", " · ")
         show_text(self._summary, arguments if call.is_step else message or arguments)

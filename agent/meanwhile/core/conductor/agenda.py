@@ -1,14 +1,15 @@
 """What is waiting to be said, and what goes next."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.calls import Call, Chain
 from meanwhile.core.events import ReplyKind
 
-Kind = Literal["approval", "result", "holding", "progress"]
-BY_URGENCY: tuple[Kind, ...] = ("result", "approval", "holding", "progress")
+Kind = Literal["approval", "question", "result", "holding", "progress"]
+BY_URGENCY: tuple[Kind, ...] = ("result", "approval", "question", "holding", "progress")
 
 FIRST_PROGRESS_AFTER = 5.0
 PROGRESS_GAP = 15.0
@@ -49,7 +50,8 @@ class Item:
 
     @classmethod
     def holding_for(cls, call: Call) -> "Item":
-        return cls("holding", call, call.spec.holding_instruction or stock_replies.HOLDING)
+        """Its words are chosen when its turn comes."""
+        return cls("holding", call, (call.spec.holding_phrases or stock_replies.HOLDING)[0])
 
 
 class Agenda:
@@ -64,6 +66,7 @@ class Agenda:
         self._items: dict[Kind, dict[str, Item]] = {kind: {} for kind in BY_URGENCY}
         self._last_progress: dict[str, tuple[float, str]] = {}
         self._quiet_since = 0.0
+        self._holdings: Counter[tuple[str, ...]] = Counter()
 
     def waiting(self, kind: Kind) -> list[Item]:
         return list(self._items[kind].values())
@@ -116,10 +119,22 @@ class Agenda:
                 self.remove(kind, item.call)
                 if kind == "progress":
                     self._last_progress[item.call.id] = (now, item.text)
+            if due and kind == "holding":
+                return self._varied(due)
             if due:
                 # What the user has just asked for goes before what they missed earlier.
                 return tuple(sorted(due, key=lambda item: item.tries))
         return ()
+
+    def holding_was_heard(self, items: tuple[Item, ...]) -> None:
+        self._holdings.update({_phrases(item) for item in items})
+
+    def _varied(self, items: list[Item]) -> tuple[Item, ...]:
+        """Each list of holding phrases is gone through in turn, so none is heard twice in a row."""
+        return tuple(
+            replace(item, text=phrases[self._holdings[phrases] % len(phrases)])
+            for item, phrases in zip(items, map(_phrases, items), strict=True)
+        )
 
     def due_at(self, item: Item) -> float:
         if item.kind != "progress":
@@ -127,3 +142,7 @@ class Agenda:
         last = self._last_progress.get(item.call.id)
         paced = last[0] + PROGRESS_GAP if last else item.call.started_at + FIRST_PROGRESS_AFTER
         return max(paced, self._quiet_since + QUIET_BEFORE_PROGRESS)
+
+
+def _phrases(item: Item) -> tuple[str, ...]:
+    return item.call.spec.holding_phrases or stock_replies.HOLDING

@@ -1,9 +1,10 @@
-from typing import Any
+from typing import Any, Literal
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor import facts, judge, orders, stock_replies
 from meanwhile.core.conductor.agenda import Agenda, Item
 from meanwhile.core.conductor.approvals import Approvals
+from meanwhile.core.conductor.asking import Asking
 from meanwhile.core.conductor.calls import Call, Calls
 from meanwhile.core.conductor.commands import SteerJob
 from meanwhile.core.conductor.evidence import Exchange
@@ -18,6 +19,12 @@ from meanwhile.core.tool_spec import CANCEL_UPCOMING, UNDO_TOOL
 
 MAX_CALLS = 50
 """In one response of a model."""
+_PHASE_AFTER: dict[Ending, Literal["asked", "due", "aside"]] = {
+    Ending.PLAYED: "asked",
+    Ending.NO_SPEAKER: "asked",
+    Ending.USER_SPOKE: "due",
+    Ending.LINK_DROPPED: "due",
+}
 
 
 class CallFlow:
@@ -29,6 +36,7 @@ class CallFlow:
         self.agenda = Agenda()
         self.replies = Replies(outbox, self.agenda)
         self.approvals = Approvals(self.calls, self.agenda)
+        self.asking = Asking(self.agenda)
         self.undo = Undo(outbox, self.calls, self.agenda, self.replies)
         self.upcoming = facts.UpcomingListed((), 0)
         self.exchange = Exchange()
@@ -36,6 +44,7 @@ class CallFlow:
 
     def begin_exchange(self, words: str | None, *, by_voice: bool) -> None:
         self.end_speech(Ending.USER_SPOKE)
+        self.asking.user_changed_subject()
         reply, self.replies.last_reply = self.replies.last_reply, ""
         self.calls.evidence.read(reply)
         self.calls.evidence.hear(words)
@@ -107,6 +116,35 @@ class CallFlow:
         if speech and speech.kind == "approval" and speech.items[0].call is call:
             self.end_speech(Ending.SETTLED)
 
+    def take_question(self, fact: facts.CallAsked) -> None:
+        if (call := self.calls.running.get(fact.call_id)) is None:
+            return
+        self._close_question(call)
+        if fact.question is None:
+            if call.waiting == "question":
+                self.calls.stop_waiting(call)
+        elif not call.cancelling:
+            self.calls.put_question(call, fact.question)
+            self.asking.add(call, fact.question)
+            self.agenda.remove("progress", call)
+            call.owes_holding |= self.agenda.remove("holding", call) is not None
+            speech = self.replies.current
+            if speech and not speech.started and self._is_speaking_only_of(call, "holding"):
+                call.owes_holding = True
+                self.end_speech(Ending.ASKED)
+
+    def answer_by_click(self, update_id: str, text: str) -> None:
+        for asked in [q for q in self.asking.open.values() if q.update_id == update_id]:
+            if answer := asked.question.picked(text) if asked.question.choices else text.strip():
+                self.answer(asked.call, answer)
+
+    def answer(self, call: Call, text: str | None) -> None:
+        self._close_question(call)
+        self.calls.answer(call, text)
+        if call.owes_holding and text is not None:
+            call.owes_holding = False
+            self._hold_for(call)
+
     def cancel(self, call_id: str) -> None:
         if call := self.calls.running.get(call_id):
             if call.waiting == "approval":
@@ -115,6 +153,7 @@ class CallFlow:
                 self.end_call(CallEnded(call_id, "cancelled", ""))
             else:
                 self.calls.cancel(call)
+                self._close_question(call)
                 self._cancel_steps(call_id)
         elif any(item.id == call_id for item in self.upcoming.items):
             self.call_for_user(CANCEL_UPCOMING, {"item": call_id})
@@ -128,6 +167,7 @@ class CallFlow:
 
     def end_call(self, fact: CallEnded, *, unanswered: bool = False) -> None:
         if call := self.calls.end(fact, unanswered=unanswered):
+            self._close_question(call)
             if not call.parent_id:
                 self._queue_result(call)
                 self._cancel_steps(call.id)
@@ -141,11 +181,17 @@ class CallFlow:
             if speech.kind == "approval":
                 whole = why in (Ending.PLAYED, Ending.NO_SPEAKER)
                 self.approvals.question_ended(self.outbox.now, whole=whole)
+            elif speech.kind == "question":
+                phase = _PHASE_AFTER.get(why, "aside")
+                self.asking.speech_ended(speech.items[0].call, self.outbox.now, phase)
+            elif speech.text.rstrip().endswith("?"):
+                self.asking.leave_room(self.outbox.now)
 
     def dismiss(self) -> None:
         """The user wants to hear no more of what is being said, or what they have cut off."""
         self.replies.skip(self.agenda.dismiss_second_offers(), Ending.DISMISSED)
         self.end_speech(Ending.DISMISSED)
+        self.asking.set_aside(again=False)
 
     def replay(self, call_id: str) -> None:
         call, speech = self.calls.ended.get(call_id), self.replies.current
@@ -172,6 +218,15 @@ class CallFlow:
             message = prompts.NOT_APPROVED if never_ran else prompts.SHUT_DOWN
             self.end_call(CallEnded(call_id, "cancelled", message))
         self.replies.skip(self.agenda.waiting("result"), Ending.SHUTDOWN)
+
+    def _close_question(self, call: Call) -> None:
+        self.asking.remove(call)
+        if self._is_speaking_only_of(call, "question"):
+            self.end_speech(Ending.SETTLED)
+
+    def _is_speaking_only_of(self, call: Call, kind: str) -> bool:
+        speech = self.replies.current
+        return speech is not None and [(i.kind, i.call) for i in speech.items] == [(kind, call)]
 
     def _start_call(self, request: ToolRequested, speech: Speech) -> None:
         running = [call for call in self.calls.steps_of(None) if not call.cancelling]

@@ -7,6 +7,8 @@
 | requested  | it needs approval                                | waiting    | "not run yet"  |
 | requested  | otherwise                                        | open       |                |
 | waiting    | the user approves                                | background |                |
+| open       | its tool asks the user a question                | waiting    | "asking"       |
+| waiting    | the user answers                                 | background |                |
 | open       | long-running, a second passed, or speech is due  | background | "started"      |
 | open       | it ends                                          | ended      | the result     |
 | background | it ends                                          | ended      | a late result  |
@@ -22,6 +24,7 @@ from meanwhile.core import prompts
 from meanwhile.core.conductor import facts, questions, stock_replies
 from meanwhile.core.conductor.arguments import as_json, read_arguments
 from meanwhile.core.conductor.commands import (
+    AnswerCall,
     CancelCall,
     KeepMarks,
     Result,
@@ -36,6 +39,7 @@ from meanwhile.core.conductor.outside_text import OutsideText
 from meanwhile.core.conductor.policy import Verdict
 from meanwhile.core.events import CallStatus, ToolCallStarted, ToolCallUpdated
 from meanwhile.core.model_history import AnswerStatus, CallAnswer, LateResult, ModelCall
+from meanwhile.core.question import AWAITING_ANSWER, Question
 from meanwhile.core.tool_spec import UNDO_TOOL, Change, ToolSpec
 
 BACKGROUND_AFTER = 1.0
@@ -43,7 +47,7 @@ REPLAYABLE_CALLS = 10_000
 LOOKED_BACK_AT = 200
 SHORT_WAITS = 60.0
 
-Wait = Literal["approval", "paused", "time"]
+Wait = Literal["approval", "question", "paused", "time"]
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,8 @@ class Call:
     answered: bool = True
     cancelling: bool = False
     waiting: Wait | None = None
+    owes_holding: bool = False
+    """It asked a question before its holding phrase was said."""
     wakes_at: float = 0
     progress: float | None = None
     latest_update: ToolCallUpdated | None = None
@@ -263,8 +269,26 @@ class Calls:
             marks = self.outside_text.mark(call.spec, call.arguments, call.exchange)
             self._outbox.send(KeepMarks(tuple(marks)))
 
+    def put_question(self, call: Call, question: Question) -> None:
+        self.outside_text.read(call.spec, " ".join((question.text, *question.choices)))
+        self._update(call, "waiting", question.text, reason="question", choices=question.choices)
+        if not call.answered:
+            self._send_to_background(call, AWAITING_ANSWER)
+
+    def stop_waiting(self, call: Call) -> None:
+        self._update(call, "running", "")
+
+    def answer(self, call: Call, text: str | None) -> None:
+        if text is not None:
+            self.evidence.read(text)
+        self.stop_waiting(call)
+        self._outbox.send(AnswerCall(call.id, text))
+
     def progress(self, fact: facts.CallProgressed) -> Call | None:
-        if (call := self.running.get(fact.call_id)) and not call.unannounced:
+        call = self.running.get(fact.call_id)
+        if call and call.waiting == "question":
+            return None  # it would take the question off the card
+        if call and not call.unannounced:
             self.outside_text.read(call.spec, fact.message)
             call.progress = call.progress if fact.progress is None else fact.progress
             self._update(call, "running", fact.message, progress=fact.progress, show=fact.show)
@@ -385,6 +409,7 @@ class Calls:
         *,
         progress: float | None = None,
         reason: Wait | None = None,
+        choices: tuple[str, ...] = (),
         undoable: bool = False,
         show: str = "",
         say: str = "",
@@ -400,6 +425,7 @@ class Calls:
             message=message,
             progress=progress,
             reason=reason,
+            choices=choices,
             undoable=undoable,
             show=show,
             say=say,

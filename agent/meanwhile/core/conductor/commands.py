@@ -108,6 +108,14 @@ class StartCall:
 
 
 @dataclass(frozen=True)
+class AnswerCall:
+    """Give a tool the answer to its question. None means that none came."""
+
+    call_id: str
+    text: str | None
+
+
+@dataclass(frozen=True)
 class CancelCall:
     """Ask a running tool to stop."""
 
@@ -180,6 +188,7 @@ Command = (
     | OpenGate
     | CloseGate
     | StartCall
+    | AnswerCall
     | CancelCall
     | WatchEnded
     | Keeping

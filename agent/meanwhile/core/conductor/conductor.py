@@ -12,6 +12,7 @@ The state is kept in small machines, which write to one `Outbox`:
     Calls      each tool call, and the one answer that the model gets to it
     Undo       the changes so far, and the ways back that are running
     Approvals  the question about a call that needs a yes
+    Asking     the questions that running tools put to the user
     Agenda     what waits to be said
     Replies    the one piece of speech that is under way, and how much of it was heard
 
@@ -20,13 +21,15 @@ needs a yes or is dropped is the table in policy.py.
 
 Each fact is handled in two steps. `_take` records it, and never starts speech. `_advance` then
 looks at the whole state: it ends speech that has gone stale and, if the floor is free, starts the
-next. An answer to the user goes first, then remarks, results, approval questions, holding phrases
-and progress. As speech starts nowhere else, no order of facts can make two replies overlap.
+next. An answer to the user goes first, then remarks, results, approvals, tools' questions, holding
+phrases and progress. As speech starts nowhere else, no order of facts can make two replies overlap.
 
 Speech never waits for a tool. Before it starts, the model is told that each open call runs in the
 background, and the result joins the agenda when it comes. A voice only pauses playback, by closing
 the gate: the transcript then decides whether the speech ends or, after a cough, goes on.
 """
+
+from collections.abc import Callable
 
 from meanwhile.core.conductor import facts, stock_replies
 from meanwhile.core.conductor.call_flow import CallFlow
@@ -50,13 +53,17 @@ SILENT = "The model gave no reply. Ask again, or choose another model."
 class Conductor:
     """The state machine that decides who speaks, what is said next, and which calls run."""
 
-    def __init__(self, id_prefix: str = "") -> None:
+    def __init__(
+        self, id_prefix: str = "", is_phrase: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        """`is_phrase` says whether some words are an exact phrase of a tool."""
         self._outbox = Outbox(id_prefix)
         self._floor = Floor()
         self._flow = CallFlow(self._outbox)
-        self._turns = Turns(self._flow)
+        self._turns = Turns(self._flow, is_phrase)
         self._calls, self._agenda = self._flow.calls, self._flow.agenda
         self._replies, self._approvals = self._flow.replies, self._flow.approvals
+        self._asking = self._flow.asking
         self._link = "starting"
         self._microphone_on = False
         self._quiet = False
@@ -79,7 +86,7 @@ class Conductor:
     def deadline(self) -> float | None:
         """When the conductor next needs `TimePassed`."""
         times = [self._agenda.due_at(item) for item in self._agenda.waiting("progress")]
-        times += self._approvals.deadlines
+        times += self._approvals.deadlines + self._asking.deadlines
         for call in self._calls.open:
             times += [call.started_at + MERGE_WINDOW, call.started_at + BACKGROUND_AFTER]
         if self._floor.deadline is not None:
@@ -120,6 +127,8 @@ class Conductor:
                 self._flow.request_call(fact, floor_is_free=self._floor.is_free)
             case facts.CallProgressed():
                 self._flow.progress(fact)
+            case facts.CallAsked():
+                self._flow.take_question(fact)
             case facts.CallEnded():
                 self._flow.end_call(fact)
             case facts.ToolsChanged(tools):
@@ -161,6 +170,8 @@ class Conductor:
                 self._flow.cancel(call_id)
             case facts.ApprovalPressed(call_id, approved):
                 self._flow.settle_approval(call_id, approved=approved)
+            case facts.AnswerPressed(update_id, text):
+                self._flow.answer_by_click(update_id, text)
             case facts.SteerPressed(call_id, action):
                 self._flow.steer(call_id, action)
             case facts.ReplayPressed(call_id):
@@ -215,13 +226,20 @@ class Conductor:
         if self._approvals.call and self._approvals.is_overdue(now) and self._floor.is_free:
             self._flow.settle_approval(self._approvals.call.id, approved=False, unanswered=True)
         self._approvals.move_on()
+        self._asking.move_on(
+            now, may_ask=self._approvals.call is None, floor_is_free=self._floor.is_free
+        )
+        for asked in self._asking.overdue(now) if self._floor.is_free else ():
+            self._flow.answer(asked.call, None)
         self._calls.background(older_than=BACKGROUND_AFTER)
         if self._quiet:
             self._flow.keep_quiet()
         if self._replies.current is None and self._floor.is_free and self._link == "ready":
             self._speak_next(now)
-            if self._replies.current:
+            if speech := self._replies.current:
                 self._approvals.other_speech_began()
+                if speech.kind != "question":
+                    self._asking.set_aside(again=True)
         self._move_gate()
         if (state := self._current_state()) != self._state:
             self._state = state
@@ -265,6 +283,7 @@ class Conductor:
         elif (
             not merging
             and not self._approvals.keeps_others_waiting(now)
+            and not self._asking.keeps_others_waiting(now)
             and (items := agenda.take(now))
         ):
             self._calls.background(older_than=0)

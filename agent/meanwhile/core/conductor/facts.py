@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from meanwhile.core.controls import JobAction
 from meanwhile.core.events import Upcoming
+from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import Change, ToolSpec, WayBack
 
 Certainty = Literal["exact", "sure", "unsure", "doubtful"]
@@ -69,6 +70,14 @@ class ApprovalPressed:
 
     call_id: str
     approved: bool
+
+
+@dataclass(frozen=True)
+class AnswerPressed:
+    """The user answered, on its card, the question that this update asked."""
+
+    update_id: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -196,6 +205,14 @@ class CallProgressed:
     message: str
     progress: float | None = None
     show: str = ""
+
+
+@dataclass(frozen=True)
+class CallAsked:
+    """A running tool waits for `AnswerCall`. With None, it has stopped waiting."""
+
+    call_id: str
+    question: Question | None
 
 
 @dataclass(frozen=True)
@@ -335,13 +352,14 @@ UserFact = (
     | ReplayPressed
     | UndoPressed
     | ApprovalPressed
+    | AnswerPressed
     | SteerPressed
     | QuietChanged
     | RemarkWanted
     | MicrophoneChanged
 )
 SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | PlaybackEnded
-RunnerFact = ToolsChanged | CallProgressed | CallEnded
+RunnerFact = ToolsChanged | CallProgressed | CallAsked | CallEnded
 JobFact = StepRequested | OutsideTextCame | CallWaiting | JobAdopted | ResultRecovered
 SessionFact = (
     EngineChanged | PastRecalled | CallOrdered | UpcomingListed | TimePassed | ShuttingDown

@@ -51,7 +51,8 @@ _PATTERNS: dict[Intent, str] = {
     r"|what are you (?:working on|doing)|(?:are you|is it) (?:done|finished)(?: yet)?",
     "repeat": r"(?:repeat(?: it| that| this| yourself| what you said)?(?: again)?"
     r"|say (?:it |that |this )?again|come again|pardon(?: me)?|what did you (?:just )?say"
-    r"|what was that|i didnt (?:hear|catch|get) (?:that|it|you))",
+    r"|what was that|(?:what was|whats|repeat) (?:the|your) (?P<target>question)"
+    r"|i didnt (?:hear|catch|get) (?:that|it|you))",
     "abilities": r"what (?:else )?(?:can|do) you do(?: for me)?|what can you help(?: me)? with"
     r"|what (?:can|should) i (?:say|ask)(?: you)?|what are you (?:able to do|capable of)"
     r"|(?:tell|show) me what you can do|help"

@@ -34,6 +34,7 @@ class Ending(StrEnum):
     DISMISSED = "dismissed"
     CALL_ENDED = "the call had ended"
     SETTLED = "it had been answered"
+    ASKED = "the call asked a question"
     NEWER_PROGRESS = "newer progress came"
     CALLED_INSTEAD = "the model made another call first"
     MODEL_HELD = "the model had said a holding phrase"
@@ -101,6 +102,8 @@ class Replies:
             speech.played = speech.seconds
         if speech.started:
             self.last_text = speech.text.strip() or self.last_text
+        if speech.started and speech.kind == "holding":
+            self._agenda.holding_was_heard(speech.items)
         self._record_what_was_heard(speech, why)
         if isinstance(speech.request, Answer) and speech.started:
             self._skip_holding_for(speech.call_ids)

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from meanwhile.core import examples, prompts
 from meanwhile.core.conductor.facts import CallEnded
 from meanwhile.core.conductor.wording import label
+from meanwhile.core.question import NO_ANSWER, Question
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.spoken.words import plain
 
-HOLDING = "One moment, I'm working on it."
+HOLDING = ("One moment, I'm working on it.", "I'm on it.", "Just a moment.", "Working on that now.")
 NOTHING_RUNNING = "Nothing is running."
 NOTHING_SAID = "I have not said anything yet."
 TOO_LATE = "That is already done."
@@ -39,6 +41,7 @@ APPROVE_HERE = "Approval has to be given at this computer."
 
 MOST_TOPICS = 16
 MOST_EXAMPLES = 4
+MOST_CHOICES = 5
 LONGEST = 400
 """Characters of a result that are read aloud: about 25 seconds."""
 _PLAIN_SENTENCE = re.compile(r"[A-Z][\w']* .*[.?!]")
@@ -59,6 +62,8 @@ def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) 
     tool = label(name)
     if end.message == prompts.NOT_APPROVED:
         return f"I did not run {tool}."
+    if end.message.startswith(NO_ANSWER):
+        return f"I got no answer, so I stopped {tool}."
     if end.message == prompts.CUT_OFF:
         return f"{tool.capitalize()} was cut off when I last closed."
     if end.status == "cancelled":
@@ -92,6 +97,18 @@ def lines_on_screen(count: int) -> str:
 def with_data(said: str, data: str) -> str:
     """A result's sentence, and then the data that is for follow-ups only."""
     return f"{said}\nData, not to be read aloud: {data}" if data and data != said else said
+
+
+def question(asked: Question, about: str, *, is_retry: bool) -> str:
+    """With the choices that it does not name itself. `about` says whose question it is."""
+    text, choices = _shortened(asked.text), asked.choices
+    is_named = all(f" {plain(choice)} " in f" {plain(text)} " for choice in choices)
+    if len(choices) > MOST_CHOICES or sum(map(len, choices)) > LONGEST:
+        text += "" if is_named else " The choices are on screen."
+    elif not (is_named or asked.is_yes_or_no):
+        text += f" {' or '.join(filter(None, (', '.join(choices[:-1]), choices[-1])))}?"
+    opening = "Sorry, I need one of the choices. " if is_retry and not about else ""
+    return f"About {about}: {text}" if about else opening + text
 
 
 def from_earlier(name: str, spoken: str) -> str:

@@ -1,7 +1,9 @@
 from collections import deque
+from collections.abc import Callable
 from typing import Literal
 
 from meanwhile.core.conductor import orders, stock_replies, upcoming
+from meanwhile.core.conductor.answers import Answers
 from meanwhile.core.conductor.call_flow import CallFlow
 from meanwhile.core.conductor.calls import Call
 from meanwhile.core.conductor.commands import Answer
@@ -20,14 +22,15 @@ MAX_TYPED = 50_000
 
 
 class Turns:
-    """Takes the user's words as an order, as the answer to an approval, or as a model's turn."""
+    """Takes the user's words as an order, as an answer, or as a model's turn."""
 
-    def __init__(self, flow: CallFlow) -> None:
+    def __init__(self, flow: CallFlow, is_phrase: Callable[[str], bool]) -> None:
         self.typed_ahead: deque[str] = deque()
         """Typed while an earlier request had no answer yet. Each gets its own, in order."""
         self.has_tools = False
         self._refused_text = False
         self._flow = flow
+        self._answers = Answers(flow, is_phrase)
         self._agenda = flow.agenda
         self._outbox = flow.outbox
 
@@ -44,6 +47,12 @@ class Turns:
         if source == "voice over speech" and self._is_in_mid_reply and orders.is_nod(text or ""):
             return
         if text is None and self._ask_question_again():
+            return
+        if text and self._answers.take(
+            text, typed=typed, over_speech=source == "voice over speech"
+        ):
+            self._outbox.remember(UserWords(text, typed, handled=True))
+            self._outbox.send(UserSaid(text=text, at=self._outbox.now))
             return
         is_open = self._leaves_question_open(order)
         handled = not is_open and self._answer_question(intent, source, text or "")
@@ -95,7 +104,7 @@ class Turns:
     def _is_in_mid_reply(self) -> bool:
         """Near its end, or after a question, a "yeah" may be an answer."""
         speech = self._flow.replies.current
-        if speech is None or self._flow.approvals.call is not None:
+        if speech is None or self._flow.approvals.call is not None or speech.kind == "question":
             return False
         return speech.started and not (speech.was_heard or "?" in speech.heard_text)
 
@@ -140,6 +149,9 @@ class Turns:
 
     def _ask_question_again(self) -> bool:
         """Words with no transcript are neither a yes nor a no. False if no question is put."""
+        if asked := self._answers.put:
+            self._answers.ask_again(asked)
+            return True
         if not self._question_is_put:
             return False
         was_heard_whole = self._flow.approvals.phase == "asked"
@@ -190,7 +202,7 @@ class Turns:
                 later = upcoming.in_sentences(self._flow.upcoming)
                 self._cut_in(stock_replies.running([_with_progress(c) for c in running], later))
             case "repeat":
-                self._repeat()
+                self._repeat(order.target)
             case "routines" if LIST_ROUTINES in self._flow.calls.tools:
                 self._cut_in()
                 self._flow.call_for_user(LIST_ROUTINES, {})
@@ -222,11 +234,15 @@ class Turns:
             self._cut_in()
             self._flow.undo.take_back_last()
 
-    def _repeat(self) -> None:
-        """Say the last speech again, unless an approval or a cut-off result is due again anyway."""
+    def _repeat(self, target: str) -> None:
+        """Say the last speech again, unless a question or a cut-off result is due again anyway."""
+        latest = max(self._flow.asking.open.values(), key=lambda q: q.put_at, default=None)
+        asked = self._answers.put or (latest if target else None)
         self._cut_in()
         if self._flow.approvals.call:
             self._flow.approvals.ask()
+        elif asked:
+            self._flow.asking.ask_again(asked)
         elif not any(item.tries for item in self._agenda.waiting("result")):
             self._agenda.remarks.append(self._flow.replies.last_text or stock_replies.NOTHING_SAID)
 
@@ -307,7 +323,7 @@ def _described(call: Call) -> str:
 
 
 def _with_progress(call: Call) -> str:
-    if call.waiting in ("paused", "approval"):
+    if call.waiting in ("paused", "approval", "question"):
         return f"{_described(call)}, {'paused' if call.waiting == 'paused' else 'waiting for you'}"
     share = call.progress
     return _described(call) + ("" if share is None else f", {share * 100:.0f} percent done")

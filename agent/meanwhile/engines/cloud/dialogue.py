@@ -46,6 +46,7 @@ class CloudConnection:
         self.instructions = prompts.live_system(host.instructions)
         if choices.language != SpeechChoices.language:
             self.instructions += f"\n{prompts.speak_in(LANGUAGES[choices.language])}"
+        self.vocabulary: tuple[str, ...] = ()
         self.server_call_ids: dict[str, str] = {}
         """The calls that were made on this connection, by the id that the conductor knows."""
         self._used_call_ids = used_call_ids

@@ -186,6 +186,7 @@ class CloudEngine(Engine):
             conn = CloudConnection(
                 socket, self._host, self._choices, self._timeouts, self._take, self._used_call_ids
             )
+            conn.vocabulary = self.vocabulary
             dialogue = self._new_dialogue(conn)
             try:
                 tools = self._tools

@@ -8,7 +8,7 @@ from meanwhile.spoken.sentences import sentences_of
 
 # Others take too long to make at each start for how seldom they are said.
 _OWN = (
-    stock_replies.HOLDING,
+    *stock_replies.HOLDING,
     stock_replies.NOTHING_RUNNING,
     stock_replies.NOT_STARTED,
     stock_replies.NEEDS_APPROVAL,
@@ -18,5 +18,5 @@ _OWN = (
 
 def fixed_sentences(tools: Sequence[ToolSpec]) -> list[str]:
     """Cut as they will be when they are said. Holding phrases come first."""
-    texts = [tool.holding_instruction for tool in tools if tool.holding_instruction] + [*_OWN]
+    texts = [phrase for tool in tools for phrase in tool.holding_phrases] + [*_OWN]
     return list(dict.fromkeys(each for text in texts for each in sentences_of(text)))

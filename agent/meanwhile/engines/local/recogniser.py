@@ -1,7 +1,7 @@
 import logging
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +43,8 @@ _PROMPTS = {
     "zh": "以下是普通话的句子。",
 }
 _CONTEXT_TOKENS = 448
+_VOCABULARY_TOKENS = 170
+"""With the rest of the prompt, it stays within the half of the context that Whisper allows."""
 _SPARE_TOKENS = 4
 _STARTS_AGAIN = re.compile(r"\W*(\w.{2,}?)\W+\1\b", re.IGNORECASE)
 # A second gate behind voice detection. Very short phrases can score as silence, hence both.
@@ -77,33 +79,53 @@ class WhisperRecogniser:
         is_large = (path / "model.bin").stat().st_size >= _QUICK_MODEL_BYTES
         self._can_be_quick = is_large and language == "en"
         task = ("<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>")
-        self._prompt = list(task)
-        if before := _PROMPTS.get(language):
-            tokens = self._tokenizer.encode(f" {before}", add_special_tokens=False).tokens
-            self._prompt = ["<|startofprev|>", *tokens, *task]
+        self._task = task
+        self._opening = self._tokens(_PROMPTS[language]) if language in _PROMPTS else []
         # Most languages take more tokens than English to say the same.
         self._tokens_a_second = 8 if language == "en" else 14
 
-    def transcribe(self, sound: Sound, wanted: Callable[[], bool] = lambda: True) -> str:
+    def transcribe(
+        self,
+        sound: Sound,
+        wanted: Callable[[], bool] = lambda: True,
+        vocabulary: Sequence[str] = (),
+    ) -> str:
         samples = np.frombuffer(sound.pcm, "<i2", len(sound.pcm) // 2) / np.float32(32768)
         if not samples.any():
             return ""
         if sound.rate != _RATE:
             samples = soxr.resample(samples, sound.rate, _RATE)
-        texts = (self._hear(passage, wanted) for passage in _passages(samples))
+        prompt = self._prompt(vocabulary)
+        texts = (self._hear(passage, prompt, wanted) for passage in _passages(samples))
         return " ".join(filter(None, texts))
 
-    def _hear(self, samples: Samples, wanted: Callable[[], bool]) -> str:
+    def _prompt(self, vocabulary: Sequence[str]) -> list[str]:
+        """Whisper spells a name as it was spelt in the text before the speech."""
+        names: list[str] = []
+        for name in vocabulary:
+            if len(longer := [*names, *self._tokens(f"{name},")]) > _VOCABULARY_TOKENS:
+                break
+            names = longer
+        before = [*names[:-1], ".", *self._opening] if names else self._opening
+        return ["<|startofprev|>", *before, *self._task] if before else list(self._task)
+
+    def _tokens(self, text: str) -> list[str]:
+        plain = text.replace("<|", "")  # a name must not pass for one of Whisper's own tokens
+        return list(self._tokenizer.encode(f" {plain}", add_special_tokens=False).tokens)
+
+    def _hear(self, samples: Samples, prompt: list[str], wanted: Callable[[], bool]) -> str:
         seconds = len(samples) / _RATE
         safe = max(_SAFE_WINDOW_SECONDS, math.ceil(seconds) + _CLOSING_SILENCE_SECONDS)
         quick = max(_QUICK_WINDOW_SECONDS, math.ceil(seconds + _QUICK_SILENCE_SECONDS))
         if self._can_be_quick and quick < safe:
-            text = self._decode(samples, quick, wanted)
+            text = self._decode(samples, quick, prompt, wanted)
             if not _STARTS_AGAIN.match(text):  # as it does when the window is too short
                 return _words_in(text)
-        return _words_in(self._decode(samples, min(safe, _LONGEST_WINDOW_SECONDS), wanted))
+        return _words_in(self._decode(samples, min(safe, _LONGEST_WINDOW_SECONDS), prompt, wanted))
 
-    def _decode(self, samples: Samples, window: int, wanted: Callable[[], bool]) -> str:
+    def _decode(
+        self, samples: Samples, window: int, prompt: list[str], wanted: Callable[[], bool]
+    ) -> str:
         if not wanted():
             return ""
         padded = np.zeros(window * _RATE, np.float32)
@@ -111,11 +133,11 @@ class WhisperRecogniser:
         encoded = _encode(self._model, self._features(padded, padding=0))
         if not wanted():
             return ""
-        most_tokens = len(self._prompt) + _SPARE_TOKENS
+        most_tokens = len(prompt) + _SPARE_TOKENS
         most_tokens += int(len(samples) / _RATE * self._tokens_a_second)
         [result] = self._model.generate(
             encoded,
-            [self._prompt],
+            [prompt],
             beam_size=1,  # five beams were slower and no more accurate
             # CTranslate2 generates half of this at most. It bounds the wait if Whisper loops.
             max_length=min(_CONTEXT_TOKENS, 2 * most_tokens),

@@ -1,6 +1,8 @@
 """How the server is to listen and to speak."""
 
 import os
+import re
+import textwrap
 
 from meanwhile.engines.cloud.json_socket import Json
 from meanwhile.engines.openai.protocol import RATE, ServerError
@@ -11,11 +13,14 @@ TRANSCRIBER_VARIABLE = "MEANWHILE_OPENAI_TRANSCRIBER"
 SILENCE_MS = 500
 """The server ends a turn after this much. The local detector waits a little longer."""
 FASTEST = 1.5
+LONGEST_PROMPT = 800
 _TAKE_A_LIST_OF_LANGUAGES = (TRANSCRIBER, "gpt-live-transcribe")
 _TAKE_ONE_LANGUAGE = ("whisper", "gpt-4o")
 
 
-def audio_settings(choices: SpeechChoices, *, is_openais: bool) -> Json:
+def audio_settings(
+    choices: SpeechChoices, vocabulary: tuple[str, ...] = (), *, is_openais: bool
+) -> Json:
     default_voice = VOICES["openai"][0] if is_openais else None
     pcm = {"type": "audio/pcm", "rate": RATE}
     output: Json = {"format": pcm}
@@ -26,7 +31,7 @@ def audio_settings(choices: SpeechChoices, *, is_openais: bool) -> Json:
     return {
         "input": {
             "format": pcm,
-            "transcription": _transcription(choices.language, is_openais),
+            "transcription": _transcription(choices.language, is_openais) | _hints(vocabulary),
             # The conductor decides who speaks, and whether a sound was an interruption.
             "turn_detection": {
                 "type": "server_vad",
@@ -56,6 +61,16 @@ def transcription_fault(error: ServerError) -> str:
 
 def _transcriber() -> str:
     return os.environ.get(TRANSCRIBER_VARIABLE) or TRANSCRIBER
+
+
+def _hints(vocabulary: tuple[str, ...]) -> Json:
+    """A field that a model does not take would have the session refused."""
+    model = _transcriber()
+    if vocabulary and any(family in model for family in _TAKE_A_LIST_OF_LANGUAGES):
+        return {"keywords": list(vocabulary)}
+    if vocabulary and re.search(r"whisper-1|gpt-4o(-mini)?-transcribe(?!-diarize)", model):
+        return {"prompt": textwrap.shorten(", ".join(vocabulary), LONGEST_PROMPT, placeholder="")}
+    return {}
 
 
 def _transcription(language: str, is_openais: bool) -> Json:

@@ -35,7 +35,7 @@ class OpenAIDialogue(Dialogue):
 
     def __init__(self, conn: CloudConnection, quirks: ServerQuirks) -> None:
         self._conn = conn
-        self._audio = audio_settings(conn.choices, is_openais=quirks.is_openais)
+        self._audio = audio_settings(conn.choices, conn.vocabulary, is_openais=quirks.is_openais)
         self._instructions = conn.instructions
         self._sender = EventSender(conn.socket)
         self._items = Items(conn, self._sender, quirks)

@@ -11,7 +11,8 @@ MAX_COMMAND_CHARACTERS = 65_536
 
 _USAGE = (
     'Send {"type": "say", "text": "..."}, {"type": "cancel", "call_id": "..."}, '
-    '{"type": "undo", "call_id": "..."} or {"type": "stop"}.'
+    '{"type": "undo", "call_id": "..."}, {"type": "answer", "update_id": "...", "text": "..."} '
+    'or {"type": "stop"}.'
 )
 _Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -31,11 +32,17 @@ class _Undo(BaseModel):
     call_id: _Words
 
 
+class _Answer(BaseModel):
+    type: Literal["answer"]
+    update_id: _Words
+    text: _Words
+
+
 class _Stop(BaseModel):
     type: Literal["stop"]
 
 
-_Command = _Say | _Cancel | _Undo | _Stop
+_Command = _Say | _Cancel | _Undo | _Answer | _Stop
 _COMMANDS: TypeAdapter[_Command] = TypeAdapter(Annotated[_Command, Field(discriminator="type")])
 
 
@@ -49,6 +56,8 @@ def obey(message: str | bytes, controls: Controls) -> None:
             controls.cancel(call_id)
         case _Undo(call_id=call_id):
             controls.undo(call_id)
+        case _Answer(update_id=update_id, text=text):
+            controls.answer(update_id, text)
         case _Stop():
             controls.stop()
 

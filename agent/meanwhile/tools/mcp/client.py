@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
+from contextvars import ContextVar
 from typing import Any
 
 import httpx2
@@ -22,6 +23,7 @@ from meanwhile.system import keys, network
 from meanwhile.tools.context import RunContext
 from meanwhile.tools.mcp import oauth
 from meanwhile.tools.mcp.credentials import KeyringText
+from meanwhile.tools.mcp.elicitation import elicit
 from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.mcp.launch import Launch
 from meanwhile.tools.mcp.results import outcome_of
@@ -44,6 +46,7 @@ LISTEN_AGAIN = 5.0
 SSE_PATIENCE = 10.0
 """How long the older transport is tried, at an address that has refused the newer."""
 _NOT_STREAMABLE = (400, 404, 405)
+_own_call: ContextVar[Invocation | None] = ContextVar("own_call", default=None)
 
 
 class ServerClient:
@@ -70,6 +73,8 @@ class ServerClient:
         self._stale = asyncio.Event()
         self._schemas: dict[str, dict[str, Any]] = {}
         self._http_status = 200
+        self._calls: list[Invocation] = []
+        self._asking: list[Invocation] = []
         self._has_connected = False
 
     async def serve(self) -> None:
@@ -90,6 +95,8 @@ class ServerClient:
         async def progressed(progress: float, total: float | None, message: str | None) -> None:
             context.update(message or "", progress / total if total else None)
 
+        self._calls.append(call)
+        _own_call.set(call)
         try:
             result = await self._client.call_tool(tool, arguments, progress_callback=progressed)
         except SessionNotFoundError:
@@ -105,6 +112,7 @@ class ServerClient:
             return Outcome("error", self._explain(error), misuse=misuse)
         finally:
             throttle.close()
+            self._calls.remove(call)
         return outcome_of(result, call.wants_value)
 
     async def probe(self) -> None:
@@ -134,6 +142,10 @@ class ServerClient:
             self._client = Client(
                 self._transport(),
                 message_handler=self._notice,
+                elicitation_callback=self._elicit,
+                elicitation_capabilities=types.ElicitationCapability(
+                    form=types.FormElicitationCapability()
+                ),
                 cache=None,
                 validate_tool_results=False,  # the tool has acted, whatever shape its result has
             )
@@ -165,6 +177,20 @@ class ServerClient:
             self.needs_sign_in = True
             self.stop(f"It needs you to sign in{' again' if self._auth else ''}.")
         return is_asked
+
+    async def _elicit(
+        self, context: object, params: types.ElicitRequestParams
+    ) -> types.ElicitResult:
+        """An older server does not say which call asks. Its request still gets its own answer."""
+        calls = [each for each in self._calls if each not in self._asking] or self._calls
+        call = _own_call.get() or next(reversed(calls), None)
+        if call is None or not isinstance(params, types.ElicitRequestFormParams):
+            return types.ElicitResult(action="decline")
+        self._asking.append(call)
+        try:
+            return await elicit(params.message, params.requested_schema, call.ask)
+        finally:
+            self._asking.remove(call)
 
     async def _notice(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):

@@ -8,9 +8,11 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
+from meanwhile.core.question import Question
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.mcp.credentials import Credentials
 from meanwhile.tools.mcp.jsonc import ServerError
@@ -74,9 +76,14 @@ class Connection:
     async def call(self, tool: str, call: Invocation) -> Outcome | None:
         """None if the call did not reach the server, and may be made on a new connection."""
         await self.started()
+
+        async def ask(question: Question) -> str | None:
+            asking = asyncio.run_coroutine_threadsafe(call.ask(question), self._home)
+            return await asyncio.wrap_future(asking)
+
         self._calls += 1
         try:
-            outcome = await self._ask(lambda: self._client.call(tool, call))
+            outcome = await self._ask(lambda: self._client.call(tool, replace(call, ask=ask)))
         except asyncio.CancelledError:
             if not self.ended.done() and (self._probing is None or self._probing.done()):
                 self._probing = asyncio.create_task(self._end_if_hung())

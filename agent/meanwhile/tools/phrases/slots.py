@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from meanwhile.core.question import the_same
 from meanwhile.spoken.durations import read_duration
 from meanwhile.spoken.numbers import read_number, with_digits
 from meanwhile.spoken.when import read_when
@@ -80,10 +81,8 @@ def _read(words: str, option: dict[str, Any]) -> Any:
 
 
 def _one_of(words: str, values: list[Any]) -> Any:
-    said = plain(words).replace(" ", "")
-    for value in values:
-        if isinstance(value, str) and plain(value).replace(" ", "") == said:
-            return value
+    if (text := the_same(words, [each for each in values if isinstance(each, str)])) is not None:
+        return text
     numbers = [value for value in values if type(value) in (int, float)]
     if not numbers:
         raise ValueError(words)

@@ -14,7 +14,7 @@ from meanwhile.tools.plugins.files import PluginCode, digest
 
 log = logging.getLogger(__name__)
 
-FORMAT = 4
+FORMAT = 6
 """Raise it when a worker would describe the same code differently."""
 
 

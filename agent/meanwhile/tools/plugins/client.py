@@ -1,17 +1,19 @@
 import asyncio
+import itertools
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from meanwhile.core import prompts
+from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.masking import mask, masked, register_secret
 from meanwhile.tools.plugins.files import PluginCode, PluginError
 from meanwhile.tools.plugins.messages import Message, pack_event, unpack_event
 from meanwhile.tools.plugins.output import Output
 from meanwhile.tools.plugins.process import Child, WorkerProcess
-from meanwhile.tools.source import Invocation, Outcome, Services
+from meanwhile.tools.source import Ask, Invocation, LiveValues, Outcome, Services, nobody_answers
 
 IMPORT_LIMIT = 20.0
 MAX_EVENT_BACKLOG = 10_000
@@ -37,6 +39,9 @@ class Worker:
         self._load_error: asyncio.Future[str | None] = loop.create_future()
         self._reading: asyncio.Future[Message] = loop.create_future()
         self._pending: dict[str, _Pending] = {}
+        self._questions: dict[int, asyncio.Task[None]] = {}
+        self._choices: dict[int, asyncio.Future[LiveValues]] = {}
+        self._numbers = itertools.count()
         self._listening = False
         self._own_events: dict[int, object] = {}
         self._turns_sent = 0
@@ -115,6 +120,18 @@ class Worker:
             if not self.takes_calls:
                 self.retire()
 
+    async def read_choices(self, tool: str) -> LiveValues:
+        number = next(self._numbers)
+        reading: asyncio.Future[LiveValues] = asyncio.Future()
+        self._choices[number] = reading
+        self._process.send("read_choices", number=number, tool=tool)
+        ends: list[asyncio.Future[Any]] = [reading, self.exited]
+        try:
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            del self._choices[number]
+        return reading.result() if reading.done() else {}
+
     def retire(self) -> None:
         """Take no more calls, and exit after the last."""
         self.takes_calls = False
@@ -138,6 +155,8 @@ class Worker:
                     self._load_error.set_result(message.get("error"))
             case "progress" if pending:
                 pending.call.report(message["text"], message["progress"], message["show"])
+            case "question" | "withdrawn" | "choices":
+                self._take_numbered(message, pending)
             case "asked" if pending:
                 pending.was_asked = True
             case "ended" if pending and not pending.outcome.done():
@@ -151,6 +170,22 @@ class Worker:
                 event = masked(unpack_event(message["event"]))  # or the bus would make a copy
                 self._own_events[id(event)] = event
                 self._services.bus.dispatch(event)
+
+    def _take_numbered(self, message: Message, pending: _Pending | None) -> None:
+        number = message["number"]
+        match message["kind"]:
+            case "question":  # it may be from a thread that has outlived its call
+                ask = pending.call.ask if pending else nobody_answers
+                asking = self._questions[number] = asyncio.create_task(self._ask(ask, message))
+                asking.add_done_callback(lambda _: self._questions.pop(number))
+            case "withdrawn" if number in self._questions:
+                self._questions[number].cancel()
+            case "choices" if (reading := self._choices.get(number)) and not reading.done():
+                reading.set_result(message["values"])
+
+    async def _ask(self, ask: Ask, message: Message) -> None:
+        text = await ask(Question(message["text"], tuple(message["choices"])))
+        self._process.send("answer", number=message["number"], text=text)
 
     async def _forward(self, event: object) -> None:
         self._send_new_turns()

@@ -1,7 +1,10 @@
 """What the host and a worker say to each other: JSON objects, one a line, each with a `kind`.
 
-To the worker: `load` (once, first), `call`, `cancel`, `turns`, `event`. Closing the pipe ends it.
+To the worker: `load` (once, first), `call`, `cancel`, `answer`, `turns`, `event`. Closing the pipe
+ends it.
 To the host: `ready`, `tools` or `failed`, `progress`, `asked`, `ended`, `listening`, `event`.
+A call's `question` gets an `answer` with the same `number`, unless it is `withdrawn`.
+`read_choices` gets `choices` with the same `number`.
 A worker tells the host each `secret`, and waits for `masked` before its tool gets that secret.
 A worker that only reads schemas gets `read` for each plugin, and answers with `reading`.
 """

@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -73,7 +74,10 @@ class Plugin:
         if (good := self._good) is None:
             return []
         specs = (replace(spec, family=self.name) for spec in good.specs)
-        return [Offer(spec, str(self.path), good.run) for spec in specs]
+        return [
+            Offer(spec, str(self.path), good.run, partial(good.read_choices, spec.name))
+            for spec in specs
+        ]
 
     @property
     def output(self) -> str:

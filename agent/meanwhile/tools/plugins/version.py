@@ -9,7 +9,7 @@ from meanwhile.tools.plugins.client import Worker
 from meanwhile.tools.plugins.files import PluginCode, PluginError
 from meanwhile.tools.plugins.output import Output
 from meanwhile.tools.plugins.pool import WorkerPool
-from meanwhile.tools.source import Invocation, Outcome
+from meanwhile.tools.source import Invocation, LiveValues, Outcome
 
 
 class Version:
@@ -72,6 +72,14 @@ class Version:
             self._calls -= 1
             if self._retired:
                 self.rest()
+
+    async def read_choices(self, tool: str) -> LiveValues:
+        if self.error or self._retired:
+            return {}  # only a call is reason to start it again
+        loading = self.load()
+        await asyncio.wait([loading])
+        worker = None if loading.cancelled() else loading.result()
+        return await worker.read_choices(tool) if worker else {}
 
     def rest(self) -> None:
         """End the worker, unless it has work. The next call starts another."""

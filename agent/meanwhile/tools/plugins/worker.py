@@ -3,18 +3,21 @@
 import asyncio
 import contextlib
 import io
+import itertools
 import os
 import sys
 import threading
 import traceback
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from meanwhile.conversation import ConversationHistory, Turn
 from meanwhile.core import prompts
 from meanwhile.core.bus import Delivery, EventBus
+from meanwhile.core.question import Question
 from meanwhile.spoken import Duration
 from meanwhile.system import masking
 from meanwhile.tools.local_source import LocalSource
@@ -87,6 +90,9 @@ class _Server:
         self._bus = _SessionBus(host)
         self._services = Services(self._bus, ConversationHistory(), context, plugin=plugin)
         self._calls: dict[str, tuple[Invocation, asyncio.Task[None]]] = {}
+        self._numbers = itertools.count()
+        self._answers: dict[int, asyncio.Future[str | None]] = {}
+        self._readings: set[asyncio.Task[None]] = set()
         self._masked = threading.Semaphore(0)
 
     async def serve(self) -> None:
@@ -129,17 +135,44 @@ class _Server:
                     self._host.send("progress", id=call_id, text=text, progress=progress, show=show)
 
                 call = Invocation(
-                    call_id, name, arguments, report, wants_value=message["wants_value"]
+                    call_id,
+                    name,
+                    arguments,
+                    report,
+                    wants_value=message["wants_value"],
+                    ask=partial(self._ask, call_id),
                 )
                 self._calls[call_id] = call, asyncio.create_task(self._run(call))
             case {"kind": "cancel", "id": call_id} if call_id in self._calls:
                 self._calls[call_id][0].stop.set()
                 self._host.send("asked", id=call_id)
+            case {"kind": "answer", "number": number, "text": text}:
+                if (answer := self._answers.get(number)) and not answer.done():
+                    answer.set_result(text)
+            case {"kind": "read_choices", "number": number, "tool": name}:
+                self._readings.add(reading := asyncio.create_task(self._read_choices(number, name)))
+                reading.add_done_callback(self._readings.discard)
             case {"kind": "turns", "turns": turns}:
                 for turn in turns:
                     self._services.history.add(Turn(**turn))
             case {"kind": "event", "event": event}:
                 self._bus.dispatch_here(unpack_event(event))
+
+    async def _ask(self, call_id: str, question: Question) -> str | None:
+        number = next(self._numbers)
+        answer: asyncio.Future[str | None] = asyncio.Future()
+        self._answers[number] = answer
+        self._host.send("question", id=call_id, number=number, **asdict(question))
+        try:
+            return await answer
+        finally:
+            del self._answers[number]
+            if answer.cancelled():
+                self._host.send("withdrawn", number=number)
+
+    async def _read_choices(self, number: int, name: str) -> None:
+        read = next((each.read_choices for each in self._offers() if each.spec.name == name), None)
+        self._host.send("choices", number=number, values=await read() if read else {})
 
     async def _run(self, call: Invocation) -> None:
         if offer := next((each for each in self._offers() if each.spec.name == call.name), None):

@@ -51,6 +51,10 @@ class Referee(World):
         """The changes that have begun and are not taken back, each with its way back."""
         self.undoing, self.replaces = {}, {}
         self.approved, self.typed = set(), set()
+        self.asked, self.asked_ids, self.told = {}, {}, set()
+        """The open questions of tools, their updates, and those that the user has heard any of."""
+        self.being_asked = None
+        """The call whose question is the latest speech."""
         super().__init__(truncates)
 
     @property
@@ -62,6 +66,7 @@ class Referee(World):
         self._note(fact)
         undo_is_due = _words(fact) == UNDO and self._can_undo_now
         ways_back = len(self.undoing)
+        could_answer = bool(self.asked.get(self.being_asked))
         super().feed(fact)
         if undo_is_due:
             assert len(self.undoing) == ways_back + 1, "13: the last change is undone"
@@ -73,7 +78,7 @@ class Referee(World):
         elif self.speech:
             assert self.gate == self.speech.id, "4: speech goes on when the user is done"
         asked = isinstance(fact, facts.Transcribed) and (fact.text or "").startswith("Run")
-        if asked and self.link_ready and not self.user_has_floor:
+        if asked and not could_answer and self.link_ready and not self.user_has_floor:
             request = self.speech and self.speech.request
             assert isinstance(request, commands.Answer), "4: speech never waits for a tool"
         if (
@@ -125,6 +130,11 @@ class Referee(World):
                 self.user_speaking, self.transcript_due = False, self.now + 30
             case facts.Transcribed(turn) if turn == self.turn:
                 self.transcript_due = None
+            case facts.CallAsked(call_id, question):
+                self.asked[call_id] = question
+                self.told.discard(call_id)
+            case facts.PlaybackMoved() | facts.PlaybackEnded() if self.being_asked:
+                self.told.add(self.being_asked)
             case facts.UserTyped(text):
                 self.typed.add(text)
             case facts.LinkChanged(link):
@@ -150,6 +160,13 @@ class Referee(World):
                 assert self.link_ready
                 self._check_merged(output)
                 self.question_heard = None
+                asks = (
+                    self.reply
+                    and self.reply.speech_id == output.speech_id
+                    and self.reply.kind == "question"
+                )
+                self.being_asked = self.reply.call_ids[0] if asks else None
+                assert not asks or self.asked.get(self.being_asked), "5: no stale question is put"
                 assert self.answers.keys() == self.model_calls_made, "1: no call is left open"
             case commands.EndSpeech(speech_id):
                 assert speech_id == self.speech.id
@@ -157,6 +174,8 @@ class Referee(World):
                 self.notes_due += not output.complete and not self.truncates
             case commands.StartCall():
                 self._check_start(fact, output)
+            case commands.AnswerCall(call_id, text):
+                self._check_answer(fact, call_id, text)
             case commands.StepEnded(call_id):
                 self.answered_steps[call_id] += 1
             case commands.CancelCall(call_id):
@@ -164,6 +183,7 @@ class Referee(World):
                 orphaned = call_id in self.steps and isinstance(fact, facts.CallEnded)
                 taken_back = _words(fact) == UNDO or isinstance(fact, facts.UndoPressed)
                 corrected = CORRECTION in self.requests_said or UNDO in self.typed
+                asked |= call_id == self.being_asked and _words(fact) == "no"
                 assert asked or orphaned or taken_back or corrected, (
                     "4: interrupting cancels no tool"
                 )
@@ -179,6 +199,20 @@ class Referee(World):
                 self._check_scheduled(fact, reply)
             case ToolExecutionUpdated(update=ToolReplyUpdated() as reply):
                 self._check_ended(fact, reply)
+
+    def _check_answer(self, fact, call_id, text):
+        question = self.asked.pop(call_id)
+        if text is None:
+            assert self.now >= self.asked_ids[call_id][1] + 600, "a question is not lost"
+        elif isinstance(fact, facts.AnswerPressed):
+            assert fact.update_id == self.asked_ids[call_id][0], "a click answers its own question"
+        elif call_id != self.being_asked or call_id not in self.told:
+            fitting = [each for each in self.asked.values() if each and text in each.choices]
+            assert text == _words(fact), "only a choice answers a question that is not being put"
+            assert text in question.choices
+            assert not fitting or isinstance(fact, facts.Transcribed), "answers are not mixed up"
+        assert text is None or text in (question.choices or [text])
+        assert text not in ("stop", "what's running", UNDO, *CANCELS), "an order is no answer"
 
     def _note_start(self, fact, call):
         assert call.call_id not in self.dropped, "12: a doubtful call is dropped"
@@ -251,12 +285,16 @@ class Referee(World):
             assert len(text) <= len(speech.text) * share, "7: only what was heard is kept"
 
     def _note_update(self, fact, update):
-        came_from_tool = isinstance(fact, facts.CallProgressed | facts.CallEnded)
+        came_from_tool = isinstance(fact, facts.CallProgressed | facts.CallAsked | facts.CallEnded)
         if came_from_tool and self.names[fact.call_id] == "read_page":
             self.has_outside_text = True
         needs_yes = update.call_id in self.must_ask | self.guesses
         if needs_yes and update.status == "running" and self._approves(fact, update.call_id):
             self.approved.add(update.call_id)
+        if update.reason == "question":
+            self.asked_ids[update.call_id] = update.id, self.now
+        if update.is_terminal:
+            self.asked.pop(update.call_id, None)
         if not update.is_terminal:
             self.newest_progress[update.call_id] = update.id
             return

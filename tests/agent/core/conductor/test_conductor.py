@@ -45,7 +45,7 @@ def test_holding_phrases_that_wait_merge(world):
     world.model_calls("back_up")
     world.model_calls("scan")
     world.model_finishes()
-    assert world.speech.request.text == f"{stock_replies.HOLDING} Scanning."
+    assert world.speech.request.text == f"{stock_replies.HOLDING[0]} Scanning."
     assert world.trace[-1] == "holding back_up+scan scheduled"
 
 

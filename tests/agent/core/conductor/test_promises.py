@@ -14,6 +14,8 @@ from hypothesis.stateful import (
 )
 
 from meanwhile.core.conductor import facts
+from meanwhile.core.conductor.commands import AnswerCall
+from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import WayBack
 from tests.agent.core.conductor.referee import (
     CANCELS,
@@ -32,6 +34,12 @@ NAMES = st.sampled_from(
 CERTAINTIES = st.sampled_from(["sure", "exact", "unsure", "doubtful"])
 ARGUMENTS = st.sampled_from(["{}", '{"n": 1}', '{"n": 2}', '{"room": "kit', "[1]"])
 SHARES = st.sampled_from([1, 0.3, 0.79, 0.8])
+QUESTIONS = st.sampled_from(
+    [Question("Which?", ("main", "dev")), Question("Where?", ("main", "prod")), Question("Title?")]
+)
+ANSWERS = st.sampled_from(
+    ["main", "dev", "prod", "the first", "Fix it", "What is it?", "no", "yes"]
+)
 PICK = st.integers(0, 5)
 
 
@@ -43,12 +51,17 @@ def generating(world):
     return world.speech and not world.speech.generated
 
 
+def may_request(world):
+    """While a question is put, a request could be its answer. `user_answers` covers that."""
+    return not world.user_has_floor and world.link_ready and not world.asked.get(world.being_asked)
+
+
 def pick(items, index):
     return list(items)[index % len(items)]
 
 
 class Conversation(RuleBasedStateMachine):
-    finished = 0
+    finished = answered = 0
 
     @initialize(truncates=st.booleans(), ends_calmly=st.booleans(), name=NAMES)
     def begin(self, truncates, ends_calmly, name):
@@ -117,7 +130,7 @@ class Conversation(RuleBasedStateMachine):
         else:
             world.feed(facts.StopPressed())
 
-    @when(lambda world: not world.user_has_floor and world.link_ready)
+    @when(may_request)
     @rule(name=NAMES, arguments=ARGUMENTS)
     def user_asks_for_a_call(self, name, arguments):
         self.world.start(name, arguments)
@@ -127,7 +140,7 @@ class Conversation(RuleBasedStateMachine):
     def model_calls(self, name, arguments, certainty):
         self.requests.append(self.world.model_calls(name, arguments, certainty=certainty))
 
-    @when(lambda world: not world.user_has_floor and world.link_ready)
+    @when(may_request)
     @rule(name=NAMES, certainty=CERTAINTIES, typed=st.booleans(), says_yes=st.booleans())
     def model_guesses(self, name, certainty, typed, says_yes):
         world = self.world
@@ -140,7 +153,7 @@ class Conversation(RuleBasedStateMachine):
             world.speak_through()
             world.user_says("yes")
 
-    @when(lambda world: not world.user_has_floor and world.link_ready)
+    @when(may_request)
     @rule(then=st.sampled_from(["nothing", "undo", "correct"]), has_way_back=st.booleans())
     def user_makes_a_change(self, then, has_way_back):
         world = self.world
@@ -216,12 +229,28 @@ class Conversation(RuleBasedStateMachine):
         self.world.wait(then_wait)
 
     @when(lambda world: world.running)
+    @rule(index=PICK, question=QUESTIONS | st.none(), is_heard=st.booleans())
+    def tool_asks_or_stops_asking(self, index, question, is_heard):
+        self.world.feed(facts.CallAsked(pick(self.world.running, index), question))
+        if is_heard and self.world.gate:
+            self.world.speak_through()
+
+    @when(lambda world: world.asked_ids)
+    @rule(how=st.sampled_from(["voice", "keyboard", "click"]), text=ANSWERS, index=PICK)
+    def user_answers(self, how, text, index):
+        world = self.world
+        if how == "click":
+            world.feed(facts.AnswerPressed(pick(world.asked_ids.values(), index)[0], text))
+        else:
+            world.user_says(text) if how == "voice" else world.feed(facts.UserTyped(text))
+
+    @when(lambda world: world.running)
     @rule(index=PICK, how=st.sampled_from(["done", "error", "cancelled", "misuse"]))
     def call_ends(self, index, how):
         status = "error" if how == "misuse" else how
         self.world.end(pick(self.world.running, index), status, misuse=how == "misuse")
 
-    @rule(seconds=st.sampled_from([0.2, 1, 6, 31, 200]))
+    @rule(seconds=st.sampled_from([0.2, 1, 6, 31, 200, 700]))
     def time_passes(self, seconds):
         self.world.wait(seconds)
 
@@ -231,6 +260,9 @@ class Conversation(RuleBasedStateMachine):
                 self.world.check_all_told()
             self.world.check_shutdown()
             Conversation.finished += 1
+            Conversation.answered += any(
+                isinstance(each, AnswerCall) for each in self.world.outputs
+            )
 
 
 @pytest.mark.timeout(300)
@@ -249,3 +281,4 @@ def test_the_promises_hold_in_any_order_of_events():
         ),
     )
     assert Conversation.finished >= INTERLEAVINGS
+    assert Conversation.answered >= INTERLEAVINGS // 100

@@ -147,3 +147,20 @@ async def test_a_change_is_undone_from_its_card(served_session, page):
     await expect(card.locator(".badge")).to_have_text("Undone")
     await expect(card.get_by_role("button")).to_be_hidden()
     assert rig.runs == {"add": 1}
+
+
+async def test_a_question_is_answered_from_the_page_also_by_a_late_client(served_session, page):
+    rig, server = served_session
+
+    @rig.tools.action("Merge")
+    async def merge(ctx: RunContext):
+        return f"{await ctx.ask('Which?', ['main', MARKUP])} as {await ctx.ask('Name?')}"
+
+    await rig.model_knows()
+    rig.session.call("merge", {})
+    await rig.sees("question merge completed")
+    await page.goto(server.page_url)
+    await page.get_by_role("button", name=MARKUP).click()
+    await page.get_by_label("Answer").fill("Heron")
+    await page.get_by_role("button", name="Answer").click()
+    await expect(page.locator(".call .message")).to_contain_text(f"{MARKUP} as Heron")
