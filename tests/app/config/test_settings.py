@@ -218,3 +218,12 @@ def test_the_users_server_gets_its_stored_key_and_its_model_is_named(
     ready = [record["name"] for record in outcome.records if record.get("stage") == "ready"]
     assert (outcome.status, ready, keyring.used_on_main_thread) == (0, ["first"], False)
     assert "SECRET" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(
+    "written", ['["Zoë", "Le Guin"]', '"Zoë,  Le Guin,"', '"""\nZoë\nLe Guin\n"""']
+)
+def test_the_vocabulary_is_a_list_or_a_text(file, written):
+    file.path.write_text(f"vocabulary = {written}\n", encoding="utf-8")
+    file.save(replace(file.load(), quiet=True))
+    assert file.load().words == ["Zoë", "Le Guin"]

@@ -122,10 +122,12 @@ def test_what_is_saved_applies_at_once(run, app, file, home, held_keys):
         dialog = await app.open_settings()
         dialog.voice.speed.setCurrentText("125%")
         dialog.voice.instructions.setPlainText("Call me Sam.")
+        dialog.voice.vocabulary.setText("Siobhan, Grafana")
         await app.save()
         await app.answers("Faster.")
         assert app.speech == SpeechChoices(speed=1.25)
         assert app.parts.prompt.instructions.endswith("Call me Sam.")
+        assert app.window._controls._target._engine.vocabulary == ("Siobhan", "Grafana")
 
     async def start(prompt):
         app.parts.prompt = prompt

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 
 from meanwhile.core.events import PluginUpdated
 from meanwhile_ui.plugins.account import AccountBox
-from meanwhile_ui.plugins.backend import Consent, Details, PluginsBackend
+from meanwhile_ui.plugins.backend import Consent, Details, PluginsBackend, Tool
 from meanwhile_ui.plugins.parts import SERVER_PREFIX, Note, Sheet, at_right, mark_of
 from meanwhile_ui.plugins.settings_page import SettingsPage
 from meanwhile_ui.plugins.tool_card import RunTool, ToolCard
@@ -205,9 +205,14 @@ class PluginWindow(Sheet):
         self.tabs.tabBar().setFocus()
         self.note.follow(self._backend.allow(self.name, consent))
 
+    def _make_tool_card(self, tool: Tool) -> ToolCard:
+        card = ToolCard(tool, self._backend, self._run)
+        card.try_button.clicked.connect(self._draw)  # its choices may have changed
+        return card
+
     def _draw_tools(self, details: Details) -> None:
         tools = {tool.name: tool for tool in details.tools}
-        for card, tool in self._tools.match(tools, lambda t: ToolCard(t, self._backend, self._run)):
+        for card, tool in self._tools.match(tools, self._make_tool_card):
             card.display(tool)
         if tools:
             hint = "" if details.tools[0].always_allowed is None else _ALWAYS
