@@ -22,11 +22,12 @@ _FORMAT_1 = (
         UNIQUE (plugin, key)
     )""",
 )
-# Seconds since the call before it in its series, if a scheduled call of its tool scheduled it.
-_FORMAT_2 = ("ALTER TABLE scheduled ADD COLUMN pace REAL",)
-# A watcher's seconds between runs, and what the user calls it. The built-ins' get a label here.
-_FORMAT_3 = (
+_FORMAT_2 = (
+    # Seconds since the call before it in its series, if a scheduled call of its tool scheduled it.
+    "ALTER TABLE scheduled ADD COLUMN pace REAL",
+    # A watcher's seconds between runs.
     "ALTER TABLE scheduled ADD COLUMN every REAL",
+    # What the user calls it. Stored reminders and timers get theirs here.
     "ALTER TABLE scheduled ADD COLUMN label TEXT NOT NULL DEFAULT ''",
     """UPDATE scheduled SET label = coalesce(
         'Reminder: ' || nullif(json_extract(arguments, '$.reminder.text'), ''), 'Alarm'
@@ -36,7 +37,7 @@ _FORMAT_3 = (
     ) WHERE tool = 'timer_ring' AND json_valid(arguments)""",
 )
 
-_MIGRATIONS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
 FORMAT = len(_MIGRATIONS)
 
 

@@ -56,6 +56,24 @@ def test_format_1_opens(workspace):
     assert timer.when == datetime(2031, 1, 1, tzinfo=UTC)
 
 
+def test_format_1s_timers_and_reminders_get_their_labels(workspace):
+    shutil.copy(Path(__file__).with_name("format_1.sqlite3"), workspace.database)
+    stored = {
+        "Timer: tea": ("timer_ring", '{"name": "tea"}'),
+        "Timer": ("timer_ring", '{"name": ""}'),
+        "Reminder: bins": ("reminder_ring", '{"reminder": {"text": "bins"}}'),
+        "Alarm": ("reminder_ring", '{"reminder": {"text": ""}}'),
+    }
+    with closing(sqlite3.connect(workspace.database)) as db, db:
+        insert = "INSERT INTO scheduled VALUES (NULL, 'a', ?, '2030-01-01', ?, ?, NULL)"
+        db.executemany(insert, [(key, *call) for key, call in stored.items()])
+    scheduler = Scheduler(workspace, "a")
+    scheduler.call_every(timedelta(days=9999), "poll", label="Watching")
+    assert [call.label for call in scheduler.pending()] == [*stored, "Watching"]
+    with closing(sqlite3.connect(workspace.database)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+
+
 def test_a_damaged_or_newer_file_is_reported_and_kept(workspace):
     with closing(sqlite3.connect(workspace.database)) as db:
         db.execute("PRAGMA user_version = 99")
