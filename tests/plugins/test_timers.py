@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from meanwhile.testing import Bench
+from meanwhile.tools.phrases.book import PhraseBook
 from plugins import timers
 from tests.support.time_zones import LONDON, local_zone
 
@@ -155,3 +156,12 @@ async def test_undoing_after_a_timer_has_rung_touches_no_later_one(bench, tool):
         await bench.call("timer_start", duration="1 hour")
     assert (await bench.undo(result)).text == "That timer is gone already."
     assert len(await rings(bench, 60)) == 2
+
+
+async def test_a_length_that_could_be_hours_or_minutes_gets_a_question(bench):
+    book = PhraseBook(tool.spec for tool in timers.tools)
+    match = book.match("Set a timer for 1:30")
+    assert (match.name, match.arguments) == ("timer_start", {"duration": "1:30"})
+    result = await bench.call(match.name, **match.arguments)
+    assert result.text == "Do you mean 1 hour and 30 minutes, or 1 minute and 30 seconds?"
+    assert bench.scheduler.pending() == []

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 from pydantic import PlainValidator, WithJsonSchema
 
 from meanwhile.spoken.numbers import DECIMAL, tidied, with_digits
-from meanwhile.spoken.unclear import UnclearError
+from meanwhile.spoken.saying import in_words
+from meanwhile.spoken.unclear import AmbiguousError, UnclearError
 
 LONGEST = timedelta(days=36525)
 _SECONDS = {"f": 1209600, "w": 604800, "d": 86400, "h": 3600, "m": 60, "s": 1}
@@ -29,7 +30,8 @@ _REWRITES = [
     (r"^(?=(?:hour|minute)\b)", "1 "),
     (r"^(\d+):([0-5]\d):([0-5]\d)$", r"\1h \2m \3s"),
     (r"^(\d+):([0-5]\d) ?(?:hours?|hrs?|h)$", r"\1h \2m"),
-    (r"^(\d+):([0-5]\d) ?(?:minutes?|mins?)?$", r"\1m \2s"),
+    (r"^(\d+):([0-5]\d) ?(?:minutes?|mins?)$", r"\1m \2s"),
+    (r"^(2[5-9]|[3-9]\d|\d{3}):([0-5]\d)$", r"\1m \2s"),  # nobody means 45 hours by "45:00"
     # "An hour twenty", "two minutes thirty".
     (r"(?<![a-z])(h(?:ours?|rs?)? ?(?:and )?[0-5]?\d)$", r"\1 m"),
     (r"(?<![a-z])(m(?:inutes?|ins?)? ?(?:and )?[0-5]?\d)$", r"\1 s"),
@@ -39,7 +41,7 @@ _AND_A_HALF = r" and (0\.\d+|1/[234]|[23]/[34])"
 
 
 def read_duration(text: str) -> timedelta:
-    """Such as "an hour and a half", "10-minute", "90s", "PT10M", and "1:30" for 90 seconds."""
+    """Such as "an hour and a half", "10-minute", "90s", "PT10M" and "1:30:00"."""
     words = tidied(text)
     if found := re.search(r"\b(\d+)\.(15|30|45) ?(?:hour|hr|minute|min)", words):
         raise UnclearError(f"Is {found[1]}.{found[2]} a decimal? Say the length with each unit")
@@ -49,6 +51,11 @@ def read_duration(text: str) -> timedelta:
         words = with_digits(words)
         for pattern, replacement in _REWRITES:
             words = re.sub(pattern, replacement, words).strip()
+    if found := re.fullmatch(r"(\d\d?):([0-5]\d)", words):
+        first, second = int(found[1]), int(found[2])
+        longer = in_words(timedelta(hours=first, minutes=second))
+        shorter = in_words(timedelta(minutes=first, seconds=second))
+        raise AmbiguousError(f"Do you mean {longer}, or {shorter}?")
     whole = re.fullmatch(rf"{_PART}(?: ?(?:and )?{_PART})*(?:{_AND_A_HALF})?", words)
     parts = [(Fraction(count), _SECONDS[unit[0]]) for count, unit in re.findall(_PART, words)]
     # In "5 minutes, 10 minutes", the second may correct the first.

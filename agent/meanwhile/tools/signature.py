@@ -16,6 +16,7 @@ from pydantic_core import ErrorDetails
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core import prompts
 from meanwhile.core.bus import EventBus
+from meanwhile.spoken.unclear import AmbiguousError
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.choices import CHECK_PATIENCE, Choices, read_all, spelt_as
 from meanwhile.tools.context import RunContext
@@ -110,6 +111,9 @@ class Signature(ABC):
             return self._adapter.validate_json(json.dumps(arguments))
         except ValidationError as error:
             faults = error.errors()
+        for fault in faults:
+            if isinstance(question := fault.get("ctx", {}).get("error"), AmbiguousError):
+                raise question
         # Models often write null for "not given".
         refused = {fault["loc"][0] for fault in faults if fault["loc"]}
         given = {k: v for k, v in arguments.items() if v is not None or k not in refused}

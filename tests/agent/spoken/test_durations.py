@@ -13,10 +13,18 @@ from meanwhile.spoken.durations import read_duration
     [
         (
             600,
-            ["ten minutes", "10-minute", "a ten minute", "PT10M", "10m", "for 10 mins.", "10:00"],
+            [
+                "ten minutes",
+                "10-minute",
+                "a ten minute",
+                "PT10M",
+                "10m",
+                "for 10 mins.",
+                "10:00 min",
+            ],
         ),
         (600, ["another ten minutes", "10 more minutes", "00:10:00"]),
-        (90, ["90s", "1:30", "a minute and a half", "one minute thirty", "1.5 min", "1m30s"]),
+        (90, ["90s", "1:30 min", "a minute and a half", "one minute thirty", "1.5 min", "1m30s"]),
         (5400, ["an hour and a half", "one and a half hours", "1 1/2 hours", "1h30", "PT1H30M"]),
         (5400, ["1:30:00", "1:30 hours", "1 hour, 30 minutes", "hour and a half"]),
         (1800, ["half an hour", "a half hour", "half-hour", "1/2 hour", "½ an hour"]),
@@ -67,3 +75,21 @@ def test_an_absurd_length_is_refused():
 def test_what_is_said_can_be_read_back(seconds):
     length = timedelta(seconds=seconds)
     assert read_duration(in_words(length)) == length
+
+
+@pytest.mark.parametrize(
+    ("said", "question"),
+    [
+        ("1:30", "Do you mean 1 hour and 30 minutes, or 1 minute and 30 seconds?"),
+        ("for 0:45", "Do you mean 45 minutes, or 45 seconds?"),
+        ("10:00", "Do you mean 10 hours, or 10 minutes?"),
+    ],
+)
+def test_a_colon_with_no_unit_gets_a_question(said, question):
+    with pytest.raises(ValueError, match="Do you mean") as caught:
+        read_duration(said)
+    assert str(caught.value) == question
+
+
+def test_over_a_day_of_hours_is_taken_for_minutes():
+    assert read_duration("45:30") == timedelta(minutes=45, seconds=30)

@@ -9,6 +9,7 @@ from typing import Any
 from meanwhile.core.question import the_same
 from meanwhile.spoken.durations import read_duration
 from meanwhile.spoken.numbers import read_number, with_digits
+from meanwhile.spoken.unclear import AmbiguousError
 from meanwhile.spoken.when import read_when
 from meanwhile.spoken.words import plain
 from meanwhile.tools.phrases.schemas import alternatives
@@ -68,7 +69,8 @@ def _read(words: str, option: dict[str, Any]) -> Any:
     match option.get("type", "string"):
         case "string":
             if reader := _READERS.get(option.get("format", "")):
-                reader(words)
+                with suppress(AmbiguousError):  # the call will ask
+                    reader(words)
             return words
         case "integer" | "number":
             return _number(words, option)
