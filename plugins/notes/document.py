@@ -22,7 +22,7 @@ NO_ITEMS = re.compile(
       | ^[-=*_ ]{3,}$                                    # a rule""",
     re.MULTILINE | re.VERBOSE,
 )
-INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x1a\u200b\ufeff]")  # left by pasting, or joining files
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\0\x1a\u200b\ufeff]")  # left by pasting, or joining files
 
 
 @dataclass

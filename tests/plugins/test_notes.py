@@ -329,3 +329,13 @@ async def test_undo_overwrites_nothing(bench, shopping):
     for change in (created, added, deleted):
         assert (await bench.undo(change)).status == "error"
     assert shopping.read_text() == "- jam\n"
+
+
+async def test_a_nul_that_an_earlier_version_stored_costs_no_note(say, tmp_path, shopping):
+    file, stored = tmp_path / "notes.md", b"- ring Al\n- gate\0 code\0\n"
+    file.write_bytes(stored)
+    shopping.write_bytes(b"1. te\0a\n")
+    await say("note_add", text="buy ink")
+    assert await say("note_list") == "You have 3 notes. ring Al. gate code. buy ink."
+    assert file.read_bytes() == stored + b"- buy ink\n"
+    assert await say("list_remove", item="tea") == "Removed tea from your Shopping list."

@@ -14,6 +14,9 @@ from typing import Any
 
 from meanwhile.system.errors import MeanwhileError
 
+_LIST_ITEM = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)]) .*", re.MULTILINE)
+"""Version 0.1.0 let a NUL into a note or a list's item. Anywhere else it means UTF-16 or binary."""
+
 
 class TextFile:
     """A file that the user may edit too, in UTF-8, Windows-1252, or UTF-16 with a BOM.
@@ -27,7 +30,7 @@ class TextFile:
         data = _read(path)
         self.text, self._encoding = _decode(data, encoding)
         body = self.text.encode(self._encoding, "replace")
-        if "\0" in self.text or not data.endswith(body):
+        if "\0" in _LIST_ITEM.sub("", self.text) or not data.endswith(body):
             raise MeanwhileError(f"{path}: this is not UTF-8 text. Save it as UTF-8.")
         self._bom = data.removesuffix(body)
 
