@@ -6,6 +6,7 @@ The functions that use the keyring block, and may wait for the user to unlock it
 import ipaddress
 import logging
 import os
+import re
 from urllib.parse import SplitResult, parse_qs, urlsplit
 
 from meanwhile.system.credentials import is_secret
@@ -14,7 +15,17 @@ from meanwhile.system.masking import register_secret
 
 log = logging.getLogger(__name__)
 
-KEY_VARIABLES = ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY")
+_VENDORS = {
+    "OPENAI_API_KEY": (r"(\w+\.)?api\.openai\.com", "OPENAI_BASE_URL"),
+    "AZURE_OPENAI_API_KEY": (
+        r".+\.(openai|cognitiveservices|ai)\.azure\.(com|us|cn)",
+        "AZURE_OPENAI_ENDPOINT",
+    ),
+    "GEMINI_API_KEY": (r"generativelanguage\.googleapis\.com", "GOOGLE_GEMINI_BASE_URL"),
+    "ANTHROPIC_API_KEY": (r"api\.anthropic\.com", "ANTHROPIC_BASE_URL"),
+}
+"""Each key's own hosts, and the variable in which its vendor's SDK names another server."""
+KEY_VARIABLES = tuple(_VENDORS)
 """No child process may inherit these."""
 TOKEN_VARIABLE = "MEANWHILE_SERVE_TOKEN"
 """The remote frontends' token, which no child process may inherit either."""
@@ -27,11 +38,31 @@ KEY_PARAMETERS = {"key", "api-key", "api_key", "access_token", "token"}
 
 
 def find_key(url: str, env_name: str | None) -> str | None:
-    """The key stored for this host, or else the one in the environment variable."""
-    key = _stored_key(url) or (env_name and os.environ.get(env_name, "").strip()) or None
+    """The key stored for this host, or else the variable's, if that is meant for this host."""
+    key = _stored_key(url)
+    if not key and env_name and is_meant_for(url, env_name):
+        key = os.environ.get(env_name, "").strip() or None
     if key and len(key) >= _SHORTEST_REAL_KEY:
         register_secret(key)
     return key
+
+
+def is_meant_for(url: str, env_name: str) -> bool:
+    """A vendor's key is often set for other programs, so it must not go to just any server."""
+    (hosts, address_variable), host = _VENDORS[env_name], _split(url).hostname or ""
+    if is_loopback(host) or re.fullmatch(hosts, host):
+        return True
+    try:
+        return host_of(os.environ.get(address_variable, "")) == host_of(url)
+    except MeanwhileError:
+        return False
+
+
+def variables_for(url: str, env_name: str) -> str:
+    """What the user has to set for this host to get a key from the environment."""
+    if is_meant_for(url, env_name):
+        return env_name
+    return f"{env_name} with {_VENDORS[env_name][1]}=https://{host_of(url)}"
 
 
 def register_environment() -> None:

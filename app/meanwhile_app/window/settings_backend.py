@@ -203,9 +203,11 @@ def _key_state(choice: Choice) -> KeyState:
         has_keyring = keyring.get_keyring().priority > 0
     except Exception:  # one that is named in the user's configuration may not load
         has_keyring = False
-    variable = key_variable(choice)
-    is_set = bool(variable and os.environ.get(variable, "").strip())
-    return KeyState(has_keyring, keys.has_stored_key(server_url(choice)), variable, is_set)
+    url, variable = server_url(choice), key_variable(choice)
+    applies = variable and keys.is_meant_for(url, variable)
+    is_set = bool(variable and applies and os.environ.get(variable, "").strip())
+    to_set = variable and keys.variables_for(url, variable)
+    return KeyState(has_keyring, keys.has_stored_key(url), to_set, is_set)
 
 
 @contextmanager

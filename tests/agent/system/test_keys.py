@@ -5,6 +5,7 @@ from keyring.backends import fail
 
 from meanwhile.core.model_history import ModelHistory
 from meanwhile.engines.base import EngineHost
+from meanwhile.engines.cloud.faults import BAD_KEY
 from meanwhile.engines.factory import create_engine
 from meanwhile.system import keys
 from meanwhile.system.errors import MeanwhileError
@@ -42,9 +43,41 @@ def test_a_stored_key_belongs_to_one_host():
 
 def test_the_environment_serves_a_host_that_has_no_key_of_its_own(environment):
     environment.setenv("OPENAI_API_KEY", "general")
+    environment.setenv("OPENAI_BASE_URL", "https://one.example/v1")
     assert keys.find_key(URL, "OPENAI_API_KEY") == "general"
     keys.store_key(URL, "own")
     assert keys.find_key(URL, "OPENAI_API_KEY") == "own"
+
+
+@pytest.mark.parametrize(
+    ("variable", "url", "is_sent"),
+    [
+        ("OPENAI_API_KEY", "wss://api.openai.com/v1/realtime", True),
+        ("OPENAI_API_KEY", "wss://eu.api.openai.com", True),
+        ("OPENAI_API_KEY", "ws://localhost:8765", True),
+        ("OPENAI_API_KEY", "wss://gateway.example/realtime", True),
+        ("OPENAI_API_KEY", "wss://gateway.example:8443", False),
+        ("OPENAI_API_KEY", "wss://other.example", False),
+        ("OPENAI_API_KEY", "wss://api.openai.com.example", False),
+        ("AZURE_OPENAI_API_KEY", "wss://r.cognitiveservices.azure.us", True),
+        ("AZURE_OPENAI_API_KEY", "wss://r.services.ai.azure.com", True),
+        ("AZURE_OPENAI_API_KEY", "wss://anyones.westus.cloudapp.azure.com", False),
+        ("GEMINI_API_KEY", "wss://gateway.example", False),
+        ("ANTHROPIC_API_KEY", "https://api.anthropic.com", True),
+        ("ANTHROPIC_API_KEY", "https://other.example", False),
+    ],
+)
+def test_a_vendors_key_goes_only_where_it_is_meant_to(environment, variable, url, is_sent):
+    environment.setenv(variable, "general")
+    environment.setenv("OPENAI_BASE_URL", "https://gateway.example/v1")
+    assert keys.find_key(url, variable) == ("general" if is_sent else None)
+
+
+async def test_a_server_that_was_sent_no_key_and_wants_one_is_explained(environment):
+    environment.setenv("OPENAI_API_KEY", "general")
+    endpoint = (await started("openai", URL))._endpoint
+    assert endpoint.key is None
+    assert "OPENAI_BASE_URL=https://one.example." in endpoint.explain(BAD_KEY)
 
 
 def test_a_missing_keyring_is_an_error_only_on_storing():
@@ -68,6 +101,8 @@ async def test_no_key_travels_unencrypted_beyond_loopback(environment, name, url
     with pytest.raises(MeanwhileError, match="unencrypted"):
         await started(name, f"{url}/live?key=abc")
     environment.setenv(f"{name.upper()}_API_KEY", "abc")
+    await started(name, url)
+    environment.setenv({"openai": "OPENAI_BASE_URL", "gemini": "GOOGLE_GEMINI_BASE_URL"}[name], url)
     with pytest.raises(MeanwhileError, match="unencrypted"):
         await started(name, url)
     await started(name, "ws://[::1]:9")

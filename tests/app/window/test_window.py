@@ -143,6 +143,7 @@ def test_a_key_is_removed_only_on_saving(run, app, file, keyring, monkeypatch):
     other = {("Meanwhile", "other.example"): "OTHER"}
     keyring.passwords = {("Meanwhile", "speech.example"): "SECRET"} | other
     monkeypatch.setenv("GEMINI_API_KEY", "SECRET")
+    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", "https://speech.example")
 
     async def story():
         for saves in (False, True):
@@ -188,7 +189,7 @@ def test_with_no_keyring_it_says_what_to_do(run, app, file):
     async def story():
         dialog = await app.open_settings()
         form = choose(dialog.engine, "Gemini", "wss://speech.example")
-        await shows(form, "or set GEMINI_API_KEY and restart")
+        await shows(form, "GEMINI_API_KEY with GOOGLE_GEMINI_BASE_URL=https://speech.example and")
         form.key.setText("SECRET")
         dialog.save_button.click()
         await shows(dialog.note, "could not be stored")

@@ -2,6 +2,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
+from meanwhile.engines.cloud.faults import BAD_KEY
 from meanwhile.system import keys
 from meanwhile.system.errors import MeanwhileError
 
@@ -15,18 +16,18 @@ class Endpoint:
 
     url: str = field(repr=False)
     key: str | None = field(repr=False)
+    advice: str = ""
+    """How to give it a key, if it has none and the vendor's is not meant for it."""
 
     @classmethod
     def find(cls, url: str, key_variable: str, *, needs_key: bool) -> "Endpoint":
         """Blocks, for the keyring."""
         key = keys.find_key(url, key_variable)
         keys.check_key(url, key)
-        endpoint = cls(url, key)
+        advice = f"Enter one in settings, or set {keys.variables_for(url, key_variable)}."
+        endpoint = cls(url, key, "" if key or keys.is_meant_for(url, key_variable) else advice)
         if needs_key and not endpoint._secrets:
-            raise MeanwhileError(
-                f"There is no key for {endpoint.host}. Enter one in settings, "
-                f"or set {key_variable}."
-            )
+            raise MeanwhileError(f"There is no key for {endpoint.host}. {advice}")
         return endpoint
 
     @property
@@ -35,6 +36,8 @@ class Endpoint:
 
     def explain(self, fault: str) -> str:
         """A sentence about the server. `fault` may quote it, and servers quote keys."""
+        if self.advice and not self._secrets:
+            fault = fault.replace(BAD_KEY, f"needs a key, and was sent none. {self.advice}")
         for secret in self._secrets:
             fault = fault.replace(secret, "[key]")
         fault = re.sub(r"\bsk-[\w*.-]{6,}|\bAIza[\w*.-]+", "[key]", fault)
