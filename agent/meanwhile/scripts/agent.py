@@ -14,6 +14,7 @@ from typing import Any
 from meanwhile.conversation import ConversationHistory
 from meanwhile.core import prompts
 from meanwhile.core.bus import EventBus
+from meanwhile.core.conductor.wording import values_in
 from meanwhile.core.question import Question
 from meanwhile.scripts.journal import Began, Ended, Entry, check_tools, read_entries
 from meanwhile.scripts.limits import ScriptError, ScriptLimits
@@ -252,7 +253,15 @@ class _Execution:
             return prompts.BECAUSE_CONFIRM
         if attempt.past == "launched" and not tool.spec.idempotent:
             return prompts.BECAUSE_CUT_OFF
-        return prompts.BECAUSE_OUTSIDE_TEXT if tool.spec.sends_out and self._tainted() else None
+        is_open = tool.spec.sends_out or (
+            tool.spec.changes_something and not self._is_written_out(tool, attempt.step.arguments)
+        )
+        return prompts.BECAUSE_OUTSIDE_TEXT if is_open and self._tainted() else None
+
+    def _is_written_out(self, tool: Tool, arguments: dict[str, Any]) -> bool:
+        """The script was written before it read anything, so its own values were not dictated."""
+        literals = self._agent._script.program.literals
+        return all(given.value in literals for given in values_in(arguments, tool.spec.parameters))
 
     def _tainted(self) -> bool:
         journal, tools = self._agent._journal, self._agent._tools

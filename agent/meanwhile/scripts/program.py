@@ -39,6 +39,8 @@ class Program:
         self.toolbox = toolbox
         self._lines = textwrap.dedent(code).split("\n")
         tree = parse(code)
+        self.literals = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+        """The values that are written out in the script."""
         bound = bound_names(tree)
         self._check_calls(tree, bound)
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - bound

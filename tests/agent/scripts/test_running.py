@@ -282,6 +282,18 @@ async def test_nothing_is_sent_out_after_outside_text_without_a_yes():
     assert kit.calls == [1, 2]
 
 
+@pytest.mark.parametrize(
+    ("value", "read_only", "asks"),
+    [("read", False, True), ("7", False, False), ("read", True, False)],
+)
+async def test_a_change_whose_values_outside_text_could_dictate_needs_a_yes(value, read_only, asks):
+    kit, asked = Kit(slow={"reads_outside": True}, double={"read_only": read_only}), []
+    kit.gate(2).set()
+    agent = kit.agent(f"read = await slow(n=2) + 3\nawait double(n={value})")
+    await execute_agent(agent, approve=lambda name, _: asked.append(name) or True)
+    assert (asked, len(kit.calls)) == (["double"] * asks, 2)
+
+
 async def test_a_tool_times_out():
     with pytest.raises(ScriptError, match="slow timed out"):
         await Kit(slow={"timeout": 0.01}).output("await slow(n=1)")
