@@ -1,5 +1,7 @@
+import pytest
 from PySide6.QtCore import Qt
 
+from meanwhile.core.controls import MAX_TYPED
 from meanwhile.core.events import AssistantSaid, AssistantSpeaking, UserSaid
 from meanwhile_ui.views.conversation import PAGE
 from tests.support.shown import shown_text
@@ -28,6 +30,14 @@ def test_enter_sends_what_was_typed_unless_it_is_blank(window, controls, qtbot):
         qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Return)
     assert controls.commands == [("say", "hello")]
     assert window.composer.entry.text() == ""
+
+
+@pytest.mark.parametrize(("length", "stays"), [(MAX_TYPED, False), (MAX_TYPED + 1, True)])
+def test_a_text_that_is_too_long_stays_in_the_box(window, controls, length, stays):
+    window.composer.entry.setText("x" * length)
+    window.composer.send_button.click()
+    assert controls.commands == [("say", "x" * length)]
+    assert len(window.composer.entry.text()) == length * stays
 
 
 def test_earlier_messages_are_a_click_away(window, play):

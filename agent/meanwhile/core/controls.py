@@ -2,6 +2,9 @@ from typing import Any, Literal, Protocol
 
 JobAction = Literal["pause", "step", "resume"]
 
+MAX_TYPED = 50_000
+"""The most characters that `Controls.say` takes. A longer text is refused with a `Problem`."""
+
 
 class Controls(Protocol):
     """A frontend's handle on a session. Each method returns at once; events tell what follows."""

@@ -2,7 +2,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from meanwhile.core.controls import Controls
+from meanwhile.core.controls import MAX_TYPED, Controls
 from meanwhile_ui.models.session import SessionModel
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import row
@@ -87,7 +87,8 @@ class Composer(QWidget):
     def _send(self) -> None:
         if text := self.entry.text().strip():
             self._controls.say(text)
-            self.entry.clear()
+            if len(text) <= MAX_TYPED:  # a refused text stays, to be shortened
+                self.entry.clear()
             self.sent.emit()
 
     def _set_muted(self, muted: bool) -> None:

@@ -10,15 +10,12 @@ from meanwhile.core.conductor.commands import Answer
 from meanwhile.core.conductor.policy import Verdict
 from meanwhile.core.conductor.replies import Ending
 from meanwhile.core.conductor.wording import label
-from meanwhile.core.controls import JobAction
+from meanwhile.core.controls import MAX_TYPED, JobAction
 from meanwhile.core.events import Problem, ProblemSolved, UserSaid
 from meanwhile.core.model_history import UserWords
 from meanwhile.core.tool_spec import LIST_ROUTINES
 
 Source = Literal["voice", "voice over speech", "keyboard", "remote"]
-
-MAX_TYPED = 50_000
-"""Characters."""
 
 
 class Turns:

@@ -10,7 +10,7 @@ from meanwhile.core.conductor import commands, facts, questions, stock_replies
 from meanwhile.core.conductor.arguments import MAX_DEPTH
 from meanwhile.core.conductor.call_flow import MAX_CALLS
 from meanwhile.core.conductor.policy import Verdict
-from meanwhile.core.conductor.turns import MAX_TYPED
+from meanwhile.core.controls import MAX_TYPED
 from meanwhile.core.model_history import CallAnswer, void_calls
 from tests.agent.core.conductor.shop import TEXT, TOOLS, Shop, tool
 from tests.support.trace import of_type
