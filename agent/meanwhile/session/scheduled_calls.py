@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
 from meanwhile.core.bus import EventBus
 from meanwhile.core.conductor.facts import CallOrdered, UpcomingListed
+from meanwhile.core.conductor.stock_replies import ASKS_LATER
 from meanwhile.core.events import (
     Problem,
     ProblemSolved,
@@ -33,7 +35,12 @@ YIELD_FOR = 3.0
 PASSING_FAULTS = 2
 """A watcher may fail so often in a row untold, unless it runs `SELDOM`. Then it is told once."""
 SELDOM = 3600.0
+ASK_AGAIN = (3600.0, 86400.0)
+"""Seconds until a call is put to the user again, after the first silence and after later ones."""
 _SOURCE = "scheduled calls"
+
+_Ending = Literal["done", "failed", "skipped", "unanswered"]
+"""A series goes on after a call that failed or was skipped."""
 
 
 class ScheduledCallRunner:
@@ -51,8 +58,8 @@ class ScheduledCallRunner:
         self._seniority = FileLock(self._seniority_file, thread_local=False)
         self._bus, self._tools, self._order = bus, tools, order
         self._running: dict[str, DueCall] = {}
-        self._ended: list[tuple[DueCall, bool]] = []
-        """Each with whether it failed."""
+        self._ended: list[tuple[DueCall, _Ending]] = []
+        self._unanswered: set[int] = set()
         self._never_ran: set[str] = set()
         """Those of `_running` that were still to begin when the session closed."""
         self._idempotent: dict[str, bool] = {}
@@ -92,7 +99,7 @@ class ScheduledCallRunner:
 
     def end(self, call_id: str, status: str, message: str) -> None:
         is_refused = (status, message) == ("cancelled", NOT_APPROVED)
-        if self._closing and status == "cancelled":
+        if self._closing and status == "cancelled" and message != ASKS_LATER:
             if is_refused:
                 self._never_ran.add(call_id)
         elif call := self._running.pop(call_id, None):
@@ -100,8 +107,7 @@ class ScheduledCallRunner:
                 self._count_fault(call.public_id, message if status == "error" else "")
                 if is_refused:  # it must not ask again in a minute
                     call = replace(call, every=max(call.every, SELDOM))
-            # Declining to repeat one turn of a series does not end the series.
-            self._ended.append((call, status == "error" or (is_refused and call.may_have_run)))
+            self._ended.append((call, _ending(call, status, message)))
         self._wake.set()  # any call may have scheduled another
 
     def _count_fault(self, watcher: str, error: str) -> None:
@@ -187,11 +193,18 @@ class ScheduledCallRunner:
 
     async def _settle_ended(self) -> None:
         while self._ended:
-            call, failed = self._ended[0]
-            idempotent = self._idempotent[call.tool]
-            if not await in_thread(
-                partial(self._due.settle, call, failed=failed, idempotent=idempotent)
-            ):
+            call, ending = self._ended[0]
+            settle = partial(
+                self._due.settle,
+                call,
+                failed=ending != "done",
+                idempotent=self._idempotent[call.tool],
+                may_ask=ending == "failed",
+            )
+            if ending == "unanswered":
+                await in_thread(self._due.postpone, call, ASK_AGAIN[call.id in self._unanswered])
+                self._unanswered.add(call.id)
+            elif not await in_thread(settle):
                 message = (
                     f"The scheduled call of {call.tool} kept failing, and was given up. "
                     "If it was to repeat, set it again."
@@ -205,3 +218,13 @@ class ScheduledCallRunner:
             self._bus.dispatch(
                 Problem(source=_SOURCE, message=fault) if fault else ProblemSolved(source=_SOURCE)
             )
+
+
+def _ending(call: DueCall, status: str, message: str) -> _Ending:
+    if status == "error":
+        return "failed" if message else "skipped"  # a failure in the tool's own words is its news
+    if (status, message) == ("cancelled", ASKS_LATER):
+        return "unanswered"
+    # Declining to repeat one turn of a series does not end the series.
+    is_declined = (status, message) == ("cancelled", NOT_APPROVED) and call.may_have_run
+    return "skipped" if is_declined else "done"

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from meanwhile import EventBus, Notifier, Problem, Scheduler, ToolCallUpdated, Tools
+from meanwhile.core.conductor import approvals
 from meanwhile.core.conductor.facts import CallOrdered
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.engine import LocalEngine
@@ -69,9 +70,9 @@ def rows(workspace):
         return db.execute("SELECT key FROM scheduled").fetchall()
 
 
-async def question(rig):
+async def question(rig, tool="ring"):
     await rig.session.ready()
-    await rig.sees("approval ring completed")
+    await rig.sees(f"approval {tool} completed")
     return next(each for each in of_type(rig.events, ToolCallUpdated) if each.reason == "approval")
 
 
@@ -167,7 +168,7 @@ async def test_a_series_that_only_fails_is_given_up_in_the_end():
 
 @pytest.mark.parametrize(
     ("idempotent", "failures", "tries", "problems"),
-    [(False, 1, 1, []), (True, 1, 2, []), (True, 9, 3, ["scheduled:shaky"])],
+    [(True, 1, 2, []), (True, 9, 3, ["scheduled:shaky"])],
 )
 async def test_a_call_that_fails_is_tried_again_if_that_does_no_harm(
     workspace, monkeypatch, idempotent, failures, tries, problems
@@ -186,6 +187,45 @@ async def test_a_call_that_fails_is_tried_again_if_that_does_no_harm(
         await eventually(lambda: not rows(workspace))
     assert len(runs) == tries
     assert [each.source for each in of_type(rig.events, Problem)] == problems
+
+
+@pytest.mark.parametrize("approved", [True, False])
+async def test_the_user_decides_whether_a_first_call_that_failed_runs_again(
+    workspace, monkeypatch, approved
+):
+    monkeypatch.setattr(due_calls, "RETRY_PAUSES", (0,))
+    Scheduler(workspace, "").call_at(timedelta(0), "poll", key="first")
+    rig, runs = new_run(workspace), []
+
+    @rig.tools.action("Poll", hidden=True)
+    async def poll(scheduler: Scheduler):
+        runs.append("poll")
+        if len(runs) == 1:
+            raise OSError("Not now")
+        scheduler.call_at(timedelta(hours=1), poll, key="second")
+
+    async with rig.session:
+        asked = await question(rig, "poll")
+        assert (runs, rows(workspace)) == (["poll"], [("first",)])
+        rig.session.approve(asked.call_id, approved)
+        await eventually(lambda: rows(workspace) == [("second",)] * approved)
+    assert len(runs) == 1 + approved
+
+
+@pytest.mark.parametrize("was_cut_off", [True, False])
+async def test_a_call_whose_question_gets_no_answer_is_kept_for_later(workspace, was_cut_off):
+    if was_cut_off:
+        await cut_off(workspace, "crash")
+    else:
+        Scheduler(workspace, "").call_at(timedelta(0), "ring", key="tea")
+    rig = new_run(workspace, confirm=not was_cut_off)
+    async with rig.session:
+        await question(rig)
+        rig.advance(approvals.ANSWER_PATIENCE)
+        await rig.until(lambda: any("ask again later" in said for said in rig.said))
+    [kept] = due_calls.DueCalls(workspace).upcoming()
+    assert (kept.key, kept.may_have_run, rig.audio.chimes) == ("tea", was_cut_off, [])
+    assert kept.due.timestamp() == pytest.approx(workspace.clock() + 3600, abs=300)
 
 
 async def test_a_damaged_schedule_is_a_problem_and_the_session_goes_on(workspace):

@@ -109,9 +109,10 @@ class CallFlow:
             self.calls.approve(call)
             self._admit(call, Verdict.RUN)
         else:
-            self.end_call(
-                CallEnded(call_id, "cancelled", prompts.NOT_APPROVED), unanswered=unanswered
-            )
+            # Nobody may have been there when its time came, so silence is not a no.
+            is_kept = unanswered and call.ordered_by == "schedule" and not call.watcher
+            message = stock_replies.ASKS_LATER if is_kept else prompts.NOT_APPROVED
+            self.end_call(CallEnded(call_id, "cancelled", message), unanswered=unanswered)
         speech = self.replies.current
         if speech and speech.kind == "approval" and speech.items[0].call is call:
             self.end_speech(Ending.SETTLED)

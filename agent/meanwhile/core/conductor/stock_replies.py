@@ -34,7 +34,8 @@ FOR_GOOD = "That can't be undone."
 NOT_BY_VOICE = "That was not asked for by voice, so type your answer or click. Do you allow that?"
 NEEDS_APPROVAL = "This needs your approval."
 AFTER_OUTSIDE_TEXT = "This needs your approval, because I have read text from outside."
-MAY_HAVE_RUN = "This was cut off, and may already have run."
+MAY_HAVE_RUN = "This did not finish, and may already have run."
+ASKS_LATER = "I got no answer, so I will ask again later. You can cancel it under Upcoming."
 STILL_TALKING = "Sorry, I was still talking. Do you allow that?"
 NOT_MADE_OUT = "Sorry, I could not make that out. You can also click or type. Do you allow that?"
 APPROVE_HERE = "Approval has to be given at this computer."
@@ -64,6 +65,8 @@ def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) 
         return f"I did not run {tool}."
     if end.message.startswith(NO_ANSWER):
         return f"I got no answer, so I stopped {tool}."
+    if end.message == ASKS_LATER:
+        return f"I did not run {tool}. {ASKS_LATER}"
     if end.message == prompts.CUT_OFF:
         return f"{tool.capitalize()} was cut off when I last closed."
     if end.status == "cancelled":

@@ -4,8 +4,9 @@ A call stays in the file until it has ended. If the process that took it dies, i
 and marked as one that may have run.
 
 A tool repeats by scheduling its own next call. That call is given the `pace` of the series, so
-that one which fails before it has scheduled another does not end the series. A watcher's
-row stays, and is due again `every` seconds after each run.
+that one which fails before it has scheduled another does not end the series. The first has no
+pace, so if it fails the user is asked whether to run it again. A watcher's row stays, and is due
+again `every` seconds after each run.
 """
 
 import json
@@ -102,10 +103,13 @@ class DueCalls:
             db.executemany("UPDATE scheduled SET taken_by = ? WHERE id = ?", rows)
         return calls
 
-    def settle(self, call: DueCall, *, failed: bool, idempotent: bool) -> bool:
+    def settle(
+        self, call: DueCall, *, failed: bool, idempotent: bool, may_ask: bool = False
+    ) -> bool:
         """Remove a call that has ended, or make it due again. False if it is given up.
 
         One that was cancelled meanwhile, or has scheduled another under its key, stays gone.
+        With `may_ask`, a failed one that could have begun a series is kept for the user's yes.
         """
         if call.every:
             self._run_again(call, call.every)
@@ -113,6 +117,9 @@ class DueCalls:
         with transaction(self._workspace.database) as db:
             has_next = _pass_on_pace(db, call)
             tries = self._further_tries(call, idempotent, has_next) if failed else []
+            if failed and may_ask and not (tries or has_next):
+                self._postpone(db, call, RETRY_PAUSES[0], may_have_run=True)
+                return True
             later = tries[self._failures[call.id] :]
             if later:
                 update = "UPDATE scheduled SET taken_by = NULL, due = ? WHERE id = ?"
@@ -128,6 +135,18 @@ class DueCalls:
         with transaction(self._workspace.database) as db:
             update = "UPDATE scheduled SET taken_by = ? WHERE id = ?"
             db.execute(update, (_CUT_OFF if may_have_run else None, call.id))
+
+    def postpone(self, call: DueCall, seconds: float) -> None:
+        """For a call that did not begin this time."""
+        with transaction(self._workspace.database) as db:
+            self._postpone(db, call, seconds, may_have_run=call.may_have_run)
+
+    def _postpone(
+        self, db: sqlite3.Connection, call: DueCall, seconds: float, *, may_have_run: bool
+    ) -> None:
+        due = datetime.fromtimestamp(self._workspace.clock() + seconds, UTC).astimezone()
+        update = "UPDATE scheduled SET taken_by = ?, due = ? WHERE id = ?"
+        db.execute(update, (_CUT_OFF if may_have_run else None, due.isoformat(), call.id))
 
     def _run_again(self, watcher: DueCall, every: float) -> None:
         """It keeps to its beat. Runs that were missed are not made up for."""
