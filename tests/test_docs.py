@@ -108,7 +108,9 @@ ARGUMENTS = {
 }
 ANSWERS = {"pizza_order": ["the large one", "Sam"]}
 PROGRAMS = ("asyncio.run(agent.run())", "infer_agent(", ".subscribe(", "websockets.sync")
-PLUGINS = [each for each in examples("python") if not any(word in each[1] for word in PROGRAMS)]
+NO_PLAIN_PLUGINS = (*PROGRAMS, "await timer_start(", "GIT_FOLDER")
+"""A routine is no plugin, and the git example has tests of its own, on a repository."""
+PLUGINS = [x for x in examples("python") if not any(word in x[1] for word in NO_PLAIN_PLUGINS)]
 
 
 @pytest.mark.parametrize(("page", "code"), PLUGINS, ids=[page for page, _ in PLUGINS])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from meanwhile import MeanwhileError, PluginSettings, RunContext, Tools
+from meanwhile import MeanwhileError, PluginSettings, RunContext, ToolResult, Tools
 
 from .output import Output, percentage
 
@@ -48,7 +48,7 @@ def key(name: str) -> list[str]:
         f"(run|execute) the command (called|named) {{name}} {REPORT}",
     ],
 )
-def command_run(name: str, ctx: RunContext, settings: Settings) -> str:
+def command_run(name: str, ctx: RunContext, settings: Settings) -> ToolResult[str]:
     alike = [each for each in settings.commands if key(each) == key(name)]
     if name not in settings.commands and len(alike) > 1:
         name = ctx.ask(f"Which command: {' or '.join(alike)}?", alike)
@@ -74,11 +74,11 @@ def command_run(name: str, ctx: RunContext, settings: Settings) -> str:
         "(run|execute) the (shell|terminal) command {command}",
     ],
 )
-def command_shell(command: str, ctx: RunContext, settings: Settings) -> str:
+def command_shell(command: str, ctx: RunContext, settings: Settings) -> ToolResult[str]:
     return run(command, settings.folder, "The command", ctx)
 
 
-def run(line: str, folder: str, subject: str, ctx: RunContext) -> str:
+def run(line: str, folder: str, subject: str, ctx: RunContext) -> ToolResult[str]:
     from .tree import ProcessTree
 
     place = Path(folder or "~").expanduser()
@@ -97,7 +97,9 @@ def run(line: str, folder: str, subject: str, ctx: RunContext) -> str:
             for text in output.news():
                 ctx.update(text, percentage(text))
             if status is not None:
-                return f"{subject} {ending(status)}. {output.gist()}".strip()
+                say = f"{subject} {ending(status)}. {output.gist()}".strip()
+                # A script reads how it went, and an error would end the script.
+                return ToolResult(say, output.shown(), failed=status != 0 and not ctx.is_step)
             time.sleep(LOOK_EVERY)
 
 

@@ -4,8 +4,11 @@ import threading
 from collections import deque
 from typing import IO
 
+from meanwhile.markup import code_block
+
 MAX_LINE = 2_000
 MAX_SPOKEN = 200
+LINES_SHOWN = 100
 DRAIN_SECONDS = 1
 CONTROL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*|\x1b\(.|[\x00-\x08\x0e-\x1f]")
 TALLY = re.compile(r"(?i)\b\d+ (tests? )?(passed|failed|passing|failing|failures?|errors?)\b")
@@ -18,17 +21,23 @@ class Output:
     def __init__(self, pipe: IO[bytes]) -> None:
         self._unseen: deque[str] = deque(maxlen=200)
         self._tail: deque[str] = deque(maxlen=20)
+        self._shown: deque[str] = deque(maxlen=LINES_SHOWN)
         self._reader = threading.Thread(target=self._read, args=[pipe], daemon=True)
         self._reader.start()
 
     def news(self) -> list[str]:
         lines = [self._unseen.popleft() for _ in range(len(self._unseen))]
         self._tail += lines
+        self._shown += (line[:MAX_SPOKEN] for line in lines)
         return lines
 
     def finish(self) -> None:
         """Waits only briefly: something left in the background may hold the pipe for ever."""
         self._reader.join(DRAIN_SECONDS)
+
+    def shown(self) -> str:
+        """Its last lines, as Markdown."""
+        return code_block("\n".join(self._shown)) if self._shown else ""
 
     def gist(self) -> str:
         """The count of tests or errors, or else the last complaint and the last line."""

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from meanwhile import MeanwhileError, PluginSettings
+from meanwhile import MeanwhileError, PluginSettings, ToolResult
+from meanwhile.markup import table
 
 from .host import system, tools
 from .kinds import may_run_code
@@ -16,6 +17,7 @@ from .names import has_words, is_called, mentions, words
 
 SEARCH_SECONDS = 5
 MAX_READ_ALOUD = 5
+MAX_SHOWN = 50
 NOT_SEARCHED = {"node_modules", "__pycache__", "site-packages", "venv", "AppData", "Library"}
 FILE = "(file|document|folder)"
 
@@ -107,15 +109,16 @@ def the_file(name: str, settings: Settings, *, whole_name: bool = False) -> Path
         f"(find|look for|where is) my {{name}} {FILE}",
     ],
 )
-def file_find(name: str, settings: Settings) -> str:
+def file_find(name: str, settings: Settings) -> ToolResult[str]:
     search = Search(name, settings)
     found = list(dict.fromkeys(path for level in search.levels() for path in level))
     if not found:
-        return f"I found no file called {name}.{search.caveat}"
+        return ToolResult(f"I found no file called {name}.{search.caveat}")
     found.sort(key=lambda path: (search.is_exact(path), path.lstat().st_mtime), reverse=True)
     places = "; ".join(f"{path.name} in {path.parent.name}" for path in found[:MAX_READ_ALOUD])
     count = f"{len(found)} matches, such as " if len(found) > MAX_READ_ALOUD else ""
-    return f"I found {count}{places}.{search.caveat}"
+    rows = ((path.name, path.parent) for path in found[:MAX_SHOWN])
+    return ToolResult(f"I found {count}{places}.{search.caveat}", table(["Name", "Folder"], rows))
 
 
 @tools.action(

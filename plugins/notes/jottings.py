@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from meanwhile import MeanwhileError, RunContext
+from meanwhile import MeanwhileError, RunContext, ToolResult
+from meanwhile.markup import bullets
 
 from . import undo
 from .document import Document
@@ -46,13 +47,13 @@ def note_add(text: str, settings: Settings, ctx: RunContext) -> str:
         "(do I have|have I got) any notes",
     ],
 )
-def note_list(settings: Settings) -> str:
+def note_list(settings: Settings) -> ToolResult[str]:
     notes = [note.text for note in Document(folder(settings) / FILE).items() if not note.done]
     if not notes:
-        return "You have no notes."
+        return ToolResult("You have no notes.")
     some = f" The last {MAX_READ_ALOUD} are:" if len(notes) > MAX_READ_ALOUD else ""
     latest = " ".join(map(sentence, notes[-MAX_READ_ALOUD:]))
-    return f"You have {count(len(notes), 'note')}.{some} {latest}"
+    return ToolResult(f"You have {count(len(notes), 'note')}.{some} {latest}", bullets(notes))
 
 
 @tools.action(

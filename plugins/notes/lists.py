@@ -6,7 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
-from meanwhile import MeanwhileError, RunContext, Storage
+from meanwhile import MeanwhileError, RunContext, Storage, ToolResult
+from meanwhile.markup import bullets
 
 from . import undo
 from .catalogue import Catalogue, bare, entries, is_shopping, title
@@ -148,7 +149,7 @@ def list_add(
         ("what do (I|we) need (to buy|from the shop|from the store)", {"list_name": "shopping"}),
     ],
 )
-def list_read(settings: Settings, storage: Storage, list_name: ListName = "") -> str:
+def list_read(settings: Settings, storage: Storage, list_name: ListName = "") -> ToolResult[str]:
     catalogue = Catalogue(settings, storage)
     path = catalogue.existing(list_name)
     document, name = Document(path), f"Your {title(path)} list"
@@ -156,12 +157,16 @@ def list_read(settings: Settings, storage: Storage, list_name: ListName = "") ->
     if texts := [item.text.rstrip(".") for item in open_items(document, path)]:
         more = [f"{len(texts) - MAX_READ_ALOUD} more"] if len(texts) > MAX_READ_ALOUD else []
         spoken = series(texts[:MAX_READ_ALOUD] + more)
-        return f"{name} has {count(len(texts), 'item')}: {sentence(spoken)}"
+        return ToolResult(
+            f"{name} has {count(len(texts), 'item')}: {sentence(spoken)}", bullets(texts)
+        )
     if entries(document, path):
-        return f"{name} is all ticked off."
+        return ToolResult(f"{name} is all ticked off.")
     if document.items():
-        return f"{name} has text but no items. In the file, start each item with a dash."
-    return f"{name} is empty."
+        return ToolResult(
+            f"{name} has text but no items. In the file, start each item with a dash."
+        )
+    return ToolResult(f"{name} is empty.")
 
 
 @tools.action(

@@ -7,7 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from meanwhile import MeanwhileError, Notifier, RunContext, Scheduler, Tools
+from meanwhile import MeanwhileError, Notifier, RunContext, Scheduler, ToolResult, Tools
+from meanwhile.markup import table
 from meanwhile.spoken import When, in_words, with_digits
 
 from .asking import settled
@@ -95,14 +96,18 @@ async def reminder_alarm(when: When, scheduler: Scheduler, ctx: RunContext) -> s
         "(when|what time) is my [next] THING [set for]",
     ),
 )
-async def reminder_list(scheduler: Scheduler, kind: Kind = "any", day: When | None = None) -> str:
+async def reminder_list(
+    scheduler: Scheduler, kind: Kind = "any", day: When | None = None
+) -> ToolResult[str]:
     today = scheduler.now().date()
     found = [each for each in pending(kind, scheduler) if not day or is_at(each, day, today)]
     if not found:
-        return f"You have no {plural(kind)}{' then' if day else ''}."
+        return ToolResult(f"You have no {plural(kind)}{' then' if day else ''}.")
     more = f" And {len(found) - MAX_LISTED} more." if found[MAX_LISTED:] else ""
     lines = [each.described(today) for each in found[:MAX_LISTED]]
-    return " ".join(f"{line[0].upper()}{line[1:]}." for line in lines) + more
+    say = " ".join(f"{line[0].upper()}{line[1:]}." for line in lines) + more
+    rows = ((each.text or "Alarm", each.timing(today)) for each in found)
+    return ToolResult(say, table(["What", "When"], rows))
 
 
 @tools.action(

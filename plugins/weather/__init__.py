@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from meanwhile import MeanwhileError, PluginSettings, Tools
+from meanwhile import MeanwhileError, PluginSettings, ToolResult, Tools
+from meanwhile.markup import table
 
 from .regions import describes
 
@@ -139,6 +140,18 @@ def degrees(value: float) -> str:
     return str(round(value)).replace("-", "minus ")
 
 
+def outlook_row(days: Days, at: int) -> list[str]:
+    chance = days.precipitation_probability_max[at]
+    lowest, highest = days.temperature_2m_min[at], days.temperature_2m_max[at]
+    return [
+        WEEKDAYS[days.time[at].weekday()][:3].title(),
+        sky(days.weather_code[at]).capitalize(),
+        f"{round(lowest)}°",
+        f"{round(highest)}°",
+        "" if chance is None else f"{chance}%",
+    ]
+
+
 def outlook(days: Days, at: int, *, brief: bool) -> str:
     name = ("Today", "Tomorrow")[at] if at < 2 else WEEKDAYS[days.time[at].weekday()].title()
     code, chance = days.weather_code[at], days.precipitation_probability_max[at]
@@ -200,7 +213,9 @@ async def weather_now(settings: Settings, place: PlaceName = "") -> str:
         f"((will it|is it going to) (rain|snow)|{ASKING} [the] weather forecast) {WHERE}",
     ],
 )
-async def weather_forecast(settings: Settings, day: Day = "today", place: PlaceName = "") -> str:
+async def weather_forecast(
+    settings: Settings, day: Day = "today", place: PlaceName = ""
+) -> ToolResult[str]:
     daily = ",".join(field for field in Days.model_fields if field != "time")
     found, answer = await look_up(place, settings, daily=daily)
     try:
@@ -215,4 +230,6 @@ async def weather_forecast(settings: Settings, day: Day = "today", place: PlaceN
     else:
         at = names.index(day) if day in names else ("today", "tomorrow").index(day)
         chosen = range(at, at + 1)
-    return f"In {found}. {' '.join(outlook(days, at, brief=day == 'week') for at in chosen)}"
+    say = f"In {found}. {' '.join(outlook(days, at, brief=day == 'week') for at in chosen)}"
+    rows = (outlook_row(days, at) for at in chosen)
+    return ToolResult(say, table(["Day", "Sky", "Low", "High", "Wet"], rows))

@@ -1,6 +1,8 @@
 // An example frontend: a fold over Meanwhile's events, and five commands.
 // All text goes in through textContent, so nothing that a tool returns can become markup.
 
+import { render } from "./markdown.js";
+
 const ITEMS_KEPT = 100;
 const STEPS_KEPT = 20;
 const REPLIES_KEPT = 6;
@@ -80,7 +82,7 @@ function showQuestion(form, update_id, choices) {
   };
 }
 
-function updateCall({ id, call_id, status, message, progress, reason, choices, undoable }) {
+function updateCall({ id, call_id, status, message, progress, reason, choices, undoable, ...more }) {
   const card = findCall(call_id);
   if (!card) return;
   const ended = status !== "running" && status !== "waiting";
@@ -89,7 +91,9 @@ function updateCall({ id, call_id, status, message, progress, reason, choices, u
   const replaces = message || status !== "running" || badge.dataset.status === "waiting";
   badge.dataset.status = status;
   badge.textContent = STATUSES[status] ?? WAITS[reason] ?? "Waiting";
-  if (replaces) card.querySelector(".message").textContent = message;
+  const isRaw = more.show && status === "done";
+  if (replaces) card.querySelector(".message").textContent = more.say || (isRaw ? "" : message);
+  if (more.show) card.querySelector(".shown").replaceChildren(...render(more.show));
   card.querySelector(".approval").hidden = reason !== "approval";
   const form = card.querySelector(".answers");
   form.hidden = reason !== "question";
@@ -116,6 +120,28 @@ function showScript({ call_id, code }) {
   if (script) script.textContent = code;
 }
 
+function showUpcoming({ items }) {
+  const rows = items.map(({ id, label, due, every, error }) => {
+    const item = $("upcoming-item").content.firstElementChild.cloneNode(true);
+    item.querySelector(".label").textContent = error ? `${label}: ${error}` : label;
+    if (every) item.querySelector("time").textContent = `every ${every} s`;
+    else item.querySelector("time").dataset.due = due;
+    item.querySelector("button").onclick = () => send({ type: "cancel", call_id: id });
+    return item;
+  });
+  $("upcoming").replaceChildren(...rows);
+  countDown();
+}
+
+function countDown() {
+  for (const time of $("upcoming").querySelectorAll("[data-due]")) {
+    const due = new Date(time.dataset.due * 1000);
+    const left = Math.max(0, Math.ceil((due - Date.now()) / 1000));
+    const countdown = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+    time.textContent = left < 3600 ? countdown : due.toLocaleString();
+  }
+}
+
 function updateReply({ speech_id, call_ids, kind, status, text, reason }) {
   for (const call_id of call_ids) {
     const replies = findCall(call_id)?.querySelector(".replies");
@@ -132,6 +158,7 @@ const HANDLERS = {
   tool_call_updated: updateCall,
   tool_reply_updated: updateReply,
   script_written: showScript,
+  upcoming_changed: showUpcoming,
   state_changed: ({ state }) => showState(state),
   user_said: ({ text }) => showTurn("user", "", text),
   assistant_speaking: ({ speech_id, text }) => showTurn("assistant", speech_id, text),
@@ -176,7 +203,7 @@ function connect(wait = 250) {
   socket.onopen = () => {
     wait = 250;
     // The current state comes first, so every connection starts from an empty page.
-    for (const id of ["turns", "calls", "problems"]) $(id).replaceChildren();
+    for (const id of ["turns", "calls", "upcoming", "problems"]) $(id).replaceChildren();
     setOnline(true);
   };
   socket.onmessage = ({ data }) => {
@@ -199,4 +226,5 @@ $("composer").onsubmit = (event) => {
   if (text && send({ type: "say", text })) $("text").value = "";
 };
 $("stop").onclick = () => send({ type: "stop" });
+setInterval(countDown, 500);
 connect();

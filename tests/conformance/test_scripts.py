@@ -37,7 +37,8 @@ async def test_the_model_writes_repairs_and_starts_a_script(backend, tmp_path, m
             rig.starts("Book a table, and tell me where Ada lives")
             await rig.sees("holding script_run completed")
             rig.release("book")
-            assert await rig.job_end() == ("done", "Oslo")
+            told = "Your table is booked for eight, by the window. Oslo."
+            assert await rig.job_end() == ("done", told)
     check_ends_once(rig.events)
     assert "Oslo" in rig.said[-1]
     assert [event.code for event in of_type(rig.events, ScriptWritten)] == [CODE]

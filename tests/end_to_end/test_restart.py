@@ -78,7 +78,7 @@ def test_a_script_is_paused_the_app_restarted_and_the_script_resumed_by_voice(
 
     assert "Paused" in paused
     assert 'for project in ["shop", "website", "blog"]' in paused
-    assert all(words in asking for words in ("run_tests", "publish", "website", "Approve"))
+    assert all(words in asking for words in ("Run tests", "publish", "website", "Approve"))
     assert (tmp_path / "ran").read_text().split() == ["shop", "website", "blog"]
     assert (tmp_path / "published").read_text() == "website"
     assert second.said[-1] == "The tests fail in website."

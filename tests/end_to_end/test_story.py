@@ -86,10 +86,10 @@ def test_a_spoken_request_runs_a_dropped_in_plugin_and_the_panel_shows_it(screen
         "user", "assistant", "user", "assistant", "assistant", "assistant",
     ]  # fmt: skip
 
-    assert_in_order(running, "back_up", "photo", "Starting the backup", "holiday pictures")
+    assert_in_order(running, "Back up", "photo", "Starting the backup", "holiday pictures")
     assert "Cancel" in running
     [done] = view["cards"]
-    assert_in_order(done, "Starting the backup", "holiday pictures", "I copied 42 files")
+    assert_in_order(done, "I copied 42 files", "Starting the backup", "holiday pictures")
     assert done.lower().count("completed") == 3
     assert "Replay" in done
     assert_in_order(view["text"], "Starting the backup", "capital of France", "Paris", "42 files")

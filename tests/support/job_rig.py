@@ -27,11 +27,11 @@ class TaskIsScript:
 
 
 class JobRig(rig.Rig):
-    def __init__(self, engine, model, path, **options):
+    def __init__(self, engine, model, path, workspace=None, **options):
         self.writer = TaskIsScript()
         options = {"store": Store(path), "script_writer": self.writer} | options
         with patch.object(rig, "Session", partial(Session, **options)):
-            super().__init__(engine, model)
+            super().__init__(engine, model, workspace)
 
     @classmethod
     def local(cls, path):

@@ -126,7 +126,10 @@ class Plugins:
             question = "This server runs a command with your rights. Allow it?"
             return Details(Path("mcp.json"), (), "", Consent(question, command, "token"))
         about = "Tell the weather in a city, now or for the coming days."
-        tools = tuple(Tool(each, about, PARAMETERS) for each in BUILT_IN.get(name, ()))
+        tools = tuple(
+            Tool(each, about, PARAMETERS, None, ("What is the weather like",))
+            for each in BUILT_IN.get(name, ())
+        )
         settings = SETTINGS if tools else None
         return Details(Path(f"{name}.py"), tools, "Asked for Oslo\n", settings=settings)
 

@@ -1,16 +1,23 @@
 """Every page and state of the window. A scene yields each of its pages, with a name."""
 
 import asyncio
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 from PySide6.QtCore import QCoreApplication, QEvent
 from PySide6.QtWidgets import QFileDialog, QMenu
 
+from meanwhile import Scheduler
 from meanwhile.core import events
+from meanwhile.markup import code_block, table
+from meanwhile.session.jobs.routines import Routines
+from meanwhile.session.store.store import Store
+from meanwhile.tools.injected.workspace import Workspace
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.paths import BUILTIN_PLUGINS
 from meanwhile_app.window.history_backend import StoredHistory
+from meanwhile_app.window.routines_backend import SessionRoutines
 from meanwhile_app.window.settings_backend import AppSettings, device_offers, shown_values
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_ui.first_run.guide import DEVICES, ENGINE, TRY
@@ -25,8 +32,10 @@ from meanwhile_ui.window import MainWindow
 from tests.fakes.recording_audio import RecordingAudio
 from tests.fakes.recording_controls import RecordingControls
 from tests.support.stores import record
+from tests.support.tool_bench import eventually
 from tests.ui import samples
 from tests.ui.conftest import ICONS
+from tests.ui.stream import replied, started, updated
 
 LISTENING = events.StateChanged(state="listening")
 _LAYOUT_PASSES = 8
@@ -53,6 +62,62 @@ async def conversation(window, home):
     window.plugins.attach(samples.Plugins(), RecordingControls())
     yield "job", play(window, *samples.job())
     yield "approval", play(window, *samples.approval())
+
+
+async def showing(window, home):
+    picture = Path(home, "chart.png")
+    window.windowIcon().pixmap(96).save(str(picture))
+    diff = "@@ -4,2 +4,2 @@ def total(cart):\n     prices = [x.price for x in cart]\n"
+    diff += "-    return sum(prices)\n+    return round(sum(prices), 2)"
+    days = [("Mon", "Light rain", "4°", "9°", "80%"), ("Tue", "Clear", "1°", "7°", "5%")]
+    shows = {
+        "weather_forecast": (
+            "In Bergen. Today: light rain.",
+            table(["Day", "Sky", "Low", "High", "Wet"], days),
+        ),
+        "git_diff": (
+            "One file changed.",
+            f"**cart.py**, on [the branch](https://example.org/b)\n\n"
+            f"{code_block(diff, 'diff')}\n\n- One\n- Two\n\n![Chart]({picture.as_uri()})",
+        ),
+    }
+    now = time.time()
+    upcoming = (
+        events.Upcoming(id="1", label="Pasta timer", tool="ring", due=now + 272),
+        events.Upcoming(id="2", label="Reminder: call Sam", tool="ring", due=now + 90_000),
+        events.Upcoming(id="3", label="Watching the pipeline", tool="poll", every=60),
+        events.Upcoming(
+            id="4", label="Watching the shop", tool="poll", every=600, error="No route"
+        ),
+    )
+    play(window, LISTENING, events.UpcomingChanged(items=upcoming))
+    for name, (say, show) in shows.items():
+        yield (
+            f"shown-{name}",
+            play(
+                window,
+                started(name, name, about="main" if "git" in name else "Bergen"),
+                updated(name, "done", say, at=0.4, say=say, show=show),
+                replied(name, name, "result", "completed", say, at=0.5, heard=True),
+            ),
+        )
+
+
+async def routines(window, home):
+    window.tabs.setCurrentWidget(window.routines)
+    yield "routines-empty", play(window, LISTENING)
+    async with Store(home / "store") as store:
+        saved = Routines(store.scripts, Scheduler(Workspace(home / "data", home), ""), dict)
+        await saved.save("Morning", 'city: str = "Bergen"\n\nawait weather_now(place=city)\n')
+        await saved.save("Tea time", 'await timer_start(duration="4 minutes")')
+        await saved.schedule("Morning", "every weekday at 8 am", {})
+        window.routines.attach(SessionRoutines(saved, RecordingControls()))
+        window.routines.reload()
+        await eventually(window.routines.cards)
+        yield "routines", window
+        window.routines.edit("Morning")
+        yield "routine-editor", window.routines.editors[0]
+        window.routines.editors[0].close()
 
 
 async def problems(window, home):
@@ -164,7 +229,7 @@ async def history(window, home):
         await backend.close()
 
 
-SCENES = (conversation, problems, guide, settings, plugins, history)
+SCENES = (conversation, showing, routines, problems, guide, settings, plugins, history)
 
 
 async def pages(scenes, home, *, smallest):

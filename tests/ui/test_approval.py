@@ -34,13 +34,14 @@ def test_a_question_has_its_reason_arguments_and_buttons(window, play, controls,
     (card,) = window.panel.cards()
     shown = shown_text(card)
     assert f'{WHY}\nto: "Ada"\nDeny\nApprove' in shown
+    assert shown.endswith(card.call.name), "what is approved is named exactly"
     assert "Approval request · completed\nDo you allow that?" in shown
     click(question.approve_button)
     click(question.deny_button)
     assert controls.commands == [("approve", "a", True), ("approve", "a", False)]
     play(updated("a", "running"))
     card.set_open(False)
-    assert (card.approval, shown_text(card).splitlines()[2:]) == (None, ["Cancel", 'to: "Ada"'])
+    assert (card.approval, shown_text(card).splitlines()[2:]) == (None, ["Cancel"])
 
 
 def test_enter_never_approves_and_space_does(controls, question, qtbot):

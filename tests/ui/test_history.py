@@ -136,7 +136,7 @@ async def test_tab_reaches_everything_and_everything_has_a_name(user, two):
         "Export…",
         "Delete…",
     ]
-    assert names[5:] == ["Conversation", "Tool calls", "Copy details", "Hide details"]
+    assert names[5:] == ["Conversation", "Tool calls", "Hide details", "Show the call"]
 
 
 async def test_no_card_can_act_even_in_a_conversation_that_goes_on(user, path):
@@ -153,7 +153,7 @@ async def test_no_card_can_act_even_in_a_conversation_that_goes_on(user, path):
         for card in panel.cards():
             card.set_open(is_open)
         shown = {b.accessibleName() for b in panel.findChildren(QAbstractButton) if b.isVisible()}
-        assert "Copy details" in shown
+        assert ("Copy details" if is_open else "Show details") in shown
         assert {name.split()[0] for name in shown} <= {"Copy", "Show", "Hide"}
 
 

@@ -39,7 +39,7 @@ def test_steps_are_inside_their_job_and_are_never_to_be_spoken(window, play, job
     play(step("b"), updated("b", "running", "Collecting", progress=0.4))
     first, second = job.step_cards()
     assert window.panel.cards() == [job]
-    assert shown_text(first) == 'test\nDone · 0.0 s\nproject: "api"\n12 passed'
+    assert shown_text(first) == "Test · api\nDone · 0.0 s\n12 passed"
     assert shown_text(second).endswith("40%\nCollecting")
     assert window.tabs.tabText(0) == "Activity · 1 running"
     play(updated("b", "error", "No such folder"), updated("job", "done", "[]"))

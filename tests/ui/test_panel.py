@@ -30,11 +30,11 @@ def test_a_card_reads_as_a_timeline(window, play):
         replied("a", "s2", "result", "completed", "I copied 12.", at=178, heard=True),
     )
     assert lines(window) == [
-        *("back_up", "Done · 1 min 15 s", "Replay"),
-        *("Started", 'folder: "Fotos/é"', "0.0 s"),
+        *("Back up · Fotos/é", "Done · 1 min 15 s", "Replay", "12 files"),
+        *("Started", "0.0 s"),
         *("Holding phrase · completed", "Starting.", "0.2 s"),
         *("Copying", "1.0 s"),
-        *("Done", "12 files", "1 min 15 s"),
+        *("Done", "1 min 15 s"),
         *("Result reply · completed", "I copied 12.", "1 min 16 s"),
         "Heard",
     ]
@@ -44,7 +44,7 @@ def test_running_calls_stay_on_top_and_older_ones_fold(window, play):
     play(*(started(name) for name in "abcd"), updated("d", "done", "4"), updated("b", "error", "2"))
     assert order(window) == ["c", "a", "b", "d"]
     assert [card.is_open for card in window.panel.cards()] == [True, True, True, False]
-    assert lines(window, 3) == ["back_up", "Done · 0.0 s", "Replay", "4", "Waiting to be spoken"]
+    assert lines(window, 3) == ["Back up", "Done · 0.0 s", "Replay", "4", "Waiting to be spoken"]
     window.panel.cards()[3].fold_button.click()
     play(updated("a", "done"))
     assert "Started" in lines(window, 3)

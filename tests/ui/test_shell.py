@@ -102,7 +102,7 @@ def test_a_problems_buttons_are_stacked_only_for_lack_of_room(
     qtbot.waitUntil(lambda: (banner.retry_button.y() == banner.settings_button.y()) == is_one_line)
 
 
-def test_an_open_cards_rail_runs_from_its_start_to_whether_it_was_heard(window, play, qtbot):
+def test_an_open_cards_rail_runs_from_its_start_to_its_end(window, play, qtbot):
     def rails():
         [card] = window.panel.cards()
         picture = card.findChild(Timeline).viewport().grab().toImage()
@@ -113,4 +113,4 @@ def test_an_open_cards_rail_runs_from_its_start_to_whether_it_was_heard(window, 
     play(started("c"), updated("c", "running", "Copying"))
     qtbot.waitUntil(lambda: rails() == 1)
     play(updated("c", "done", "12 files"))
-    qtbot.waitUntil(lambda: rails() == 3)
+    qtbot.waitUntil(lambda: rails() == 2)

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from meanwhile_ui import theme
 from meanwhile_ui.views.timeline import Timeline
 from tests.support.shown import shown_text
-from tests.ui.stream import started, updated
+from tests.ui.stream import replied, started, updated
 
 
 @pytest.fixture
@@ -41,6 +41,7 @@ def test_the_wheel_scrolls_the_panel_and_zooms_nothing(window, play, qtbot, time
 
 
 def test_a_selection_outlasts_progress(play, timeline):
+    play(updated("c", "running", "Photos"))
     timeline.setTextCursor(timeline.document().find("Photos"))
     assert timeline.textCursor().hasSelection()
     play(updated("c", "running", "Copying"))
@@ -48,9 +49,10 @@ def test_a_selection_outlasts_progress(play, timeline):
 
 
 def test_a_selection_does_not_pass_to_other_words(window, play, timeline):
+    play(replied("c", "s", "holding", "scheduled", "Photos"))
     timeline.setTextCursor(timeline.document().find("Photos"))
     assert timeline.textCursor().hasSelection()
-    play(updated("c", "waiting", "May I copy all of these?", reason="approval"))
+    play(replied("c", "s", "holding", "completed", "I am copying all of these."))
     assert "Photos" not in shown_text(timeline)
     assert not timeline.textCursor().hasSelection()
 

@@ -166,7 +166,7 @@ def test_tab_reaches_every_button_and_each_has_a_name(window, play, qtbot):
     assert set(filter(QAbstractButton.isVisible, window.findChildren(Button))) <= set(visited)
     assert all(widget.accessibleName() for widget in visited)
     top, below = window.panel.cards()
-    assert visited[visited.index(top.fold_button) + 1] is below.cancel_button
+    assert visited[visited.index(top.copy_button) + 1] is below.cancel_button
 
 
 def test_the_theme_follows_the_system(window, qapp, qtbot):

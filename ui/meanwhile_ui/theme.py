@@ -66,7 +66,9 @@ QSplitter::handle { background: $line; }
 #inset { background: $raised; border-radius: 8px; }
 #listing { background: $ground; border: 1px solid $line; border-radius: 6px;
     font-family: "$mono"; font-size: ${small}pt; }
-#listing:focus { border-color: $accent; }
+#editor { background: $card; border: 1px solid $line; border-radius: 8px; padding: 4px;
+    font-family: "$mono"; }
+#editor:focus, #listing:focus { border-color: $accent; }
 #bubble { background: $raised; border-radius: 14px; }
 #bubble[tone="accent"] { background: $accent_wash; }
 Banner { background: $warning_wash; border-radius: 10px; }
@@ -144,6 +146,29 @@ QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 """)
 
 
+_MARKDOWN = Template("""
+p, ul, ol, blockquote, table { margin-top: 0; margin-bottom: 6px; }
+h1, h2, h3, h4, h5, h6 { font-size: medium; font-weight: 600; margin: 4px 0; }
+blockquote { color: $quiet; margin-left: 12px; }
+a { color: $accent; }
+.aside { color: $quiet; font-size: ${small}pt; }
+pre, code { font-family: "$mono"; font-size: ${small}pt; }
+pre { white-space: pre-wrap; margin: 0; }
+table.data { border-collapse: collapse; }
+th, td { padding: 3px 8px 3px 0; border-bottom: 1px solid $line; }
+th { color: $quiet; font-size: ${small}pt; font-weight: 400; text-align: left; }
+td.code { background-color: $raised; padding: 6px 8px; border-bottom: none; }
+""")
+
+
+def markdown_sheet() -> str:
+    return _MARKDOWN.substitute(colours(), small=small_points(), mono=_monospace())
+
+
+def _monospace() -> str:
+    return QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+
+
 def system_is_dark() -> bool:
     scheme = QGuiApplication.styleHints().colorScheme()
     if scheme == Qt.ColorScheme.Unknown:
@@ -161,7 +186,7 @@ def small_points() -> float:
 
 def style_sheet() -> str:
     palette = colours()
-    mono = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+    mono = _monospace()
     large = round(QGuiApplication.font().pointSizeF() * 1.3, 1)
     rules = [_SHEET.substitute(palette, large=large, small=small_points(), mono=mono)]
     for tone in ("quiet", "accent", "good", "warning", "bad"):

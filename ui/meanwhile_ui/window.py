@@ -20,6 +20,7 @@ from meanwhile_ui.file_manager import FolderOpener
 from meanwhile_ui.first_run.guide import TRY, Guide
 from meanwhile_ui.models.problems import ENGINE, MENDED_IN_SETTINGS
 from meanwhile_ui.models.session import SessionModel, WayOfListening
+from meanwhile_ui.routines.page import RoutinesPage
 from meanwhile_ui.settings.opener import SettingsOpener
 from meanwhile_ui.views.banners import Banners
 from meanwhile_ui.views.body import Body
@@ -30,6 +31,7 @@ from meanwhile_ui.views.footer import Footer
 from meanwhile_ui.views.header import HISTORY_KEYS, OPEN_FOLDER_KEYS, SETTINGS_KEYS, Header
 from meanwhile_ui.views.panel import CallPanel
 from meanwhile_ui.views.plugins import PluginList
+from meanwhile_ui.views.upcoming import UpcomingSection
 from meanwhile_ui.widgets.icons import use_icons
 from meanwhile_ui.widgets.layout import column
 
@@ -71,6 +73,8 @@ class MainWindow(QWidget):
         self.composer = Composer(session, controls)
         self.panel = CallPanel(session.calls, controls)
         self.plugins = PluginList(session.plugins, plugin_folder)
+        self.routines = RoutinesPage()
+        self.upcoming = UpcomingSection(session, controls)
         self.footer = Footer(session)
         self.tabs = QTabWidget()
 
@@ -119,6 +123,7 @@ class MainWindow(QWidget):
             self.composer,
             self.panel,
             self.plugins,
+            self.upcoming,
             self.footer,
         ):
             view.refresh()
@@ -157,6 +162,9 @@ class MainWindow(QWidget):
         super().resizeEvent(event)
         self.body.fit(self.width())
         self.header.set_narrow(self.width() < _ICONS_BELOW)
+        self.upcoming.setMaximumHeight(
+            int(self.height() * (0.16 if self.body.is_stacked else 0.34))
+        )
         self.problems.setMaximumHeight(int(self.height() * _BANNER_SHARE))
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -172,8 +180,11 @@ class MainWindow(QWidget):
         talk.setLayout(column(*parts, grow=self.conversation, gap=0))
         self.tabs.addTab(self.panel, "Activity")
         self.tabs.addTab(self.plugins, "Plugins")
+        self.tabs.addTab(self.routines, "Routines")
         self.tabs.tabBar().setAccessibleName("Side panel")
-        self.body = Body(talk, self.tabs)
+        side = QWidget()
+        side.setLayout(column(self.tabs, self.upcoming, grow=self.tabs, gap=0))
+        self.body = Body(talk, side)
         self.setLayout(
             column(self.header, self.problems, self.body, self.footer, grow=self.body, gap=0)
         )
@@ -182,7 +193,7 @@ class MainWindow(QWidget):
         step, is_downloading = self.guide.step, not self.downloads.isHidden()
         with_guide = 21 if is_downloading else 45 if step == TRY else 30
         usually = 50 if step is None else with_guide
-        needs_room = self._is_asking or self.tabs.currentWidget() is self.plugins
+        needs_room = self._is_asking or self.tabs.currentWidget() is not self.panel
         self.body.when_stacked_give_panel(75 if needs_room else usually)
 
     def _connect(self) -> None:
@@ -196,6 +207,7 @@ class MainWindow(QWidget):
         self.composer.muted.connect(self.status_changed)
         self.plugins.wants_showing.connect(lambda: self.tabs.setCurrentWidget(self.plugins))
         self.plugins.tool_tried.connect(lambda: self.tabs.setCurrentWidget(self.panel))
+        self.routines.ran.connect(lambda: self.tabs.setCurrentWidget(self.panel))
         self.tabs.currentChanged.connect(self._share_space)
         self.guide.moved.connect(self._share_space)
         self.guide.ended.connect(self.composer.entry.setFocus)

@@ -39,6 +39,7 @@ class Ended(BaseModel, frozen=True):
     step: int
     status: Literal["done", "error", "cancelled"]
     message: str = ""
+    """The error, or what a `ToolResult` said."""
     value: Any = None
 
 

@@ -147,7 +147,7 @@ class Run:
             return
         if not self._sandbox.budget.spend(outcome.value):
             outcome = Outcome("error", prompts.script_too_much_data(MAX_DATA_CHARACTERS))
-        message = "" if outcome.status == "done" else outcome.message
+        message = outcome.say if outcome.status == "done" else outcome.message
         end = Ended(step=step.step, status=outcome.status, message=message, value=outcome.value)
         self._ends.append(end)
         await self._record([end])

@@ -43,6 +43,7 @@ from meanwhile.session.store.store import Store
 from meanwhile.session.upcoming import upcoming_tools
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.injected.provider import Provider
+from meanwhile.tools.injected.scheduler import Scheduler
 from meanwhile.tools.injected.workspace import Workspace
 from meanwhile.tools.live_choices import QUICK
 from meanwhile.tools.runner import Runner
@@ -51,6 +52,8 @@ from meanwhile.tools.source import Services, ToolSource
 log = logging.getLogger(__name__)
 
 LISTENER_PATIENCE = 0.3
+ROUTINES = "meanwhile:routines"
+"""Their place among the plugins' scheduled calls."""
 
 
 class Session:
@@ -94,7 +97,9 @@ class Session:
                 script_writer, self._switch.started_engine, spare_engine, self.bus
             )
             host = JobHost(store, self.bus, self._feed, lambda: self._runner.script_specs, writer)
-            self._jobs = JobSource(host)
+            self._jobs = JobSource(host, Scheduler(workspace, ROUTINES) if workspace else None)
+        self.routines = self._jobs and self._jobs.routines
+        """The saved scripts, if there is a store."""
         services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
         sources = [*sources, *([upcoming_tools(workspace)] if workspace else [])]
         self._runner: Runner = Runner(sources, services, self._feed, self._jobs)

@@ -59,6 +59,8 @@ class RunContext:
     ) -> None:
         """With no arguments, a context that does nothing: for calling a tool from a test."""
         self.call_id = call_id
+        self.is_step = False
+        """A script made the call, and gets its result."""
         self.way_back: WayBack | None = None
         self._report = report
         self._ask = ask

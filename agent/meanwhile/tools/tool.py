@@ -57,6 +57,7 @@ class _Run:
         self._throttle = Throttle(call.report)
         self._loop = asyncio.get_running_loop()
         self._ctx = RunContext(call.call_id, self._throttle.offer, self._cancellation, self._put)
+        self._ctx.is_step = call.wants_value
         self._awaiting_tool = False
 
     async def finish(self) -> Outcome:

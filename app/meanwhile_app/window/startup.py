@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from meanwhile.audio.live import LiveAudio
 from meanwhile.core.bus import EventBus
-from meanwhile.core.events import Event
+from meanwhile.core.events import Event, UpcomingChanged
 from meanwhile.session.session import Session
 from meanwhile.session.store.store import FILE_NAME
 from meanwhile.system.errors import MeanwhileError
@@ -17,6 +17,7 @@ from meanwhile_app.window.first_run import FirstRun
 from meanwhile_app.window.gc_tuning import brief_collections
 from meanwhile_app.window.history_backend import history_for
 from meanwhile_app.window.presence import Presence
+from meanwhile_app.window.routines_backend import SessionRoutines
 from meanwhile_app.window.settings_backend import AppSettings
 from meanwhile_app.window.tasks import TaskSet
 from meanwhile_app.wiring.assembly import Assembly
@@ -49,6 +50,8 @@ async def session_behind(
 
     async def apply(event: Event) -> None:
         window.apply(event)
+        if isinstance(event, UpcomingChanged):  # a routine's time may be among them
+            window.routines.reload()
 
     bus.subscribe(Event, apply)
     bus.subscribe(Event, note_event)
@@ -70,6 +73,10 @@ async def session_behind(
             sources.plugins, sources.servers, assembly.plugin_folder, session.with_choices
         )
         window.plugins.attach(manager, session)
+        if session.routines:
+            window.routines.attach(SessionRoutines(session.routines, session))
+            session.routines.watchers.append(window.routines.reload)
+            window.routines.reload()
         yield session, audio
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from meanwhile.core import examples
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
@@ -66,7 +67,13 @@ class PluginManager:
         return Details(
             found.path,
             tuple(
-                Tool(t.name, t.description, t.parameters, not t.confirm if is_server else None)
+                Tool(
+                    t.name,
+                    t.description,
+                    t.parameters,
+                    not t.confirm if is_server else None,
+                    tuple(examples.of_tool(t)),
+                )
                 for t in map(self._with_choices, found.tools)
                 if not t.hidden
             ),

@@ -130,7 +130,7 @@ def test_settings_reach_a_tool_that_is_tried_and_all_works_by_keyboard(run, app,
 
     async def story():
         page = await page_of(app)
-        window = await opened(page, "garden\n1 tool\nwater")
+        window = await opened(page, "garden\n1 tool\n“Water a bed”")
         await until(lambda: window.settings.form and window.isActiveWindow())
         window.tabs.setCurrentIndex(1)
         editors = window.settings.form.editors

@@ -69,6 +69,11 @@ class CallRecord:
         self.name = started.name
         self.arguments = formats.arguments(started.arguments)
         self.argument_values = started.arguments
+        self.title = "Undo" if started.undoes else formats.title(started.name, started.arguments)
+        self.show = ""
+        """Markdown."""
+        self.outcome = ""
+        """How it ended, in plain words. Empty where `show` says it all."""
         self.is_step = started.parent_id is not None
         self.is_job = started.job_id is not None and not self.is_step
         self.undoes = started.undoes
@@ -142,8 +147,8 @@ class CallRecord:
             lines.append(f"[{formats.duration(step.offset)}] {words}")
         if self.delivery:
             lines.append(self.delivery.words)
-        if self.code:
-            lines += ["", self.code]
+        for text in filter(None, (self.code, self.show)):
+            lines += ["", text]
         lines += [f"\n{child.as_text()}" for child in self.children]
         return "\n".join(lines)
 
@@ -157,8 +162,11 @@ class CallRecord:
         self.mark = _WAITS[self.waiting] if self.waiting else _CALL_MARKS[update.status]
         if update.progress is not None:
             self.progress = update.progress
+        self.show = update.show or self.show
         step = Step(at - self.started_at, self.mark, update.message)
         if update.is_terminal:
+            is_raw = bool(update.show) and update.status == "done"
+            self.outcome = update.say or ("" if is_raw else update.message)
             self.ended_at = at
             self.can_undo = update.undoable
             self.message = update.message

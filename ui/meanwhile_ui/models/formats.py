@@ -5,6 +5,14 @@ import re
 from collections.abc import Mapping
 
 _LONG_ARGUMENT = 200
+_OWN_TOOLS = {
+    "script_run": "Script",
+    "saved_script_run": "Routine",
+    "saved_script_due": "Routine",
+    "saved_script_list": "Routines",
+    "scheduled_cancel": "Cancel",
+}
+_ID = re.compile(r"[0-9a-f-]{12,}|upcoming:.*|\d{4}-\d\d-\d\dT\S+")
 # Python calls these printable, but they are drawn as nothing, or as a blank.
 _BLANKS = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
@@ -58,3 +66,13 @@ def clipped(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return f"{text[:limit]}… ({counted(len(text) - limit, 'more character')})"
+
+
+def title(name: str, values: Mapping[str, object]) -> str:
+    """A call in plain words: "Back up · photos"."""
+    words = (
+        _OWN_TOOLS.get(name) or re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().capitalize()
+    )
+    plain = (value for value in values.values() if isinstance(value, str) and value.strip())
+    about = next((each for each in plain if not _ID.fullmatch(each)), "")
+    return " · ".join(filter(None, [words or name, about[:_LONG_ARGUMENT]]))

@@ -17,6 +17,8 @@ from meanwhile.core.events import (
     StateChanged,
     TokensUsed,
     ToolExecutionUpdated,
+    Upcoming,
+    UpcomingChanged,
     UserSaid,
 )
 from meanwhile_ui.models.calls import CallLog
@@ -65,6 +67,7 @@ class SessionModel:
     def __init__(self) -> None:
         self.state: State = "starting"
         self.calls = CallLog()
+        self.upcoming: tuple[Upcoming, ...] = ()
         self.transcript = Transcript()
         self.problems = Problems()
         self.models: dict[str, ModelUpdated] = {}
@@ -162,9 +165,7 @@ class SessionModel:
                 if event.state in ("listening", "hearing"):
                     self.mute_requested = None
             case Problem():
-                self.problems.report(event.source, event.message)
-                if event.source == ENGINE:
-                    self._forget_unfinished_models()
+                self._apply_problem(event)
             case ProblemSolved():
                 self.problems.solve(event.source)
                 if event.source == ENGINE:  # an engine starts afresh, and it may be another
@@ -178,6 +179,8 @@ class SessionModel:
                 self.output_tokens += event.output_tokens
             case PluginUpdated():
                 self._apply_plugin(event)
+            case UpcomingChanged():
+                self.upcoming = event.items
             case Notification():
                 self._add_notice(event)
 
@@ -191,8 +194,12 @@ class SessionModel:
         if len(self.notices) > _MOST_NOTICES:
             del self.notices[next(iter(self.notices))]
 
-    def _forget_unfinished_models(self) -> None:
-        self.models = {role: model for role, model in self.models.items() if model.stage == "ready"}
+    def _apply_problem(self, problem: Problem) -> None:
+        self.problems.report(problem.source, problem.message)
+        if problem.source == ENGINE:  # the models that were on their way will not arrive
+            self.models = {
+                role: model for role, model in self.models.items() if model.stage == "ready"
+            }
 
     def _apply_plugin(self, event: PluginUpdated) -> None:
         earlier = self.plugins.pop(event.plugin, None)

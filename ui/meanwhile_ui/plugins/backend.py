@@ -26,6 +26,8 @@ class Tool:
     parameters: Schema
     always_allowed: bool | None = None
     """None where the user has no such choice."""
+    examples: tuple[str, ...] = ()
+    """Sentences to try."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from meanwhile_ui.plugins.parts import Note, at_right
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
 from meanwhile_ui.widgets.lists import Rows
-from meanwhile_ui.widgets.text import Label, Paragraph
+from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
 RunTool = Callable[[str, dict[str, Any]], None]
 
@@ -43,6 +43,7 @@ class ToolCard(QFrame):
         self.tool, self._backend, self._run = tool, backend, run
         self._trials: Rows[Trial] = Rows()
         self._description = Paragraph(tone="quiet", limit=1000)
+        self._examples = Paragraph(tone="accent")
         self._note = Note()
         self.try_button = Button("Try", "unfold", style="small")
         self.always_box = QCheckBox("Always allow")
@@ -53,7 +54,13 @@ class ToolCard(QFrame):
 
         name, choice = Label(tool.name, style="strong"), row(self.always_box)
         choice.addStretch()
-        parts = (row(name, self.try_button, grow=name), self._description, choice, self._note)
+        parts = (
+            row(name, self.try_button, grow=name),
+            self._description,
+            self._examples,
+            choice,
+            self._note,
+        )
         self.setLayout(column(*parts, self._trials, gap=4, margins=(12, 8, 10, 10)))
         self._trials.hide()
         self.try_button.clicked.connect(self._toggle)
@@ -66,6 +73,7 @@ class ToolCard(QFrame):
     def display(self, tool: Tool) -> None:
         self.tool = tool
         self._description.set_text(tool.description)
+        show_text(self._examples, "\n".join(f"“{each}”" for each in tool.examples))
         self.always_box.setVisible(tool.always_allowed is not None)
         self.always_box.setChecked(bool(tool.always_allowed))
         if self.trial:

@@ -38,13 +38,13 @@ class Body(QSplitter):
             self._share()
 
     @property
-    def _is_stacked(self) -> bool:
+    def is_stacked(self) -> bool:
         return self.orientation() == Qt.Orientation.Vertical
 
     def _share(self) -> None:
-        percent = self._stacked_percent if self._is_stacked else self.side_percent
+        percent = self._stacked_percent if self.is_stacked else self.side_percent
         self.setSizes([100 * (100 - percent), 100 * percent])
 
     def _note_drag(self) -> None:
-        if not self._is_stacked:
+        if not self.is_stacked:
             self.side_percent = round(100 * self.sizes()[1] / sum(self.sizes()))

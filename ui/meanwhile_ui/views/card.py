@@ -11,6 +11,7 @@ from meanwhile_ui.models import formats
 from meanwhile_ui.models.calls import CallRecord
 from meanwhile_ui.views.approval import ApprovalBox
 from meanwhile_ui.views.question import QuestionBox
+from meanwhile_ui.views.shown import Shown
 from meanwhile_ui.views.timeline import LONGEST_STEP, Timeline
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import column, row, set_tone
@@ -36,7 +37,14 @@ class CallCard(QFrame):
         self._icon = Icon(size=16 if call.is_step else 18)
         self._status = Label(style="small")
         self._summary = Label(tone="quiet")
-        self._outcome = Label()
+        self._lead = Paragraph(limit=LONGEST_STEP)
+        self._shown: Rows[Shown] = Rows()
+        self._raw = Paragraph(style="small", tone="quiet")
+        self.raw_button = Button("Show the call", "code", icon_only=True)
+        self.raw_button.clicked.connect(self._toggle_raw)
+        self._shows_raw = False
+        self._delivery_icon, self._delivery = Icon(size=14, padding=2), Label(style="small")
+        self._delivery.setContentsMargins(4, 0, 0, 0)
         self._notice = Paragraph(limit=LONGEST_STEP)
         self._approvals: Rows[ApprovalBox] = Rows()
         self._answers: Rows[QuestionBox] = Rows()
@@ -61,23 +69,41 @@ class CallCard(QFrame):
             self.cancel_button,
             self.undo_button,
             self.replay_button,
-            self.copy_button,
             self.fold_button,
+            self.raw_button,
+            self.copy_button,
         )
         for button in self._buttons:
             button.setAccessibleDescription(call.name)
         self._lay_out()
 
     def _lay_out(self) -> None:
-        title = column(Label(self.call.name, style="strong"), self._status, gap=1)
-        heading = row(self._icon, title, row(*self._buttons, gap=2), grow=title)
+        title = column(Label(self.call.title, style="strong"), self._status, gap=1)
+        actions = (self.cancel_button, self.undo_button, self.replay_button, self.fold_button)
+        heading = row(self._icon, title, row(*actions, gap=2), grow=title)
+        foot = row(self._delivery_icon, self._delivery, self.raw_button, self.copy_button, gap=2)
+        foot.insertStretch(2, 1)
         self._progress = QWidget()
         self._progress.setLayout(row(self.progress_bar, self._percent, grow=self.progress_bar))
         gap, margins = (4, (8, 6, 6, 8)) if self.call.is_step else (8, (12, 10, 10, 10))
         self._middle = column(
-            self._notice, self._approvals, self._answers, self._summary, self._outcome, gap=gap
+            self._notice,
+            self._approvals,
+            self._answers,
+            self._summary,
+            self._lead,
+            self._shown,
+            gap=gap,
         )
-        parts = (heading, self._progress, self._middle, self._timeline, self.all_updates_button)
+        parts = (
+            heading,
+            self._progress,
+            self._middle,
+            self._timeline,
+            self.all_updates_button,
+            foot,
+            self._raw,
+        )
         self.setLayout(column(*parts, gap=gap, margins=margins))
 
     @property
@@ -95,7 +121,8 @@ class CallCard(QFrame):
     def focus_order(self) -> list[QWidget]:
         question = (self.approval.arguments, *self.approval.buttons) if self.approval else ()
         answers = self.question.inputs if self.question else ()
-        return [*self._buttons, *question, *answers, self.all_updates_button]
+        more = (shown.more_button for shown in self._shown.rows())
+        return [*self._buttons, *question, *answers, *more, self.all_updates_button]
 
     @property
     def is_open(self) -> bool:
@@ -123,6 +150,11 @@ class CallCard(QFrame):
 
     def _toggle(self) -> None:
         self.set_open(not self.is_open)
+
+    def _toggle_raw(self) -> None:
+        self._shows_raw = not self._shows_raw
+        self.raw_button.relabel("Hide the call" if self._shows_raw else "Show the call", "code")
+        self._draw_summary()
 
     def _show_all(self) -> None:
         self._shows_all = True
@@ -156,9 +188,19 @@ class CallCard(QFrame):
     def _draw_timeline(self) -> None:
         call = self.call
         steps = call.steps if self._shows_all else call.steps_at_a_glance()
-        if self.approval:  # the arguments are shown once, and there exactly
-            steps = steps | {"started": replace(steps["started"], text="")}
-        self._timeline.display(list(steps.values()) if self.is_open else [], call.delivery)
+        # The outcome leads the card, and the arguments fold away, so neither is repeated here.
+        steps = {
+            key: replace(step, text="")
+            if key in ("started", "ended") or step.text == call.outcome
+            else step
+            for key, step in steps.items()
+        }
+        self._timeline.display(list(steps.values()) if self.is_open else [])
+        self._delivery_icon.setVisible(call.delivery is not None)
+        show_text(self._delivery, call.delivery.words if call.delivery else "")
+        if call.delivery:
+            self._delivery_icon.display(call.delivery)
+            set_tone(self._delivery, call.delivery.tone)
         # Not while it runs: drawing them all at each update would stall the window.
         has_more = call.has_ended and call.has_long_timeline and not self._shows_all
         self.all_updates_button.setVisible(self.is_open and has_more)
@@ -185,10 +227,22 @@ class CallCard(QFrame):
         stands_out = is_held or (call.is_job and not call.has_ended)
         show_text(self._notice, call.message if stands_out and not self.approval else "")
         is_told = self.is_open or self.approval is not None or self.question is not None
-        message = "" if is_told or stands_out else call.message
-        arguments = "" if is_told else call.arguments.replace("\n", " · ")
-        show_text(self._summary, arguments if call.is_step else message or arguments)
-        show_text(self._outcome, message if call.is_step else "")
+        latest = call.outcome if call.has_ended else call.message
+        latest = latest or ("Open to see it" if call.show else "")
+        show_text(
+            self._summary,
+            "" if is_told or stands_out else latest,
+        )
+        show_text(self._lead, call.outcome if self.is_open else "")
+        wanted = {"shown": call.show} if call.show and self.is_open else {}
+        for shown, markdown in self._shown.match(wanted, lambda _: Shown()):
+            shown.display(markdown)
+        self._shown.setVisible(bool(wanted))
+        exact_name = call.name if self.approval else ""  # two tools may have the same plain words
+        raw = "\n".join(filter(None, [call.name, call.arguments]))
+        show_text(self._raw, raw if self._shows_raw and self.is_open else exact_name)
+        self.raw_button.setVisible(self.is_open)
+        self.copy_button.setVisible(self.is_open)
 
     def _draw_buttons(self) -> None:
         self.replay_button.setVisible(self.call.has_ended and not self.call.is_step)

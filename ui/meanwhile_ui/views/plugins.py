@@ -35,7 +35,7 @@ class PluginCard(QFrame):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.name = name
-        self._plugin: PluginUpdated | None = None
+        self._drawn: tuple[object, ...] = ()
         self._icon = Icon()
         self._status = Label(style="small")
         self._summary = Label(style="small", tone="quiet")
@@ -49,10 +49,13 @@ class PluginCard(QFrame):
         parts = (self._icon, words, self.details_button)
         self.setLayout(row(*parts, grow=words, gap=10, margins=(12, 8, 6, 8)))
 
-    def display(self, plugin: PluginUpdated) -> None:
-        if plugin is self._plugin:
+    def display(self, plugin: PluginUpdated, backend: PluginsBackend | None) -> None:
+        if self._drawn == (plugin, backend):
             return
-        self._plugin, mark = plugin, mark_of(plugin)
+        self._drawn, mark = (plugin, backend), mark_of(plugin)
+        details = backend.details(self.name) if backend and plugin.status == "loaded" else None
+        sentences = (each for tool in (details.tools if details else ()) for each in tool.examples)
+        example = min(sentences, key=lambda each: "…" in each, default="")
         self._icon.display(mark)
         set_tone(self, "warning" if plugin.status == "waiting" else "plain")
         self.setAccessibleName(f"Plugin {self.name}: {mark.words}")
@@ -60,7 +63,7 @@ class PluginCard(QFrame):
         self._status.setMinimumWidth(self._status.sizeHint().width())
         # The cause is what matters in one line. The plugin's window has the rest.
         cause = _PLACE.sub("", plugin.error or "")
-        summary = cause or plugin.message or ", ".join(plugin.tools)
+        summary = cause or plugin.message or (example and f"“{example}”") or ", ".join(plugin.tools)
         show_text(self._summary, summary, "bad" if cause else "quiet")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -187,7 +190,7 @@ class PluginList(QWidget):
             if isinstance(item, str):
                 widget.setVisible(any(map(self._matches, groups[item])))
             elif isinstance(widget, PluginCard):
-                widget.display(item)
+                widget.display(item, self.backend)
                 widget.setVisible(self._matches(item))
         self._no_match.setVisible(bool(self._plugins) and not self.cards())
         if (rows := self._rows.rows()) != before:

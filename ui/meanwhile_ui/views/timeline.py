@@ -40,12 +40,11 @@ class Timeline(Paragraph):
         self.setAccessibleName("Timeline")
         self.setUndoRedoEnabled(False)
 
-    def display(self, steps: Sequence[Step], ending: Mark | None) -> None:
+    def display(self, steps: Sequence[Step]) -> None:
         rows = [
             (step.mark, clipped(step.text.strip(), LONGEST_STEP), duration(step.offset))
             for step in steps
         ]
-        rows += [(ending, "", "")] if ending else []
         if rows and rows != self._rows:
             self._rows = rows
             self._rewrite()

@@ -14,7 +14,7 @@ from meanwhile.scripts.program import Program
 from meanwhile.scripts.run import Run, Script
 from meanwhile.scripts.toolbox import Toolbox, toolbox_of
 from meanwhile.scripts.writing import write_script
-from meanwhile.session.jobs import notes
+from meanwhile.session.jobs import notes, telling
 from meanwhile.session.jobs.stepper import Stepper
 from meanwhile.session.jobs.steps import Steps
 from meanwhile.session.jobs.writer import ScriptWriter
@@ -49,6 +49,7 @@ class Job:
         self.steps = Steps(call, self.stepper, host.feed, host.bus.dispatch)
         self._host, self._call, self._id = host, call, job_id
         self._suspended = False
+        self._journal: list[Entry] = []
 
     async def run(self, first_notes: Sequence[notes.Note]) -> Outcome:
         """With `first_notes`, the job is new to the store."""
@@ -96,13 +97,20 @@ class Job:
         )
         journal = read_entries(self.state.entries)
         script = Script(await self._program(code, journal), self.state.seed, ScriptLimits())
-        async with Run(script, journal, self._record, self.steps.perform) as run:
+        self._journal, toolbox = list(journal), script.program.toolbox
+        try:
+            output = await self._run_to_its_end(script)
+        except ScriptError as error:
+            return await in_thread(telling.failure_of, code, self._journal, toolbox, str(error))
+        return await in_thread(telling.result_of, code, self._journal, toolbox, output)
+
+    async def _run_to_its_end(self, script: Script) -> object:
+        async with Run(script, self._journal, self._record, self.steps.perform) as run:
             while True:
                 self.stepper.changed.clear()
                 await run.advance()
                 if run.done:
-                    text = await in_thread(result_text, run.output)
-                    return Outcome("done", text or prompts.SCRIPT_DONE)
+                    return run.output
                 while run.can_begin and self._may_go_on and self.stepper.take_step():
                     await run.begin()
                 self.stepper.show(run.running)
@@ -140,6 +148,7 @@ class Job:
             await self.stepper.changed.wait()
 
     async def _record(self, entries: Sequence[Entry]) -> None:
+        self._journal += entries
         await self._note(*(entry.model_dump() for entry in entries))
         for entry in entries:
             if isinstance(entry, Ended):

@@ -6,13 +6,18 @@ from meanwhile.core import prompts
 from meanwhile.core.conductor.commands import StartCall, SteerJob, StepEnded
 from meanwhile.core.conductor.facts import JobAdopted, OutsideTextCame
 from meanwhile.core.events import Event, ToolCallStarted, ToolExecutionUpdated
+from meanwhile.core.tool_spec import LIST_ROUTINES
+from meanwhile.scripts.parameters import Parameters
 from meanwhile.session.jobs import notes
 from meanwhile.session.jobs.job import Job, JobHost
+from meanwhile.session.jobs.routines import Routines
 from meanwhile.session.store.faults import StoreError
 from meanwhile.session.store.recorder import Recorder
 from meanwhile.tools import script_tools
+from meanwhile.tools.injected.scheduler import Scheduler
 from meanwhile.tools.runner import Prelude
 from meanwhile.tools.source import Invocation, Offer, Outcome, Services
+from meanwhile.tools.tool_result import outcome_of
 
 QUIT_PATIENCE = 0.3
 """A step that ends within this needs no question at the next start."""
@@ -21,12 +26,12 @@ QUIT_PATIENCE = 0.3
 class JobSource:
     """The tool source that starts scripts, saves them, and takes over those of ended runs."""
 
-    def __init__(self, host: JobHost) -> None:
+    def __init__(self, host: JobHost, scheduler: Scheduler | None) -> None:
         self._host = host
+        self.routines = Routines(host.store.scripts, scheduler, host.toolbox)
         self._has_outside_text = False
         """Once true, a new task may have been dictated by outside text, and is stored as such."""
         self._usable = False
-        self._saved: list[str] = []
         self._last_good: notes.JobState | None = None
         self._adopted: dict[str, notes.JobState] = {}
         self._running: dict[str, Job] = {}
@@ -34,8 +39,14 @@ class JobSource:
 
     @property
     def offers(self) -> Sequence[Offer]:
-        tools = script_tools.job_tools(self._saved, can_save=self._last_good is not None)
+        can_save, takes = self._last_good is not None, self.routines.parameters
+        tools = script_tools.job_tools(self._saved, can_save=can_save, takes=takes)
+        tools += script_tools.hidden_tools()
         return [Offer(tool, "Meanwhile's scripts", self._run) for tool in tools if self._usable]
+
+    @property
+    def _saved(self) -> list[str]:
+        return list(self.routines.parameters)
 
     def record(self) -> None:
         """Start storing events. Call it before the first: a stored end is what closes a job."""
@@ -48,9 +59,10 @@ class JobSource:
 
     async def start(self, services: Services, changed: Callable[[], None]) -> None:
         self._changed = changed
+        self.routines.watchers.append(changed)
         self._host.bus.subscribe(ToolExecutionUpdated, self._watch)
         try:
-            await self._list_saved()
+            await self.routines.refresh()
             if good := await self._host.store.jobs.last_done():
                 self._last_good = notes.JobState.read(good.journal)
             self._usable = True
@@ -124,6 +136,10 @@ class JobSource:
     async def _run(self, call: Invocation) -> Outcome:
         if call.job_id in self._adopted:
             return await self._follow(call, self._adopted.pop(call.job_id), [])
+        if call.name == LIST_ROUTINES:
+            return outcome_of(await self.routines.told())
+        if call.name == script_tools.RUN_DUE:
+            await self.routines.schedule_next(call.arguments)
         argument = "task" if call.name == script_tools.RUN else "name"
         text = call.arguments.get(argument)
         if not isinstance(text, str) or not text.strip():
@@ -140,13 +156,22 @@ class JobSource:
         if saved is None:
             return Outcome("error", prompts.no_saved_script(text, self._saved), misuse=True)
         if call.name == script_tools.FORGET:
-            await self._host.store.scripts.delete(text)
-            await self._list_saved()
+            await self.routines.delete(text)
             return Outcome("done", prompts.script_forgotten(saved.name))
+        parameters, given = Parameters(saved.code), call.arguments.get("arguments") or {}
+        if not isinstance(given, dict):
+            return Outcome(
+                "error",
+                prompts.arguments_unreadable(prompts.not_an_object(str(given))),
+                misuse=True,
+            )
+        values = {name: value for name, value in given.items() if value is not None}
+        if faults := parameters.faults(values):
+            return Outcome("error", prompts.bad_arguments(saved.name, faults), misuse=True)
         if saved.details.get("read_outside", True):
             self._has_outside_text = True
             self._host.feed(OutsideTextCame())
-        script = notes.script_note(saved.code, secrets.randbits(48))
+        script = notes.script_note(parameters.bound(values), secrets.randbits(48))
         return await self._begin(call, saved.details.get("task", saved.name), script)
 
     async def _begin(self, call: Invocation, task: str, *script: notes.Note) -> Outcome:
@@ -164,7 +189,7 @@ class JobSource:
             outcome = await job.run(first)
         finally:
             del self._running[call.call_id]
-        if outcome.status == "done":
+        if outcome.status == "done" and call.name != script_tools.RUN_DUE:
             self._last_good = state
             self._changed()
         return outcome
@@ -176,9 +201,5 @@ class JobSource:
         replaced = await self._host.store.scripts.get(name)
         details = {"task": good.task, "read_outside": good.read_outside}
         await self._host.store.scripts.save(name, good.code, details)
-        await self._list_saved()
+        await self.routines.refresh()
         return Outcome("done", prompts.script_saved(name.strip(), replaced=replaced is not None))
-
-    async def _list_saved(self) -> None:
-        self._saved = [script.name for script in await self._host.store.scripts.all()]
-        self._changed()

@@ -76,7 +76,7 @@ class Steps:
             self.release(opened.attempt.step.step)
             opened.ended.set_result(None)
         else:
-            opened.ended.set_result(Outcome(end.status, end.message, value=end.value))
+            opened.ended.set_result(Outcome(end.status, end.message, value=end.value, say=end.say))
 
     async def wait(self, patience: float) -> None:
         if self._open:

@@ -28,14 +28,14 @@ class Scripts:
 
     async def save(self, name: str, code: str, details: Mapping[str, Any] | None = None) -> None:
         """It replaces a script of the same name. `details` is any JSON that belongs with it."""
-        if not _key(name):
+        if not key_of(name):
             raise StoreError("A script needs a name to be saved under.")
-        row = (_key(name), _tidy(name), time.time(), storable(code), encode(dict(details or {})))
+        row = (key_of(name), _tidy(name), time.time(), storable(code), encode(dict(details or {})))
         insert = "REPLACE INTO scripts (key, name, saved_at, code, details) VALUES (?, ?, ?, ?, ?)"
         await self._database.write(lambda db: db.execute(insert, row).close())
 
     async def get(self, name: str) -> SavedScript | None:
-        return next(iter(await self._select("WHERE key = ?", _key(name))), None)
+        return next(iter(await self._select("WHERE key = ?", key_of(name))), None)
 
     async def all(self) -> list[SavedScript]:
         return await self._select("ORDER BY key")
@@ -43,7 +43,7 @@ class Scripts:
     async def delete(self, name: str) -> bool:
         """False if there was none."""
         return await self._database.write(
-            lambda db: db.execute("DELETE FROM scripts WHERE key = ?", (_key(name),)).rowcount > 0
+            lambda db: db.execute("DELETE FROM scripts WHERE key = ?", (key_of(name),)).rowcount > 0
         )
 
     async def _select(self, clause: str, *values: str) -> list[SavedScript]:
@@ -61,5 +61,6 @@ def _tidy(name: str) -> str:
     return " ".join(storable(name).split())
 
 
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
+    """What all spellings of a name share."""
     return _tidy(name).casefold()

@@ -70,7 +70,10 @@ async def test_a_step_that_awaited_approval_asks_again_and_is_not_called_cut_off
     async with start(read, send) as rig:
         assert ((await asked(rig)).message, send.runs) == (stock_replies.NEEDS_APPROVAL, 0)
         rig.types("yes")
-        assert await rig.job_end() == ("done", "send")
+        assert await rig.job_end() == (
+            "done",
+            "Your table is booked for eight, by the window. send.",
+        )
 
 
 @pytest.mark.parametrize("read_first", [True, False])

@@ -16,6 +16,8 @@ from tests.support.trace import of_type
 BOOK_THEN_ADD = "await book()\nawait add(a=1, b=1)\nawait add(a=2, b=2)"
 GUARDED_BOOK = "try:\n    await book()\nexcept PermissionError:\n    await add(a=0, b=0)"
 
+BOOKED = "Your table is booked for eight, by the window."
+
 
 async def pause_after_booking(rig, code=BOOK_THEN_ADD):
     rig.starts(code, "Book a table, and go on")
@@ -37,7 +39,7 @@ async def test_a_paused_job_comes_back_paused_and_goes_on_by_voice(start):
         await rig.waiting("paused", times=2)
         assert rig.runs == {"add": 1}
         await rig.says("resume")
-        assert await rig.job_end() == ("done", "The sum is 4.")
+        assert await rig.job_end() == ("done", f"{BOOKED} The sum is 2. The sum is 4.")
     assert (first.runs, rig.runs, rig.writer.asked) == ({"book": 1}, {"add": 2}, 0)
     before, after = (of_type(each.events, ScriptWritten)[0] for each in (first, rig))
     assert (before.job_id, before.code) == (after.job_id, BOOK_THEN_ADD)
@@ -75,7 +77,7 @@ async def test_cancelling_one_step_raises_in_the_script(start):
         rig.starts(GUARDED_BOOK)
         await eventually(lambda: rig.runs)
         rig.session.cancel(rig.call_id("book"))
-        assert await rig.job_end() == ("done", "The sum is 0.")
+        assert await rig.job_end() == ("done", "I cancelled book. The sum is 0.")
 
 
 async def test_a_wait_survives_a_restart_and_the_computers_sleep(start, monkeypatch):
@@ -92,7 +94,7 @@ async def test_a_wait_survives_a_restart_and_the_computers_sleep(start, monkeypa
         assert (await rig.waiting("time")).message == until
         real = time.time
         monkeypatch.setattr(time, "time", lambda: real() + 600)
-        assert await rig.job_end() == ("done", "up")
+        assert await rig.job_end() == ("done", "The sum is 2. up.")
     assert not rig.runs
 
 
@@ -132,7 +134,8 @@ async def test_a_job_waits_for_a_tool_that_has_gone(start, code):
         assert "extra" in (await rig.waiting("paused", times=2)).message
         rig.tools.action("Back again")(extra)
         rig.session.steer(rig.job, "resume")
-        assert await rig.job_end() == ("done", "Extra.")
+        summed = " The sum is 2." * ("add" in code)
+        assert await rig.job_end() == ("done", f"{BOOKED}{summed} Extra.")
 
 
 async def test_a_saved_script_runs_with_no_planning_until_it_is_forgotten(start):

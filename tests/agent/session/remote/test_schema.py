@@ -24,6 +24,7 @@ ONE_OF_EACH = [
     events.TokensUsed(input_tokens=1, output_tokens=2),
     events.ScriptWritten(call_id="c1", job_id="j1", code="1 + 1"),
     events.Notification(text="Tea", ring=True),
+    events.UpcomingChanged(items=(events.Upcoming(id="u", label="CI", tool="poll", every=60),)),
     events.CustomEvent(name="Rang", data={"times": 2}),
 ]
 

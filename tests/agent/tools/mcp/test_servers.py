@@ -63,7 +63,7 @@ async def try_the_kitchen(bench):
     wrong = await bench.call("k_fry", pan={"inches": "wide"})
     assert wrong.misuse
     assert "pan.inches" in wrong.message
-    assert await bench.text("k_photograph") == "Here it is.\n[image: image/png, 3 kB, not shown]"
+    assert await bench.text("k_photograph") == "Here it is.\n[a picture, for the user's screen]"
     burnt = await bench.call("k_burn")
     assert burnt.status == "error"
     assert "burn" in burnt.message

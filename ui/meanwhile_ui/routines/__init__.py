@@ -1,0 +1,1 @@
+"""The Routines page, and the window in which one is written."""
