@@ -5,6 +5,8 @@ from pathlib import Path
 
 from meanwhile.audio.files import FileAudio, read_sound
 from meanwhile.core.bus import EventBus
+from meanwhile.core.conductor.stock_replies import too_long
+from meanwhile.core.controls import MAX_TYPED
 from meanwhile.core.events import AssistantSaid, UserSaid
 from meanwhile.session.session import Session
 from meanwhile.system.errors import MeanwhileError
@@ -15,8 +17,10 @@ from meanwhile_app.wiring.remote import serving
 
 
 def run(options: Options) -> int:
-    # Bad paths show before the models load and before any tool has run.
+    # Bad inputs show before the models load and before any tool has run.
     sounds = {each: read_sound(each) for each in options.inputs if isinstance(each, Path)}
+    if (longest := max(map(len, map(str, options.inputs)), default=0)) > MAX_TYPED:
+        raise MeanwhileError(too_long(longest, MAX_TYPED))
     if (out := options.save_audio) and (out.is_dir() or not out.parent.is_dir()):
         raise MeanwhileError(f"--save-audio needs a file in a folder that exists, not {out}.")
     assembly, audio = Assembly(options), FileAudio(options.save_audio)

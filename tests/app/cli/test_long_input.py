@@ -23,6 +23,12 @@ def test_ten_minutes_are_refused_before_the_engine_starts(meanwhile, parts, home
     assert "long.wav is longer than 5 minutes" in outcome.err
 
 
+def test_a_text_past_the_limit_fails_the_command_before_any_input_runs(meanwhile, parts):
+    outcome = meanwhile("ask", "Set a timer for five minutes", "x" * 50_001)
+    assert (outcome.status, outcome.out) == (1, "")
+    assert "50,001 characters" in outcome.err
+
+
 def test_the_wait_for_a_transcript_grows_with_the_recording(meanwhile, parts, home, monkeypatch):
     monkeypatch.setattr(floor, "TRANSCRIPT_PATIENCE", 0)
     parts.transcribe = lambda sound, wanted: time.sleep(0.3) or f"{sound.seconds:.0f} seconds"
