@@ -7,6 +7,7 @@ const ITEMS_KEPT = 100;
 const STEPS_KEPT = 20;
 const REPLIES_KEPT = 6;
 const MAX_COMMAND_CHARACTERS = 65536;
+const MAX_TYPED = 50000;
 const STATUSES = { running: "Running", done: "Done", error: "Failed", cancelled: "Cancelled" };
 const WAITS = {
   approval: "Waiting for approval",
@@ -223,7 +224,8 @@ function connect(wait = 250) {
 $("composer").onsubmit = (event) => {
   event.preventDefault();
   const text = $("text").value.trim();
-  if (text && send({ type: "say", text })) $("text").value = "";
+  // A text that is refused as too long stays, to be shortened.
+  if (text && send({ type: "say", text }) && [...text].length <= MAX_TYPED) $("text").value = "";
 };
 $("stop").onclick = () => send({ type: "stop" });
 setInterval(countDown, 500);

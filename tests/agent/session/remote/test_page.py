@@ -7,6 +7,7 @@ from playwright.async_api import async_playwright, expect
 
 from meanwhile import RunContext
 from meanwhile.core import events
+from meanwhile.core.controls import MAX_TYPED
 from meanwhile.session.remote.server import serve
 from tests.agent.session.remote.support import PAGE, PATIENCE, TOKEN, replied, started, updated
 from tests.conformance.rig import call, calling
@@ -67,6 +68,14 @@ async def test_it_draws_and_drives_a_real_session(served_session, page):
     await expect(card.locator(".badge")).to_have_text(["Done", "Cancelled"])
     await expect(card.first.locator(".message")).to_contain_text(f"files from {MARKUP} to")
     await expect(page.locator("body").locator("img, script, b")).to_have_count(0)
+
+
+async def test_a_text_that_is_too_long_stays_in_the_box(server, page):
+    await page.goto(server.page_url)
+    await say(page, "x" * (MAX_TYPED + 1))
+    assert len(await page.input_value("#text")) == MAX_TYPED + 1
+    await say(page, "x" * MAX_TYPED)
+    assert await page.input_value("#text") == ""
 
 
 async def test_markup_stays_text_wherever_it_appears(server, bus, page):
