@@ -54,6 +54,11 @@ def leak(how: str, settings: Settings, ctx: RunContext, bus: EventBus, notifier:
         raise MeanwhileError(key[:14])
     if how == "die":
         os._exit(3)
+    if how == "show":
+        ctx.update("Fetching", show=f"[link]({url})")
+        return ToolResult(say=key, show=url, data={"reason": url}, failed=True)
+    if how == "ask":
+        ctx.ask(f"Is it {key}?", [url, "neither"])
     return "." * 3940 + key + "." * 99 if how == "long" else {key: [url]}
 """
 
@@ -137,6 +142,18 @@ def test_a_plugins_secrets_come_out_nowhere(home, meanwhile, parts, monkeypatch)
     assert statuses == ["error", "error", "done", "done", "error", "done", "done"]
     assert "401 for https://api.example/?q=(hidden)&p=(hidden)" in str(parts.script.seen)
     assert "?q=(hidden)" in err
+    assert not leaks_in(f"{out}{err}{parts.script.seen}{parts.sentences}{stored(home, settings)}")
+
+
+def test_a_secret_on_a_card_or_in_a_question_comes_out_nowhere(home, meanwhile, parts, monkeypatch):
+    monkeypatch.setenv("MEANWHILE_LEAKY_CODE", KEY)
+    settings = home / "plugin-settings/leaky.toml"
+    write_text(settings, f'accounts = [{{password = "{NESTED}"}}]')
+    write_text(home / "plugins/leaky.py", PLUGIN)
+    parts.script.answers += [calling("leak", how=how) for how in ("show", "ask")]
+    out, err = meanwhile("ask", "--json", "show", "ask", "neither", "What happened?")
+    assert [end["status"] for end in ends(out)] == ["error", "done"]
+    assert "Is it (hidden)?" in out
     assert not leaks_in(f"{out}{err}{parts.script.seen}{parts.sentences}{stored(home, settings)}")
 
 
