@@ -22,13 +22,15 @@ def of_request(calls: Calls, request: ToolRequested, asked: Exchange) -> Verdict
         request.certainty,
         invented=tool.changes_something and calls.evidence.has_invented(tool, arguments),
         repeats=any(_is_copied(call, request, asked) for call in calls.of_turn(asked.number - 1)),
-        dictated=calls.outside_text.could_dictate(tool, arguments, asked),
+        dictated=calls.outside_text.could_dictate(tool, arguments, asked, calls.tools),
     )
     return decide(case)
 
 
 def of_step(calls: Calls, call: Call, step: StepRequested) -> Verdict:
-    dictated = calls.outside_text.could_dictate(call.spec, call.arguments, call.exchange)
+    dictated = calls.outside_text.could_dictate(
+        call.spec, call.arguments, call.exchange, calls.tools
+    )
     return decide(
         Case(
             call.spec,
