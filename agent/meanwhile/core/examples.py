@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from meanwhile.core.tool_spec import ToolSpec
 
@@ -10,16 +9,21 @@ LONGEST = 80
 BLANK = "…"
 
 _INNERMOST = re.compile(r"\([^()\[\]]*\)|\[[^()\[\]]*\]")
-_NEEDED_BY_GRAMMAR = re.compile(r"(an?|the|my|for|to|of|on|in|at|is|are|it|up)( |$)")
+_NEEDED_BY_GRAMMAR = {"a", "an", "the", "my", "for", "to", "of", "on", "in", "at", "is", "it"}
+_SLOT = re.compile(r"\{(\w+)[^}]*\}")
 _BY_FORMAT = {"spoken-duration": "ten minutes", "spoken-time": "tomorrow at 9 AM"}
 
 
 def of_tool(tool: ToolSpec, most: int = 2) -> list[str]:
     """A value that only the user knows is left as `BLANK`."""
     fields = tool.parameters.get("properties", {})
-    sentences = [_from_phrase(phrase, fields) for phrase, _ in tool.phrases]
-    whole_first = sorted(dict.fromkeys(sentences), key=lambda each: BLANK in each)
-    return whole_first[:most] or [_from_description(tool)]
+    ranks: dict[str, tuple[bool, bool]] = {}
+    for phrase, fixed in tool.phrases:
+        needed = set(tool.parameters.get("required", ())) - fixed.keys()
+        plain = _one_reading(phrase, needed)
+        sentence = _tidy(_SLOT.sub(lambda slot: _value(fields.get(slot[1])), plain))
+        ranks.setdefault(sentence, (bool(needed - set(_SLOT.findall(plain))), BLANK in sentence))
+    return sorted(ranks, key=ranks.__getitem__)[:most] or [_from_description(tool)]
 
 
 def of_tools(tools: Iterable[ToolSpec], most: int) -> list[str]:
@@ -27,19 +31,21 @@ def of_tools(tools: Iterable[ToolSpec], most: int) -> list[str]:
     return list(dict.fromkeys(of_tool(tool)[0] for tool in tools if not tool.hidden))[:most]
 
 
-def _from_phrase(phrase: str, fields: dict[str, Any]) -> str:
+def _one_reading(phrase: str, needed: set[str]) -> str:
+    """The first of each choice, and only those optional parts that the sentence needs."""
+
     def choose(group: re.Match[str]) -> str:
         first = group[0][1:-1].split("|")[0].replace(";", " ").strip()
         if group[0][0] == "(":
             return first
-        opens_with_verb = group.start() == 0 and " " in group[0] and "|" not in group[0]
-        is_kept = opens_with_verb or _NEEDED_BY_GRAMMAR.match(first)
-        return first if is_kept and "{" not in first else ""
+        if slots := _SLOT.findall(first):
+            return first if needed.issuperset(slots) else ""
+        return first if group.start() == 0 or first in _NEEDED_BY_GRAMMAR else ""
 
     changes = 1
     while changes:
         phrase, changes = _INNERMOST.subn(choose, phrase)
-    return _tidy(re.sub(r"\{(\w+)[^}]*\}", lambda slot: _value(fields.get(slot[1])), phrase))
+    return phrase
 
 
 def _value(schema: object) -> str:

@@ -9,7 +9,7 @@ from meanwhile.core import prompts
 from meanwhile.core.tool_spec import LIST_ROUTINES, ToolSpec
 
 RUN, RUN_SAVED, SAVE, FORGET = "script_run", "saved_script_run", "script_save", "script_forget"
-RUN_DUE = "saved_script_due"
+RUN_DUE = "scheduled_routine"
 NAMES = (RUN, RUN_SAVED, SAVE, FORGET, RUN_DUE, LIST_ROUTINES)
 _ASKS_TO_RUN = {"run", "start", "please", "again", "now", "my", "the", "saved", "called"}
 _ASKS_TO_RUN |= {"script", "routine"}

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import signal
 import sys
 from collections.abc import Callable, Coroutine
@@ -17,6 +18,7 @@ from meanwhile_app.host.signals import on_signal
 T = TypeVar("T")
 
 _PRINTING_PATIENCE = 5.0
+_PICTURE = re.compile(r"data:image/[^)\s]+")
 _CONTROL_CHARACTERS = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10}, " ")
 
 
@@ -109,7 +111,9 @@ class Printer:
                 share = "" if update.progress is None else f" {update.progress:.0%}"
                 choices = f" [{' | '.join(update.choices)}]" if update.choices else ""
                 name = self._names[update.call_id]
-                return f"  {name} {update.status}{share}: {update.message}{choices}"
+                line = f"  {name} {update.status}{share}: {update.message}{choices}"
+                is_extra = update.show and update.message in ("", update.say)
+                return f"{line}\n{_PICTURE.sub('…', update.show)}" if is_extra else line
         return None
 
 

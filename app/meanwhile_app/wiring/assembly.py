@@ -7,6 +7,7 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.base import Engine
 from meanwhile.engines.factory import create_engine
 from meanwhile.scripts.llm import AnthropicLlm, Llm, OpenAICompatibleLlm
+from meanwhile.scripts.parameters import Parameters
 from meanwhile.session.session import Session
 from meanwhile.session.store.faults import StoreError
 from meanwhile.session.store.store import FILE_NAME, Store
@@ -86,8 +87,11 @@ class Assembly:
             return job_tools()
         try:
             async with Store(path) as store:
-                saved = [script.name for script in await store.scripts.all()]
-                return job_tools(saved, can_save=await store.jobs.last_done() is not None)
+                takes = {
+                    each.name: Parameters(each.code).schema for each in await store.scripts.all()
+                }
+                can_save = await store.jobs.last_done() is not None
+                return job_tools(list(takes), can_save=can_save, takes=takes)
         except StoreError:
             return []
 

@@ -182,3 +182,20 @@ def test_timers_and_reminders_of_format_1_get_labels(tmp_path):
         db.executemany(insert, rows)
     calls = Scheduler(Workspace(tmp_path / "old", tmp_path), "").pending()
     assert [call.label for call in calls] == ["Timer: tea", "Reminder: call Sam", "Alarm", ""]
+
+
+async def test_a_watcher_that_asks_gets_a_card_and_its_answer(watched):
+    rig = watched.new_run()
+
+    @rig.tools.action("Offer a retry", hidden=True)
+    async def offer(ctx: RunContext, scheduler: Scheduler):
+        scheduler.cancel("offer")
+        return f"You chose {await ctx.ask('Retry or skip?', ['retry', 'skip'])}."
+
+    Scheduler(watched.workspace, "").call_every(timedelta(seconds=1), offer, key="offer")
+    watched.now += 1
+    async with rig.running():
+        await rig.sees("question offer completed")
+        rig.types("skip")
+        await rig.until(lambda: "You chose skip." in rig.said)
+    check_ends_once(rig.events)

@@ -5,6 +5,8 @@ import pytest
 
 from meanwhile import RunContext, ToolResult, Tools, markup
 from meanwhile.core import examples
+from meanwhile.core.conductor import stock_replies
+from meanwhile.core.conductor.facts import CallEnded
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.masking import register_secret
 from meanwhile.testing import Bench
@@ -55,6 +57,12 @@ def test_a_secret_is_masked_in_every_part_though_escaping_would_change_it(secret
         text = str(asdict(outcome_of(result, wants_value=True))).replace("\\", "")
         assert "(hidden)" in text
         assert secret not in text
+
+
+def test_json_in_an_error_or_in_progress_is_not_read_aloud():
+    end = CallEnded("c", "error", '{\n"code": 404}')
+    assert stock_replies.outcome("fetch", end, known=True) == "Sorry, fetch failed. code: 404."
+    assert stock_replies.progress("fetch", '{"page": 2}', None) == "page: 2."
 
 
 def test_nothing_in_a_code_block_can_close_it():

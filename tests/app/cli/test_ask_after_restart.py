@@ -27,7 +27,7 @@ def leave_waiting(home, seconds):
 def test_the_first_input_answers_the_question_about_a_cut_off_step(meanwhile, parts, home):
     step = Began(step=1, name="note_add", arguments={"text": "tea"}, at=0)
     leave_job(home, "await note_add(text='tea')\n'noted'", step, Launched(step=1))
-    assert results(meanwhile("ask", "--json", "yes"))[-1] == "noted"
+    assert results(meanwhile("ask", "--json", "yes"))[-1] == "Noted: tea. noted."
 
 
 def test_it_sits_through_a_short_wait(meanwhile, parts, home):

@@ -35,7 +35,9 @@ def test_a_routine_is_written_checked_run_scheduled_and_deleted(
         await shows(page, "Runs every day at 8 AM")
         await shows(window.upcoming, "Routine: Tea")
         editor.delete_button.click()
-        assert len(page.cards()) == 1
+        editor.delete_button.click()
+        await until(editor.delete_button.isEnabled)
+        assert len(page.cards()) == 1, "a double click deletes nothing"
         editor.delete_button.click()
         await until(lambda: not page.cards() and len(window.upcoming.rows()) == 1)
         window.upcoming.rows()[0].cancel_button.click()

@@ -8,7 +8,7 @@ _LONG_ARGUMENT = 200
 _OWN_TOOLS = {
     "script_run": "Script",
     "saved_script_run": "Routine",
-    "saved_script_due": "Routine",
+    "scheduled_routine": "Routine",
     "saved_script_list": "Routines",
     "scheduled_cancel": "Cancel",
 }

@@ -1,4 +1,4 @@
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from shiboken6 import isValid
@@ -20,6 +20,7 @@ minutes: int = 4
 await timer_start(duration=f"{minutes} minutes", name="tea")
 """
 _UNSAVED = "Your changes are not saved. Close again to drop them."
+_SECOND_THOUGHT_MS = 600
 _SURE = "Delete for good"
 
 
@@ -154,6 +155,8 @@ class RoutineEditor(Sheet):
             self.note.follow(self._delete())
         else:
             self.delete_button.relabel(_SURE, "trash")
+            self.delete_button.setEnabled(False)  # or a double click would delete it
+            QTimer.singleShot(_SECOND_THOUGHT_MS, self, lambda: self.delete_button.setEnabled(True))
             show_text(self.note, "This cannot be undone. Press again to delete it.", "warning")
 
     async def _delete(self) -> None:

@@ -259,7 +259,7 @@ class Calls:
             self.outside_text.came()
         call = self._announce(old.call_id, old.name, old.arguments, old.job_id)
         call.from_earlier_run = call.launched = True
-        return self.end(CallEnded(old.call_id, old.status, old.message))
+        return self.end(CallEnded(old.call_id, old.status, old.message, say=old.say, show=old.show))
 
     def approve(self, call: Call) -> None:
         if call.watcher:

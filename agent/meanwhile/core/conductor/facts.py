@@ -288,6 +288,8 @@ class ResultRecovered:
     status: Literal["done", "error", "cancelled"]
     message: str
     job_id: str | None = None
+    say: str = ""
+    show: str = ""
 
 
 # From the session

@@ -76,7 +76,8 @@ def outcome(name: str, end: CallEnded, *, known: bool, is_prompt: bool = False) 
     if end.misuse:
         return f"Sorry, I could not run {tool}." if known else f"Sorry, I have no tool for {tool}."
     if end.status == "error":
-        cause = re.sub(r"^\w*(Error|Exception): ", "", end.message.strip()).partition("\n")[0]
+        cause = re.sub(r"^\w*(Error|Exception): ", "", end.message.strip())
+        cause = _in_words(cause).partition("\n")[0]
         if is_prompt and _PLAIN_SENTENCE.fullmatch(end.message):
             return f"Sorry. {_shortened(cause)}"
         return f"Sorry, {tool} failed. {_shortened(cause)}".strip()
@@ -128,7 +129,9 @@ def too_many_calls(limit: int) -> str:
 
 def progress(name: str, message: str, share: float | None) -> str:
     if message.strip():
-        return _shortened(message, limit=160, then="")
+        return _shortened(
+            _in_words(message) if message.startswith("{") else message, limit=160, then=""
+        )
     if share is not None:
         return f"{label(name).capitalize()} is {share * 100:.0f} percent done."
     return ""

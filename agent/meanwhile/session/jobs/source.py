@@ -1,6 +1,7 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.commands import StartCall, SteerJob, StepEnded
@@ -76,7 +77,8 @@ class JobSource:
         """Take over the results and open jobs of runs that have ended, once all tools are in."""
         for result in await self._recorder.recover():
             self._has_outside_text |= bool(result.job_id) or not self._is_harmless(result.name)
-            self._host.feed(result)
+            plain = outcome_of(result.message if result.status == "done" else None)
+            self._host.feed(replace(result, say=plain.say, show=plain.show))
         try:
             orphans = await self._host.store.jobs.claim() if self._usable else []
         except StoreError as error:

@@ -8,6 +8,7 @@ from playwright.async_api import async_playwright, expect
 from meanwhile import RunContext
 from meanwhile.core import events
 from meanwhile.core.controls import MAX_TYPED
+from meanwhile.markup import code_block, table
 from meanwhile.session.remote.server import serve
 from tests.agent.session.remote.support import PAGE, PATIENCE, TOKEN, replied, started, updated
 from tests.conformance.rig import call, calling
@@ -173,3 +174,20 @@ async def test_a_question_is_answered_from_the_page_also_by_a_late_client(served
     await page.get_by_label("Answer").fill("Heron")
     await page.get_by_role("button", name="Answer").click()
     await expect(page.locator(".call .message")).to_contain_text(f"{MARKUP} as Heron")
+
+
+async def test_markdown_is_drawn_with_nothing_run_or_fetched(server, bus, page):
+    await page.goto(server.page_url)
+    await expect(page.get_by_role("status")).to_have_text("Connected")
+    parts = (table(["Day"], [[MARKUP]]), code_block("+new", "diff"), MARKUP, "![cat](/cat.png)")
+    bus.dispatch(started("c"))
+    bus.dispatch(updated("c", "done", say="One day.", show="\n\n".join(parts)))
+    bus.dispatch(
+        events.UpcomingChanged(items=(events.Upcoming(id="u", label="CI", tool="t", every=60),))
+    )
+    await expect(page.locator(".message")).to_have_text("One day.")
+    await expect(page.locator(".shown td")).to_have_text(MARKUP)
+    await expect(page.locator(".shown pre")).to_have_text("+new")
+    await expect(page.locator(".shown p")).to_have_text([MARKUP, "cat (/cat.png)"])
+    await expect(page.locator("body").locator("img, script, b")).to_have_count(0)
+    await expect(page.locator("#upcoming li")).to_contain_text("CI")
