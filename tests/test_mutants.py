@@ -10,7 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PLUGINS = "tests/agent/tools/plugins/test_folder.py"
-MACHINE = "tests/agent/core/conductor/test_promises.py"
+MACHINE = "tests/agent/core/conductor/test_promises.py -k the_promises_hold"
+QUESTIONS = "tests/agent/core/conductor/test_promises.py -k their_own_answers"
 
 # The promise, the file, the code behind it, what replaces that code, and the test that must notice.
 MUTANTS = [
@@ -66,9 +67,9 @@ MUTANTS = [
     ("13-a-correction-replaces", "core/conductor/undo.py",
      "self._take_back(change, quietly=True)", "pass", MACHINE),
     ("a-click-answers-its-own-question", "core/conductor/call_flow.py",
-     " if q.update_id == update_id]", "]", MACHINE),
+     " if q.update_id == update_id]", "]", QUESTIONS),
     ("an-order-answers-no-question", "core/conductor/answers.py",
-     "if order and self._is_meant_as_order(order):", "if False:", MACHINE),
+     "if order and self._is_meant_as_order(order):", "if False:", QUESTIONS),
     ("11-no-approval-by-echo", "core/conductor/turns.py",
      '(source == "voice" and approvals.phase == "asked")', "True",
      "tests/agent/core/conductor/test_approval_and_jobs.py"),

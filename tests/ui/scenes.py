@@ -120,6 +120,18 @@ async def routines(window, home):
         window.routines.editors[0].close()
 
 
+async def questions(window, home):
+    asked = {
+        "git_commit": ("What is the commit message?", ()),
+        "git_merge": ("Which branch?", tuple(f"feature/{number}" for number in range(9))),
+        "reminder_alarm": ("Do you mean 8 AM or 8 PM?", ("8 AM", "8 PM")),
+    }
+    for name, (text, choices) in reversed(asked.items()):
+        waiting = updated(name, "waiting", text, time.time(), reason="question", choices=choices)
+        play(window, LISTENING, started(name, name, at=time.time()), waiting)
+    yield "questions", window
+
+
 async def problems(window, home):
     window.show_choices(WayOfListening("conversation", "Ctrl+Alt+Space", "Hey Jarvis"), quiet=False)
     yield "waiting", play(window, events.StateChanged(state="muted"))
@@ -229,7 +241,7 @@ async def history(window, home):
         await backend.close()
 
 
-SCENES = (conversation, showing, routines, problems, guide, settings, plugins, history)
+SCENES = (conversation, questions, showing, routines, problems, guide, settings, plugins, history)
 
 
 async def pages(scenes, home, *, smallest):

@@ -213,10 +213,10 @@ class Session:
         self._engine.vocabulary = vocabulary_of([*words, *self._runner.choices.words])
 
     def with_choices(self, spec: ToolSpec) -> ToolSpec:
+        """`spec` with the latest values of its `Choices`, which are then read again."""
+        if spec.live:
+            self._runner.refresh_choices()
         return self._runner.choices.filled(spec)
-
-    def refresh_choices(self) -> None:
-        self._runner.refresh_choices()
 
     def set_muted(self, muted: bool) -> None:
         self._audio.set_muted(muted)

@@ -9,7 +9,6 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import (
     QCheckBox,
     QLayout,
-    QLineEdit,
     QPlainTextEdit,
     QSystemTrayIcon,
     QWidget,
@@ -85,9 +84,8 @@ class VoicePage(Page):
         box.setTabChangesFocus(True)
         box.setFixedHeight(7 * box.fontMetrics().lineSpacing())
         self._watch("instructions", box, lambda: box.toPlainText().strip())
-        self.vocabulary = names = QLineEdit(current.values["vocabulary"].replace("\n", ", "))
-        names.setAccessibleName("Vocabulary")
-        names.setPlaceholderText("Such as: Siobhan, Grafana, gochujang")
+        words = current.values["vocabulary"].replace("\n", ", ")
+        self.vocabulary = names = text_field("Vocabulary", words, "Such as: Siobhan, Grafana")
         self._watch("vocabulary", names, lambda: names.text().strip())
         self._lay_out(
             "Voice",

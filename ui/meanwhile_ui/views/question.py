@@ -1,9 +1,10 @@
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from meanwhile.core.controls import Controls
 from meanwhile.core.events import ToolCallUpdated
+from meanwhile_ui.widgets.fields import Dropdown, text_field
 from meanwhile_ui.widgets.icons import Button
 from meanwhile_ui.widgets.layout import column, row
 from meanwhile_ui.widgets.text import Paragraph
@@ -38,9 +39,8 @@ class QuestionBox(QFrame):
         return button
 
     def _list_of(self, choices: tuple[str, ...]) -> list[QWidget]:
-        picker, send = QComboBox(placeholderText="Choose"), Button("Answer", "send")
-        picker.setAccessibleName("Your answer")
-        picker.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        picker, send = Dropdown("Your answer"), Button("Answer", "send")
+        picker.setPlaceholderText("Choose")
         picker.addItems(choices)
         send.setEnabled(False)
         picker.currentIndexChanged.connect(lambda: send.setEnabled(True))
@@ -48,8 +48,10 @@ class QuestionBox(QFrame):
         return [picker, send]
 
     def _text_box(self) -> list[QWidget]:
-        box, send = QLineEdit(placeholderText="Say or type your answer"), Button("Answer", "send")
-        box.setAccessibleName("Your answer")
+        box, send = (
+            text_field("Your answer", placeholder="Say or type your answer"),
+            Button("Answer", "send"),
+        )
         send.setEnabled(False)
         box.textChanged.connect(lambda text: send.setEnabled(bool(text.strip())))
         box.returnPressed.connect(send.click)

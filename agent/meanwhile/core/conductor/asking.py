@@ -86,7 +86,7 @@ class Asking:
             put.phase = "aside"
         elif put and self._agenda.remove("question", put.call):
             put.phase = "due"  # it is chosen afresh until it is spoken
-        due = [q for q in self.open.values() if q.phase == "due" and not q.call.cancelling]
+        due = [q for q in self.open.values() if q.phase == "due"]
         due = [each for each in due if not each.tellings or now >= self._repeats_wait_until]
         if due and may_ask and self.current is None:
             chosen = min(due, key=lambda each: each.tellings > 0)

@@ -134,6 +134,10 @@ class CallFlow:
                 call.owes_holding = True
                 self.end_speech(Ending.ASKED)
 
+    def close_cancelled_questions(self) -> None:
+        for call in [asked.call for asked in self.asking.open.values() if asked.call.cancelling]:
+            self._close_question(call)
+
     def answer_by_click(self, update_id: str, text: str) -> None:
         for asked in [q for q in self.asking.open.values() if q.update_id == update_id]:
             if answer := asked.question.picked(text) if asked.question.choices else text.strip():
@@ -154,7 +158,6 @@ class CallFlow:
                 self.end_call(CallEnded(call_id, "cancelled", ""))
             else:
                 self.calls.cancel(call)
-                self._close_question(call)
                 self._cancel_steps(call_id)
         elif any(item.id == call_id for item in self.upcoming.items):
             self.call_for_user(CANCEL_UPCOMING, {"item": call_id})

@@ -221,6 +221,7 @@ class Conductor:
 
     def _advance(self, now: float) -> None:
         self._floor.expire(now)
+        self._flow.close_cancelled_questions()
         if speech := self._replies.current:
             self._review(speech, now)
         if self._approvals.call and self._approvals.is_overdue(now) and self._floor.is_free:

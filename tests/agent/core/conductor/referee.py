@@ -130,7 +130,9 @@ class Referee(World):
                 self.user_speaking, self.transcript_due = False, self.now + 30
             case facts.Transcribed(turn) if turn == self.turn:
                 self.transcript_due = None
-            case facts.CallAsked(call_id, question):
+            case facts.CallAsked(call_id, question) if (
+                commands.CancelCall(call_id) not in self.outputs
+            ):
                 self.asked[call_id] = question
                 self.told.discard(call_id)
             case facts.PlaybackMoved() | facts.PlaybackEnded() if self.being_asked:
@@ -179,6 +181,7 @@ class Referee(World):
             case commands.StepEnded(call_id):
                 self.answered_steps[call_id] += 1
             case commands.CancelCall(call_id):
+                self.asked.pop(call_id, None)
                 asked = isinstance(fact, facts.CancelPressed) or _words(fact) in CANCELS
                 orphaned = call_id in self.steps and isinstance(fact, facts.CallEnded)
                 taken_back = _words(fact) == UNDO or isinstance(fact, facts.UndoPressed)
@@ -212,7 +215,9 @@ class Referee(World):
             assert text in question.choices
             assert not fitting or isinstance(fact, facts.Transcribed), "answers are not mixed up"
         assert text is None or text in (question.choices or [text])
-        assert text not in ("stop", "what's running", UNDO, *CANCELS), "an order is no answer"
+        assert _words(fact) not in ("stop", "what's running", UNDO, *CANCELS), (
+            "an order is no answer"
+        )
 
     def _note_start(self, fact, call):
         assert call.call_id not in self.dropped, "12: a doubtful call is dropped"

@@ -94,6 +94,7 @@ def shop():
         (TITLE, "Start a timer for five minutes", MODEL),
         (TITLE, "Forget it", CANCELLED),
         (TITLE, "Let me think", ASIDE),
+        (TITLE, "Stop", ASIDE),
     ],
 )
 def test_words_answer_it_or_are_about_something_else(shop, question, words, expected):

@@ -38,7 +38,18 @@ QUESTIONS = st.sampled_from(
     [Question("Which?", ("main", "dev")), Question("Where?", ("main", "prod")), Question("Title?")]
 )
 ANSWERS = st.sampled_from(
-    ["main", "dev", "prod", "the first", "Fix it", "What is it?", "no", "yes"]
+    [
+        "main",
+        "dev",
+        "prod",
+        "the first",
+        "Fix it",
+        "What is it?",
+        "no",
+        "yes",
+        "stop",
+        "what's running",
+    ]
 )
 PICK = st.integers(0, 5)
 
@@ -61,7 +72,7 @@ def pick(items, index):
 
 
 class Conversation(RuleBasedStateMachine):
-    finished = answered = 0
+    finished = 0
 
     @initialize(truncates=st.booleans(), ends_calmly=st.booleans(), name=NAMES)
     def begin(self, truncates, ends_calmly, name):
@@ -229,11 +240,48 @@ class Conversation(RuleBasedStateMachine):
         self.world.wait(then_wait)
 
     @when(lambda world: world.running)
-    @rule(index=PICK, question=QUESTIONS | st.none(), is_heard=st.booleans())
-    def tool_asks_or_stops_asking(self, index, question, is_heard):
-        self.world.feed(facts.CallAsked(pick(self.world.running, index), question))
-        if is_heard and self.world.gate:
-            self.world.speak_through()
+    @rule(index=PICK, how=st.sampled_from(["done", "error", "cancelled", "misuse"]))
+    def call_ends(self, index, how):
+        status = "error" if how == "misuse" else how
+        self.world.end(pick(self.world.running, index), status, misuse=how == "misuse")
+
+    @rule(seconds=st.sampled_from([0.2, 1, 6, 31, 200]))
+    def time_passes(self, seconds):
+        self.world.wait(seconds)
+
+    def teardown(self):
+        if hasattr(self, "world"):
+            if self.ends_calmly:
+                self.world.check_all_told()
+            self.world.check_shutdown()
+            type(self).finished += 1
+
+
+class Questioning(Conversation):
+    """Two calls have asked. The rules about guesses and replays make room for answers."""
+
+    finished = answered = 0
+    model_guesses = user_makes_a_change = request_comes_again_or_late = None
+    earlier_transcript_comes_late = job_takes_a_step = None
+
+    @initialize(truncates=st.booleans(), first=QUESTIONS, second=QUESTIONS, share=SHARES)
+    def begin(self, truncates, first, second, share):
+        world = self.world = Referee(truncates)
+        self.ends_calmly, self.requests = truncates, []
+        calls = [world.start(name) for name in ("back_up", "note")]
+        for call_id, question in zip(calls, (first, second), strict=True):
+            world.feed(facts.CallAsked(call_id, question))
+        world.wait(1)
+        world.speak_through(share)
+
+    @when(lambda world: world.running)
+    @rule(index=PICK, question=QUESTIONS | st.none(), share=SHARES, text=ANSWERS | st.none())
+    def tool_asks_or_stops_asking(self, index, question, share, text):
+        world = self.world
+        world.feed(facts.CallAsked(pick(world.running, index), question))
+        if text and world.gate:
+            world.speak_through(share)
+            world.user_says(text)
 
     @when(lambda world: world.asked_ids)
     @rule(how=st.sampled_from(["voice", "keyboard", "click"]), text=ANSWERS, index=PICK)
@@ -244,34 +292,24 @@ class Conversation(RuleBasedStateMachine):
         else:
             world.user_says(text) if how == "voice" else world.feed(facts.UserTyped(text))
 
-    @when(lambda world: world.running)
-    @rule(index=PICK, how=st.sampled_from(["done", "error", "cancelled", "misuse"]))
-    def call_ends(self, index, how):
-        status = "error" if how == "misuse" else how
-        self.world.end(pick(self.world.running, index), status, misuse=how == "misuse")
-
-    @rule(seconds=st.sampled_from([0.2, 1, 6, 31, 200, 700]))
-    def time_passes(self, seconds):
-        self.world.wait(seconds)
+    @rule()
+    def user_walks_away(self):
+        self.world.wait(700)
 
     def teardown(self):
+        super().teardown()
         if hasattr(self, "world"):
-            if self.ends_calmly:
-                self.world.check_all_told()
-            self.world.check_shutdown()
-            Conversation.finished += 1
-            Conversation.answered += any(
-                isinstance(each, AnswerCall) for each in self.world.outputs
+            Questioning.answered += any(
+                type(o) is AnswerCall and o.text for o in self.world.outputs
             )
 
 
-@pytest.mark.timeout(300)
-def test_the_promises_hold_in_any_order_of_events():
+def run(machine, interleavings):
     phases = [Phase.generate] + ([] if "MEANWHILE_MUTANT" in os.environ else [Phase.shrink])
     run_state_machine_as_test(
-        seed(2026)(Conversation),
+        seed(2026)(machine),
         settings=settings(
-            max_examples=INTERLEAVINGS,
+            max_examples=interleavings,
             stateful_step_count=40,
             deadline=None,
             database=None,
@@ -280,5 +318,15 @@ def test_the_promises_hold_in_any_order_of_events():
             suppress_health_check=list(HealthCheck),
         ),
     )
-    assert Conversation.finished >= INTERLEAVINGS
-    assert Conversation.answered >= INTERLEAVINGS // 100
+    assert machine.finished >= interleavings
+
+
+@pytest.mark.timeout(300)
+def test_the_promises_hold_in_any_order_of_events():
+    run(Conversation, INTERLEAVINGS)
+
+
+@pytest.mark.timeout(300)
+def test_questions_get_their_own_answers_in_any_order_of_events():
+    run(Questioning, INTERLEAVINGS // 3)
+    assert Questioning.answered >= INTERLEAVINGS // 30
