@@ -93,6 +93,7 @@ _NO = re.compile(
 _SLIP = re.compile(r"(?:(?:oh|um|uh) )?(?:sorry|w?h?oops) (\w+(?: \w+){0,2})")
 _ADDS = re.compile(
     r"\b(?:also|as well|another|in addition|more|a second \w+|both)\b|\btoo(?: please)?$"
+    r"|\b(?:keep|leave) (?:that|it|the \w+)(?: one)? (?:and|but)\b"
 )
 _SMALL_WORDS = {"the", "my", "that", "this", "a", "of", "for", "to", "call", "job", "task", "tool"}
 

@@ -233,3 +233,17 @@ def test_a_correction_that_waits_starts_nothing_at_shutdown(world, timer):
     world.start("timer_start", FIFTEEN, "No, fifteen")
     world.feed(facts.ShuttingDown())
     assert list(world.running.values()) == [back("no timer")]
+
+
+@pytest.mark.parametrize(
+    ("words", "replaces"),
+    [
+        ("No, keep it to tea", True),
+        ("No, keep that and add tea", False),
+    ],
+)
+def test_what_the_user_says_to_keep_is_not_replaced(words, replaces):
+    world = Shop()
+    world.does("Add coffee", "list_add", {"item": "coffee"}, back="no coffee")
+    world.start("list_add", {"item": "tea"}, words)
+    assert world.finish()[0] == ("list_restore" if replaces else "list_add")
