@@ -83,7 +83,8 @@ async def test_its_paused_job_goes_on_and_repeats_no_finished_step(kept):
         question = await rig.waiting("approval")
         assert (question.message, rig.runs) == (MAY_HAVE_RUN, {})
         rig.session.approve(question.call_id, True)
-        assert await rig.job_end() == ("done", "The sum is 3. The sum is 7.")
+        steps = "The sum is 1032. Your table is booked for eight, by the window."
+        assert await rig.job_end() == ("done", f"{steps} The sum is 3. The sum is 7.")
     assert rig.runs == {"book": 1, "add": 1}
 
 
