@@ -21,6 +21,8 @@ PORTS_VARIABLE = "MEANWHILE_SERVER_PORTS"
 PATIENCE_SECONDS = 3
 
 _NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|\bbge\b|minilm", re.IGNORECASE)
+_IN_OLLAMAS_CLOUD = (":cloud", "-cloud")
+"""Ollama lists these among its own. They send the conversation away, so the user must name one."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,14 @@ class FoundServer:
 
 
 async def list_models(url: str, key: str | None = None) -> list[str]:
-    """The names of the server's chat models."""
+    """The names of the chat models that the server runs itself."""
     base = base_url(url, key)
     with explained(base, None):
         async with contextlib.aclosing(Transport(base, key)) as server:
             listed = (await server.fetch("models")).get("data")
     models = listed if isinstance(listed, list) else []
     names = [str(model["id"]) for model in models if isinstance(model, dict) and "id" in model]
-    return [name for name in names if not _NOT_FOR_CHAT.search(name)]
+    return [n for n in names if not (_NOT_FOR_CHAT.search(n) or n.endswith(_IN_OLLAMAS_CLOUD))]
 
 
 def ports_to_try() -> list[int]:

@@ -8,6 +8,7 @@ import httpx2
 
 from meanwhile.engines.local.language.transport import RefusedError, UnreachableError
 from meanwhile.system import keys
+from meanwhile.system.credentials import without_credentials
 from meanwhile.system.errors import MeanwhileError
 
 _OVERFLOW = re.compile(r"context[ _](size|length|window)|maximum context|too long|n_ctx")
@@ -30,7 +31,8 @@ def base_url(url: str, key: str | None) -> str:
     except httpx2.InvalidURL:
         valid = False
     if not valid:
-        raise MeanwhileError(f"{url!r} is not a server's address. Try http://localhost:11434.")
+        shown = without_credentials(url)
+        raise MeanwhileError(f"{shown!r} is not a server's address. Try http://localhost:11434.")
     keys.check_key(url, key)
     path = parsed.path.rstrip("/").removesuffix("/chat/completions")
     return str(parsed.copy_with(path=path if re.search(r"/v\d", path) else f"{path}/v1"))
@@ -38,7 +40,7 @@ def base_url(url: str, key: str | None) -> str:
 
 @contextlib.contextmanager
 def explained(base: str, model: str | None) -> Iterator[None]:
-    server = f"The model server at {httpx2.URL(base).copy_with(userinfo=b'')}"
+    server = f"The model server at {httpx2.URL(base).copy_with(userinfo=b'', query=None)}"
     try:
         yield
     except UnreachableError as error:

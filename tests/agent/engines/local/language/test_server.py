@@ -332,3 +332,22 @@ async def test_a_proxy_is_not_used(server, monkeypatch):
 async def test_a_bad_address(url):
     with pytest.raises(MeanwhileError, match="not a server's address"):
         await list_models(url)
+
+
+async def test_a_model_in_ollamas_cloud_is_used_only_if_it_is_named(server):
+    server.models = ["gpt-oss:120b-cloud", "gemma4:cloud", "qwen3:8b"]
+    assert await list_models(server.url) == ["qwen3:8b"]
+    for name in (None, "gemma4:cloud"):
+        model = ServerModel(server.url, name)
+        await ask(model)
+        await model.close()
+    assert [request["model"] for request in server.requests] == ["qwen3:8b", "gemma4:cloud"]
+
+
+@pytest.mark.parametrize(
+    "form", ["ftp://me:hush-hush@{}", "http://me:hush-hush@{}/v9?key=hush-hush"]
+)
+async def test_an_error_does_not_quote_a_secret_in_the_address(server, form):
+    with pytest.raises(MeanwhileError, match=r"127\.0\.0\.1") as caught:
+        await list_models(form.format(server.url.removeprefix("http://")))
+    assert "hush" not in str(caught.value)
