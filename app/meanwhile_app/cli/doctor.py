@@ -63,13 +63,13 @@ class _Checks:
             async for result in results:
                 self._tell(result.ok, f"engine {name}, {result.step}", result.detail)
                 passed &= result.ok
-        if passed and name != "local":
+        if passed and (name != "local" or assembly.settings.chosen.url):
             await self._check_tools_are_taken(name, tools, bus)
 
     async def _check_tools_are_taken(
         self, name: str, tools: tuple[ToolSpec, ...], bus: EventBus
     ) -> None:
-        """A service refuses the whole session if it dislikes one tool's name or schema."""
+        """A server refuses everything if it dislikes one tool's schema, or has no room for all."""
         probe = EngineProbe(self._assembly.engine(), self._assembly.instructions, bus.dispatch)
         try:
             async with aclosing(probe):

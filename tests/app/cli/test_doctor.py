@@ -53,3 +53,10 @@ async def test_a_service_is_shown_the_users_tools_and_none_runs(meanwhile, home,
     steps = [*STEPS, "your tools"]
     assert engine_lines(outcome) == [f"ok      engine {name}, {step}" for step in steps]
     assert (outcome.status, "mark" in model.tool_names, (home / "ran").exists()) == (0, True, False)
+
+
+def test_the_users_own_server_is_shown_the_users_tools(meanwhile, parts):
+    script_checkup(parts.script)
+    parts.script.answers.append(Reply("", fails=True))
+    outcome = meanwhile("doctor", "--no-builtins", "--url", "http://models.invalid")  # scripted
+    assert (outcome.status, engine_lines(outcome)[-1]) == (1, "PROBLEM engine local, your tools")
