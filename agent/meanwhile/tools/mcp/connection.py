@@ -1,9 +1,3 @@
-"""One run of a server, seen from the session's loop.
-
-The SDK lives on a thread with its own loop: it is slow to import, parses whatever a server
-sends, and may take seconds to shut down.
-"""
-
 import asyncio
 import contextlib
 from collections.abc import Callable, Coroutine
@@ -33,7 +27,11 @@ PROBE_TIMEOUT = 5.0
 
 
 class Connection:
-    """One run of a server, seen from the session's loop."""
+    """One run of a server, seen from the session's loop.
+
+    The SDK lives on a thread with its own loop: it is slow to import, parses whatever a server
+    sends, and may take seconds to shut down.
+    """
 
     def __init__(
         self,

@@ -64,26 +64,27 @@ class KeyringText:
 class Credentials:
     """What the keyring holds for one server. Another server never gets it, whatever it asks for."""
 
-    def __init__(self, server: str, state_dir: Path) -> None:
+    def __init__(self, server: str, origin: str, state_dir: Path) -> None:
+        """Inputs that were given for one `origin` are not known to a server at another."""
+        self._origin = origin
         lock = state_dir / "keyring.lock"
         self.tokens = KeyringText(f"{server}/tokens", lock, 'put a token in "headers"')
         self._inputs = KeyringText(f"{server}/inputs", lock, "write ${env:NAME} for the input")
 
     def inputs(self) -> dict[str, str]:
-        return _parsed(self._inputs.read())
+        return self._values(self._inputs.read())
 
     def save_inputs(self, changes: Mapping[str, str | None]) -> None:
         """None removes a value."""
 
         def change(stored: str) -> str:
-            values = {k: v for k, v in {**_parsed(stored), **changes}.items() if v is not None}
-            return json.dumps(values) if values else ""
+            values = {k: v for k, v in {**self._values(stored), **changes}.items() if v is not None}
+            return json.dumps({self._origin: values}) if values else ""
 
         self._inputs.update(change)
 
-
-def _parsed(stored: str) -> dict[str, str]:
-    try:
-        return dict(json.loads(stored))
-    except ValueError:  # there are none, or a crash cut the writing short, so the user is asked
-        return {}
+    def _values(self, stored: str) -> dict[str, str]:
+        try:
+            return dict(json.loads(stored).get(self._origin, {}))
+        except ValueError:  # there are none, or a crash cut the writing short, so the user is asked
+            return {}

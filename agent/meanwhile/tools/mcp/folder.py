@@ -52,7 +52,7 @@ class ServerFolder:
     async def start(self, services: Services, changed: Callable[[], None]) -> None:
         self._new_server = partial(
             Server,
-            memory=self._saved_state,
+            saved_state=self._saved_state,
             bus=services.bus,
             changed=changed,
             connect=self._connect,
@@ -106,12 +106,12 @@ class ServerFolder:
 
     async def inputs(self, name: str) -> dict[str, str]:
         """The values that the user has given for a server's `${input:...}`."""
-        return await in_thread(self._saved_state.credentials(self.server(name).name).inputs)
+        return await in_thread(self.server(name).credentials.inputs)
 
     async def save_inputs(self, name: str, changes: Mapping[str, str | None]) -> None:
         """None removes a value."""
         server = self.server(name)
-        await in_thread(self._saved_state.credentials(server.name).save_inputs, changes)
+        await in_thread(server.credentials.save_inputs, changes)
         self._choose(server, credentials_changed=time.time())
 
     async def sign_in(self, name: str, show_address: Callable[[str], None]) -> None:
@@ -124,12 +124,11 @@ class ServerFolder:
             )
         if launch is None or server.needs_consent or not server.enabled:
             raise ServerError(server.error or f"Allow and enable {server.name} first.")
-        credentials = self._saved_state.credentials(server.name)
-        await account.sign_in(launch, credentials, server.challenge, show_address)
+        await account.sign_in(launch, server.credentials, server.challenge, show_address)
         self._choose(self.server(name), signed_in=True, credentials_changed=time.time())
 
     async def sign_out(self, name: str) -> None:
-        await account.sign_out(self._saved_state.credentials(self.server(name).name))
+        await account.sign_out(self.server(name).credentials)
         self._choose(
             self.server(name), signed_in=False, credentials_changed=time.time(), tools=None
         )

@@ -74,6 +74,11 @@ class Launch:
         has_own = "authorization" in map(str.lower, self.headers) or _USER_IN_URL.match(self.url)
         return self.transport != "stdio" and not has_own
 
+    @property
+    def origin(self) -> str:
+        """The address up to its path, with any input still unfilled. Empty for a command."""
+        return "/".join(self.url.split("/")[:3])
+
     def with_inputs(self, values: Mapping[str, str]) -> "Launch":
         if not self.inputs:
             return self

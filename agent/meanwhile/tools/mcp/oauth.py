@@ -19,7 +19,7 @@ from mcp.client.oauth import (
     authorize_in_browser,
 )
 
-from meanwhile.system import keys
+from meanwhile.system import keys, network
 from meanwhile.system.masking import register_secret
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.mcp.credentials import KeyringText
@@ -68,7 +68,10 @@ class _KeyringStore(InMemoryOAuthStore):
 def http_client(url: str, **options: Any) -> httpx2.AsyncClient:
     """One that uses no proxy for a server on this computer."""
     is_remote = not keys.is_loopback(urlsplit(url).hostname or "")
-    return httpx2.AsyncClient(trust_env=is_remote, **options)
+    try:
+        return httpx2.AsyncClient(trust_env=is_remote, **options)
+    except (OSError, ValueError, httpx2.InvalidURL) as error:  # its text may quote a password
+        raise ServerError(f"It cannot be reached. {network.BAD_SETTINGS}") from error
 
 
 def user_auth(url: str, tokens: KeyringText) -> UserAuth:
@@ -112,6 +115,8 @@ def explain(error: OAuthError) -> str:
         return str(error.__cause__)
     if isinstance(error, PreRegistrationRequiredError):
         return 'It lets only apps that it knows sign in. Put a token of yours in "headers".'
+    if error.reason == "insecure_server_url":
+        return 'Its tokens would travel unencrypted. Use https:// in "url".'
     if error.reason == "access_denied":
         return "The sign-in was declined."
     return cut(f"The sign-in failed. {str(error).rstrip('.')}.", 500)

@@ -7,8 +7,7 @@ from typing import Any
 from filelock import FileLock
 from pydantic import BaseModel, TypeAdapter
 
-from meanwhile.system.text_files import write_text
-from meanwhile.tools.mcp.credentials import Credentials
+from meanwhile.system.text_files import replace_file
 from meanwhile.tools.mcp.jsonc import ServerError
 
 log = logging.getLogger(__name__)
@@ -32,6 +31,8 @@ class RemoteTool(BaseModel, frozen=True):
 
 
 class Record(BaseModel, frozen=True):
+    """What is kept about one server."""
+
     enabled: bool = True
     allowed: str = ""
     """The fingerprint of the launch that the user agreed to. The rest holds for that one only."""
@@ -56,9 +57,6 @@ class SavedState:
     def __getitem__(self, name: str) -> Record:
         return self._records.get(name) or Record()
 
-    def credentials(self, name: str) -> Credentials:
-        return Credentials(name, self.path.parent)
-
     def read(self) -> None:
         """A damaged file allows nothing, so the user is asked again."""
         try:
@@ -73,7 +71,7 @@ class SavedState:
             with FileLock(self.path.with_suffix(".lock"), timeout=2):
                 self.read()
                 records = self._records | {name: self[name].model_copy(update=fields)}
-                write_text(self.path, _RECORDS.dump_json(records).decode())
+                replace_file(self.path, _RECORDS.dump_json(records))
         except OSError as error:
             raise ServerError(f"Cannot write {self.path}: {error.strerror or error}.") from error
         self._records = records

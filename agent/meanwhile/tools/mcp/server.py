@@ -13,6 +13,7 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import StreamMask, masked
 from meanwhile.tools.mcp.connection import Connection, Need
+from meanwhile.tools.mcp.credentials import Credentials
 from meanwhile.tools.mcp.files import Entry
 from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.mcp.launch import Launch
@@ -42,7 +43,7 @@ class Server:
     def __init__(
         self,
         entry: Entry,
-        memory: SavedState,
+        saved_state: SavedState,
         bus: EventBus,
         changed: Callable[[], None],
         connect: Callable[..., Connection],
@@ -55,7 +56,7 @@ class Server:
         """What it waits for, if that is not consent."""
         self.challenge: Challenge | None = None
         """Its last refusal, if signing in could answer that."""
-        self._saved_state = memory
+        self._saved_state = saved_state
         self._bus = bus
         self._changed = changed
         self._connect = connect
@@ -93,6 +94,11 @@ class Server:
     @property
     def signed_in(self) -> bool:
         return self._saved_state[self.name].signed_in and self.needs != "sign_in"
+
+    @property
+    def credentials(self) -> Credentials:
+        origin = self.entry.launch.origin if self.entry.launch else ""
+        return Credentials(self.name, origin, self._saved_state.path.parent)
 
     @property
     def command_to_run(self) -> str:
@@ -203,9 +209,8 @@ class Server:
 
     def _start(self, launch: Launch) -> Connection:
         self._failure = self.needs = self.challenge = None
-        credentials = self._saved_state.credentials(self.name)
         signed_in = self._saved_state[self.name].signed_in
-        connection = self._connect(launch, credentials, signed_in, self._listed, self._printed)
+        connection = self._connect(launch, self.credentials, signed_in, self._listed, self._printed)
         self._connection = connection
         connection.ended.add_done_callback(lambda _: self._ended(connection))
         return connection

@@ -1,9 +1,3 @@
-"""A server's process, as a transport for the SDK's client.
-
-The SDK's own takes up to four seconds to end a server, leaves it running if we crash, and
-tells nobody how it exited.
-"""
-
 import asyncio
 import codecs
 import contextlib
@@ -41,7 +35,11 @@ _USUAL_FOLDERS = ("~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin")
 
 
 class ServerProcess:
-    """A server's process, as a transport for the SDK's client."""
+    """A server's process, as a transport for the SDK's client.
+
+    The SDK's own takes up to four seconds to end a server, leaves it running if we crash, and
+    tells nobody how it exited.
+    """
 
     def __init__(
         self, launch: Launch, printed: Callable[[str], None], lost: Callable[[str], None]

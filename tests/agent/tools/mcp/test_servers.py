@@ -283,3 +283,10 @@ async def test_the_sdk_is_not_imported_until_a_server_runs():
     code = "import sys, meanwhile.tools.mcp.folder; sys.exit('mcp' in sys.modules)"
     process = await asyncio.create_subprocess_exec(sys.executable, "-c", code)
     assert await process.wait() == 0
+
+
+async def test_consent_can_be_given_again_after_a_power_cut_has_zeroed_its_file(opened, tmp_path):
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state" / "servers.json").write_bytes(bytes(64))
+    async with opened(p=plain()) as bench:
+        assert bench.folder.server("p").status == "loaded"

@@ -7,6 +7,7 @@ import webbrowser
 import httpx
 import pytest
 from keyring.backends.fail import Keyring as NoKeyring
+from mcp.client.oauth import OAuthError
 
 from meanwhile.core.events import Problem
 from meanwhile.tools.mcp import oauth
@@ -180,3 +181,19 @@ async def test_a_token_given_as_an_input_is_sent_in_its_header(opened, wiki):
 async def test_a_wrong_token_in_the_file_is_a_failure_and_no_request_to_sign_in(opened, wiki):
     async with opened(w={"url": wiki.url, "headers": {"authorization": "Bearer old"}}) as bench:
         assert bench.folder.server("w").error.endswith('(HTTP 401). Check the token in "headers".')
+
+
+async def test_an_input_does_not_follow_a_server_to_a_new_host(opened, wiki):
+    headers = {"Authorization": "Bearer ${input:token}"}
+    async with opened(w={"url": wiki.url, "headers": headers}) as bench:
+        await bench.folder.save_inputs("w", {"token": "hush-hush"})
+    async with opened(w={"url": f"{wiki.url}/new-path", "headers": headers}) as bench:
+        assert await bench.folder.inputs("w") == {"token": "hush-hush"}
+    with oauth_server() as other:
+        async with opened(w={"url": other.url, "headers": headers}) as bench:
+            assert state(bench) == ("waiting", "input")
+
+
+def test_an_unencrypted_address_gets_advice_that_a_user_can_follow():
+    refusal = OAuthError("Set allow_insecure_http=True", reason="insecure_server_url")
+    assert oauth.explain(refusal).endswith('Use https:// in "url".')
