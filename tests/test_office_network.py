@@ -114,3 +114,9 @@ async def test_an_untrusted_certificate_is_named_and_gets_no_request(proxy, clie
 async def test_a_proxy_that_refuses_is_named(proxy, client):
     proxy.wants_login = True
     assert "proxy" in await outcome(client)
+
+
+@each_client
+async def test_a_certificate_file_that_is_missing_is_named(proxy, client, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    assert "SSL_CERT_FILE" in await outcome(client)

@@ -101,6 +101,8 @@ async def ask(url: str, **query: str | float) -> dict[str, Any]:
                 "This computer does not trust the weather service's certificate."
             ) from None
         raise MeanwhileError("I cannot reach the weather service. Are you online?") from None
+    except OSError:
+        raise MeanwhileError("I cannot read the certificates in SSL_CERT_FILE.") from None
     except (TypeError, ValueError):
         raise MeanwhileError(UNREADABLE) from None
 

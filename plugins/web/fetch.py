@@ -78,7 +78,11 @@ async def _get(url: httpx2.URL, address: str) -> Page | str:
         },
     )
     # A bare transport follows no redirect.
-    async with httpx2.AsyncHTTPTransport(proxy=_proxy_for(url)) as transport:
+    try:
+        transport = httpx2.AsyncHTTPTransport(proxy=_proxy_for(url))
+    except OSError:
+        raise MeanwhileError("I cannot read the certificates in SSL_CERT_FILE.") from None
+    async with transport:
         response = await transport.handle_async_request(request)
         if response.has_redirect_location:
             return response.headers["location"]

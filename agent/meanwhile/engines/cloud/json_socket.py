@@ -85,12 +85,16 @@ async def open_socket(
     url: str, headers: dict[str, str], patience: float
 ) -> AsyncIterator[JsonSocket]:
     try:
+        trusted = httpx2.create_ssl_context() if url.startswith("wss:") else None
+    except OSError as error:
+        raise RefusedError(f"cannot be verified ({error}). {network.BAD_SETTINGS}") from None
+    try:
         socket = await _DirectConnect(
             url,
             additional_headers=headers,
-            # A proxy would see the key of an unencrypted connection.
+            # A proxy cannot reach this computer, and would see a key that is not encrypted.
             proxy=None if is_loopback(urlsplit(url).hostname or "") else True,
-            ssl=httpx2.create_ssl_context() if url.startswith("wss:") else None,
+            ssl=trusted,
             compression=None,
             max_size=LARGEST_MESSAGE,
             open_timeout=patience,
