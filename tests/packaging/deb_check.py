@@ -144,7 +144,7 @@ def furnish(root, card, screen):
         os.chown(shutil.copy2(refusal, root.inside(models)), USER_ID, USER_ID)
 
 
-def check_pkg_1(root):
+def check_plugin_packages(root):
     plugins = root.home / ".local/share/meanwhile/plugins"
     for name, code in {"sizes.py": SIZES, "absent.py": "import no_such_package\n"}.items():
         (plugins / name).write_text(code)
@@ -177,7 +177,7 @@ def check(root, card, deb, archive, options):
     for path in ("applications/meanwhile.desktop", "icons/hicolor/256x256/apps/meanwhile.png"):
         assert root.inside(f"/usr/share/{path}").is_file()
     assert "piper" in root.inside("/usr/share/doc/meanwhile/copyright").read_text()
-    check_pkg_1(root)
+    check_plugin_packages(root)
     print("First start")
     speak_to(root, card, ["meanwhile", *options])
 

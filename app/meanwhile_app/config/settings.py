@@ -40,6 +40,8 @@ class HistorySettings:
 
 @dataclass(frozen=True)
 class DesktopSettings:
+    """The hotkey, and how the app starts and stays on the desktop."""
+
     hotkey: str = "Ctrl+Shift+Space" if sys.platform == "darwin" else "Ctrl+Alt+Space"
     """To talk. On a Mac, Ctrl+Alt+Space changes the keyboard's language."""
     start_at_login: bool = False
