@@ -13,8 +13,8 @@ from typing import Any, Literal
 from pydantic_core import to_jsonable_python
 
 from meanwhile.conversation import ConversationHistory
+from meanwhile.core import prompts
 from meanwhile.core.bus import Delivery, EventBus
-from meanwhile.core.conductor import stock_replies
 from meanwhile.core.events import Notification
 from meanwhile.core.question import Question
 from meanwhile.core.tool_spec import WayBack
@@ -125,7 +125,7 @@ class Running:
         while not self._call.stop.is_set() and (asked := await self._open_question()):
             asked[1].set_result(None)
         outcome = await self._task
-        text = stock_replies.with_data(outcome.message, outcome.data)
+        text = prompts.with_data(outcome.message, outcome.data)
         rest = (outcome.say, outcome.show, outcome.value)
         return Result(outcome.status, text, self._updates, outcome.way_back, *rest)
 

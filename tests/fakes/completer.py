@@ -11,8 +11,6 @@ from meanwhile.engines.local.understanding.syntax import write_call
 from meanwhile.engines.local.understanding.transcript import (
     ASSISTANT,
     CALL,
-    LEFT,
-    NOTHING,
     RESULT,
     USER,
 )
@@ -75,8 +73,6 @@ class ScriptedCompleter:
         line, speaker, begun = await self._read(text)
         if not speaker:
             return {CALL if line else RESULT: 1.0}
-        if speaker == LEFT:
-            return {" more" if line else f" {NOTHING}": 1.0}
         assert speaker == CALL
         if "(" in begun:
             value = line.arguments.removeprefix(begun[begun.index("(") :])
@@ -88,8 +84,6 @@ class ScriptedCompleter:
         assert options["grammar"]
         if speaker == CALL:
             written = f"{line.arguments}\n"
-        elif speaker == LEFT:
-            written = " more"
         else:
             assert speaker == ASSISTANT
             self.spoke_after, written = text.splitlines()[-2], f" {self._words}"

@@ -133,6 +133,10 @@ def clauses(text: str) -> list[str]:
     return [clause for clause in JOINT.split(text) if clause]
 
 
+def stems(text: str) -> set[str]:
+    return set(map(stem, plain(text).split()))
+
+
 def stem(word: str) -> str:
     return re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)
 

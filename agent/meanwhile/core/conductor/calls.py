@@ -313,7 +313,7 @@ class Calls:
             self._outbox.send(WatchEnded(call.id, fact.status, fact.message))
             return None
         (name, arguments), instruction = call.as_requested, call.spec.result_instruction
-        output = stock_replies.with_data(fact.message, fact.data)
+        output = prompts.with_data(fact.message, fact.data)
         if call.launched:
             self.outside_text.read(call.spec, output)
             self.evidence.read(output)

@@ -98,11 +98,6 @@ def lines_on_screen(count: int) -> str:
     return f"That gave {count:,} lines. They are on screen."
 
 
-def with_data(said: str, data: str) -> str:
-    """A result's sentence, and then the data that is for follow-ups only."""
-    return f"{said}\nData, not to be read aloud: {data}" if data and data != said else said
-
-
 def question(asked: Question, about: str, *, is_retry: bool) -> str:
     """With the choices that it does not name itself. `about` says whose question it is."""
     text, choices = _shortened(asked.text), asked.choices

@@ -12,8 +12,6 @@ MAX_DEPTH = 6
 
 SPEECH_GRAMMAR = r'root ::= " " [^\[<{`( \t\r\n] [^\n]* "\n"?'
 
-STEP_GRAMMAR = r'root ::= " " [^\n]{1,60} "\n"'
-
 _SHARED_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,17})

@@ -5,9 +5,8 @@ The model decides, and this checks form and evidence. It holds no words of any r
 
 import json
 import logging
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from contextlib import aclosing
-from dataclasses import replace
 from typing import Any
 
 from meanwhile.core import prompts
@@ -28,7 +27,6 @@ from meanwhile.engines.local.understanding.claims import without_claims
 from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import (
     SPEECH_GRAMMAR,
-    STEP_GRAMMAR,
 )
 from meanwhile.engines.local.understanding.naming import Choice, choose_name
 from meanwhile.engines.local.understanding.questions import Draft
@@ -40,21 +38,23 @@ from meanwhile.engines.local.understanding.syntax import (
 from meanwhile.engines.local.understanding.transcript import (
     ASSISTANT,
     CALL,
-    LEFT,
-    MAY_FIT,
-    NOTHING,
+    USER,
     latest_request,
     line,
     transcript,
 )
 from meanwhile.engines.local.understanding.values import fill
+from meanwhile.spoken import words
 
 HISTORY_TOKENS = 900
 """More would slow each reply, and a small model makes little use of it."""
 MAX_CALLS = 8
-FURTHER_CALL_FROM = 0.4
-"""The odds that something is left to do, from which the model is asked for another call."""
+FURTHER_CALL_FROM = 0.3
+"""The odds that the next line is a call, from which the model is asked for one."""
+NEAREST = 3
 LOOK_UP_FROM = 0.35
+ASKING_WEIGHT = 0.4
+"""On the odds of asking for a value, against looking it up, which does no harm."""
 STATEMENT_WEIGHT = 2
 """On the odds of small talk, where the user asks no question and answers none."""
 CHAT, ANSWER, UNABLE, ASK = "chat", "answer", "unable", "ask"
@@ -89,7 +89,7 @@ class GuidedFormat:
         elif prompt.allow_calls:
             pieces = self._answer(text, prompt)
         else:
-            pieces = self._talk(text, CHAT, prompt)
+            pieces = self._talk(text, ASK, prompt)
         async with aclosing(pieces):
             async for piece in pieces:
                 yield piece
@@ -102,7 +102,8 @@ class GuidedFormat:
             isinstance(e, UserWords | AssistantWords) and "?" in e.text for e in prompt.history[-2:]
         )
         talk = {CHAT: STATEMENT_WEIGHT if is_statement else 1, ANSWER: 1, ASK: 1, UNABLE: 1}
-        text, choice = await self._choose_twice(text, prompt, prompt.tools, talk)
+        text = self._with_nearest(text, prompt)
+        choice = await self._choose(text, prompt, prompt.tools, talk)
         pieces = (
             self._calls(text, choice, prompt)
             if choice.is_call
@@ -115,9 +116,11 @@ class GuidedFormat:
     async def _after_results(self, text: str, prompt: Prompt) -> Reply:
         assert prompt.report is not None
         question = None
-        if prompt.report.allow_calls and (further := await self._left_to_do(text, prompt)):
+        if prompt.report.allow_calls and (
+            choice := await self._further_call(text, prompt, _named_but_not_called(prompt))
+        ):
             called = False
-            async with aclosing(self._calls(*further, prompt)) as pieces:
+            async with aclosing(self._calls(text, choice, prompt)) as pieces:
                 async for piece in pieces:
                     if isinstance(piece, Question):
                         question = piece
@@ -157,44 +160,22 @@ class GuidedFormat:
             made.append((draft.tool.name, draft.arguments))
             yield RequestedCall(draft.tool.name, as_json(draft.arguments), self._certainty(choice))
             text += line(CALL, write_call(draft.tool.name, draft.arguments))
-            goes_on = (await self._model.next_tokens(text)).get(CALL, 0) >= FURTHER_CALL_FROM
-            choice = await self._next_call(text, prompt) if goes_on else None
+            choice = await self._further_call(text, prompt)
 
-    async def _left_to_do(self, text: str, prompt: Prompt) -> tuple[str, Choice] | None:
-        """After a result: the text that says what is left of the request, and the tool for it."""
-        text += f"{LEFT}:"
-        tokens = await self._model.next_tokens(text)
-        odds = 1 - sum(p for token, p in tokens.items() if token.strip().lower() == NOTHING)
-        logger.debug("Something is left to do: %.2f", odds)
-        if odds < FURTHER_CALL_FROM:
+    async def _further_call(
+        self, text: str, prompt: Prompt, expected: Collection[str] = ()
+    ) -> Choice | None:
+        """The next call, if the model would write one, or would choose one of `expected`.
+
+        Asked outright what is left to do, a small model thinks up steps that nobody wanted.
+        """
+        odds = (await self._model.next_tokens(text)).get(CALL, 0)
+        logger.debug("A further call: %.2f, expected: %s", odds, expected)
+        if odds < FURTHER_CALL_FROM and not expected:
             return None
-        left = self._model.complete(text, grammar=STEP_GRAMMAR, stop=["\n"])
-        text += "".join([piece async for piece in left]) + "\n"
-        logger.debug(text.splitlines()[-1])
-        choice = None if text.endswith(f"{NOTHING}\n") else await self._next_call(text, prompt)
-        return (text, choice) if choice else None
-
-    async def _next_call(self, text: str, prompt: Prompt) -> Choice | None:
         choice = await self._choose(text, prompt, prompt.tools, {CHAT: 1, ANSWER: 1, UNABLE: 1})
-        return choice if choice.is_call and choice.odds >= self._profile.unsure_from else None
-
-    async def _choose_twice(
-        self, text: str, prompt: Prompt, tools: Sequence[ToolSpec], talk: Mapping[str, float]
-    ) -> tuple[str, Choice]:
-        """In doubt it chooses again with the likeliest tools in view: a long list hides them."""
-        first = await self._choose(text, prompt, tools, talk)
-        is_settled = first.is_call and first.odds >= self._profile.sure_from
-        if is_settled or first.name in (CHAT, ANSWER) or not tools:
-            return text, first
-        near = sorted(tools, key=lambda tool: -prompt.closeness.get(tool.name, 0))
-        likely = sorted(near, key=lambda tool: -first.leanings.get(tool.name, 0))
-        shown = {tool.name: tool for tool in [*likely[:2], *near[:2]]}
-        text += "".join(line(MAY_FIT, tool_line(tool)) for tool in shown.values())
-        logger.debug("In view: %s", list(shown))
-        second = await self._choose(text, replace(prompt, closeness={}), tools, talk)
-        if first.name != second.name:  # a change of mind is no certainty
-            second = second._replace(odds=min(second.odds, self._profile.sure_from - 0.01))
-        return text, second
+        is_wanted = choice.is_call and (odds >= FURTHER_CALL_FROM or choice.name in expected)
+        return choice if is_wanted and choice.odds >= self._profile.unsure_from else None
 
     async def _choose(
         self, text: str, prompt: Prompt, tools: Sequence[ToolSpec], talk: Mapping[str, float]
@@ -214,9 +195,10 @@ class GuidedFormat:
         self, text: str, draft: Draft, prompt: Prompt
     ) -> tuple[Draft, Choice] | None:
         """A call that changes nothing and would find the missing value, if the model sees one."""
-        tools = {t.name: t for t in prompt.tools if t.read_only and t.name != draft.tool.name}
+        readers = [t for t in _nearest_first(prompt) if t.read_only and t.name != draft.tool.name]
+        tools = {tool.name: tool for tool in readers[:NEAREST]}
         text += _lacking(draft)
-        choice = await self._choose(text, prompt, list(tools.values()), {ASK: 1})
+        choice = await self._choose(text, prompt, list(tools.values()), {ASK: ASKING_WEIGHT})
         if not choice.is_call or choice.odds < LOOK_UP_FROM:
             return None
         look_up = await fill(self._model, text, tools[choice.name], prompt.history)
@@ -253,13 +235,19 @@ class GuidedFormat:
             return "sure"
         return "unsure" if choice.odds >= self._profile.unsure_from else "doubtful"
 
+    def _with_nearest(self, text: str, prompt: Prompt) -> str:
+        """Where the opening had room only for a tool's name, it is described when it is near."""
+        lines = tool_lines(prompt.tools, self._profile.tool_characters)
+        bare = [tool for tool in _nearest_first(prompt)[:NEAREST] if "(" not in lines[tool.name]]
+        place = text.rfind(f"\n{USER}: ") + 1
+        return text[:place] + "".join(line("Tool", tool_line(t)) for t in bare) + text[place:]
+
     async def _open(self, prompt: Prompt) -> str:
         assert self._profile.template is not None
         lines = tool_lines(prompt.tools, self._profile.tool_characters).values()
         tools = [defuse(each) for each in lines if each]
         # A tool that is added later goes after the example, which then need not be read again.
-        if not self._listed or not set(self._listed) <= set(tools):
-            self._listed = tools
+        self._listed = [each for each in self._listed if each in tools] or tools
         system = prompts.guided_system(defuse(prompt.instructions), self._listed)
         task = prompts.guided_task([each for each in tools if each not in self._listed])
         opening = self._profile.template.format(system=system, user=task)
@@ -272,6 +260,18 @@ class GuidedFormat:
 
     async def _measure(self, prompt: Prompt) -> int:
         return await self._model.count(transcript(prompt.history))
+
+
+def _nearest_first(prompt: Prompt) -> list[ToolSpec]:
+    return sorted(prompt.tools, key=lambda tool: -prompt.closeness.get(tool.name, 0))
+
+
+def _named_but_not_called(prompt: Prompt) -> list[str]:
+    """The tools whose whole name is among the user's words, as open_link in "open that link"."""
+    request, since = latest_request(prompt.history)
+    said = words.stems(request)
+    called = {entry.name for entry in since if isinstance(entry, ModelCall)}
+    return [t.name for t in prompt.tools if t.name not in called and words.stems(t.name) <= said]
 
 
 def _lacking(draft: Draft) -> str:

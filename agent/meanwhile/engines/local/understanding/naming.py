@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ CLOSENESS_WEIGHT = 10
 """A tool that is closer to the request by 0.1 gets e times the model's odds."""
 TIPPED_BELOW = 0.75
 """A first token that is likelier than this is left as the model has it."""
-MADE_UP_WEIGHT = 0.5
+MADE_UP_WEIGHT = 0.25
 """A name that is not listed may be a tool that is lacking, or merely another word for one."""
 
 logger = logging.getLogger(__name__)
@@ -21,8 +22,6 @@ class Choice(NamedTuple):
     name: str
     odds: float
     is_call: bool
-    leanings: Mapping[str, float]
-    """For each tool, the odds of the longest start of its name that the search weighed."""
 
 
 async def choose_name(
@@ -38,12 +37,14 @@ async def choose_name(
     """
     talk = dict.fromkeys(words, 0.0)
     begun = {"": 1.0}
-    leanings: dict[str, float] = {}
     while begun and begun[text := max(begun, key=begun.__getitem__)] > sum(talk.values()):
         odds, names = begun.pop(text), _fitting(text, tools)
-        if len(names) == 1 and text.startswith(f" {names[0]}("):
-            return Choice(names[0], odds, True, leanings)
-        tokens = {text + t: p for t, p in (await next_tokens(text)).items() if t.strip()}
+        if text.endswith("("):
+            return Choice(names[0], odds, True)
+        tokens: dict[str, float] = defaultdict(float)
+        for token, probability in (await next_tokens(text)).items():
+            if token.strip():  # a name ends at its bracket, whatever the token has after that
+                tokens[text + "".join(token.partition("(")[:2])] += probability
         logger.debug("After %r: %s", text, {t: round(p, 2) for t, p in tokens.items() if p > 0.02})
         calls = {t: p for t, p in tokens.items() if _fitting(t, tools)}
         others = dict.fromkeys(words, 0.0)
@@ -54,11 +55,8 @@ async def choose_name(
             calls = _tipped(calls, tools)
         scale = odds / (sum(calls.values()) + sum(others.values()) or 1)
         talk = {name: talk[name] + others[name] * scale for name in talk}
-        leanings |= dict.fromkeys(names, 0)
-        for longer in sorted(calls, key=calls.__getitem__):
-            begun[longer] = calls[longer] * scale
-            leanings |= dict.fromkeys(_fitting(longer, tools), begun[longer])
-    return Choice(max(talk, key=talk.__getitem__), sum(talk.values()), False, leanings)
+        begun |= {longer: probability * scale for longer, probability in calls.items()}
+    return Choice(max(talk, key=talk.__getitem__), sum(talk.values()), False)
 
 
 def _fitting(text: str, names: Collection[str]) -> list[str]:

@@ -26,8 +26,6 @@ from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.understanding.syntax import write_call
 
 USER, CALL, RESULT, ASSISTANT = "User", "Call", "Result", "Assistant"
-# These lines help with one decision, and are not kept.
-MAY_FIT, LEFT, NOTHING = "Maybe", "Left to do", "nothing"
 
 
 def line(speaker: str, text: str) -> str:

@@ -9,7 +9,7 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import arguments_grammar
 from meanwhile.engines.local.understanding.questions import Draft
-from meanwhile.engines.local.understanding.syntax import read_arguments, write_call
+from meanwhile.engines.local.understanding.syntax import UNKNOWN, read_arguments, write_call
 from meanwhile.engines.local.understanding.transcript import CALL
 from meanwhile.spoken import with_digits, words
 from meanwhile.system.errors import MeanwhileError
@@ -35,14 +35,19 @@ async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[En
     given = {
         name: value
         for name, value in arguments.items()
-        if value not in ("", None) and not evidence.has_invented(tool, {name: value})
+        if value not in ("", UNKNOWN, None) and not evidence.has_invented(tool, {name: value})
     }
     # The evidence passes any listed value, and a small model likes to pick one unasked.
     recent = [e for e in history[-RECENT_ENTRIES:] if isinstance(e, UserWords | AssistantWords)]
-    said = _stems(" ".join(entry.text for entry in recent))
+    said = words.stems(with_digits(" ".join(entry.text for entry in recent)))
     for name, schema, required in fields(tool.parameters):
         value = given.get(name)
-        if not required and choices(schema) and isinstance(value, str) and _stems(value) - said:
+        if (
+            not required
+            and choices(schema)
+            and isinstance(value, str)
+            and words.stems(with_digits(value)) - said
+        ):
             before = dict(list(arguments.items())[: list(arguments).index(name)])
             begun = write_call(tool.name, before | {name: ""}).removesuffix('")')
             tokens = await model.next_tokens(f"{text}{CALL}: {begun}")
@@ -50,10 +55,6 @@ async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[En
                 del given[name]
     logger.debug("Values: %s, of which %s were given", arguments, list(given))
     return Draft(tool, given)
-
-
-def _stems(text: str) -> set[str]:
-    return set(map(words.stem, words.plain(with_digits(text)).split()))
 
 
 def _evidence(history: Sequence[Entry]) -> Evidence:

@@ -35,6 +35,14 @@ def test_a_name_that_begins_another_can_be_chosen():
     assert choose({"timer": 0.9, "timer_start": 0.1}).name == "timer"
 
 
+def test_the_ways_to_begin_the_arguments_do_not_divide_the_odds():
+    async def next_tokens(begun):
+        return {'("': 0.5, "(name": 0.5} if begun else {" timer": 1}
+
+    choice = asyncio.run(choose_name(next_tokens, {"timer": 0}, TALK, "unable"))
+    assert (choice.name, choice.odds) == ("timer", 1)
+
+
 def test_the_kinds_of_talk_count_together_against_a_tool():
     assert choose({"note_add": 0.4, "chat": 0.35, "answer": 0.25}).name == "chat"
 
