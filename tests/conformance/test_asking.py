@@ -187,3 +187,10 @@ async def test_openais_transcriber_gets_the_vocabulary():
         await chat(rig, "cats")
         transcription = rig.server.session.settings["audio"]["input"]["transcription"]
         assert transcription["keywords"] == ["Siobhan"]
+
+
+async def test_the_local_recogniser_gets_the_vocabulary(tmp_path):
+    async with JobRig.local(tmp_path / "store").running() as rig:
+        rig.session.set_vocabulary(["Siobhan", "Stop"])
+        await turn(rig, "Hello", Reply("Hello."))
+        assert rig.model.vocabulary == ("Siobhan",)

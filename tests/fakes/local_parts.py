@@ -29,7 +29,8 @@ class FakeParts:
         await self.language_model.start(prompt)
         return Parts(self, self.language_model, self)
 
-    def transcribe(self, sound, wanted):
+    def transcribe(self, sound, wanted, vocabulary):
+        self.script.vocabulary = vocabulary
         return self.script.transcripts.popleft()
 
     def speak(self, text):

@@ -73,7 +73,7 @@ class LocalEngine(Engine):
 
     def begin_turn(self, turn: int) -> None:
         self._drop_head_start()
-        self._hearing.begin()
+        self._hearing.begin(self.vocabulary)
 
     def hear(self, sound: Sound) -> None:
         self._hearing.hear(sound)

@@ -17,6 +17,7 @@ LONG_STRETCH_SECONDS = 8
 
 @dataclass
 class _Turn:
+    vocabulary: tuple[str, ...] = ()
     pcm: bytearray = field(default_factory=bytearray)
     settled_bytes: int = 0
     settled_text: str = ""
@@ -44,8 +45,8 @@ class Hearing:
         self._has_failed = False
         self._one_at_a_time = asyncio.Lock()  # which also keeps the transcripts in order
 
-    def begin(self) -> None:
-        self._turn = _Turn()
+    def begin(self, vocabulary: tuple[str, ...]) -> None:
+        self._turn = _Turn(vocabulary)
 
     def hear(self, sound: Sound) -> None:
         self._turn.pcm += sound.pcm
@@ -100,7 +101,9 @@ class Hearing:
             if not wanted():
                 return ""
             try:
-                text = await in_model_thread(self._parts.recogniser.transcribe, sound, wanted)
+                text = await in_model_thread(
+                    self._parts.recogniser.transcribe, sound, wanted, turn.vocabulary
+                )
             except Exception as error:
                 return MeanwhileError.wrap(error, "Speech recognition failed")
             text = f"{turn.settled_text} {text}".strip()

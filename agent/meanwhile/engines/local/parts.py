@@ -19,7 +19,9 @@ Spawn = Callable[[Coroutine[None, None, Any]], asyncio.Task[Any]]
 class Recogniser(Protocol):
     """Speech to text."""
 
-    def transcribe(self, sound: Sound, wanted: Callable[[], bool]) -> str:
+    def transcribe(
+        self, sound: Sound, wanted: Callable[[], bool], vocabulary: Sequence[str]
+    ) -> str:
         """The words in `sound`, or "" if there are none. Blocks, but may give up if not wanted."""
 
 

@@ -32,7 +32,7 @@ class SlowParts(FakeParts):
     def prepare(self, text):
         self.prepared.put(text)
 
-    def transcribe(self, sound, wanted):
+    def transcribe(self, sound, wanted, vocabulary):
         self.begun.put((sound, wanted))
         if isinstance(words := self.words.get(timeout=PATIENCE), Exception):
             raise words
