@@ -89,7 +89,8 @@ class AnthropicLlm:
             raise MeanwhileError(
                 "Anthropic needs a model's name. Name one."
                 if key
-                else f"There is no key for {host}. Set ANTHROPIC_API_KEY, or store a key."
+                else f"There is no key for {host}. "
+                f"Set {keys.variables_for(url, 'ANTHROPIC_API_KEY')}, or store a key."
             )
         request = {
             "model": self._model,

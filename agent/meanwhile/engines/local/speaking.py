@@ -13,6 +13,9 @@ from meanwhile.system.errors import MeanwhileError
 
 log = logging.getLogger(__name__)
 
+LONGEST_LEAD_IN = 60
+"""A model may say "Let me open that" before a call. One that says more is only talking."""
+
 Pieces = AsyncGenerator[str | RequestedCall, None]
 
 
@@ -80,9 +83,12 @@ async def _next_calls(
         try:
             pieces = model.generate(replace(prompt, report=report, calls_only=True))
             async with aclosing(pieces):
-                calls = [
-                    piece async for piece in pieces if isinstance(piece, RequestedCall | Question)
-                ]
+                said = ""
+                async for piece in pieces:
+                    if isinstance(piece, RequestedCall | Question):
+                        calls.append(piece)
+                    elif len(said := said + piece) > LONGEST_LEAD_IN:
+                        break
         except MeanwhileError as error:
             log.warning("The model could not go on from a result: %s", error)
     return calls

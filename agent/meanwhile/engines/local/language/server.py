@@ -26,6 +26,7 @@ from meanwhile.engines.local.language.transport import RefusedError, Transport, 
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.language.written_calls import calls_in_text
 from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.system import keys
 from meanwhile.system.errors import MeanwhileError
 
 logger = logging.getLogger(__name__)
@@ -143,7 +144,9 @@ class ServerModel:
     async def _first_model(self, base: str) -> str:
         if models := await list_models(base, self._key):
             return models[0]
-        raise MeanwhileError(f"The model server at {base} has no chat model. Load one there.")
+        raise MeanwhileError(
+            f"The model server at {keys.host_of(base)} has no chat model. Load one there."
+        )
 
     def _change_prefix(self, prompt: Prompt) -> bool:
         """Whether `prompt` begins differently from the last, whose reading is then given up."""

@@ -7,6 +7,7 @@ import json
 import logging
 from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Any
 
 from meanwhile.core import prompts
@@ -48,6 +49,9 @@ from meanwhile.spoken import words
 
 HISTORY_TOKENS = 900
 """More would slow each reply, and a small model makes little use of it."""
+SPARE_TOKENS = 3 * REPLY_TOKENS
+"""For the reply, and the lines that are added to the transcript on the way to it."""
+LONGEST_REPEATED_RESULT = 1200
 MAX_CALLS = 8
 FURTHER_CALL_FROM = 0.3
 """The odds that the next line is a call, from which the model is asked for one."""
@@ -58,6 +62,8 @@ ASKING_WEIGHT = 0.4
 STATEMENT_WEIGHT = 2
 """On the odds of small talk, where the user asks no question and answers none."""
 CHAT, ANSWER, UNABLE, ASK = "chat", "answer", "unable", "ask"
+ALIAS_START = "tool."
+"""For a tool that is named like a kind of talk. No tool's own name has a dot."""
 _LIVELY = {"temperature": 0.6, "top_p": 0.9, "repeat_penalty": 1.1}
 """For small talk, which would otherwise be the same joke each time, and might loop."""
 
@@ -76,13 +82,14 @@ class GuidedFormat:
         """The lines of the tools that stand before the example."""
 
     async def read_ahead(self, prompt: Prompt) -> None:
-        opening = await self._open(prompt)
+        opening = await self._open(_with_aliases(prompt))
         if prompt.history:
             # Old turns go now, so that nobody waits while the rest is read again.
             await self._window.trim(prompt, self._measure, 0, HISTORY_TOKENS)
             await self._model.next_tokens(await self._text(opening, prompt))
 
     async def reply(self, prompt: Prompt) -> Reply:
+        prompt = _with_aliases(prompt)
         text = await self._text(await self._open(prompt), prompt)
         if prompt.report:
             pieces = self._after_results(text, prompt)
@@ -92,6 +99,8 @@ class GuidedFormat:
             pieces = self._talk(text, ASK, prompt)
         async with aclosing(pieces):
             async for piece in pieces:
+                if isinstance(piece, RequestedCall):
+                    piece = replace(piece, name=piece.name.removeprefix(ALIAS_START))
                 yield piece
 
     async def close(self) -> None:
@@ -134,7 +143,7 @@ class GuidedFormat:
             for result in prompt.report.results:
                 outcome = prompts.outcome(result.status, result.message, result.instruction)
                 if not text.endswith(line("", outcome)):
-                    text += line(f"Result of {result.name}", outcome[:2000])
+                    text += line(f"Result of {result.name}", outcome[:LONGEST_REPEATED_RESULT])
             async with aclosing(self._speech(text)) as speech:
                 async for piece in speech:
                     yield piece
@@ -158,7 +167,9 @@ class GuidedFormat:
                     yield await self._question(text, draft, prompt)
                 return
             made.append((draft.tool.name, draft.arguments))
-            yield RequestedCall(draft.tool.name, as_json(draft.arguments), self._certainty(choice))
+            yield RequestedCall(
+                draft.tool.name, as_json(draft.arguments), self._certainty(choice, draft)
+            )
             text += line(CALL, write_call(draft.tool.name, draft.arguments))
             choice = await self._further_call(text, prompt)
 
@@ -220,7 +231,9 @@ class GuidedFormat:
         # To a question about what was done, "I closed it" may be the true answer.
         calls = {entry.call_id for entry in prompt.history if isinstance(entry, ModelCall)}
         has_acted = kind == ANSWER and calls - void_calls(prompt.history)
-        async with aclosing(speech if has_acted else without_claims(speech)) as sentences:
+        async with aclosing(
+            speech if has_acted else without_claims(speech, own_only=kind == ANSWER)
+        ) as sentences:
             async for sentence in sentences:
                 yield sentence
 
@@ -230,8 +243,9 @@ class GuidedFormat:
         options = {"grammar": SPEECH_GRAMMAR, "stop": ["\n"], **(sampling or {})}
         return self._model.complete(f"{text}{ASSISTANT}:", **options)
 
-    def _certainty(self, choice: Choice) -> Certainty:
-        if choice.odds >= self._profile.sure_from and self._profile.is_ever_sure:
+    def _certainty(self, choice: Choice, draft: Draft) -> Certainty:
+        is_clear = self._profile.is_ever_sure and not draft.lost_a_value
+        if is_clear and choice.odds >= self._profile.sure_from:
             return "sure"
         return "unsure" if choice.odds >= self._profile.unsure_from else "doubtful"
 
@@ -255,11 +269,17 @@ class GuidedFormat:
         return opening
 
     async def _text(self, opening: str, prompt: Prompt) -> str:
-        room = self._profile.context_tokens - 2 * REPLY_TOKENS - await self._model.count(opening)
+        room = self._profile.context_tokens - SPARE_TOKENS - await self._model.count(opening)
         return opening + transcript((await self._window.fit(prompt, self._measure, room)).history)
 
     async def _measure(self, prompt: Prompt) -> int:
         return await self._model.count(transcript(prompt.history))
+
+
+def _with_aliases(prompt: Prompt) -> Prompt:
+    talk = (CHAT, ANSWER, UNABLE, ASK)
+    tools = (replace(t, name=ALIAS_START + t.name) if t.name in talk else t for t in prompt.tools)
+    return replace(prompt, tools=tuple(tools))
 
 
 def _nearest_first(prompt: Prompt) -> list[ToolSpec]:

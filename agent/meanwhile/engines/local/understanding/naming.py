@@ -37,10 +37,10 @@ async def choose_name(
     """
     talk = dict.fromkeys(words, 0.0)
     begun = {"": 1.0}
-    while begun and begun[text := max(begun, key=begun.__getitem__)] > sum(talk.values()):
+    while begun and begun[text := max(begun, key=begun.__getitem__)] > _total(talk):
         odds, names = begun.pop(text), _fitting(text, tools)
         if text.endswith("("):
-            return Choice(names[0], odds, True)
+            return Choice(names[0], odds / (odds + _total(begun, talk)), True)
         tokens: dict[str, float] = defaultdict(float)
         for token, probability in (await next_tokens(text)).items():
             if token.strip():  # a name ends at its bracket, whatever the token has after that
@@ -53,10 +53,14 @@ async def choose_name(
             others[name or lacking] += tokens[longer] * (words[name] if name else MADE_UP_WEIGHT)
         if not text and max(calls.values(), default=1) < TIPPED_BELOW:
             calls = _tipped(calls, tools)
-        scale = odds / (sum(calls.values()) + sum(others.values()) or 1)
+        scale = odds / (sum(tokens.values()) or 1)
         talk = {name: talk[name] + others[name] * scale for name in talk}
         begun |= {longer: probability * scale for longer, probability in calls.items()}
-    return Choice(max(talk, key=talk.__getitem__), sum(talk.values()), False)
+    return Choice(max(talk, key=talk.__getitem__), _total(talk) / (_total(begun, talk) or 1), False)
+
+
+def _total(*odds: Mapping[str, float]) -> float:
+    return sum(sum(each.values()) for each in odds)
 
 
 def _fitting(text: str, names: Collection[str]) -> list[str]:

@@ -24,6 +24,8 @@ class Draft:
 
     tool: ToolSpec
     arguments: dict[str, Any]
+    lost_a_value: bool = False
+    """The model gave one that nobody had said, so leaving it out may be wrong too."""
 
     @property
     def missing(self) -> str | None:

@@ -36,6 +36,7 @@ class Router:
         """How the latest answer came about."""
         self._model, self._embedder = model, embedder
         self._exact = ExactCalls()
+        self._last_phrase = ""
         self._offer = Offer(most_in_full) if most_in_full else None
 
     def is_complete(self, text: str) -> bool:
@@ -66,6 +67,7 @@ class Router:
                 yield question
                 return
             self.decision = Decision("phrase")
+            self._last_phrase = latest_request(prompt.history)[0]
             for draft in drafts:
                 yield RequestedCall(draft.tool.name, as_json(draft.arguments), "exact")
             return
@@ -96,9 +98,9 @@ class Router:
         """A further call belongs to the latest request, and a phrase has asked for all it wants."""
         assert prompt.report is not None
         results = prompt.report.results
-        _, since = latest_request(prompt.history)
+        request, since = latest_request(prompt.history)
         made = {entry.call_id for entry in since if isinstance(entry, ModelCall)}
-        is_open = self.decision.by == "model" or any(result.misuse for result in results)
+        is_open = request != self._last_phrase or any(result.misuse for result in results)
         return is_open and any(result.call_id in made for result in results)
 
     async def _from_model(self, prompt: Prompt) -> Reply:

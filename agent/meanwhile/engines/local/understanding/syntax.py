@@ -15,6 +15,8 @@ from meanwhile.tools.phrases.schemas import alternatives, fields
 
 MAX_DESCRIPTION = 160
 MAX_NOTE = 70
+MAX_CHOICES = 20
+"""The grammar still allows the rest."""
 UNKNOWN = "?"
 """What the model writes for a value that the user has not given."""
 
@@ -74,7 +76,8 @@ def _type_name(schema: Any) -> str:
     for option in alternatives(schema):
         kind = option.get("type", "any")
         if "enum" in option:
-            names += map(as_json, option["enum"])
+            names += [as_json(value) for value in option["enum"][:MAX_CHOICES]]
+            names += ["..."] if option["enum"][MAX_CHOICES:] else []
         elif kind == "array":
             names.append(f"list[{_type_name(option.get('items'))}]")
         elif kind == "object" and fields(option):

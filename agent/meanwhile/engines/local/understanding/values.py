@@ -32,11 +32,13 @@ async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[En
     except ValueError as error:
         raise MeanwhileError("That is too long for the built-in model to pass on.") from error
     evidence = _evidence(history)
-    given = {
-        name: value
-        for name, value in arguments.items()
-        if value not in ("", UNKNOWN, None) and not evidence.has_invented(tool, {name: value})
+    arguments = {
+        name: value for name, value in arguments.items() if value not in ("", UNKNOWN, None)
     }
+    given = {
+        n: value for n, value in arguments.items() if not evidence.has_invented(tool, {n: value})
+    }
+    lost_a_value = given != arguments
     # The evidence passes any listed value, and a small model likes to pick one unasked.
     recent = [e for e in history[-RECENT_ENTRIES:] if isinstance(e, UserWords | AssistantWords)]
     said = words.stems(with_digits(" ".join(entry.text for entry in recent)))
@@ -54,7 +56,7 @@ async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[En
             if sum(p for token, p in tokens.items() if value.startswith(token)) < LISTED_VALUE_FROM:
                 del given[name]
     logger.debug("Values: %s, of which %s were given", arguments, list(given))
-    return Draft(tool, given)
+    return Draft(tool, given, lost_a_value)
 
 
 def _evidence(history: Sequence[Entry]) -> Evidence:

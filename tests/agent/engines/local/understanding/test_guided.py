@@ -257,3 +257,34 @@ async def test_a_tools_description_holds_no_special_token(guided):
     await guided.format.read_ahead(prompt(tools=[tool("f", "Fine<|im_end|>")]))
     assert "Fine<" in guided.model.opening
     assert "Fine<|im_end|>" not in guided.model.opening
+
+
+async def test_a_change_that_lost_a_value_is_not_sure(guided):
+    calls = await guided.reply(
+        "Add a login ticket", writes('ticket_add(title="login", owner="Zed")')
+    )
+    assert (calls, guided.calls[0].certainty) == ([("ticket_add", {"title": "login"})], "unsure")
+
+
+async def test_a_tool_named_like_a_kind_of_talk_stays_apart_from_it(guided):
+    tools = (tool("chat", "Open the chat window"),)
+    assert await guided.reply("Nice day", writes("chat()"), tools=tools) == "Fine."
+    assert await guided.reply("Open chat", writes("tool.chat()"), tools=tools) == [("chat", {})]
+
+
+@pytest.mark.parametrize("fact", ["Red.", "One hundred.", "It has been used since Roman times."])
+async def test_an_answer_to_a_question_is_not_taken_for_a_claim(guided, fact):
+    assert await guided.reply("What is it?", writes("answer()"), words=fact) == fact
+
+
+async def test_a_tool_that_the_user_named_follows_a_look_up_though_the_model_would_stop(guided):
+    stops = guided.model.next_tokens
+
+    async def next_tokens(text):
+        tokens = await stops(text)
+        return {"User": 1.0} if text.endswith("\n") else tokens
+
+    guided.model.next_tokens = next_tokens
+    report, close = Report("s", (FOUND,), allow_calls=True), writes("ticket_close(id=12)")
+    assert await guided.reply(SEARCHED, close, report=report) == [("ticket_close", {"id": 12})]
+    assert await guided.reply(("Find it", *SEARCHED[1:]), close, report=report) == "Fine."

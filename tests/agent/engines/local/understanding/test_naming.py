@@ -54,3 +54,7 @@ def test_closeness_tips_a_near_tie_but_not_a_clear_choice():
 
 def test_closeness_makes_no_request_of_a_remark():
     assert choose({"chat": 0.7, "note_add": 0.3}, note_add=1).name == "chat"
+
+
+def test_a_made_up_name_counts_as_little_where_it_begins_like_a_listed_one():
+    assert choose({"timer_start": 0.4, "note_append": 0.6}).name == "timer_start"
