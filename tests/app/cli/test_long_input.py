@@ -31,7 +31,7 @@ def test_a_text_past_the_limit_fails_the_command_before_any_input_runs(meanwhile
 
 def test_the_wait_for_a_transcript_grows_with_the_recording(meanwhile, parts, home, monkeypatch):
     monkeypatch.setattr(floor, "TRANSCRIPT_PATIENCE", 0)
-    parts.transcribe = lambda sound, wanted: time.sleep(0.3) or f"{sound.seconds:.0f} seconds"
+    parts.transcribe = lambda sound, *_: time.sleep(0.3) or f"{sound.seconds:.0f} seconds"
     parts.script.answers.append(Reply("Noted."))
     outcome = meanwhile("--no-builtins", "ask", "--audio", recording(home / "long.wav", 20))
     assert re.fullmatch(r"You: 2[01] seconds\nMeanwhile: Noted.\n", outcome.out)
