@@ -15,6 +15,7 @@ from typing import Any
 from meanwhile.core.conductor.wording import (
     ADDRESS,
     FUNCTION_WORDS,
+    NOT_ENGLISH,
     ONLY_ENGLISH,
     Value,
     Wording,
@@ -44,6 +45,9 @@ _MOMENT = re.compile(
     re.IGNORECASE,
 )
 _UNIT_OF_TIME = re.compile(r"(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|week|month|year)s?|now")
+_ASKS_FOR_ANY_TOOL = Wording(
+    "need want like let help just now also okay hey new another one open create make add start"
+).stems
 _PART_OF_ANY_ADDRESS = frozenset(("http", "https", "www", "com", "org", "net", "mailto"))
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f-]{6,64}")
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
@@ -87,11 +91,32 @@ class Evidence:
             return False
         about_tool = Wording(f"{label(tool.name)} {tool.description} {_notes_in(tool.parameters)}")
         sources = _Sources(list(self._texts), turns, [self.instructions, about_tool])
-        if turns and _is_foreign(turns[-1], about_tool):
+        if turns and tool.changes_something and self._has_made_up_prose(tool, values, turns):
+            return True
+        if turns and _is_foreign(turns[-1], about_tool) and not _seems_english(turns, tool):
             # Its words may have been translated, and its numbers too unless they are in digits.
             in_digits = any(word.isdigit() for word in turns[-1].words)
             values = [each for each in values if in_digits and not isinstance(each.value, str)]
         return not all(map(sources.account_for, values))
+
+    def _has_made_up_prose(self, tool: ToolSpec, values: list[Value], turns: list[Wording]) -> bool:
+        """A request that only asks for the tool, "Open a new ticket", vouches for no title."""
+        name = Wording(label(tool.name)).stems
+        asking = _ASKS_FOR_ANY_TOOL | name | {stem(_verb_of(tool))}
+
+        def content(words: list[str]) -> list[str]:
+            return [w for w in words if w.isdigit() or (_is_telling(w) and stem(w) not in asking)]
+
+        if content(turns[-1].words):
+            return False
+        sources = _Sources(list(self._texts), turns, [self.instructions])
+        for given in values:
+            prose = Wording(str(given.value))
+            is_quoted = not name & prose.stems and turns[-1].spells("".join(prose.words))
+            is_checked = _PROSE.search(label(given.name)) and prose.stems & asking and not is_quoted
+            if is_checked and not any(map(sources.has_word, content(prose.words))):
+                return True
+        return False
 
 
 class _Sources:
@@ -123,7 +148,7 @@ class _Sources:
             return given.value in limits or self._has_amount(abs(given.value))
         telling = [word for word in words if word.isalpha() and _is_telling(word)]
         if _PROSE.search(name) or len(telling) > 3:
-            return not telling or any(map(self._has_word, telling))
+            return not telling or any(map(self.has_word, telling))
         if _MOMENT.search(text):
             return self._has_a_time()
         return bool(_COLOUR.fullmatch(text)) or self._has_name(Wording(text), telling)
@@ -133,14 +158,14 @@ class _Sources:
         if name.amounts and not any(map(self._has_amount, name.amounts)):
             return False
         words = [word for word in telling if word in name.in_digits or not name.amounts]
-        return 2 * sum(map(self._has_word, words)) >= len(words)
+        return 2 * sum(map(self.has_word, words)) >= len(words)
 
     def _has_part(self, part: str) -> bool:
         if part.isdecimal():
             return float(part) in self._numbers
-        return len(part) < 3 or part in _PART_OF_ANY_ADDRESS or self._has_word(part)
+        return len(part) < 3 or part in _PART_OF_ANY_ADDRESS or self.has_word(part)
 
-    def _has_word(self, word: str) -> bool:
+    def has_word(self, word: str) -> bool:
         if stem(word)[:ROOT_LENGTH] in self._roots or self._has_looked_enough():
             return True
         # The model may have joined words, shortened one, or mended one that was misheard.
@@ -196,6 +221,20 @@ def _is_foreign(turn: Wording, about_tool: Wording) -> bool:
     unknown = [w for w in words if w not in FUNCTION_WORDS and stem(w) not in about_tool.stems]
     has_accents = any(each.isalpha() and not each.isascii() for each in turn.text)
     return 2 * len(unknown) > len(words) and (has_accents or len(unknown) > 2)
+
+
+def _seems_english(turns: list[Wording], tool: ToolSpec) -> bool:
+    """Terse English has few function words, but then it has none of another language either."""
+    *earlier, turn = turns
+    if NOT_ENGLISH.intersection(turn.words) or not turn.text.isascii():
+        return False
+    goes_on_in_english = any(ONLY_ENGLISH.intersection(each.words) for each in earlier[-1:])
+    has_preposition = not {"to", "for", "of", "at"}.isdisjoint(turn.words)
+    return goes_on_in_english or has_preposition or _verb_of(tool) in turn.words
+
+
+def _verb_of(tool: ToolSpec) -> str:
+    return "".join(words_in(tool.description)[:1])
 
 
 def _notes_in(schema: object) -> str:

@@ -20,6 +20,16 @@ ONLY_ENGLISH = frozenset(
 FUNCTION_WORDS = ONLY_ENGLISH | frozenset(
     re.findall(r"\w+", "a an i me we to of in on at for by or as be is do so no")
 )
+NOT_ENGLISH = frozenset(
+    re.findall(
+        r"\w+",
+        """der die das den dem ein eine einen und auf mit von zum zur ich mir mich mein meine bitte
+        le la les un une des du de et pour dans sur avec mon ma mes moi au aux el los las una del
+        para por con mi que il lo gli di della alla che uma da com meu minha na het een van voor
+        naar mijn en och ett att pe cu si mnie dla""",
+    )
+)
+"""Function words of other languages in the Latin script."""
 ADDRESS = re.compile(r"\S*\w(?:[@/\\]|://|\.(?=[^\W\d]{2}))\S+")
 """A link, a mail address, a path or the like."""
 LONGEST_SPELLING = 200

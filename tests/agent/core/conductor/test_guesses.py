@@ -71,6 +71,11 @@ def asked(world):
         ("Ferme le ticket douze", "ticket_close", {"id": 12}),
         ("牛乳をリストに追加して", "list_add", {"item": "milk"}),
         ("Take the eggs off", "list_remove", {"item": "eggs"}),
+        ("Start een timer voor tien minuten", "timer_start", {"duration": "10 minutes"}),
+        ("Dodaj mleko do listy", "list_add", {"item": "milk"}),
+        ("Add oat milk, large carton", "list_add", {"item": "Large oat milk"}),
+        ("Open a new ticket for dark mode", "ticket_create", {"title": "New feature: dark mode"}),
+        ("Open a ticket, it won't boot", "ticket_create", {"title": "Boot failure"}),
     ],
 )
 def test_what_a_capable_model_rightly_does_needs_no_question(world, words, name, arguments):
@@ -95,6 +100,30 @@ def test_what_a_capable_model_rightly_does_needs_no_question(world, words, name,
             "ticket_rank",
             {"id": 7, "priority": "high"},
             "Change ticket 7's priority: high?",
+        ),
+        (
+            "Assign login bug 23 urgently, someone senior",
+            "ticket_assign",
+            {"id": 23, "person": "John"},
+            "Assign ticket 23 to John?",
+        ),
+        (
+            "Need stuff for pancake batter",
+            "list_add",
+            {"item": "flour"},
+            "Add item flour to a list?",
+        ),
+        (
+            "I need to open a new ticket",
+            "ticket_create",
+            {"title": "New Feature"},
+            "Create a ticket: New Feature?",
+        ),
+        (
+            "Make a new ticket",
+            "ticket_create",
+            {"title": "New ticket"},
+            "Create a ticket: New ticket?",
         ),
         ("Set a timer", "timer_start", {"duration": "10 minutes"}, "Start a timer: 10 minutes?"),
         ("Push it", "volume_set", {"percent": 70}, "Set the volume, with percent 70?"),
@@ -139,6 +168,12 @@ def test_an_invented_value_is_put_to_the_user(world, words, name, arguments, que
 def test_a_value_may_come_from_a_result(world):
     world.does("Anything on the login?", "ticket_search", {"query": "login"}, '[{"id": 12}]')
     assert world.start("ticket_close", {"id": 12}, "Close it") in world.running
+
+
+def test_a_title_may_come_from_before_the_request_for_the_tool(world):
+    world.does("The export is slow", "ticket_search", {"query": "export"}, "Nothing was found.")
+    title = {"title": "Make the export faster"}
+    assert world.start("ticket_create", title, "Open a new ticket") in world.running
 
 
 def test_a_value_may_come_from_the_instructions(world):
