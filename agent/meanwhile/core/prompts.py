@@ -355,7 +355,7 @@ SCRIPT_VALUE_NOT_DATA = "The script gave a value that is not plain data, or is n
 STEP_CANCELLED = "The step was refused or cancelled."
 BECAUSE_CONFIRM = "it is marked confirm=True"
 BECAUSE_CUT_OFF = "it was cut off, and may have run already"
-BECAUSE_OUTSIDE_TEXT = "it can send data out, and the script has read outside text"
+BECAUSE_OUTSIDE_TEXT = "the script has read outside text, which could have dictated it"
 
 
 def script_request(functions: str, task: str, output: str | None) -> str:
