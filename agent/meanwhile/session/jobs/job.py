@@ -25,6 +25,8 @@ from meanwhile.tools import script_tools
 from meanwhile.tools.results import result_text
 from meanwhile.tools.source import Invocation, Outcome
 
+WRITING = "Writing the script."
+
 
 @dataclass(frozen=True)
 class JobHost:
@@ -125,10 +127,12 @@ class Job:
         return not self._suspended and not self._call.stop.is_set()
 
     async def _write_script(self) -> str:
+        self.stepper.say(WRITING)
         task = prompts.job_task(self.state.task)
         writer, toolbox = self._host.writer, self._host.toolbox()
         shown = await writer.tools_for(self.state.task, list(toolbox.values()))
         code = await write_script(writer.complete, task, toolbox, None, shown=shown)
+        self.stepper.say("")
         self.state.code, self.state.seed = code, secrets.randbits(48)
         await self._note(notes.script_note(code, self.state.seed))
         return code

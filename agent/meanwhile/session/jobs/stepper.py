@@ -56,6 +56,11 @@ class Stepper:
             self._stepping = True
         return True
 
+    def say(self, progress: str) -> None:
+        """Unless the card shows a wait, which progress would end."""
+        if self._shown is None:
+            self._tell(CallProgressed(self._call_id, progress))
+
     def show(self, running: Sequence[Began] = (), obstacle: str = "") -> None:
         self._running, self._obstacle = running, obstacle
         self._stepping &= bool(running)
