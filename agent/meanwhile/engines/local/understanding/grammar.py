@@ -1,6 +1,7 @@
 """GBNF grammars that let the model write one line of speech, or one tool's arguments."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from meanwhile.core.conductor.arguments import as_json
@@ -14,6 +15,7 @@ SPEECH_GRAMMAR = r'root ::= " " [^\[<{`( \t\r\n] [^\n]* "\n"?'
 
 _SHARED_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
+words ::= "\"" [0-9]{0,2} [^"\\\x00-\x1f0-9] [^"\\\x00-\x1f]* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,17})
 number ::= integer ("." [0-9]{1,17})? ([eE] [-+]? [0-9]{1,2})?
 boolean ::= "true" | "false"
@@ -24,10 +26,13 @@ value ::= string | number | boolean | null | object | "[" (value (", " value)*)?
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "null", "object")
 
 
-def arguments_grammar(tool: ToolSpec) -> str:
-    """Any of the tool's parameters, in any order, in brackets, and the end of the line."""
+def arguments_grammar(tool: ToolSpec, in_words: Collection[str] = ()) -> str:
+    """Any of the tool's parameters, in any order, in brackets, and the end of the line.
+
+    The parameters `in_words` take only text that does not begin like an ISO date.
+    """
     members = [
-        f"{_literal(f'{name}=')} ({_value(schema, 0)} | {_literal(UNKNOWN)})"
+        f"{_literal(f'{name}=')} ({'words' if name in in_words else _value(schema, 0)} | {_literal(UNKNOWN)})"
         for name, schema, _ in fields(tool.parameters)
     ]
     inside = f'(member (", " member){{0,{len(members) - 1}}})?' if members[1:] else "member?"

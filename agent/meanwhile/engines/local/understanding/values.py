@@ -1,8 +1,12 @@
 """Has the model write a call's values, and keeps those that came from the conversation."""
 
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from datetime import date
+from typing import Any
 
+from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.conductor.evidence import Evidence
 from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, Note, UserWords
 from meanwhile.core.tool_spec import ToolSpec
@@ -10,7 +14,7 @@ from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import arguments_grammar
 from meanwhile.engines.local.understanding.questions import Draft
 from meanwhile.engines.local.understanding.syntax import UNKNOWN, read_arguments, write_call
-from meanwhile.engines.local.understanding.transcript import CALL
+from meanwhile.engines.local.understanding.transcript import CALL, line
 from meanwhile.spoken import with_digits, words
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.phrases.schemas import choices, fields
@@ -19,6 +23,9 @@ RECENT_ENTRIES = 8
 LISTED_VALUE_FROM = 0.85
 """The odds from which an optional listed value is kept though nobody said that very word."""
 
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_WANTS_NOTATION = re.compile(r'"format": "date|"pattern"|YYYY|\bISO\b', re.IGNORECASE)
+
 logger = logging.getLogger(__name__)
 
 
@@ -26,11 +33,14 @@ async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[En
     """The call to `tool` that follows `text`, less any value that was made up."""
     if not fields(tool.parameters):
         return Draft(tool, {})
-    written = model.complete(f"{text}{CALL}: {tool.name}", grammar=arguments_grammar(tool))
-    try:
-        arguments = read_arguments("".join([piece async for piece in written]))
-    except ValueError as error:
-        raise MeanwhileError("That is too long for the built-in model to pass on.") from error
+    arguments = await _written(model, text, tool)
+    if dates := [name for name, value in arguments.items() if _is_made_up_date(value, history)]:
+        # It does not know the year. It is told the day only if the tool needs that notation.
+        schemas = tool.parameters["properties"]
+        in_words = [name for name in dates if not _WANTS_NOTATION.search(as_json(schemas[name]))]
+        if in_words != dates:
+            text += line("Today", f"{date.today():%A, %Y-%m-%d}")
+        arguments = await _written(model, text, tool, in_words)
     evidence = _evidence(history)
     arguments = {
         name: value for name, value in arguments.items() if value not in ("", UNKNOWN, None)
@@ -57,6 +67,22 @@ async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[En
                 del given[name]
     logger.debug("Values: %s, of which %s were given", arguments, list(given))
     return Draft(tool, given, lost_a_value)
+
+
+async def _written(
+    model: Completer, text: str, tool: ToolSpec, in_words: Collection[str] = ()
+) -> dict[str, Any]:
+    pieces = model.complete(f"{text}{CALL}: {tool.name}", grammar=arguments_grammar(tool, in_words))
+    try:
+        return read_arguments("".join([piece async for piece in pieces]))
+    except ValueError as error:
+        raise MeanwhileError("That is too long for the built-in model to pass on.") from error
+
+
+def _is_made_up_date(value: object, history: Sequence[Entry]) -> bool:
+    day = _ISO_DATE.match(value) if isinstance(value, str) else None
+    texts = (entry.text for entry in history if not isinstance(entry, ModelCall))
+    return day is not None and not any(day[0] in text for text in texts)
 
 
 def _evidence(history: Sequence[Entry]) -> Evidence:

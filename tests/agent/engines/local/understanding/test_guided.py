@@ -288,3 +288,15 @@ async def test_a_tool_that_the_user_named_follows_a_look_up_though_the_model_wou
     report, close = Report("s", (FOUND,), allow_calls=True), writes("ticket_close(id=12)")
     assert await guided.reply(SEARCHED, close, report=report) == [("ticket_close", {"id": 12})]
     assert await guided.reply(("Find it", *SEARCHED[1:]), close, report=report) == "Fine."
+
+
+@pytest.mark.parametrize(("schema", "is_told"), [(TEXT, False), (TEXT | {"format": "date"}, True)])
+async def test_a_date_is_never_left_to_the_models_idea_of_the_year(guided, schema, is_told):
+    complete, grammars = guided.model.complete, []
+    guided.model.complete = lambda text, **how: (
+        grammars.append(how["grammar"]) or complete(text, **how)
+    )
+    book = spec("book", "Book a room", [], {"day": schema})
+    await guided.reply("Book for the 4th of March", writes('book(day="2023-03-04")'), tools=(book,))
+    assert any("Today: " in text for text in guided.model.texts) == is_told
+    assert ['"day=" (words' in grammar for grammar in grammars] == [False, not is_told]
