@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
 from importlib.resources import files
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from meanwhile import MeanwhileError, Scheduler, Tools
+from meanwhile import MeanwhileError, RunContext, Scheduler, Tools
 from meanwhile.spoken import When, in_words, with_digits
 
 tools = Tools()
@@ -76,9 +77,9 @@ DAY = "(day|date|day of the week)"
     idempotent=True,
     phrases=[f"{TIME} [in {{place}}]", "(do you have|have you got) the time"],
 )
-def clock_time(scheduler: Scheduler, place: Place = "") -> str:
-    now = scheduler.now()
-    zone = zone_of(place, now)
+def clock_time(scheduler: Scheduler, ctx: RunContext, place: Place = "") -> str:
+    place = narrowed(place, scheduler.now(), ctx)
+    zone, now = zone_of(place), scheduler.now()
     if zone is None:
         return f"It is {in_words(now.time())}."
     there = now.astimezone(zone)
@@ -141,12 +142,13 @@ def clock_until(when: When, scheduler: Scheduler) -> str:
     ],
 )
 def clock_convert(
-    time: When, scheduler: Scheduler, from_place: Place = "", to_place: Place = ""
+    time: When, scheduler: Scheduler, ctx: RunContext, from_place: Place = "", to_place: Place = ""
 ) -> str:
     now = scheduler.now()
-    source, target = zone_of(from_place, now), zone_of(to_place, now)
-    if not time.has_time or time.repeats.endswith("times"):
-        raise MeanwhileError("Which time of day should I convert?")
+    from_place, to_place = narrowed(from_place, now, ctx), narrowed(to_place, now, ctx)
+    source, target = zone_of(from_place), zone_of(to_place)
+    if not is_one_time(time):
+        time = with_time_of_day(time, ctx.ask("Which time of day should I convert?").rstrip(".!"))
     start = time.resolve(now.astimezone(source))
     start = (start if start.tzinfo else start.replace(tzinfo=source)).astimezone(source)
     return (
@@ -161,7 +163,28 @@ def beside(moment: datetime, other: datetime) -> str:
     return in_words(moment.time()) + ("" if moment.date() == other.date() else f" on {weekday}")
 
 
-def zone_of(place: str, now: datetime) -> tzinfo | None:
+def is_one_time(time: When) -> bool:
+    return time.has_time and not time.repeats.endswith("times")
+
+
+def with_time_of_day(time: When, answer: str) -> When:
+    day = "" if time.repeats else time.words
+    for words in (f"{day} at {answer}", f"{day} {answer}"):
+        with suppress(ValueError):
+            if is_one_time(whole := When.read(words.strip())):
+                return whole
+    raise MeanwhileError(f"I could not read {answer} as a time of day.")
+
+
+def narrowed(place: str, now: datetime, ctx: RunContext) -> str:
+    """The place, or the user's choice of city where its clocks differ."""
+    while len({now.astimezone(ZoneInfo(key)).utcoffset() for key in zone_keys(plain(place))}) > 1:
+        city = ctx.ask(f"There are several time zones in {place}. Which city?")
+        place = re.sub(r"(?i)^in |[.!?]+$", "", city.strip())
+    return place
+
+
+def zone_of(place: str) -> tzinfo | None:
     """None is this computer's zone."""
     signed = with_digits(place).replace("plus", "+").replace("minus", "-").replace(" ", "")
     if found := re.fullmatch(r"(?:utc|gmt)([+-])(1[0-4]|0?\d)(?::([0-5]\d))?", signed):
@@ -169,12 +192,9 @@ def zone_of(place: str, now: datetime) -> tzinfo | None:
         return timezone(offset if found[1] == "+" else -offset)
     if plain(place) in HERE:
         return None
-    zones = [ZoneInfo(key) for key in zone_keys(plain(place))]
-    if not zones:
+    if not (keys := zone_keys(plain(place))):
         raise MeanwhileError(f"I don't know where {place} is. Name its country or a large city.")
-    if len({now.astimezone(zone).utcoffset() for zone in zones}) > 1:
-        raise MeanwhileError(f"There are several time zones in {place}. Which city?")
-    return zones[0]
+    return ZoneInfo(keys[0])
 
 
 def zone_keys(name: str) -> list[str]:

@@ -90,15 +90,18 @@ def memory_forget(
     about: Annotated[str, "Words from the fact"], storage: Storage, ctx: RunContext
 ) -> str:
     wanted, run = topics(about), wording(about)
+    known = storage.get("facts", [])
+    found = [fact for fact in known if wording(fact) == run] or [
+        fact for fact in known if wanted and run in wording(fact)
+    ]
+    if len(found) != 1:
+        if not (near := found or [each for each in known if wanted and wanted <= topics(each)]):
+            raise MeanwhileError("I remember nothing with those words.")
+        question = "Which one should I forget?" if len(near) > 1 else "Should I forget that?"
+        found = [ctx.ask(f"You told me: {quoted(near)} {question}", near[-MAX_READ_ALOUD:])]
     with storage.editing("facts", []) as facts:
-        found = [fact for fact in facts if wording(fact) == run] or [
-            fact for fact in facts if wanted and run in wording(fact)
-        ]
-        if len(found) != 1:
-            if not (near := found or [each for each in facts if wanted and wanted <= topics(each)]):
-                raise MeanwhileError("I remember nothing with those words.")
-            question = "Which one?" if len(near) > 1 else "Is that the one?"
-            raise MeanwhileError(f"I forgot nothing yet. You told me: {quoted(near)} {question}")
+        if found[0] not in facts:
+            raise MeanwhileError("I have forgotten that already.")
         ctx.undo_with(memory_restore, {"forgotten": found, "at": facts.index(found[0])})
         facts.remove(found[0])
     return f"I have forgotten: {quoted(found)}"

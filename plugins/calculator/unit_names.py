@@ -42,6 +42,14 @@ REWRITES = [
 ]
 
 
+class UnitInDoubtError(MeanwhileError):
+    """A symbol that may be either of two units. The message is the question to ask."""
+
+    def __init__(self, symbol: str, one: str, other: str) -> None:
+        self.symbol, self.meanings = symbol, [each.replace("_", " ") for each in (one, other)]
+        super().__init__(f"By {symbol}, do you mean {' or '.join(self.meanings)}?")
+
+
 @cache
 def registry() -> Any:
     import pint  # it takes most of a second, which arithmetic need not wait for
@@ -52,7 +60,7 @@ def registry() -> Any:
 def unit_named(said: str) -> Any:
     name = " ".join(said.split())
     if re.fullmatch("[KMGT]BPS", name):
-        raise bits_or_bytes(name.lower())
+        raise bits_or_bytes(name, " per second")
     name = re.sub(r"^([kmgt])bps$", r"\1bit/s", name)  # a line's speed is in bits
     for pattern, replacement in REWRITES:
         name = re.sub(pattern, replacement, name, flags=re.IGNORECASE)
@@ -64,9 +72,9 @@ def unit_named(said: str) -> Any:
     raise MeanwhileError(f"I don't know the unit {said}. I convert measures, but not money.")
 
 
-def bits_or_bytes(symbol: str) -> MeanwhileError:
-    prefix = PREFIXES[symbol[0]]
-    return MeanwhileError(f"By {symbol}, do you mean {prefix}bits or {prefix}bytes?")
+def bits_or_bytes(symbol: str, rate: str = "") -> UnitInDoubtError:
+    prefix = PREFIXES[symbol[0].lower()]
+    return UnitInDoubtError(symbol, f"{prefix}bits{rate}", f"{prefix}bytes{rate}")
 
 
 def _unit(name: str) -> Any:
@@ -94,13 +102,14 @@ def _by_case(name: str) -> str | None:
         is_bits = len(data[3]) > 1 or (data[3] == "b" and not name.islower())
         return prefix + ("bit" if is_bits else "byte")
     if name.lower() == "nm":
-        raise MeanwhileError(f"By {name}, do you mean nanometres or nautical miles?")
+        raise UnitInDoubtError(name, "nanometres", "nautical miles")
     if name in ("Mm", "Mg", "Ms"):
-        raise MeanwhileError(f"Does {name} begin with milli or mega? Say the unit in full.")
+        unit = {"m": "metres", "g": "grams", "s": "seconds"}[name[1]]
+        raise UnitInDoubtError(name, f"milli{unit}", f"mega{unit}")
     symbol = re.fullmatch(f"(?i)([kmgt]?)({'|'.join(SYMBOLS)})", name)
     if not symbol:
         return None
     unit = SYMBOLS[symbol[2].lower()]
     if symbol[1] == "m" and name.islower():
-        raise MeanwhileError(f"By {name}, do you mean milli{unit} or mega{unit}?".replace("_", " "))
+        raise UnitInDoubtError(name, f"milli{unit}", f"mega{unit}")
     return ("milli" if symbol[1] == "m" else PREFIXES[symbol[1].lower()]) + unit

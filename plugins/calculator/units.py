@@ -6,10 +6,10 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
-from meanwhile import MeanwhileError, Tools
+from meanwhile import MeanwhileError, RunContext, Tools
 from meanwhile.spoken import with_digits
 
-from .unit_names import bits_or_bytes, registry, unit_named
+from .unit_names import UnitInDoubtError, bits_or_bytes, registry, unit_named
 from .values import spoken
 
 tools = Tools()
@@ -52,7 +52,20 @@ UNITS = [word + ending for word in UNIT_WORDS.split() for ending in ("", "s")]
         )
     ],
 )
-def calculator_convert(amount: float, unit: str, to_unit: str) -> str:
+def calculator_convert(amount: float, unit: str, to_unit: str, ctx: RunContext) -> str:
+    names = [unit, to_unit]
+    while True:
+        try:
+            return converted(amount, *names)
+        except UnitInDoubtError as doubt:
+            symbol = re.compile(rf"(?<![A-Za-z]){doubt.symbol}(?![A-Za-z])")
+            at = next((at for at, name in enumerate(names) if symbol.search(name)), None)
+            if at is None:
+                raise
+            names[at] = symbol.sub(ctx.ask(str(doubt), doubt.meanings), names[at])
+
+
+def converted(amount: float, unit: str, to_unit: str) -> str:
     if not abs(amount) < 1e100:
         raise MeanwhileError("That amount is too large to convert.")
     if max(len(unit), len(to_unit)) > MAX_LENGTH:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qsl, quote, urlsplit
 
-from meanwhile import MeanwhileError
+from meanwhile import MeanwhileError, RunContext
 
 from .host import system, tools
 from .names import has_words, is_called, words
@@ -25,7 +25,7 @@ MAIL_FIELDS = {"to", "cc", "bcc", "subject", "body"}  # some mail apps obey "att
         *[(f"(open|launch) [the|my|a] {app}", {"name": app}) for app in COMMON_APPS],
     ],
 )
-def open_app(name: str) -> str:
+def open_app(name: str, ctx: RunContext) -> str:
     apps, wanted = system.apps(), words(name)
     names = [app for app in apps if is_called(app, wanted)] or [
         app for app in apps if wanted and has_words(app, wanted)
@@ -33,7 +33,7 @@ def open_app(name: str) -> str:
     if not names:
         raise MeanwhileError(f"I found no app called {name}.")
     if len({apps[app] for app in names}) > 1:
-        raise MeanwhileError(f"Which app: {' or '.join(sorted(names)[:5])}?")
+        names = [ctx.ask(f"Which app: {' or '.join(sorted(names)[:5])}?", sorted(names)[:5])]
     system.launch(apps[names[0]])
     return f"Starting {names[0]}."
 

@@ -2,7 +2,7 @@ import pytest
 
 from meanwhile import MeanwhileError
 from plugins.calculator.arithmetic import calculator_evaluate as calculate
-from plugins.calculator.units import calculator_convert as convert
+from plugins.calculator.units import converted as convert
 
 
 @pytest.mark.parametrize(

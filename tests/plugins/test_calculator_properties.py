@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from meanwhile import MeanwhileError
 from plugins.calculator.arithmetic import calculator_evaluate as calculate
-from plugins.calculator.units import calculator_convert as convert
+from plugins.calculator.units import converted as convert
 from tests.plugins.test_builtin_phrases import BOOK
 
 SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen

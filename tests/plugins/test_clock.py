@@ -31,8 +31,6 @@ def bench():
         ("Mexico City", "It is 10:05 AM"),
         ("Pacific Standard Time", "It is 9:05 AM"),
         ("UTC plus two", "It is 6:05 PM"),
-        ("the US", "There are several time zones in the US. Which city?"),
-        ("Mexico", "There are several time zones"),
         ("Narnia", "I don't know where Narnia is."),
     ],
 )
@@ -40,10 +38,37 @@ async def test_the_time_is_told_anywhere(bench, place, reply):
     assert (await bench.call("clock_time", place=place)).text.startswith(reply)
 
 
+@pytest.mark.parametrize(
+    ("place", "city", "reply"),
+    [("the US", "In Boston.", "12:05 PM in Boston,"), ("Mexico", "Tijuana", "9:05 AM in Tijuana,")],
+)
+async def test_a_country_with_several_zones_gets_a_question(bench, place, city, reply):
+    running = bench.start("clock_time", place=place)
+    question = await running.next_question()
+    assert question.text == f"There are several time zones in {place}. Which city?"
+    await running.answer(city)
+    assert (await running).text.startswith(f"It is {reply}")
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        ("3 PM.", "3 PM here is 4 PM in Rome."),
+        ("at noon", "noon here is 1 PM in Rome."),
+        ("Purple", "I could not read Purple as a time of day."),
+    ],
+)
+async def test_a_day_alone_is_not_converted_until_its_time_is_given(bench, answer, reply):
+    running = bench.start("clock_convert", time="Friday", to_place="Rome")
+    assert (await running.next_question()).text == "Which time of day should I convert?"
+    await running.answer(answer)
+    assert (await running).text == reply
+
+
 def test_every_other_name_has_a_zone_and_can_be_looked_up():
     for key, names in clock.OTHER_NAMES.items():
         for name in names.split(","):
-            assert clock.zone_of(name, datetime.now()) == ZoneInfo(key)
+            assert clock.zone_of(name) == ZoneInfo(key)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +90,6 @@ def test_every_other_name_has_a_zone_and_can_be_looked_up():
             {"time": "March 20 at 3 pm", "to_place": "Boston"},
             "3 PM here is 11 AM in Boston.",
         ),
-        ("convert", {"time": "Friday", "to_place": "Rome"}, "Which time of day should I convert?"),
     ],
 )
 async def test_questions_about_days_and_zones(bench, tool, arguments, reply):

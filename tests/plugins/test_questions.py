@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from meanwhile.testing import Bench
-from plugins import notes, reminders, timers
+from plugins import calculator, memory, notes, reminders, timers
 
 NOW = datetime(2030, 4, 10, 15)
 
@@ -59,6 +59,34 @@ async def test_which_timer(names, answer, left):
     keys = sorted(call.key for call in bench.scheduler.pending())
     await answered(bench, "timer_cancel", [answer])
     assert [call.key for call in bench.scheduler.pending()] == [keys[at] for at in left]
+
+
+@pytest.mark.parametrize(
+    ("unit", "to_unit", "answer", "reply"),
+    [
+        ("mb", "MB", "megabits", "8 megabits is 1 megabyte."),
+        ("mb/s", "Mbps", "megabytes", "8 megabytes per second is 64 megabits per second."),
+        ("MBPS", "Mbps", "megabytes", "8 megabytes per second is 64 megabits per second."),
+        ("mw", "kW", "megawatts", "8 megawatts is 8000 kilowatts."),
+        ("mwh", "kWh", "the second", "8 megawatt hours is 8000 kilowatt hours."),
+        ("nm", "km", "nautical", "8 nautical miles is about 14.82 kilometers."),
+        ("cm", "Mm", "millimetres", "8 centimeters is 80 millimeters."),
+    ],
+)
+async def test_which_unit(unit, to_unit, answer, reply):
+    given = {"amount": 8, "unit": unit, "to_unit": to_unit}
+    assert await answered(Bench(calculator.tools), "calculator_convert", [answer], **given) == reply
+
+
+async def test_which_fact_is_asked_with_the_memory_free_for_others():
+    bench = Bench(memory.tools)
+    bench.storage["facts"] = ["my dog is called Rex", "my cat is called Tom"]
+    running = bench.start("memory_forget", about="called")
+    await running.next_question()
+    await bench.call("memory_save", fact="I ski")
+    await running.answer("the dog one")
+    await running
+    assert bench.storage["facts"] == ["my cat is called Tom", "I ski"]
 
 
 async def test_which_item_is_asked_with_the_list_free_for_others(tmp_path, monkeypatch):

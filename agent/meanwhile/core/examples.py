@@ -1,7 +1,7 @@
 """Sentences that a user can try, made from a tool's phrases or else from its description."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from meanwhile.core.tool_spec import ToolSpec
 
@@ -11,6 +11,7 @@ BLANK = "…"
 _INNERMOST = re.compile(r"\([^()\[\]]*\)|\[[^()\[\]]*\]")
 _NEEDED_BY_GRAMMAR = {"a", "an", "the", "my", "for", "to", "of", "on", "in", "at", "is", "it"}
 _SLOT = re.compile(r"\{(\w+)[^}]*\}")
+_BEFORE_A_NOUN = re.compile(rf"(?:(?<=\ba )|(?<=\bthe )){_SLOT.pattern}(?= +\w)")
 _BY_FORMAT = {"spoken-duration": "ten minutes", "spoken-time": "tomorrow at 9 AM"}
 
 
@@ -21,6 +22,7 @@ def of_tool(tool: ToolSpec, most: int = 2) -> list[str]:
     for phrase, fixed in tool.phrases:
         needed = set(tool.parameters.get("required", ())) - fixed.keys()
         plain = _one_reading(phrase, needed)
+        plain = _BEFORE_A_NOUN.sub(lambda slot: _modifier(fields, slot), plain)
         sentence = _tidy(_SLOT.sub(lambda slot: _value(fields.get(slot[1])), plain))
         ranks.setdefault(sentence, (bool(needed - set(_SLOT.findall(plain))), BLANK in sentence))
     return sorted(ranks, key=ranks.__getitem__)[:most] or [_from_description(tool)]
@@ -60,6 +62,11 @@ def _value(schema: object) -> str:
         if each.get("type") in ("integer", "number"):
             return f"{min(max(10, each.get('minimum', 10)), each.get('maximum', 10**9)):g}"
     return BLANK
+
+
+def _modifier(fields: Mapping[str, object], slot: re.Match[str]) -> str:
+    """One sets "a ten minute timer"."""
+    return re.sub(r"(?<= minute)s$", "", _value(fields.get(slot[1])))
 
 
 def _from_description(tool: ToolSpec) -> str:

@@ -26,7 +26,7 @@ from meanwhile.core.conductor.call_flow import CallFlow
 from meanwhile.core.conductor.replies import Ending
 from meanwhile.core.conductor.wording import label
 from meanwhile.core.question import Question
-from meanwhile.spoken.words import ASSISTANT_NAMES, bare, plain, stem
+from meanwhile.spoken.words import ASSISTANT_NAMES, bare, plain, stems
 
 FEW_WORDS = 3
 
@@ -145,10 +145,10 @@ class Answers:
             _QUESTION.match(plain(bare(text))) and text[-1] != "."
         ):
             return True
-        said, opening = _stems(text), _stems(plain(bare(text)).partition(" ")[0])
+        said, opening = stems(text), stems(plain(bare(text)).partition(" ")[0])
         for tool in self._flow.calls.tools.values():
-            name = _stems(label(tool.name))
-            verbs = name | _stems(f"run {tool.description.partition(' ')[0]}")
+            name = stems(label(tool.name))
+            verbs = name | stems(f"run {tool.description.partition(' ')[0]}")
             if not tool.hidden and opening & verbs and name <= said and said != opening:
                 return True
         return self._is_phrase(text)
@@ -167,10 +167,6 @@ class Answers:
         is_early = (over_speech or speech is not None) and not (speech and speech.was_heard)
         is_its_own = asked.question.named(text) and not any(q.picked(text) for q in others)
         return bool(others) and is_early and not is_its_own
-
-
-def _stems(text: str) -> set[str]:
-    return set(map(stem, plain(text).split()))
 
 
 def _assented_to(question: Question, text: str, intent: orders.Intent | None) -> str | None:
