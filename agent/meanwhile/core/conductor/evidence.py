@@ -112,8 +112,9 @@ class Evidence:
         sources = _Sources(list(self._texts), turns, [self.instructions])
         for given in values:
             prose = Wording(str(given.value))
-            is_quoted = not name & prose.stems and turns[-1].spells("".join(prose.words))
-            is_checked = _PROSE.search(label(given.name)) and prose.stems & asking and not is_quoted
+            stems = {stem(w) for w in prose.words if w not in FUNCTION_WORDS}  # "not" is no "note"
+            is_quoted = not name & stems and turns[-1].spells("".join(prose.words))
+            is_checked = _PROSE.search(label(given.name)) and stems & asking and not is_quoted
             if is_checked and not any(map(sources.has_word, content(prose.words))):
                 return True
         return False
