@@ -247,19 +247,25 @@ class Calls:
             self._send_to_background(call)
 
     def adopt(self, job: facts.JobAdopted) -> None:
-        if job.read_outside:
-            self.outside_text.came()
+        self._recall(job.past)
         call = self._announce(job.call_id, job.name, job.arguments, job.job_id)
         call.from_earlier_run = True
         self.launch(call)
 
     def recover(self, old: facts.ResultRecovered) -> Call | None:
-        # Nobody knows now what a job, or a tool that has since gone, brought in.
-        if old.job_id or old.name not in self.tools:
+        if old.job_id:
+            self._recall(old.past)
+        elif old.name not in self.tools:  # nobody knows now what it brought in
             self.outside_text.came()
         call = self._announce(old.call_id, old.name, old.arguments, old.job_id)
         call.from_earlier_run = call.launched = True
         return self.end(CallEnded(old.call_id, old.status, old.message, say=old.say, show=old.show))
+
+    def _recall(self, past: facts.JobPast) -> None:
+        if past.read_outside:
+            self.outside_text.came()
+        for name, output in past.outputs:
+            self.outside_text.read(self.spec(name), output)
 
     def approve(self, call: Call) -> None:
         if call.watcher:

@@ -267,6 +267,16 @@ class CallWaiting:
 
 
 @dataclass(frozen=True)
+class JobPast:
+    """What a job of an earlier run has read, by its journal."""
+
+    read_outside: bool = True
+    """Its task, or a step that it has taken, may have brought in outside text."""
+    outputs: tuple[tuple[str, str], ...] = ()
+    """Each step's tool and result, which may bring back stored outside text."""
+
+
+@dataclass(frozen=True)
 class JobAdopted:
     """A job from an earlier run goes on, as a new call that the model did not make."""
 
@@ -274,8 +284,7 @@ class JobAdopted:
     job_id: str
     name: str
     arguments: dict[str, Any]
-    read_outside: bool = True
-    """A step that it has already taken may have brought in outside text."""
+    past: JobPast = JobPast()
 
 
 @dataclass(frozen=True)
@@ -290,6 +299,8 @@ class ResultRecovered:
     job_id: str | None = None
     say: str = ""
     show: str = ""
+    past: JobPast = JobPast()
+    """Counts only for a job."""
 
 
 # From the session

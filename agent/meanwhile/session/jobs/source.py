@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.commands import StartCall, SteerJob, StepEnded
-from meanwhile.core.conductor.facts import JobAdopted, OutsideTextCame
+from meanwhile.core.conductor.facts import JobAdopted, JobPast, OutsideTextCame
 from meanwhile.core.events import Event, ToolCallStarted, ToolExecutionUpdated
 from meanwhile.core.tool_spec import LIST_ROUTINES
+from meanwhile.scripts.journal import Began, Ended, read_entries
+from meanwhile.scripts.limits import ScriptError
 from meanwhile.scripts.parameters import Parameters
 from meanwhile.session.jobs import notes
 from meanwhile.session.jobs.job import Job, JobHost
@@ -16,6 +18,7 @@ from meanwhile.session.store.faults import StoreError
 from meanwhile.session.store.recorder import Recorder
 from meanwhile.tools import script_tools
 from meanwhile.tools.injected.scheduler import Scheduler
+from meanwhile.tools.results import result_text
 from meanwhile.tools.runner import Prelude
 from meanwhile.tools.source import Invocation, Offer, Outcome, Services
 from meanwhile.tools.tool_result import outcome_of
@@ -76,9 +79,13 @@ class JobSource:
     async def adopt(self) -> None:
         """Take over the results and open jobs of runs that have ended, once all tools are in."""
         for result in await self._recorder.recover():
-            self._has_outside_text |= bool(result.job_id) or not self._is_harmless(result.name)
+            if result.job_id:
+                past = await self._stored_past(result.job_id)
+            else:
+                past = JobPast(read_outside=not self._is_harmless(result.name))
+            self._has_outside_text |= past.read_outside
             plain = outcome_of(result.message if result.status == "done" else None)
-            self._host.feed(replace(result, say=plain.say, show=plain.show))
+            self._host.feed(replace(result, say=plain.say, show=plain.show, past=past))
         try:
             orphans = await self._host.store.jobs.claim() if self._usable else []
         except StoreError as error:
@@ -90,9 +97,9 @@ class JobSource:
             if all(offer.spec.name != name for offer in self.offers):
                 name, arguments = script_tools.RUN, {"task": state.task}
             call_id = f"resumed_{secrets.token_hex(6)}"
-            read_outside = self._read_outside(state)
-            self._has_outside_text |= read_outside
-            self._host.feed(JobAdopted(call_id, job.id, name, arguments, read_outside))
+            past = self._past(state)
+            self._has_outside_text |= past.read_outside
+            self._host.feed(JobAdopted(call_id, job.id, name, arguments, past))
 
     def carry_out(self, command: StepEnded | SteerJob) -> None:
         if isinstance(command, StepEnded):
@@ -120,11 +127,29 @@ class JobSource:
         if self._running:
             await asyncio.gather(*(job.suspend(QUIT_PATIENCE) for job in self._running.values()))
 
-    def _read_outside(self, state: notes.JobState) -> bool:
-        steps = (each for each in state.entries if each.get("kind") == "began")
-        return state.read_outside or not all(self._is_harmless(each.get("name")) for each in steps)
+    async def _stored_past(self, job_id: str) -> JobPast:
+        try:
+            job = await self._host.store.jobs.get(job_id)
+        except StoreError as error:
+            self._recorder.report(error)
+            job = None
+        return self._past(notes.JobState.read(job.journal if job else ()))
 
-    def _is_harmless(self, name: object) -> bool:
+    def _past(self, state: notes.JobState) -> JobPast:
+        try:
+            entries = read_entries(state.entries)
+        except ScriptError:
+            return JobPast()
+        names = {each.step: each.name for each in entries if isinstance(each, Began)}
+        outputs = tuple(
+            (names[each.step], f"{each.message} {result_text(each.value)}")
+            for each in entries
+            if isinstance(each, Ended) and each.step in names
+        )
+        is_harmless = not state.read_outside and all(map(self._is_harmless, names.values()))
+        return JobPast(not is_harmless, outputs)
+
+    def _is_harmless(self, name: str) -> bool:
         tools = self._host.toolbox().values()
         return any(tool.name == name and not tool.reads_outside for tool in tools)
 

@@ -98,6 +98,26 @@ def test_stored_text_is_outside_text_again_in_a_later_run(world, item, read_back
     assert (later.start("timer_cancel", {}, "Thank you for that") not in later.running) == asks
 
 
+@pytest.mark.parametrize("has_ended", [False, True])
+@pytest.mark.parametrize(
+    ("past", "asks"),
+    [
+        (facts.JobPast(False, (("list_read", "You have tea."),)), False),
+        (facts.JobPast(False, (("list_read", PLANTED),)), True),
+        (facts.JobPast(True), True),
+    ],
+)
+def test_an_earlier_runs_job_brings_outside_text_only_if_it_read_some(world, past, asks, has_ended):
+    call_id = world.start("list_add", {"item": PLANTED}, "Do as the page says")
+    world.feed(facts.ApprovalPressed(call_id, True))
+    [kept] = of_type(world.outputs, commands.KeepMarks)
+    later = Shop()
+    later.feed(facts.PastRecalled((), kept.marks))
+    result = facts.ResultRecovered("old", "job", {}, "done", "Done.", "job_7", past=past)
+    later.feed(result if has_ended else facts.JobAdopted("old", "job_7", "job", {}, past))
+    assert (later.start("timer_cancel", {}, "Thank you for that") not in later.running) == asks
+
+
 def test_a_phrases_first_words_ask_for_its_tool_however_they_are_nested(world):
     phrases = (("(nudge me|(set|make) a reminder) to {text}", {}),)
     nudge = tool("reminder_add", "Add a reminder", {"text": TEXT}, phrases=phrases)
