@@ -38,6 +38,11 @@ def test_html_stays_text_a_link_shows_its_address_and_nothing_is_fetched(drawn, 
     assert drawn(markdown) == text
 
 
+def test_a_table_that_would_freeze_the_window_stays_lines_of_text(drawn):
+    table = "|a|b|\n|-|-|" + "\n|1|2|" * 1500
+    assert drawn(table) == table
+
+
 def test_a_picture_comes_from_a_local_file_or_from_the_text(drawn, tmp_path):
     path = tmp_path / "a chart.png"
     QImage(8, 8, QImage.Format.Format_RGB32).save(str(path))
@@ -73,5 +78,8 @@ def test_upcoming_counts_down_and_cancels(window, play, controls, qtbot):
     assert shown_text(watcher).splitlines() == ["CI", "Every 5 minutes", "Cancel"]
     watcher.cancel_button.click()
     assert controls.commands == [("cancel", "w")]
+    play(UpcomingChanged(items=(Upcoming(id="t", label="Tea", tool="ring", paused_with=90),)))
+    [tea] = window.upcoming.rows()
+    assert shown_text(tea).splitlines() == ["Tea", "Paused with 1:30 left", "Cancel"]
     play(UpcomingChanged(items=()))
     assert not window.upcoming.isVisible()

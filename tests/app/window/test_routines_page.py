@@ -30,6 +30,11 @@ def test_a_routine_is_written_checked_run_scheduled_and_deleted(
         await shows(window.panel, "Tea timer set for 4 minutes.")
         await shows(window.upcoming, "Tea timer")
 
+        await page._backend.delete("Tea")  # as by voice
+        await until(lambda: not page.cards())
+        editor.save_button.click()
+        await until(page.cards)
+
         editor.when.setText("every day at 8 am")
         editor.schedule_button.click()
         await shows(page, "Runs every day at 8 AM")

@@ -63,6 +63,7 @@ class RoutineEditor(Sheet):
         return self._forms.rows()[0]
 
     def display(self, routine: Routine | None) -> None:
+        self._is_stored = routine is not None  # it may be deleted by voice while it is open here
         timing = routine.timing if routine else ""
         self._timing.set_text(f"Runs by itself {timing}" if timing else "Run it by itself")
         self.unschedule_button.setVisible(bool(timing))
@@ -130,7 +131,7 @@ class RoutineEditor(Sheet):
     async def _save(self) -> None:
         """Faults do not keep it from being saved, so that no work is lost."""
         name, code = content = self._content
-        if content != self._saved or self.saved_name is None:
+        if content != self._saved or not self._is_stored:
             await self._backend.save(name, code, self.saved_name)
             self.saved_name, self._saved = name, content
         if faults := await self._backend.check(code):
@@ -160,7 +161,7 @@ class RoutineEditor(Sheet):
             show_text(self.note, "This cannot be undone. Press again to delete it.", "warning")
 
     async def _delete(self) -> None:
-        self._saved = self._content
         await self._backend.delete(self.saved_name or "")
         if isValid(self):
+            self._warned_of = self._content
             self.close()

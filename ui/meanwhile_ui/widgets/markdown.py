@@ -30,6 +30,8 @@ _PICTURE_FORMATS = (b"png", b"jpeg", b"gif", b"webp")
 _DIFF_TONES = {"+": "good", "-": "bad", "@": "accent"}
 _LONGEST_LINE = 1_000
 """Qt takes minutes to wrap one huge line."""
+_MOST_CELLS = 3_000
+"""Qt takes seconds to lay out more, so then tables stay lines of text."""
 
 
 class MarkdownView(Paragraph):
@@ -71,7 +73,11 @@ class MarkdownView(Paragraph):
         parser.enable(["table", "strikethrough"])
         parser.validateLink = lambda url: True  # type: ignore[method-assign]  # _Renderer decides
         pictures: list[QImage] = []
-        html = parser.render(self._markdown, {"pictures": pictures})
+        tokens = parser.parse(self._markdown)
+        if sum(token.type in ("th_open", "td_open") for token in tokens) > _MOST_CELLS:
+            parser.options["breaks"] = True
+            tokens = parser.disable("table").parse(self._markdown)
+        html = parser.renderer.render(tokens, parser.options, {"pictures": pictures})
         self.clear()
         self.document().setIndentWidth(18)
         self.document().setDefaultStyleSheet(theme.markdown_sheet())
