@@ -97,7 +97,7 @@ def memory_forget(
     if len(found) != 1:
         if not (near := found or [each for each in known if wanted and wanted <= topics(each)]):
             raise MeanwhileError("I remember nothing with those words.")
-        question = "Which one should I forget?" if len(near) > 1 else "Should I forget that?"
+        question = "Which one?" if len(near) > 1 else "Is that the one?"
         found = [ctx.ask(f"You told me: {quoted(near)} {question}", near[-MAX_READ_ALOUD:])]
     with storage.editing("facts", []) as facts:
         if found[0] not in facts:

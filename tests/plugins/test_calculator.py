@@ -165,7 +165,7 @@ def test_units_are_converted(amount, unit, to_unit, answer):
         (5, "9**9**9", "m", "don't know"),
         (100, "mb", "MB", "megabits or megabytes"),
         (100, "mb/s", "Gbps", "megabits or megabytes"),
-        (100, "MBPS", "Gbps", "megabits or megabytes"),
+        (100, "MBPS", "Gbps", "megabits per second or megabytes per second"),
         (5, "nm", "m", "nanometres or nautical miles"),
         (5, "mw", "kW", "milliwatt or megawatt"),
         (5, "mt", "kg", "don't know"),

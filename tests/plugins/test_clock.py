@@ -54,7 +54,7 @@ async def test_a_country_with_several_zones_gets_a_question(bench, place, city, 
     ("answer", "reply"),
     [
         ("3 PM.", "3 PM here is 4 PM in Rome."),
-        ("at noon", "noon here is 1 PM in Rome."),
+        ("at noon", "12 PM here is 1 PM in Rome."),
         ("Purple", "I could not read Purple as a time of day."),
     ],
 )

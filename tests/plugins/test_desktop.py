@@ -152,6 +152,18 @@ async def test_an_app_is_found_by_name_or_kind(say, programs, tmp_path, monkeypa
     await eventually(lambda: programs.calls == [f"gio launch {launcher}"] * 2)
 
 
+async def test_of_two_apps_the_user_picks_one(programs, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path / "none"))
+    for name in ("Calc", "Writer"):
+        entry = f"[Desktop Entry]\nName=Office {name}\nExec=office"
+        launcher = make(tmp_path / f"applications/{name}.desktop", entry)
+    running = Bench(desktop.tools).start("open_app", name="office")
+    await running.answer("writer")
+    assert (await running).text == "Starting Office Writer."
+    await eventually(lambda: programs.calls == [f"gio launch {launcher}"])
+
+
 async def test_only_web_and_mail_links_open(say, programs):
     refused = [
         "file:///a",

@@ -14,7 +14,7 @@ async def test_facts_are_kept_recalled_and_forgotten():
     recalled = await bench.call("memory_recall", about="my dog's name")
     assert recalled.text == 'You told me: "My dog is called Rex."'
     assert "nothing about that" in (await bench.call("memory_recall", about="my car")).text
-    assert "Which one should I forget?" in (await bench.call("memory_forget", about="called")).text
+    assert "Which one?" in (await bench.call("memory_forget", about="called")).text
     assert (await bench.call("memory_forget", about="the")).status == "error"
     await bench.call("memory_forget", about="my dogs")
     assert (await bench.call("memory_recall")).text == 'You told me: "my cat is called Tom."'
@@ -34,7 +34,7 @@ async def test_facts_are_kept_recalled_and_forgotten():
 async def test_a_fact_that_only_shares_words_is_asked_about(fact, about):
     bench = Bench(memory.tools)
     bench.storage["facts"] = [fact]
-    assert (await bench.call("memory_forget", about=about)).text.endswith("Should I forget that?")
+    assert (await bench.call("memory_forget", about=about)).text.endswith("Is that the one?")
     assert bench.storage["facts"] == [fact]
 
 

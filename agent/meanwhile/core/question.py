@@ -46,13 +46,15 @@ class Question:
 
         A word that is left over, such as "not", may change the meaning, so then none fits.
         """
-        offered = {choice: _stems(plain(with_digits(choice)).split()) for choice in self.choices}
+        offered = {
+            choice: _singulars(plain(with_digits(choice)).split()) for choice in self.choices
+        }
         known = set[str]().union(*offered.values())
         said = re.sub(r"(?<=\w) one$", "", plain(bare(words)))
         said = re.sub(r"(?<![a-z])([ap]) ?m\b", r" \1m", with_digits(said))
-        tokens = [w if _stems([w]) <= known else _SYNONYMS.get(w, w) for w in said.split()]
-        wanted = _stems([word for word in tokens if word not in _FILLERS])
-        wanted -= _stems(plain(self.text).split()) - known - {"not", "no"}
+        tokens = [w if _singulars([w]) <= known else _SYNONYMS.get(w, w) for w in said.split()]
+        wanted = _singulars([word for word in tokens if word not in _FILLERS])
+        wanted -= _singulars(plain(self.text).split()) - known - {"not", "no"}
         return [choice for choice, has in offered.items() if wanted and wanted <= has]
 
     def picked(self, words: str) -> str | None:
@@ -84,7 +86,8 @@ def _letters(text: str) -> str:
     return re.sub(r"(?<!\d)[^\w+#]|[^\w+#](?!\d)", "", spelt)
 
 
-def _stems(words: Sequence[str]) -> set[str]:
+def _singulars(words: Sequence[str]) -> set[str]:
+    """Not stems, as "close" and "closed" may be two choices."""
     return {
         part.removesuffix("s") or part for word in words for part in re.split("[/@]", word) if part
     }

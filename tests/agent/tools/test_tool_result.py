@@ -85,10 +85,13 @@ def test_a_servers_picture_is_shown_and_never_read_aloud():
         ("This tool is for logs", [], "Git log"),
         ("", ["(show|list) [me] [the] [{name}] log [for] {side}"], "Show the log for left"),
         ("", ["look up {name}"], "Look up …"),
+        ("", ["set a {length} timer"], "Set a ten minute timer"),
+        ("", ["add {length} to it"], "Add ten minutes to it"),
     ],
 )
 def test_each_tool_has_a_sentence_to_try(description, phrases, sentence):
     fields = {"name": {"type": "string"}, "side": {"enum": ["left", "right"]}}
+    fields["length"] = {"format": "spoken-duration"}
     templates = tuple((phrase, {}) for phrase in phrases)
     tool = ToolSpec("git_log", description, {"properties": fields}, phrases=templates)
     assert examples.of_tool(tool) == [sentence]
