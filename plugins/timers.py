@@ -1,4 +1,4 @@
-"""Named timers. A running timer is a scheduled call, and a paused one waits in storage."""
+"""Named timers. Each is a scheduled call. Storage has only those that were paused in 0.1.0."""
 
 import re
 import time
@@ -203,21 +203,23 @@ def every_timer(scheduler: Scheduler, storage: Storage) -> list[Timer]:
         for key, (name, seconds, left) in storage.items()
     }
     for call in scheduler.pending():
-        left = max(call.when - now, timedelta())
-        timers[call.key] = Timer(call.key, call.arguments["name"], call.arguments["seconds"], left)
+        left = max(call.when - now, timedelta()) if call.paused_with is None else call.paused_with
+        name, seconds = call.arguments["name"], call.arguments["seconds"]
+        timers[call.key] = Timer(call.key, name, seconds, left, call.paused_with is not None)
     return sorted(timers.values(), key=lambda timer: int(timer.key))
 
 
 def save(timer: Timer, scheduler: Scheduler, storage: Storage) -> None:
-    """The new state is written before the old one goes, so a crash loses no timer."""
+    arguments, label = {"name": timer.name, "seconds": timer.seconds}, str(timer).capitalize()
     if timer.paused:
-        storage[timer.key] = [timer.name, timer.seconds, timer.left.total_seconds()]
-        scheduler.cancel(timer.key)
+        scheduler.call_at(
+            timer.left, timer_ring, arguments, key=timer.key, label=label, paused=True
+        )
     else:
         due = scheduler.now() + timer.left
-        arguments = {"name": timer.name, "seconds": timer.seconds, "due": due.isoformat()}
-        scheduler.call_at(due, timer_ring, arguments, key=timer.key, label=str(timer).capitalize())
-        storage.pop(timer.key, None)
+        arguments["due"] = due.isoformat()
+        scheduler.call_at(due, timer_ring, arguments, key=timer.key, label=label)
+    storage.pop(timer.key, None)
 
 
 def keep_way_back(

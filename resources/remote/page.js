@@ -122,10 +122,11 @@ function showScript({ call_id, code }) {
 }
 
 function showUpcoming({ items }) {
-  const rows = items.map(({ id, label, due, every, error }) => {
+  const rows = items.map(({ id, label, due, every, error, paused_with }) => {
     const item = $("upcoming-item").content.firstElementChild.cloneNode(true);
     item.querySelector(".label").textContent = error ? `${label}: ${error}` : label;
     if (every) item.querySelector("time").textContent = `every ${every} s`;
+    else if (due == null) item.querySelector("time").textContent = `paused, ${clock(paused_with)}`;
     else item.querySelector("time").dataset.due = due;
     item.querySelector("button").onclick = () => send({ type: "cancel", call_id: id });
     return item;
@@ -134,12 +135,16 @@ function showUpcoming({ items }) {
   countDown();
 }
 
+function clock(seconds) {
+  const left = Math.max(0, Math.ceil(seconds));
+  return `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+}
+
 function countDown() {
   for (const time of $("upcoming").querySelectorAll("[data-due]")) {
     const due = new Date(time.dataset.due * 1000);
-    const left = Math.max(0, Math.ceil((due - Date.now()) / 1000));
-    const countdown = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
-    time.textContent = left < 3600 ? countdown : due.toLocaleString();
+    const left = (due - Date.now()) / 1000;
+    time.textContent = left < 3600 ? clock(left) : due.toLocaleString();
   }
 }
 

@@ -69,6 +69,13 @@ async def test_a_paused_timer_keeps_its_time(bench):
     assert not bench.storage
 
 
+async def test_a_timer_that_was_paused_in_storage_resumes(bench):
+    bench.storage["1"] = ["rice", 600, 360]
+    assert await said(bench, "resume") == "The rice timer has 6 minutes left."
+    assert await rings(bench, 6) == ["Your rice timer is done."]
+    assert not bench.storage
+
+
 async def test_time_is_added_and_taken_off(bench):
     await bench.call("timer_start", duration="10 minutes")
     assert "has 15 minutes left" in await said(bench, "add_time", duration="5 more minutes")

@@ -202,11 +202,13 @@ class Upcoming(_Record):
     label: str
     tool: str
     due: float | None = None
-    """In Unix seconds. None for a watcher."""
+    """In Unix seconds. None for a watcher, or while it is paused."""
     every: float | None = None
     """A watcher's seconds between runs."""
     error: str = ""
     """Why a watcher's last run failed."""
+    paused_with: float | None = None
+    """The seconds that a paused call has left."""
 
 
 class UpcomingChanged(Event):

@@ -24,8 +24,9 @@ def listed(
             id=call.public_id,
             label=call.label or descriptions.get(call.tool) or label(call.tool).capitalize(),
             tool=call.tool,
-            due=None if call.every else call.due.timestamp(),
+            due=None if call.every or call.paused_with is not None else call.due.timestamp(),
             every=call.every,
+            paused_with=call.paused_with,
             error=errors.get(call.public_id, ""),
         )
         for call in sorted(calls, key=lambda call: call.id if call.every else 0)

@@ -144,6 +144,24 @@ async def test_the_user_hears_of_what_is_upcoming_cancels_it_and_takes_that_back
     assert [call.key for call in watched.scheduler.pending()] == ["ci"]
 
 
+async def test_a_paused_call_is_listed_with_its_time_and_is_never_made(watched):
+    watched.scheduler.cancel("ci")
+    watched.scheduler.call_at(timedelta(seconds=90), "poll", label="Tea timer", paused=True)
+    watched.now += 86_400
+    async with watched.new_run().running() as rig:
+        await rig.until(lambda: upcoming(rig))
+        [item] = upcoming(rig)
+        assert (item.due, item.paused_with) == (None, 90)
+        rig.types("What's running?")
+        await rig.until(lambda: rig.said)
+        assert rig.said == ["Tea timer, paused with 1 minute and 30 seconds left."]
+        assert not of_type(rig.events, ToolCallStarted)
+        rig.types("Cancel the tea timer")
+        await rig.until(lambda: "Cancelled: Tea timer." in rig.said)
+        rig.types("Undo that")
+        await rig.until(lambda: upcoming(rig) == (item,))
+
+
 async def test_what_can_i_say_gives_sentences_for_that_tool(watched):
     async with watched.new_run().running() as rig:
         rig.types("What can I say to back up?")

@@ -48,7 +48,9 @@ class UpcomingRow(QWidget):
         item = self.item
         left = math.inf if item.due is None else item.due - time.time()
         is_near = left < _COUNTS_DOWN_BELOW
-        if item.error:
+        if item.paused_with is not None:
+            mark = Mark(f"Paused with {_countdown(item.paused_with)} left", "pause", "quiet")
+        elif item.error:
             mark = Mark(f"Failing: {item.error}", "warning", "warning")
         elif item.every:
             mark = Mark(_every(item.every), "eye", "quiet")

@@ -44,6 +44,8 @@ def _described(item: Upcoming, now: float) -> str:
     if item.every:
         every = re.sub(r"^1 (?=\w+$)", "", _roughly(item.every))
         return f"{name}, every {every}{', but failing' if item.error else ''}."
+    if item.paused_with is not None:
+        return f"{name}, paused with {_roughly(item.paused_with)} left."
     left = (item.due or 0) - now
     return f"{name}, in {_roughly(left)}." if left >= 1 else f"{name}, due now."
 

@@ -27,6 +27,8 @@ _FORMAT_2 = (
     "ALTER TABLE scheduled ADD COLUMN pace REAL",
     # A watcher's seconds between runs.
     "ALTER TABLE scheduled ADD COLUMN every REAL",
+    # The seconds that a paused call has left. Its `due` never comes.
+    "ALTER TABLE scheduled ADD COLUMN paused_with REAL",
     # What the user calls it. Stored reminders and timers get theirs here.
     "ALTER TABLE scheduled ADD COLUMN label TEXT NOT NULL DEFAULT ''",
     """UPDATE scheduled SET label = coalesce(

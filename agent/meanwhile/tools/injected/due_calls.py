@@ -27,7 +27,7 @@ RETRY_PAUSES = (5, 60, 600, 3600)
 """Seconds before each further try of an idempotent call that failed."""
 SERIES_FAILURES = 10
 """So many turns of a series may fail in a row, and it still goes on."""
-_RESTORED = ("plugin", "key", "due", "tool", "arguments", "label", "every", "pace")
+_RESTORED = ("plugin", "key", "due", "tool", "arguments", "label", "every", "pace", "paused_with")
 _CUT_OFF = "0 0"
 """Taken by a process that is never alive."""
 
@@ -51,6 +51,7 @@ class DueCall:
     every: float | None
     is_taken: bool
     """A session that is alive is running it."""
+    paused_with: float | None
 
     @property
     def public_id(self) -> str:
@@ -172,7 +173,7 @@ class DueCalls:
 
     def _all(self, db: sqlite3.Connection) -> list[DueCall]:
         follow_time_zone()
-        columns = "id, plugin, tool, arguments, due, pace, taken_by, key, label, every"
+        columns = "id, plugin, tool, arguments, due, pace, taken_by, key, label, every, paused_with"
         rows = db.execute(f"SELECT {columns} FROM scheduled ORDER BY id").fetchall()
         found = [
             DueCall(
@@ -189,8 +190,9 @@ class DueCalls:
                 label=label,
                 every=every,
                 is_taken=bool(taken_by and _is_alive(taken_by)),
+                paused_with=left,
             )
-            for row, plugin, tool, arguments, due, pace, taken_by, key, label, every in rows
+            for row, plugin, tool, arguments, due, pace, taken_by, key, label, every, left in rows
         ]
         return sorted(found, key=lambda call: call.due.timestamp())
 

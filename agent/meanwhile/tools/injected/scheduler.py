@@ -14,6 +14,7 @@ from meanwhile.tools.injected.database import as_json, transaction
 from meanwhile.tools.injected.workspace import Workspace
 
 MAX_PENDING = 1_000
+_NEVER = datetime(3000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class ScheduledCall:
     label: str = ""
     every: timedelta | None = None
     """A watcher's time between runs."""
+    paused_with: timedelta | None = None
+    """The time that a paused call has left. Its `when` never comes."""
 
 
 class Scheduler:
@@ -49,19 +52,27 @@ class Scheduler:
         *,
         key: str | None = None,
         label: str = "",
+        paused: bool = False,
     ) -> str:
         """Schedule one call, in place of any that has this `key`. Returns the key.
 
         A naive `when` follows the local clock, through summer time and travel. `label` is
-        what the user sees under Upcoming, in place of the tool's description.
+        what the user sees under Upcoming, in place of the tool's description. A `paused` call is
+        listed with the `timedelta` that it has left, and is not made.
         """
+        left = None
+        if paused:
+            if not isinstance(when, timedelta):
+                raise TypeError(f"A paused call takes the timedelta that is left, not {when!r}.")
+            left, when = when, _NEVER
         if isinstance(when, timedelta):
             when = self.now() + when
         if not isinstance(when, datetime):
             raise TypeError(f"`when` must be a datetime or a timedelta, not {when!r}.")
         when.timestamp()  # raises now, and not in the session, for a year that is out of range
         key = secrets.token_hex(8) if key is None else key
-        return self._store(ScheduledCall(key, when, _name_of(tool), dict(arguments or {}), label))
+        name, values = _name_of(tool), dict(arguments or {})
+        return self._store(ScheduledCall(key, when, name, values, label, paused_with=left))
 
     def call_every(
         self,
@@ -96,7 +107,7 @@ class Scheduler:
         follow_time_zone()
         with transaction(self._workspace.database) as db:
             rows = db.execute(
-                "SELECT key, due, tool, arguments, label, every FROM scheduled "
+                "SELECT key, due, tool, arguments, label, every, paused_with FROM scheduled "
                 "WHERE plugin = ? AND (taken_by IS NULL OR every) ORDER BY id",
                 (self._plugin,),
             ).fetchall()
@@ -108,18 +119,20 @@ class Scheduler:
                 json.loads(arguments),
                 label,
                 timedelta(seconds=every) if every else None,
+                None if left is None else timedelta(seconds=left),
             )
-            for key, due, tool, arguments, label, every in rows
+            for key, due, tool, arguments, label, every, left in rows
         ]
         return sorted(calls, key=lambda call: call.when.timestamp())
 
     def _store(self, call: ScheduledCall) -> str:
         every = call.every.total_seconds() if call.every else None
+        left = None if call.paused_with is None else call.paused_with.total_seconds()
         what = (call.tool, as_json(call.arguments), " ".join(call.label.split()))
-        row = (self._plugin, call.key, call.when.isoformat(), *what, every)
+        row = (self._plugin, call.key, call.when.isoformat(), *what, every, left)
         with transaction(self._workspace.database) as db:
-            columns = "plugin, key, due, tool, arguments, label, every"
-            db.execute(f"REPLACE INTO scheduled ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            columns = "plugin, key, due, tool, arguments, label, every, paused_with"
+            db.execute(f"REPLACE INTO scheduled ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
             count = "SELECT count(*) FROM scheduled WHERE plugin = ?"
             if db.execute(count, (self._plugin,)).fetchone()[0] > MAX_PENDING:
                 raise MeanwhileError(f"A plugin may have {MAX_PENDING:,} calls scheduled.")
