@@ -55,7 +55,7 @@ def shown_problem(app, source):
 
 def test_no_network_at_first_run(first_run, tmp_path):
     with App(tmp_path, first_run) as app:
-        assert "Check the connection and try again" in shown_problem(app, "engine")
+        assert "Check the connection. Then try again" in shown_problem(app, "engine")
         app.events.clear()
         app.do("click", "Try again")
         assert "Could not download" in shown_problem(app, "engine")

@@ -286,7 +286,8 @@ def test_a_server_asks_for_its_inputs_once_it_is_allowed(run, app, plugins, keyr
 
     run(story)
     (stored,) = keyring.passwords.values()
-    assert json.loads(stored) == {"api-key": "hush-hush", "region": "us", "shop": "main"}
+    values = {"api-key": "hush-hush", "region": "us", "shop": "main"}
+    assert json.loads(stored) == {"": values}, "by host, and a local server has none"
     assert not keyring.used_on_main_thread
 
 

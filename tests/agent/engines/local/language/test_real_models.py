@@ -18,11 +18,7 @@ from meanwhile.engines.local.language.llama import Llama
 from meanwhile.engines.local.language.native import NativeFormat
 from meanwhile.engines.local.language.server import ServerModel
 from meanwhile.engines.local.language.transport import Transport
-from meanwhile.engines.local.understanding.grammar import (
-    SPEECH_GRAMMAR,
-    STEP_GRAMMAR,
-    arguments_grammar,
-)
+from meanwhile.engines.local.understanding.grammar import SPEECH_GRAMMAR, arguments_grammar
 from meanwhile.engines.local.understanding.guided import GuidedFormat
 from meanwhile.engines.local.understanding.syntax import read_arguments
 from meanwhile.system.errors import MeanwhileError
@@ -160,7 +156,6 @@ async def test_the_grammars_hold_for_rich_and_odd_schemas(cache):
             (arguments_grammar(strange), "("),
             (arguments_grammar(GET_TIME), "("),
             (SPEECH_GRAMMAR, " "),
-            (STEP_GRAMMAR, " "),
         ]:
             async with aclosing(llama.complete("Call: f", grammar=grammar)) as pieces:
                 assert (await anext(p async for p in pieces if p)).startswith(first)
