@@ -21,9 +21,9 @@ def of_tool(tool: ToolSpec, most: int = 2) -> list[str]:
     ranks: dict[str, tuple[bool, bool]] = {}
     for phrase, fixed in tool.phrases:
         needed = set(tool.parameters.get("required", ())) - fixed.keys()
-        plain = _one_reading(phrase, needed)
-        plain = _BEFORE_A_NOUN.sub(lambda slot: _modifier(fields, slot), plain)
-        sentence = _tidy(_SLOT.sub(lambda slot: _value(fields.get(slot[1])), plain))
+        plain = " ".join(_one_reading(phrase, needed).split())
+        sentence = _BEFORE_A_NOUN.sub(lambda slot: _modifier(fields, slot), plain)
+        sentence = _tidy(_SLOT.sub(lambda slot: _value(fields.get(slot[1])), sentence))
         ranks.setdefault(sentence, (bool(needed - set(_SLOT.findall(plain))), BLANK in sentence))
     return sorted(ranks, key=ranks.__getitem__)[:most] or [_from_description(tool)]
 

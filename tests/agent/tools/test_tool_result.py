@@ -85,7 +85,7 @@ def test_a_servers_picture_is_shown_and_never_read_aloud():
         ("This tool is for logs", [], "Git log"),
         ("", ["(show|list) [me] [the] [{name}] log [for] {side}"], "Show the log for left"),
         ("", ["look up {name}"], "Look up …"),
-        ("", ["set a {length} timer"], "Set a ten minute timer"),
+        ("", ["set a [new] {length} [{name}] timer"], "Set a ten minute timer"),
         ("", ["add {length} to it"], "Add ten minutes to it"),
     ],
 )
