@@ -69,8 +69,10 @@ def test_a_script_is_paused_the_app_restarted_and_the_script_resumed_by_voice(
             card.speak(recording_of("Resume the script.", tmp_path))
             second.sees("approval publish completed")
             [asking] = second.do("look")["cards"]
-            assert not (tmp_path / "published").exists()
             card.speak(recording_of("Yes, go ahead.", tmp_path))
+            second.hears("type your answer or click")  # as the script is from an earlier run
+            assert not (tmp_path / "published").exists()
+            second.do("type", "Yes")
             second.sees("result script_run completed")
             second.do("close")
             second.wait_for_exit()
