@@ -1,6 +1,6 @@
 """Scores a model on writing scripts that make the right calls and give the right output.
 
-python -m tests.benchmarks.scripts [--llm local:smollm2-1.7b] [--sets tuning held-out] [--only NAME]
+python -m tests.benchmarks.scripts [--llm local:smollm3-3b] [--sets tuning held-out] [--only NAME]
 """
 
 import argparse
@@ -37,7 +37,7 @@ async def fault_in(case, llm):
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--llm", default="local:smollm2-1.7b")
+    parser.add_argument("--llm", default="local:smollm3-3b")
     parser.add_argument("--sets", nargs="*", choices=list(SETS), default=list(SETS))
     parser.add_argument("--only", nargs="*", help="names of cases")
     options = parser.parse_args()

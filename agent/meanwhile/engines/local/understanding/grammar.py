@@ -31,9 +31,10 @@ def arguments_grammar(tool: ToolSpec, in_words: Collection[str] = ()) -> str:
 
     The parameters `in_words` take only text that does not begin like an ISO date.
     """
+    values = {name: _value(schema, 0) for name, schema, _ in fields(tool.parameters)}
     members = [
-        f"{_literal(f'{name}=')} ({'words' if name in in_words else _value(schema, 0)} | {_literal(UNKNOWN)})"
-        for name, schema, _ in fields(tool.parameters)
+        f"{_literal(f'{name}=')} ({value} | {_literal(UNKNOWN)})"
+        for name, value in (values | dict.fromkeys(in_words, "words")).items()
     ]
     inside = f'(member (", " member){{0,{len(members) - 1}}})?' if members[1:] else "member?"
     member = " | ".join(members) or '""'
