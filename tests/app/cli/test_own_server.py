@@ -8,7 +8,6 @@ import pytest
 from meanwhile.engines.local.language.process import ModelProcess
 from meanwhile.engines.models import store
 from meanwhile.system import keys
-from tests.support.llama_server import TOOLS_TEMPLATE
 
 PLUGIN = """
 from meanwhile import Tools
@@ -19,24 +18,16 @@ tools = Tools()
 def get_weather(city: str) -> str:
     return f"It is 17 degrees in {city}."
 """
-# SmolLM2 is no tool-calling model by default, so the server's template shows it an example.
-EXAMPLE = """{% if m.role == 'system' %}<|im_start|>user
-Feed the fish twelve grams.<|im_end|>
-<|im_start|>assistant
-<tool_call>
-{"name": "feed_fish", "arguments": {"grams": 12}}
-</tool_call><|im_end|>
-{% endif %}{% endif %}{% endfor %}"""
-TEMPLATE = TOOLS_TEMPLATE.replace("{% endif %}{% endfor %}", EXAMPLE)
 
 
 @pytest.mark.models
 @pytest.mark.timeout(600)
-async def test_a_conversation_with_a_tool_call(meanwhile, home):
+async def test_a_conversation_with_a_tool_call(meanwhile, home, monkeypatch):
+    monkeypatch.setattr("meanwhile.engines.local.language.server.REPLY_TEMPERATURE", 0)
     (home / "plugins").mkdir()
     (home / "plugins" / "weather.py").write_text(PLUGIN)
-    model = store.obtain("language", None, lambda _: None, threading.Event()).path
-    server = ModelProcess(model, None, TEMPLATE)
+    model = store.obtain("language", "smollm3-3b", lambda _: None, threading.Event()).path
+    server = ModelProcess(model, None)
     try:
         keys.store_key(url := await server.address(), server.key)
         turns = ("Get the weather in Paris.", "Thanks. Say that number in a full sentence.")

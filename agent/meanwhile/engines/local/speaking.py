@@ -79,7 +79,7 @@ async def _next_calls(
 ) -> list[RequestedCall | Question]:
     """The calls that the request still needs, or the question that must come before one."""
     calls: list[RequestedCall | Question] = []
-    if all(result.status == "done" for result in report.results):
+    if any(result.status == "done" for result in report.results):
         try:
             pieces = model.generate(replace(prompt, report=report, calls_only=True))
             async with aclosing(pieces):

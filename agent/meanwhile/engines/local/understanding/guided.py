@@ -11,10 +11,12 @@ from dataclasses import replace
 from typing import Any
 
 from meanwhile.core import prompts
+from meanwhile.core.conductor import orders
 from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.conductor.facts import Certainty
 from meanwhile.core.model_history import (
     AssistantWords,
+    Entry,
     ModelCall,
     UserWords,
     void_calls,
@@ -39,6 +41,7 @@ from meanwhile.engines.local.understanding.syntax import (
 from meanwhile.engines.local.understanding.transcript import (
     ASSISTANT,
     CALL,
+    TOOL,
     USER,
     latest_request,
     line,
@@ -113,6 +116,8 @@ class GuidedFormat:
         talk = {CHAT: STATEMENT_WEIGHT if is_statement else 1, ANSWER: 1, ASK: 1, UNABLE: 1}
         text = self._with_nearest(text, prompt)
         choice = await self._choose(text, prompt, prompt.tools, talk)
+        if choice.odds >= self._profile.unsure_from and _corrects(prompt.history, choice.name):
+            choice = choice._replace(odds=1)  # the user's own words settle which tool is meant
         pieces = (
             self._calls(text, choice, prompt)
             if choice.is_call
@@ -254,7 +259,7 @@ class GuidedFormat:
         lines = tool_lines(prompt.tools, self._profile.tool_characters)
         bare = [tool for tool in _nearest_first(prompt)[:NEAREST] if "(" not in lines[tool.name]]
         place = text.rfind(f"\n{USER}: ") + 1
-        return text[:place] + "".join(line("Tool", tool_line(t)) for t in bare) + text[place:]
+        return text[:place] + "".join(line(TOOL, tool_line(t)) for t in bare) + text[place:]
 
     async def _open(self, prompt: Prompt) -> str:
         assert self._profile.template is not None
@@ -280,6 +285,15 @@ def _with_aliases(prompt: Prompt) -> Prompt:
     talk = (CHAT, ANSWER, UNABLE, ASK)
     tools = (replace(t, name=ALIAS_START + t.name) if t.name in talk else t for t in prompt.tools)
     return replace(prompt, tools=tuple(tools))
+
+
+def _corrects(history: Sequence[Entry], name: str) -> bool:
+    """Whether the user's words open as a correction, and their last request called that tool."""
+    request, _ = latest_request(history)
+    _, since = latest_request(history[:-1])
+    calls = [e for e in since if isinstance(e, ModelCall) and e.call_id not in void_calls(since)]
+    is_same = any(call.name == name for call in calls)
+    return is_same and orders.is_repair(request, name, after_question=False)
 
 
 def _nearest_first(prompt: Prompt) -> list[ToolSpec]:

@@ -7,6 +7,7 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from meanwhile.core.conductor.arguments import as_json
@@ -28,6 +29,7 @@ _KEY = re.compile(r"(?:\(|, )([^=()]+)=")
 
 def tool_lines(tools: Sequence[ToolSpec], room: int) -> dict[str, str]:
     """A line for each tool, in as much detail as fits. The last tools may get their name alone."""
+    tools = [_without_live_values(tool) for tool in tools]
     notes_given: set[str] = set()
     lines = {tool.name: tool_line(tool, notes_given) for tool in tools}
     excess = sum(map(len, lines.values())) - room
@@ -69,6 +71,15 @@ def read_arguments(text: str) -> dict[str, Any]:
     if not text.startswith((")", "()"), position):
         raise ValueError("the arguments do not end")
     return arguments
+
+
+def _without_live_values(tool: ToolSpec) -> ToolSpec:
+    """They change often, and each change would have the model read all that follows again."""
+    properties = {
+        name: {k: v for k, v in schema.items() if k != "enum"} if name in tool.live else schema
+        for name, schema, _ in fields(tool.parameters)
+    }
+    return replace(tool, parameters=tool.parameters | {"properties": properties})
 
 
 def _type_name(schema: Any) -> str:

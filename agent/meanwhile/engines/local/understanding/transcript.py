@@ -25,7 +25,7 @@ from meanwhile.core.model_history import (
 from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.understanding.syntax import write_call
 
-USER, CALL, RESULT, ASSISTANT = "User", "Call", "Result", "Assistant"
+USER, CALL, RESULT, ASSISTANT, TOOL = "User", "Call", "Result", "Assistant", "Tool"
 
 
 def line(speaker: str, text: str) -> str:

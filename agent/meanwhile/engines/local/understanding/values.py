@@ -13,8 +13,13 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import arguments_grammar
 from meanwhile.engines.local.understanding.questions import Draft
-from meanwhile.engines.local.understanding.syntax import UNKNOWN, read_arguments, write_call
-from meanwhile.engines.local.understanding.transcript import CALL, line
+from meanwhile.engines.local.understanding.syntax import (
+    UNKNOWN,
+    read_arguments,
+    tool_line,
+    write_call,
+)
+from meanwhile.engines.local.understanding.transcript import CALL, TOOL, line
 from meanwhile.spoken import with_digits, words
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.phrases.schemas import choices, fields
@@ -33,6 +38,8 @@ async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[En
     """The call to `tool` that follows `text`, less any value that was made up."""
     if not fields(tool.parameters):
         return Draft(tool, {})
+    if tool.live:
+        text += line(TOOL, tool_line(tool))
     arguments = await _written(model, text, tool)
     if dates := [name for name, value in arguments.items() if _is_made_up_date(value, history)]:
         # It does not know the year. It is told the day only if the tool needs that notation.

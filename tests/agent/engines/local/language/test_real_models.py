@@ -110,7 +110,6 @@ async def test_a_guided_model_calls_a_listed_tool_and_reads_little_for_a_new_one
         ]
     _, calls = await collect(model.generate(prompt(*history, "Back up the folder photos.")))
     assert (calls[0][0], json.loads(calls[0][1])) == ("back_up", {"folder": "photos"})
-    await model.close()
     await model.start(prompt(tools=[BACK_UP, GET_TIME, tool("add_note", "Save a note", text=str)]))
     assert tokens_read[-1] < 100
 

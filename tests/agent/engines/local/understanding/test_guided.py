@@ -300,3 +300,22 @@ async def test_a_date_is_never_left_to_the_models_idea_of_the_year(guided, schem
     await guided.reply("Book for the 4th of March", writes('book(day="2023-03-04")'), tools=(book,))
     assert any("Today: " in text for text in guided.model.texts) == is_told
     assert ['"day=" (words' in grammar for grammar in grammars] == [False, not is_told]
+
+
+@pytest.mark.parametrize(("words", "certainty"), [("No, I said 13", "sure"), ("And 13", "unsure")])
+async def test_a_correction_of_the_last_call_settles_the_tool(guided, words, certainty):
+    closed = (ModelCall("1", "ticket_close", '{"id": 12}'), CallAnswer("1", "ticket_close", "Done"))
+    torn = Line({"ticket_close": 0.6, "ticket_add": 0.4}, "(id=13)")
+    await guided.reply(("Close 12", *closed, words), torn)
+    assert [call.certainty for call in guided.calls] == [certainty]
+
+
+async def test_live_values_are_shown_with_the_call_and_leave_the_opening_alone(guided):
+    openings = set()
+    for branches in (["main"], ["main", "login"]):
+        diff = spec("diff", "Show changes", [], {"branch": TEXT | {"enum": branches}})
+        tools = (replace(diff, live=("branch",)),)
+        await guided.reply("Changes on main", writes('diff(branch="main")'), tools=tools)
+        openings.add(guided.model.opening)
+    assert len(openings) == 1
+    assert any('"main"|"login"' in text for text in guided.model.texts)
