@@ -1,10 +1,11 @@
 """Keeps a small model from saying that it did something when it called no tool. English only."""
 
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing
 
 from meanwhile.core import prompts
+from meanwhile.spoken.words import stem
 
 _PAST = r"(?:\w{3,}ed|set|sent|done|made|put|run|written|shut|bought|taken|told)"
 _OF_THE_MIND = r"(?:heard|learned|noticed|wondered|enjoyed|liked|loved|missed|always|never)"
@@ -22,17 +23,20 @@ _CLAIM = re.compile(
 )
 
 
-def claims_action(sentence: str, *, own_only: bool = False) -> bool:
+def claims_action(sentence: str, *, own_only: bool = False, deeds: Collection[str] = ()) -> bool:
     """Whether `sentence` says that something was done or will be, as in "Reminder set.".
 
     `own_only` is for the answer to a question, where "It has been tested" is just a fact.
+    `deeds` are the stems of what tools do, which make "Renewed the loan" a claim all the same.
     """
     text = sentence.strip().lower().replace("\u2019", "'")
+    if (first := re.match(r"\w+ed\b", text)) and stem(first[0]) in deeds:
+        return True
     return bool(_OWN_DEED.search(text) or (not own_only and _CLAIM.search(text)))
 
 
 async def without_claims(
-    reply: AsyncGenerator[str, None], *, own_only: bool = False
+    reply: AsyncGenerator[str, None], *, own_only: bool = False, deeds: Collection[str] = ()
 ) -> AsyncGenerator[str, None]:
     """`reply` in whole sentences, up to a claim. The truth then takes its place."""
     held = ""
@@ -40,8 +44,8 @@ async def without_claims(
         async for piece in reply:
             *sentences, held = re.split(r"(?<=[.!?]\s)", held + piece)
             for sentence in sentences:
-                if claims_action(sentence, own_only=own_only):
+                if claims_action(sentence, own_only=own_only, deeds=deeds):
                     yield prompts.NOTHING_DONE
                     return
                 yield sentence
-    yield prompts.NOTHING_DONE if claims_action(held, own_only=own_only) else held
+    yield prompts.NOTHING_DONE if claims_action(held, own_only=own_only, deeds=deeds) else held

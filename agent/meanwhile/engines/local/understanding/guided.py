@@ -144,16 +144,30 @@ class GuidedFormat:
             if called:
                 return
         if not prompt.calls_only:
-            # It may be long past, or have been cut short in the history.
-            for result in prompt.report.results:
-                outcome = prompts.outcome(result.status, result.message, result.instruction)
-                if not text.endswith(line("", outcome)):
-                    text += line(f"Result of {result.name}", outcome[:LONGEST_REPEATED_RESULT])
-            async with aclosing(self._speech(text)) as speech:
+            async with aclosing(self._wording(text, prompt)) as speech:
                 async for piece in speech:
                     yield piece
         if question:
             yield question if prompt.calls_only else f" {question}"
+
+    async def _wording(self, text: str, prompt: Prompt) -> AsyncGenerator[str, None]:
+        """The results in words. Seeing a request, the model would say that all of it is done."""
+        assert prompt.report is not None
+        _, since = latest_request(prompt.history)
+        calls = [entry for entry in since if isinstance(entry, ModelCall)]
+        for result in prompt.report.results:
+            outcome = prompts.outcome(result.status, result.message, result.instruction)
+            if result.call_id in [call.call_id for call in calls[:-1]]:  # a step on the way
+                text = await self._open(prompt)
+            if not text.endswith(line("", outcome)):  # it may be long past, or have been cut short
+                text += line(f"Result of {result.name}", outcome[:LONGEST_REPEATED_RESULT])
+        changing = {tool.name for tool in prompt.tools if not tool.read_only}
+        speech = self._speech(text)
+        if not any(result.name in changing for result in prompt.report.results):
+            speech = without_claims(speech, own_only=True, deeds=words.stems(" ".join(changing)))
+        async with aclosing(speech):
+            async for piece in speech:
+                yield piece
 
     async def _calls(self, text: str, first: Choice, prompt: Prompt) -> Reply:
         """The call that was chosen, and any that the model makes in the same breath."""
@@ -168,7 +182,7 @@ class GuidedFormat:
             if (draft.tool.name, draft.arguments) in made:
                 return
             if draft.missing:
-                if choice is first or choice.odds >= self._profile.sure_from:
+                if choice is first:  # else the results that are on their way may hold the value
                     yield await self._question(text, draft, prompt)
                 return
             made.append((draft.tool.name, draft.arguments))

@@ -319,3 +319,24 @@ async def test_live_values_are_shown_with_the_call_and_leave_the_opening_alone(g
         openings.add(guided.model.opening)
     assert len(openings) == 1
     assert any('"main"|"login"' in text for text in guided.model.texts)
+
+
+async def test_no_question_is_asked_while_a_look_up_may_still_answer_it(guided):
+    lines = writes('ticket_search(words="login")'), writes("ticket_close(id=?)")
+    assert await guided.reply("Close the login ticket", *lines) == [
+        ("ticket_search", {"words": "login"})
+    ]
+    assert guided.said == ""
+
+
+async def test_the_wording_of_a_look_up_claims_no_change(guided):
+    report = Report("s", (FOUND,), allow_calls=False)
+    assert "Closed" not in await guided.reply(SEARCHED, words="Closed ticket 12.", report=report)
+    assert await guided.reply(SEARCHED, words="Found 12.", report=report) == "Found 12."
+
+
+async def test_a_step_on_the_way_is_worded_without_the_request(guided):
+    asked = CallAnswer("2", "ticket_close", "Not run yet.", final=False, status="waiting")
+    history = (*SEARCHED, ModelCall("2", "ticket_close", '{"id": 12}'), asked)
+    await guided.reply(history, report=Report("s", (FOUND,), allow_calls=False))
+    assert guided.model.texts[-1] == f"Result of ticket_search: {FOUND.message}\nAssistant:"
