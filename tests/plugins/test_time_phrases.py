@@ -22,6 +22,7 @@ Pause the timer | timer_pause
 Resume the tea timer | timer_resume | name=tea
 Add five more minutes to the timer | timer_add_time | duration=five more minutes
 Take a minute off the egg timer | timer_take_off_time | duration=a minute | name=egg
+Remove a minute from the egg timer | timer_take_off_time | duration=a minute | name=egg
 Remind me to call Mum tomorrow at 8.30 | reminder_set | text=call Mum | when=tomorrow at 8.30
 Remind me at ten to six to go to the shop | reminder_set | when=at ten to six | text=go to the shop
 Remind me to turn the heating on at 7 | reminder_set | text=turn the heating on | when=at 7

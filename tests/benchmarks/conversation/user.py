@@ -12,6 +12,7 @@ from unittest.mock import patch
 from meanwhile.audio.files import FileAudio
 from meanwhile.core import events
 from meanwhile.core.bus import EventBus
+from meanwhile.core.conductor.conductor import SILENT
 from meanwhile.core.prompts import DEFAULT_INSTRUCTIONS
 from meanwhile.session.session import Session
 from meanwhile.session.store.store import Store
@@ -144,6 +145,8 @@ class User:
             task.cancel()
         if self._speaker.speech_ended.is_set():
             exchange.asks_about = tool_asked_about(self._engine)
+        if exchange.problem == SILENT and getattr(self._engine, "calls_only", False):
+            exchange.problem = None  # it was told not to talk
         return exchange
 
     async def look(self, tool, arguments):
