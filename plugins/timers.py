@@ -152,7 +152,10 @@ async def timer_add_time(
 @tools.action(
     "Take time off a timer",
     undoable=True,
-    phrases=[f"(take|remove|subtract) {{duration}} (off|off of|from) {THE}", f"shorten {THE} [by {{duration}}]"],
+    phrases=[
+        f"(take|remove|subtract) {{duration}} (off|off of|from) {THE}",
+        f"shorten {THE} [by {{duration}}]",
+    ],
 )
 async def timer_take_off_time(
     duration: Duration, scheduler: Scheduler, storage: Storage, ctx: RunContext, name: str = ""
