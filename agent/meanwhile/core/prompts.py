@@ -301,8 +301,7 @@ def plugin_not_started(plugin: str, cause: str) -> str:
 SCRIPT_SYSTEM = (
     "You write one short Python script that does a task by calling the given functions. "
     "The functions exist already: never define or import them. Call them with await and keyword "
-    "arguments, and only those that the task needs: change or save nothing unless it says to. "
-    "The script's last line is an expression, "
+    "arguments, and only those that the task needs. The script's last line is an expression, "
     "and its value is the output. "
     "There are no files, network or third-party modules. Reply with only the script."
 )
