@@ -305,8 +305,10 @@ def _corrects(history: Sequence[Entry], name: str) -> bool:
     """Whether the user's words open as a correction, and their last request called that tool."""
     request, _ = latest_request(history)
     _, since = latest_request(history[:-1])
-    calls = [e for e in since if isinstance(e, ModelCall) and e.call_id not in void_calls(since)]
-    is_same = any(call.name == name for call in calls)
+    void = void_calls(since)
+    is_same = any(
+        isinstance(e, ModelCall) and e.name == name and e.call_id not in void for e in since
+    )
     return is_same and orders.is_repair(request, name, after_question=False)
 
 
