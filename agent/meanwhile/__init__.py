@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         Upcoming,
         UpcomingChanged,
         UserSaid,
+        UserSpeaking,
     )
     from meanwhile.scripts.agent import ScriptAgent, ScriptResult, execute_agent, infer_agent
     from meanwhile.scripts.limits import ScriptError, ScriptLimits
@@ -122,6 +123,7 @@ __all__ = [
     "Upcoming",
     "UpcomingChanged",
     "UserSaid",
+    "UserSpeaking",
     "define_tool",
     "execute_agent",
     "infer_agent",

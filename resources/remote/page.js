@@ -166,6 +166,7 @@ const HANDLERS = {
   script_written: showScript,
   upcoming_changed: showUpcoming,
   state_changed: ({ state }) => showState(state),
+  user_speaking: ({ text }) => showTurn("user", "caption", text),
   user_said: ({ text }) => showTurn("user", "", text),
   assistant_speaking: ({ speech_id, text }) => showTurn("assistant", speech_id, text),
   assistant_said: ({ speech_id, text, interrupted }) =>

@@ -145,6 +145,13 @@ class OpenAISession(SocketSession):
                 error={"type": "server_error", "code": code, "message": message},
             )
             return
+        for delta in filter(None, (text[:3], text[3:])):
+            self.emit(
+                "conversation.item.input_audio_transcription.delta",
+                item_id=item_id,
+                content_index=0,
+                delta=delta,
+            )
         self.emit(
             "conversation.item.input_audio_transcription.completed",
             item_id=item_id,

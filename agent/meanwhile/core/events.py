@@ -94,6 +94,13 @@ class UserSaid(Event):
     text: str
 
 
+class UserSpeaking(Event):
+    """A rough caption of the turn that is being spoken. It replaces the last; empty ends it."""
+
+    type: Literal["user_speaking"] = "user_speaking"
+    text: str
+
+
 class AssistantSaid(Event):
     """Sent when a piece of speech ends. `text` goes as far as it was heard."""
 
@@ -229,6 +236,7 @@ class CustomEvent(Event):
 AnyEvent = (
     ToolExecutionUpdated
     | UserSaid
+    | UserSpeaking
     | AssistantSaid
     | AssistantSpeaking
     | StateChanged

@@ -25,7 +25,14 @@ from meanwhile.core.bus import EventBus
 from meanwhile.core.conductor import commands, facts
 from meanwhile.core.conductor.conductor import Conductor
 from meanwhile.core.controls import JobAction
-from meanwhile.core.events import AssistantSaid, Event, Notification, ToolExecutionUpdated, UserSaid
+from meanwhile.core.events import (
+    AssistantSaid,
+    Event,
+    Notification,
+    ToolExecutionUpdated,
+    UserSaid,
+    UserSpeaking,
+)
 from meanwhile.core.model_history import ModelHistory
 from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec, with_undo
@@ -119,6 +126,7 @@ class Session:
         self._turn = 0
         self._turn_seconds = 0.0
         self._in_turn = False
+        self._caption = ""
         self._early_speech = EarlySpeech(self.bus.dispatch)
 
     async def __aenter__(self) -> "Session":
@@ -291,6 +299,8 @@ class Session:
 
     def _take_from_engine(self, output: EngineOutput | facts.EngineChanged) -> None:
         match output:
+            case UserSpeaking(text=text):
+                self._show_caption(text)
             case SpeechChunk(speech_id, text, sound):
                 if speech_id == self._speech_id:
                     if sound:
@@ -312,6 +322,13 @@ class Session:
                 self.bus.dispatch(output)
             case _:
                 self._feed(output)
+        if isinstance(output, facts.Transcribed | facts.LinkChanged | facts.EngineChanged):
+            self._show_caption("")
+
+    def _show_caption(self, text: str) -> None:
+        if text != self._caption:
+            self._caption = text
+            self.bus.dispatch(UserSpeaking(text=text))
 
     def _feed(self, fact: facts.Fact) -> None:
         """Facts that arise while commands are being carried out wait their turn."""

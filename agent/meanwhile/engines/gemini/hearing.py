@@ -1,5 +1,5 @@
 from meanwhile.core.conductor.facts import Transcribed
-from meanwhile.core.events import UserSaid
+from meanwhile.core.events import UserSaid, UserSpeaking
 from meanwhile.engines.cloud.dialogue import CloudConnection
 from meanwhile.engines.cloud.json_socket import Json
 from meanwhile.engines.cloud.timeouts import after_upload
@@ -30,6 +30,8 @@ class Hearing:
 
     def take(self, fragment: Json) -> None:
         self._text += fragment.get("text") or ""
+        if self.busy:
+            self._conn.emit(UserSpeaking(text=self._text.strip()))
         if not self._reply:
             return
         if self.busy and fragment.get("finished") and not self._may_go_on:

@@ -13,7 +13,7 @@
 from collections.abc import Callable
 
 from meanwhile.core.conductor.facts import Transcribed
-from meanwhile.core.events import Problem, ProblemSolved, UserSaid
+from meanwhile.core.events import Problem, ProblemSolved, UserSaid, UserSpeaking
 from meanwhile.core.sound import MICROPHONE_RATE, Sound
 from meanwhile.engines.cloud.dialogue import CloudConnection, encoded
 from meanwhile.engines.cloud.json_socket import Json
@@ -48,6 +48,7 @@ class Hearing:
         self._sent_ms = self._began_ms = self._ended_ms = 0.0
         self._server_ended_ms = float("-inf")
         self._texts: dict[str, str | None] = {}
+        self._captions: dict[str, str] = {}
         self._awaited: set[str] = set()
         self._untranscribed: set[str] = set()
         self._finished: set[str] = set()
@@ -87,6 +88,10 @@ class Hearing:
                 self._server_hears = False
                 self._expect(item_id)
                 self._waited |= self._committed
+            case "delta":
+                so_far = self._captions.get(item_id, "")
+                self._caption(item_id, so_far + (event.get("delta") or ""))
+                return
             case "completed":
                 self._note_success()
                 self._take_transcript(item_id, (event.get("transcript") or "").strip())
@@ -97,6 +102,11 @@ class Hearing:
             case _:
                 return
         self._review()
+
+    def _caption(self, item_id: str, text: str) -> None:
+        if self.busy and item_id not in self._finished:
+            self._captions[item_id] = text
+            self._conn.emit(UserSpeaking(text=" ".join(" ".join(self._captions.values()).split())))
 
     def _note_failure(self, error: ServerError) -> None:
         if not self._quirks.transcriber_fails:
@@ -129,6 +139,8 @@ class Hearing:
             self._expect(item_id)
             self._texts[item_id] = text
             self._awaited.discard(item_id)
+            if self._user_speaks:
+                self._caption(item_id, text or "")
         self._quirks.transcribes = True
 
     @property
@@ -180,6 +192,6 @@ class Hearing:
                 self._sender.send("conversation.item.delete", item_id=item_id)
         missing = {item_id for item_id, text in texts.items() if text is None}
         self._untranscribed |= missing - {_UNNAMED}
-        self.busy = False
+        self.busy, self._captions = False, {}
         self._conn.emit(Transcribed(self._turn, words or (None if missing else "")))
         self._settled()

@@ -5,6 +5,7 @@ from meanwhile.core.events import Event
 from meanwhile.session.store.event_rows import update_of
 
 PASSING = (
+    events.UserSpeaking,
     events.AssistantSpeaking,
     events.StateChanged,
     events.ModelUpdated,

@@ -12,6 +12,7 @@ ONE_OF_EACH = [
     started("c1", folder="photos"),
     updated("c1", "waiting", progress=0.5, reason="paused"),
     replied("s1", "result", "skipped", "c1", reason="dismissed"),
+    events.UserSpeaking(text="Hel"),
     events.UserSaid(text="Hello"),
     events.AssistantSpeaking(text="Hi", speech_id="s1"),
     events.AssistantSaid(text="Hi", speech_id="s1"),

@@ -15,6 +15,7 @@ from tests.ui.stream import started, updated
 
 PASSING = (
     events.StateChanged(state="listening"),
+    events.UserSpeaking(text="Hel"),
     events.AssistantSpeaking(text="Hel", speech_id="s"),
     events.ModelUpdated(role="voice", name="v", stage="downloading"),
     events.PluginUpdated(plugin="p", status="loaded"),
