@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from meanwhile.core.controls import MAX_TYPED
-from meanwhile.core.events import AssistantSaid, AssistantSpeaking, UserSaid
+from meanwhile.core.events import AssistantSaid, AssistantSpeaking, UserSaid, UserSpeaking
 from meanwhile_ui.views.conversation import PAGE
 from tests.support.shown import shown_text
 
@@ -16,6 +16,18 @@ def test_a_caption_gives_way_to_what_was_heard(window, play):
     assert said(window) == [("assistant", "One two three\nSpeaking…")]
     play(UserSaid(text="Wait"), AssistantSaid(text="One", speech_id="s", interrupted=True))
     assert said(window) == [("assistant", "One\nInterrupted"), ("user", "Wait")]
+
+
+def test_the_users_words_show_as_they_come_and_give_way_to_the_final_ones(window, play):
+    play(UserSaid(text="Hello"), UserSpeaking(text="Set a"), UserSpeaking(text="Set a <b>time"))
+    assert said(window) == [("user", "Hello"), ("user", "Set a <b>time\nHearing…")]
+    play(UserSaid(text="Set a timer."), UserSpeaking(text=""))
+    assert said(window) == [("user", "Hello"), ("user", "Set a timer.")]
+
+
+def test_live_words_that_made_no_turn_leave_no_bubble(window, play):
+    play(UserSpeaking(text="Um"), UserSpeaking(text=""))
+    assert said(window) == []
 
 
 def test_speech_of_which_nothing_was_heard_leaves_no_bubble(window, play):

@@ -20,6 +20,7 @@ from meanwhile.core.events import (
     Upcoming,
     UpcomingChanged,
     UserSaid,
+    UserSpeaking,
 )
 from meanwhile_ui.models.calls import CallLog
 from meanwhile_ui.models.marks import Mark
@@ -158,7 +159,7 @@ class SessionModel:
         match event:
             case ToolExecutionUpdated() | ScriptWritten():
                 self.calls.apply(event)
-            case UserSaid() | AssistantSpeaking() | AssistantSaid():
+            case UserSpeaking() | UserSaid() | AssistantSpeaking() | AssistantSaid():
                 self.transcript.apply(event)
             case StateChanged():
                 self.state = event.state

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from meanwhile.core.events import AssistantSaid, AssistantSpeaking, UserSaid
+from meanwhile.core.events import AssistantSaid, AssistantSpeaking, UserSaid, UserSpeaking
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,8 +31,11 @@ class Transcript:
         """The last lines in the order spoken, under keys that last."""
         return dict(reversed(list(islice(reversed(self._lines.items()), count))))
 
-    def apply(self, event: UserSaid | AssistantSpeaking | AssistantSaid) -> None:
-        if isinstance(event, UserSaid):
+    def apply(self, event: UserSpeaking | UserSaid | AssistantSpeaking | AssistantSaid) -> None:
+        if isinstance(event, UserSpeaking):
+            key = f"user:{self._user_turns + 1}"  # the final words will take its place
+            line = TranscriptLine("user", event.text, live=True)
+        elif isinstance(event, UserSaid):
             self._user_turns += 1
             key, line = f"user:{self._user_turns}", TranscriptLine("user", event.text)
         else:

@@ -36,7 +36,10 @@ class Bubble(QWidget):
             return
         self._line = line
         self._text.set_text(line.text)
-        if line.interrupted:
+        if line.speaker == "user":
+            set_tone(self._text, "quiet" if line.live else "plain")
+            show_text(self._note, "Hearing…" if line.live else "", "accent")
+        elif line.interrupted:
             show_text(self._note, "Interrupted", "warning")
         else:
             show_text(self._note, "Speaking…" if line.live else "", "accent")
