@@ -24,6 +24,7 @@ libxcb-shape.so.0 libxcb-shape0 libxcb libxcb
 TESTS_NEED="
 Xvfb xvfb xorg-x11-server-Xvfb xorg-server-xvfb
 xdotool xdotool xdotool xdotool
+openbox openbox openbox openbox
 pulseaudio pulseaudio pulseaudio pulseaudio
 paplay pulseaudio-utils pulseaudio-utils libpulse
 espeak-ng espeak-ng espeak-ng espeak-ng
