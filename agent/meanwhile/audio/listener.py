@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
-from meanwhile.audio.base import AudioOutput, VoiceBegan, VoiceEnded, VoicePaused
+from meanwhile.audio.base import AudioOutput, Heard, VoiceBegan, VoiceEnded, VoicePaused
 from meanwhile.audio.choices import AudioChoices
+from meanwhile.audio.dictated import PAUSE_SECONDS, DictatedSpeech, TakeDictated
 from meanwhile.audio.front_end import FrontEnd, Heeding
 from meanwhile.audio.front_end_thread import FrontEndThread, Noticed
 from meanwhile.audio.wake_word import Woke
@@ -42,6 +43,7 @@ class Listener:
         self._is_busy = False
         self._awake: asyncio.TimerHandle | None = None
         self._listening: bool | None = None
+        self._dictation: DictatedSpeech | None = None
 
     def configure(self, choices: AudioChoices) -> None:
         wake_word = choices.wake_word if choices.listening in _WITH_WAKE_WORD else None
@@ -64,6 +66,7 @@ class Listener:
         self._update()
 
     def set_muted(self, muted: bool) -> None:
+        self.end_dictation()
         self.muted = muted
         if muted:
             self.doze()
@@ -87,6 +90,8 @@ class Listener:
             self._stay_awake()
 
     def set_talking(self, down: bool) -> None:
+        if down:
+            self.end_dictation()
         if down and self._mode == "conversation":
             self.set_muted(False)
         if down == self.key_down or (down and self._mode != "push-to-talk"):
@@ -100,7 +105,9 @@ class Listener:
         self._update()
 
     def toggle(self) -> None:
-        if self._mode == "open":
+        if self._dictation:
+            self.end_dictation()
+        elif self._mode == "open":
             self.set_muted(not self.muted)
         elif self._awake or self.hearing or self.key_down:
             self.key_down = False
@@ -109,6 +116,37 @@ class Listener:
             self._update()
         else:
             self.set_muted(False)
+
+    def begin_dictation(self, take: TakeDictated) -> None:
+        if not self._has_microphone:
+            raise MeanwhileError("There is no microphone to dictate with.")
+        if self._dictation:
+            self._dictation.close()
+        elif self.hearing:
+            self._tell(VoiceEnded())  # the rest of this utterance is dictated
+        self._dictation, self.key_down = DictatedSpeech(take, self.end_dictation), False
+        self.doze()
+        self._on_wake()
+        self._update()
+
+    def end_dictation(self) -> None:
+        """It lasts until its last word is through, as that must not become a turn."""
+        dictation = self._dictation
+        if dictation is None or dictation.is_ending:
+            return
+        loop = asyncio.get_running_loop()
+
+        def caught_up() -> None:
+            dictation.has_caught_up = True
+            self._update()
+
+        def report(_: FrontEnd) -> None:
+            loop.call_soon_threadsafe(caught_up)
+
+        dictation.is_ending = True
+        self._update()
+        self.front_end.order(FrontEnd.finish)
+        self.front_end.order(report)
 
     def end_after(self, pause: VoicePaused, seconds: float) -> None:
         self.front_end.order(lambda front_end: front_end.end_after(pause, seconds))
@@ -155,16 +193,21 @@ class Listener:
             case VoiceBegan():
                 self.hearing = True
                 self._update()
-                self._tell(noticed)
+                self._pass_on(noticed)
             case VoiceEnded():
                 self._end_utterance()
                 self._update()
+            case VoicePaused() if self._dictation:
+                self.end_after(noticed, PAUSE_SECONDS)
             case _:
-                self._tell(noticed)
+                self._pass_on(noticed)
+
+    def _pass_on(self, heard: Heard) -> None:
+        (self._dictation.hear if self._dictation else self._tell)(heard)
 
     def _end_utterance(self) -> None:
         self.hearing = False
-        self._tell(VoiceEnded())
+        self._pass_on(VoiceEnded())
         if self._awake and self._mode in _WITH_WAKE_WORD:
             self._stay_awake()
         else:
@@ -178,10 +221,20 @@ class Listener:
         return "wake word" if self._wake_word else "nothing"
 
     def _update(self, *, always_tell: bool = False) -> None:
-        runs = self._has_microphone and not self.muted
+        dictation = self._dictation
+        if dictation and (
+            not self._has_microphone or (dictation.has_caught_up and not self.hearing)
+        ):
+            self._dictation, self.hearing = None, False
+            dictation.close()
+        runs = self._has_microphone and (not self.muted or self._dictation is not None)
         self.front_end.set_listening(runs)
         if self.hearing and not runs:
             self._end_utterance()
+        if self._dictation:
+            dictated: Heeding = "nothing" if self._dictation.is_ending else "voice"
+            self.front_end.order(lambda front_end: front_end.heed(dictated))
+            return
         heeding = self._heeding()
         self.front_end.order(lambda front_end: front_end.heed(heeding))
         listening = runs and (self.hearing or heeding in ("voice", "held voice"))

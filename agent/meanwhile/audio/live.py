@@ -11,6 +11,7 @@ from meanwhile.audio.chimes import Chimes
 from meanwhile.audio.choices import AudioChoices, Devices
 from meanwhile.audio.dead_microphone import DeadMicrophone
 from meanwhile.audio.device_watch import LOOK_EVERY, DeviceWatcher
+from meanwhile.audio.dictated import TakeDictated
 from meanwhile.audio.listener import Listener
 from meanwhile.audio.player import Player
 from meanwhile.audio.portaudio import Role, SoundCard, Stream
@@ -81,6 +82,17 @@ class LiveAudio:
     def set_talking(self, down: bool) -> None:
         """The hotkey. It opens a conversation; as push-to-talk, it holds back speech while down."""
         self._listener.set_talking(down)
+
+    def begin_dictation(self, take: TakeDictated) -> None:
+        """From now on speech goes to `take` and not to the session, even if muted.
+
+        It ends by `end_dictation`, a long silence, or any other use of the microphone's controls.
+        Raises `MeanwhileError` if there is no microphone.
+        """
+        self._listener.begin_dictation(take)
+
+    def end_dictation(self) -> None:
+        self._listener.end_dictation()
 
     def set_shown(self, shown: bool) -> None:
         """Opening the window opens a conversation, unless muted. Putting it away ends that."""

@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-State = Literal["starting", "listening", "hearing", "thinking", "speaking", "muted", "reconnecting"]
+State = Literal[
+    "starting", "listening", "hearing", "thinking", "speaking", "muted", "reconnecting", "dictating"
+]
 CallStatus = Literal["running", "waiting", "done", "error", "cancelled"]
 ReplyKind = Literal["holding", "progress", "result", "approval", "question", "alert"]
 ReplyStatus = Literal["scheduled", "completed", "interrupted", "skipped"]
@@ -99,6 +101,14 @@ class UserSpeaking(Event):
 
     type: Literal["user_speaking"] = "user_speaking"
     text: str
+
+
+class DictationUpdated(Event):
+    """All that has been dictated so far. It is neither stored nor sent to remote frontends."""
+
+    type: Literal["dictation_updated"] = "dictation_updated"
+    stage: Literal["listening", "transcribing", "ended"]
+    text: str = ""
 
 
 class AssistantSaid(Event):
@@ -237,6 +247,7 @@ AnyEvent = (
     ToolExecutionUpdated
     | UserSaid
     | UserSpeaking
+    | DictationUpdated
     | AssistantSaid
     | AssistantSpeaking
     | StateChanged

@@ -37,6 +37,7 @@ from meanwhile.core.model_history import ModelHistory
 from meanwhile.core.sound import Sound
 from meanwhile.core.tool_spec import ToolSpec, with_undo
 from meanwhile.engines.base import Engine, EngineOutput, PauseJudged, SpeechChunk
+from meanwhile.engines.local.parts import Recogniser
 from meanwhile.engines.vocabulary import vocabulary_of
 from meanwhile.scripts.llm import Llm
 from meanwhile.session.change_log import ChangeLog
@@ -215,6 +216,10 @@ class Session:
     def set_quiet(self, quiet: bool) -> None:
         self._feed(facts.QuietChanged(quiet))
 
+    def set_dictating(self, dictating: bool) -> None:
+        """Nothing is said while the user dictates to another app."""
+        self._feed(facts.DictationChanged(dictating))
+
     def set_vocabulary(self, words: Sequence[str]) -> None:
         """The user's own words for the recogniser. They go before the values of `Choices`."""
         self._vocabulary = tuple(words)
@@ -243,6 +248,11 @@ class Session:
     @property
     def level(self) -> float:
         return self._audio.level
+
+    @property
+    def recogniser(self) -> Recogniser | None:
+        """The engine's own, if it has one running on this computer."""
+        return getattr(self._engine, "recogniser", None)
 
     @property
     def _engine(self) -> Engine:

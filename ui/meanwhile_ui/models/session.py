@@ -35,6 +35,7 @@ _STATES: dict[State, tuple[Mark, str]] = {
     "speaking": (Mark("Speaking", "speaker", "accent"), "Press Esc to stop"),
     "muted": (Mark("Muted", "microphone-off", "warning"), "Unmute to talk, or type"),
     "reconnecting": (Mark("Reconnecting", "replay", "warning"), "Running tools carry on"),
+    "dictating": (Mark("Dictating", "waves", "good"), "Your words go to the app in front"),
 }
 _NO_MICROPHONE = (Mark("No microphone", "microphone-off", "warning"), "You can still type")
 _NO_SOUND = Mark("No sound", "microphone-off", "warning")
@@ -150,7 +151,7 @@ class SessionModel:
 
     @property
     def microphone_is_open(self) -> bool:
-        if self.state in ("listening", "hearing"):
+        if self.state in ("listening", "hearing", "dictating"):
             return True
         busy = self.state in ("thinking", "speaking") and self.way.name != "push-to-talk"
         return busy and not self.mute_requested and MICROPHONE not in self.problems

@@ -150,7 +150,9 @@ class Conductor:
                 self._calls.evidence.instructions = Wording(instructions)
                 self._flow.end_speech(Ending.LINK_DROPPED)
                 self._link, self._replies.engine_truncates = "starting", truncates
-                self._floor = Floor()
+                self._floor = Floor(dictating=self._floor.dictating)
+            case facts.DictationChanged(dictating):
+                self._floor.dictating = dictating
             case facts.ShuttingDown():
                 self._flow.shut_down()
                 self._closed = True
@@ -307,6 +309,8 @@ class Conductor:
 
     def _current_state(self) -> State:
         speech = self._replies.current
+        if self._floor.dictating:
+            return "dictating"
         if self._link != "ready":
             return "starting" if self._link == "starting" else "reconnecting"
         if self._floor.user_speaking:

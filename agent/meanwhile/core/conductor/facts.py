@@ -96,6 +96,13 @@ class QuietChanged:
 
 
 @dataclass(frozen=True)
+class DictationChanged:
+    """While the user dictates to another app, they hold the floor."""
+
+    dictating: bool
+
+
+@dataclass(frozen=True)
 class RemarkWanted:
     """Say this as written, as when the user tests the speaker."""
 
@@ -375,7 +382,13 @@ SpeechFact = SpeechGrew | SpeechGenerated | SpeechFailed | PlaybackMoved | Playb
 RunnerFact = ToolsChanged | CallProgressed | CallAsked | CallEnded
 JobFact = StepRequested | OutsideTextCame | CallWaiting | JobAdopted | ResultRecovered
 SessionFact = (
-    EngineChanged | PastRecalled | CallOrdered | UpcomingListed | TimePassed | ShuttingDown
+    EngineChanged
+    | PastRecalled
+    | CallOrdered
+    | UpcomingListed
+    | DictationChanged
+    | TimePassed
+    | ShuttingDown
 )
 Fact = (
     UserFact

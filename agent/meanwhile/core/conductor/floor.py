@@ -6,6 +6,8 @@
 | speaking     | UserStopped                      | transcribing |
 | transcribing | Transcribed, for the latest turn | free         |
 | transcribing | no transcript in time            | free         |
+
+A user who dictates holds it too.
 """
 
 TRANSCRIPT_PATIENCE = 30.0
@@ -16,7 +18,8 @@ PATIENCE_PER_SECOND = 3
 class Floor:
     """Tracks whether the user is speaking, or their transcript is still awaited."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, dictating: bool = False) -> None:
+        self.dictating = dictating
         self.user_speaking = False
         self.deadline: float | None = None
         """When to give up on the transcript that is awaited."""
@@ -27,7 +30,7 @@ class Floor:
 
     @property
     def is_free(self) -> bool:
-        return not self.user_speaking and self.deadline is None
+        return not (self.user_speaking or self.dictating) and self.deadline is None
 
     def user_started(self, turn: int, *, over_speech: bool) -> None:
         self.spoke_over = over_speech or (self.spoke_over and not self.is_free)

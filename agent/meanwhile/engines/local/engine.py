@@ -18,7 +18,15 @@ from meanwhile.engines.base import Engine, EngineHost, SpeechChunk, ToolChooser
 from meanwhile.engines.local.fixed_lines import fixed_sentences
 from meanwhile.engines.local.head_start import HeadStart
 from meanwhile.engines.local.hearing import Hearing
-from meanwhile.engines.local.parts import Decision, Loader, Parts, Prompt, RequestedCall, Voice
+from meanwhile.engines.local.parts import (
+    Decision,
+    Loader,
+    Parts,
+    Prompt,
+    Recogniser,
+    RequestedCall,
+    Voice,
+)
 from meanwhile.engines.local.speaking import pieces_of
 from meanwhile.engines.models.voices import BY_CODE
 from meanwhile.system.errors import MeanwhileError
@@ -135,6 +143,11 @@ class LocalEngine(Engine):
     def decision(self) -> Decision | None:
         """How the latest answer came about, if the model can say."""
         return getattr(self._parts.model, "decision", None) if self._parts else None
+
+    @property
+    def recogniser(self) -> Recogniser | None:
+        """So that dictation loads no second one."""
+        return self._parts.recogniser if self._parts else None
 
     def _prompt(self) -> Prompt:
         instructions, history = self._host.instructions, self._host.history.entries

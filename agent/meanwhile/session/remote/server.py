@@ -15,7 +15,7 @@ from websockets.http11 import Request, Response
 
 from meanwhile.core.bus import EventBus
 from meanwhile.core.controls import Controls
-from meanwhile.core.events import Event
+from meanwhile.core.events import DictationUpdated, Event
 from meanwhile.session.remote.access import shows_token, why_foreign
 from meanwhile.session.remote.client import FRAMES_PER_TURN, Client
 from meanwhile.session.remote.frames import encode
@@ -79,6 +79,8 @@ class _Hub:
         self._published = 0
 
     async def publish(self, event: Event) -> None:
+        if isinstance(event, DictationUpdated):
+            return  # those words are for another app
         frame = encode(event)
         self._snapshot.add(event, frame)
         for client in self._clients:

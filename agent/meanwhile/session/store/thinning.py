@@ -6,6 +6,7 @@ from meanwhile.session.store.event_rows import update_of
 
 PASSING = (
     events.UserSpeaking,
+    events.DictationUpdated,
     events.AssistantSpeaking,
     events.StateChanged,
     events.ModelUpdated,

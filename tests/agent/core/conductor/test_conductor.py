@@ -299,3 +299,14 @@ def test_an_answer_cut_by_a_dropped_link_is_asked_for_again(world):
     assert world.speech is None
     world.feed(facts.LinkChanged("ready"))
     assert isinstance(world.speech.request, commands.Answer)
+
+
+def test_nothing_is_said_while_the_user_dictates_and_nothing_is_lost(world):
+    world.feed(facts.DictationChanged(True))
+    world.feed(facts.RemarkWanted("The tea is ready."))
+    world.feed(facts.EngineChanged(True))
+    world.feed(facts.LinkChanged("ready"))
+    world.wait(600)
+    assert (world.speech, of_type(world.events, StateChanged)[-1].state) == (None, "dictating")
+    world.feed(facts.DictationChanged(False))
+    assert world.speech.request.text == "The tea is ready."

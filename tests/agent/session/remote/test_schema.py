@@ -14,6 +14,7 @@ ONE_OF_EACH = [
     replied("s1", "result", "skipped", "c1", reason="dismissed"),
     events.UserSpeaking(text="Hel"),
     events.UserSaid(text="Hello"),
+    events.DictationUpdated(stage="listening", text="Dear Ann,"),
     events.AssistantSpeaking(text="Hi", speech_id="s1"),
     events.AssistantSaid(text="Hi", speech_id="s1"),
     events.StateChanged(state="muted"),
