@@ -30,7 +30,7 @@ MUTANTS = [
     ("5-no-stale-holding-phrase", "core/conductor/conductor.py",
      "any(call.result for call in calls)", "False", MACHINE),
     ("5-progress-is-sparing", "core/conductor/agenda.py",
-     "last[0] + PROGRESS_GAP", "last[0]", MACHINE),
+     "last[0] + gap", "last[0]", MACHINE),
     ("6-second-offers", "core/conductor/replies.py",
      "self._agenda.add(offer)", "pass", MACHINE),
     ("6-heard-is-not-said-again", "core/conductor/replies.py",

@@ -44,6 +44,18 @@ def test_a_question_has_its_reason_arguments_and_buttons(window, play, controls,
     assert (card.approval, shown_text(card).splitlines()[2:]) == (None, ["Cancel"])
 
 
+def test_each_request_of_a_running_call_has_its_own_box_with_its_own_command(window, play, qtbot):
+    def wants(command):
+        return updated("a", "waiting", f"It wants to run this.\n{command}", reason="approval")
+
+    play(started("a", "claude_ask", task="Tidy up"), wants("ls"))
+    (card,) = window.panel.cards()
+    qtbot.waitUntil(lambda: card.approval.approve_button.is_settled)
+    play(updated("a", "running"), wants("cd ..\nrm -r\u3164shop"))
+    assert "It wants to run this.\ncd ..\nrm -r\\u3164shop\nDeny" in shown_text(card)
+    assert not card.approval.approve_button.is_settled
+
+
 def test_enter_never_approves_and_space_does(controls, question, qtbot):
     question.approve_button.setFocus()
     for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

@@ -32,6 +32,8 @@ class Question:
 
     text: str
     choices: tuple[str, ...] = ()
+    exact: str = ""
+    """Makes it a request for approval, of this command or file. It is shown, and not spoken."""
 
     @property
     def is_yes_or_no(self) -> bool:

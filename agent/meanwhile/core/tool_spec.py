@@ -35,6 +35,8 @@ class ToolSpec:
     result_instruction: str | None = None
     is_long_running: bool = False
     holding_instruction: str | tuple[str, ...] | None = None
+    progress_every: float = 15.0
+    """The fewest seconds between two spoken reports of its progress."""
     timeout: float | None = None
     confirm: bool = False
     """Each call waits for the user's yes."""

@@ -8,10 +8,11 @@ from typing import Any, SupportsFloat, cast
 
 from pydantic_core import to_jsonable_python
 
-from meanwhile.core.question import NO_ANSWER, Question
+from meanwhile.core.question import NO_ANSWER, YES_OR_NO, Question
 from meanwhile.core.tool_spec import WayBack
 from meanwhile.system.errors import MeanwhileError
-from meanwhile.tools.results import cut, shown
+from meanwhile.system.masking import mask
+from meanwhile.tools.results import cut, shown, visible
 from meanwhile.tools.source import Report
 
 MAX_UPDATE_CHARACTERS = 1_000
@@ -94,6 +95,22 @@ class RunContext:
             except concurrent.futures.CancelledError:
                 raise asyncio.CancelledError from None
         return cast("_Answer", self._await_answer(asked))
+
+    async def ask_approval(self, request: str, exact: str) -> bool:
+        """Whether the user approves, by the rules for any approval. For async tools.
+
+        Args:
+            request: One sentence, which is spoken: "The deploy script wants to restart nginx."
+            exact: The command or file, which the card shows whole.
+        """
+        if not exact.strip():
+            raise ValueError("ask_approval needs the exact command or file.")
+        spoken = _question(request, None).text
+        asked = Question(" ".join(spoken.split()), YES_OR_NO, visible(mask(exact).split("\n")))
+        try:
+            return await self._await_answer(asked) == YES_OR_NO[0]
+        except NoAnswerError:
+            return False
 
     async def _await_answer(self, question: Question) -> str:
         return await asyncio.wrap_future(self._put(question))

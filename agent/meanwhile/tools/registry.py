@@ -29,6 +29,7 @@ class Options(TypedDict, total=False):
     result_instruction: str | None
     is_long_running: bool
     holding_instruction: str | Sequence[str] | None
+    progress_every: float
     timeout: float | None
     confirm: bool
     read_only: bool
@@ -61,6 +62,7 @@ class Tools:
             result_instruction: Appended to the result that the model gets.
             is_long_running: The assistant speaks a holding phrase while it waits.
             holding_instruction: That phrase, or several to take turns, in place of the default.
+            progress_every: The fewest seconds between two spoken reports of its progress.
             timeout: Seconds after which the call fails. By default there is no limit.
             confirm: Each call waits for the user's yes.
             read_only: It changes nothing, so it runs even when the model is unsure.
@@ -215,6 +217,8 @@ def _outline(caller: str, name: str, description: str, options: Options) -> Tool
     spec = ToolSpec(name, description, {}, **fields)
     _check_texts(spec.description, spec.result_instruction, holding)
     _check_timeout(spec.timeout)
+    if not isinstance(spec.progress_every, int | float) or not 0 < spec.progress_every < math.inf:
+        raise ValueError(f"progress_every takes seconds above 0, not {spec.progress_every!r}.")
     if spec.holding_instruction is not None and not spec.is_long_running:
         raise ValueError("holding_instruction needs is_long_running=True.")
     if spec.read_only and (spec.destructive or spec.undoable):

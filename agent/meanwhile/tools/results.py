@@ -28,6 +28,14 @@ def shown(markdown: str) -> str:
     return cut(markdown, MAX_SHOWN_CHARACTERS)
 
 
+def visible(lines: list[str]) -> str:
+    """Control characters could hide a part of a command from the one who approves it."""
+    return "\n".join(
+        "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+        for line in lines
+    )
+
+
 def result_text(result: object) -> str:
     if result is None:
         return ""

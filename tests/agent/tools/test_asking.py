@@ -101,6 +101,25 @@ async def test_a_plugin_asks_from_its_own_process(tmp_path):
         assert (await bench.end(call_id)).message == ""
 
 
+async def test_a_plugin_asks_for_approval_and_only_a_yes_gives_it(tmp_path):
+    code = """
+from meanwhile import RunContext, Tools
+tools = Tools()
+@tools.action("Deploy")
+async def deploy(ctx: RunContext):
+    return await ctx.ask_approval("It wants\\nto restart.", "kill 1\\r\\nls")
+"""
+    folder = Folder(tmp_path)
+    folder.save("a.py", code)
+    async with folder.open() as bench:
+        for count, answer in enumerate(("Yes", "No", None), 1):
+            call_id = bench.begin("deploy")
+            asked = (await questions(bench, count))[-1]
+            assert (asked.text, asked.exact) == ("It wants to restart.", "kill 1\\r\nls")
+            bench.runner.answer(call_id, answer)
+            assert (await bench.end(call_id)).message == ("true" if answer == "Yes" else "false")
+
+
 async def test_a_script_outside_the_app_is_answered_by_its_caller():
     agent = ScriptAgent("await pick()", tools=tools)
     assert (await execute_agent(agent, answer=lambda _, choices: choices[1])).output == "dev"

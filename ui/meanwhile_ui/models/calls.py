@@ -85,6 +85,8 @@ class CallRecord:
         """The reason, for as long as it waits."""
         self.question: ToolCallUpdated | None = None
         """The update that asks, for as long as it waits for an answer."""
+        self.update_id = ""
+        """That of its latest update, which tells one request for approval from the next."""
         self.started_at = at
         self.ended_at: float | None = None
         self.status: CallStatus = "running"
@@ -156,7 +158,7 @@ class CallRecord:
         self.revision += 1
         if self.status == "waiting":
             self.message = ""  # it was about the wait
-        self.status = update.status
+        self.status, self.update_id = update.status, update.id
         self.waiting = update.reason if update.status == "waiting" else None
         self.question = update if self.waiting == "question" else None
         self.mark = _WAITS[self.waiting] if self.waiting else _CALL_MARKS[update.status]

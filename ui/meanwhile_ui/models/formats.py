@@ -53,6 +53,10 @@ def exact_arguments(values: Mapping[str, object]) -> str:
     return "\n".join(sorted(map(_revealed, lines), key=lambda line: len(line) > _LONG_ARGUMENT))
 
 
+def exact_lines(text: str) -> str:
+    return "\n".join(map(_revealed, text.split("\n")))
+
+
 def _exact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 

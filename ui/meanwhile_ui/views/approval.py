@@ -20,7 +20,9 @@ class ApprovalBox(QFrame):
     def __init__(self, call: CallRecord, controls: Controls) -> None:
         super().__init__()
         self._call, self._controls = call, controls
-        exact = formats.exact_arguments(call.argument_values)
+        # A call that is already running says below its reason what it wants approved.
+        reason, _, wanted = call.message.partition("\n")
+        exact = formats.exact_lines(wanted) or formats.exact_arguments(call.argument_values)
         self._length = len(exact)
         self.arguments = Listing(f"Arguments of {call.name}", wraps=True)
         self.arguments.set_text(exact or "No arguments")
@@ -43,7 +45,7 @@ class ApprovalBox(QFrame):
         answers = at_right(self.deny_button, self.approve_button)
         # Three in a row would not fit the narrowest panel.
         buttons = column(answers, at_right(self.always_button), self._note)
-        why = Paragraph(call.message or "This needs your approval.")
+        why = Paragraph(reason or "This needs your approval.")
         self.setObjectName("approval")
         self.setLayout(column(why, self.arguments, self._more, buttons, margins=(10, 10, 10, 10)))
         self._tell_of_more()

@@ -207,7 +207,7 @@ class CallCard(QFrame):
 
     def _draw_approval(self) -> None:
         call = self.call
-        asking = {call.call_id: call} if call.waiting == "approval" else {}
+        asking = {call.update_id: call} if call.waiting == "approval" else {}
         if self.approval and not asking and self.approval.isAncestorOf(self.window().focusWidget()):
             self.fold_button.setFocus()
         self._approvals.match(asking, lambda call: ApprovalBox(call, self._controls))

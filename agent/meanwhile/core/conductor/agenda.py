@@ -11,8 +11,6 @@ from meanwhile.core.events import ReplyKind
 Kind = Literal["approval", "question", "result", "holding", "progress"]
 BY_URGENCY: tuple[Kind, ...] = ("result", "approval", "question", "holding", "progress")
 
-FIRST_PROGRESS_AFTER = 5.0
-PROGRESS_GAP = 15.0
 QUIET_BEFORE_PROGRESS = 3.0
 """Progress leaves the user this long to take the floor after any speech."""
 
@@ -139,8 +137,8 @@ class Agenda:
     def due_at(self, item: Item) -> float:
         if item.kind != "progress":
             return float("-inf")
-        last = self._last_progress.get(item.call.id)
-        paced = last[0] + PROGRESS_GAP if last else item.call.started_at + FIRST_PROGRESS_AFTER
+        last, gap = self._last_progress.get(item.call.id), item.call.spec.progress_every
+        paced = last[0] + gap if last else item.call.started_at + gap / 3
         return max(paced, self._quiet_since + QUIET_BEFORE_PROGRESS)
 
 

@@ -10,6 +10,10 @@
 | asked    | a spoken "yes", if no voice began the call   | asking                   |
 | any      | a click                                      | approved or refused      |
 | unqueued | other words, or a minute with no answer      | refused                  |
+
+A call that is already running may ask too, as a coding agent does while the user looks elsewhere.
+Only a no refuses that. After other words it is asked again, twice, and after silence it waits on
+its card until the user next speaks.
 """
 
 from typing import Literal
@@ -18,6 +22,7 @@ from meanwhile.core.conductor.agenda import Agenda, Item
 from meanwhile.core.conductor.calls import Call, Calls
 
 ANSWER_PATIENCE = 60.0
+MOST_TELLINGS = 3
 PAUSE_FOR_ANSWER = 8.0
 """Other replies leave the user this long to answer."""
 
@@ -50,8 +55,27 @@ class Approvals:
             return
         if self.call:
             self._agenda.remove("approval", self.call)
-        self.call = next((c for c in self._calls.running.values() if c.waiting == "approval"), None)
+        self.call = next((call for call in self._waiting if not call.is_aside), None)
         self.ask()
+
+    def set_aside(self, *, again: bool) -> None:
+        """Stop asking about a running call, and leave its request open."""
+        assert self.call is not None
+        self._agenda.remove("approval", self.call)
+        self.call.tellings += 1
+        self.call.is_aside = not again or self.call.tellings >= MOST_TELLINGS
+        self.call = None
+
+    def bring_back(self, *, wanted: bool) -> bool:
+        """Queue those set aside, if there are any. Unless `wanted`, not one that is worn out."""
+        aside = [c for c in self._waiting if c.is_aside and (wanted or c.tellings < MOST_TELLINGS)]
+        for call in aside:
+            call.is_aside = False
+        return bool(aside)
+
+    @property
+    def _waiting(self) -> list[Call]:
+        return [call for call in self._calls.running.values() if call.waiting == "approval"]
 
     def ask(self, short_form: str = "") -> None:
         self.phase = "asking"

@@ -20,12 +20,11 @@ from typing import Literal
 
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.agenda import Agenda, Item
-from meanwhile.core.conductor.approvals import ANSWER_PATIENCE, PAUSE_FOR_ANSWER
+from meanwhile.core.conductor.approvals import ANSWER_PATIENCE, MOST_TELLINGS, PAUSE_FOR_ANSWER
 from meanwhile.core.conductor.calls import Call
 from meanwhile.core.question import Question
 
 QUESTION_PATIENCE = 600.0
-MOST_TELLINGS = 3
 
 
 @dataclass(eq=False)

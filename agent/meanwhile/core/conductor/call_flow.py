@@ -15,6 +15,7 @@ from meanwhile.core.conductor.replies import MAX_TRIES, Ending, Replies
 from meanwhile.core.conductor.speech import Speech
 from meanwhile.core.conductor.undo import Undo
 from meanwhile.core.controls import JobAction
+from meanwhile.core.question import YES_OR_NO
 from meanwhile.core.tool_spec import CANCEL_UPCOMING, UNDO_TOOL
 
 MAX_CALLS = 50
@@ -45,6 +46,7 @@ class CallFlow:
     def begin_exchange(self, words: str | None, *, by_voice: bool) -> None:
         self.end_speech(Ending.USER_SPOKE)
         self.asking.user_changed_subject()
+        self.approvals.bring_back(wanted=False)
         reply, self.replies.last_reply = self.replies.last_reply, ""
         self.calls.evidence.read(reply)
         self.calls.evidence.hear(words)
@@ -105,7 +107,9 @@ class CallFlow:
         call = self.calls.running.get(call_id)
         if call is None or call.waiting != "approval":
             return
-        if approved:
+        if call.launched:
+            self.answer(call, YES_OR_NO[0 if approved else 1])
+        elif approved:
             self.calls.approve(call)
             self._admit(call, Verdict.RUN)
         else:
@@ -113,20 +117,30 @@ class CallFlow:
             is_kept = unanswered and call.ordered_by == "schedule" and not call.watcher
             message = stock_replies.ASKS_LATER if is_kept else prompts.NOT_APPROVED
             self.end_call(CallEnded(call_id, "cancelled", message), unanswered=unanswered)
-        speech = self.replies.current
-        if speech and speech.kind == "approval" and speech.items[0].call is call:
+        if self._is_speaking_only_of(call, "approval"):
             self.end_speech(Ending.SETTLED)
+
+    def pass_over_approval(self, *, again: bool) -> None:
+        """The question that is put got neither a yes nor a no."""
+        call = self.approvals.call
+        assert call is not None
+        if call.launched:
+            self.approvals.set_aside(again=again)
+            self._close_question(call)
+        else:
+            self.settle_approval(call.id, approved=False, unanswered=True)
 
     def take_question(self, fact: facts.CallAsked) -> None:
         if (call := self.calls.running.get(fact.call_id)) is None:
             return
         self._close_question(call)
         if fact.question is None:
-            if call.waiting == "question":
+            if call.waiting in ("question", "approval"):
                 self.calls.stop_waiting(call)
         elif not call.cancelling:
             self.calls.put_question(call, fact.question)
-            self.asking.add(call, fact.question)
+            if not fact.question.exact:
+                self.asking.add(call, fact.question)
             self.agenda.remove("progress", call)
             call.owes_holding |= self.agenda.remove("holding", call) is not None
             speech = self.replies.current
@@ -135,7 +149,8 @@ class CallFlow:
                 self.end_speech(Ending.ASKED)
 
     def close_cancelled_questions(self) -> None:
-        for call in [asked.call for asked in self.asking.open.values() if asked.call.cancelling]:
+        asking = [self.approvals.call, *(asked.call for asked in self.asking.open.values())]
+        for call in [each for each in asking if each and each.cancelling]:
             self._close_question(call)
 
     def answer_by_click(self, update_id: str, text: str) -> None:
@@ -152,7 +167,7 @@ class CallFlow:
 
     def cancel(self, call_id: str) -> None:
         if call := self.calls.running.get(call_id):
-            if call.waiting == "approval":
+            if call.waiting == "approval" and not call.launched:
                 self.settle_approval(call_id, approved=False)
             elif not call.launched:
                 self.end_call(CallEnded(call_id, "cancelled", ""))
@@ -218,14 +233,18 @@ class CallFlow:
         self.undo.shut_down()
         for call_id in reversed(list(self.calls.running)):  # a job's steps before the job
             call = self.calls.running.get(call_id)
-            never_ran = call and call.waiting == "approval" and not call.parent_id
+            never_ran = (
+                call and call.waiting == "approval" and not (call.parent_id or call.launched)
+            )
             message = prompts.NOT_APPROVED if never_ran else prompts.SHUT_DOWN
             self.end_call(CallEnded(call_id, "cancelled", message))
         self.replies.skip(self.agenda.waiting("result"), Ending.SHUTDOWN)
 
     def _close_question(self, call: Call) -> None:
         self.asking.remove(call)
-        if self._is_speaking_only_of(call, "question"):
+        if self._is_speaking_only_of(call, "question") or (
+            call.launched and self._is_speaking_only_of(call, "approval")
+        ):
             self.end_speech(Ending.SETTLED)
 
     def _is_speaking_only_of(self, call: Call, kind: str) -> bool:

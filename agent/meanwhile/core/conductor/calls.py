@@ -8,6 +8,7 @@
 | requested  | otherwise                                        | open       |                |
 | waiting    | the user approves                                | background |                |
 | open       | its tool asks the user a question                | waiting    | "asking"       |
+| background | its tool asks a question, or for approval        | waiting    |                |
 | waiting    | the user answers                                 | background |                |
 | open       | long-running, a second passed, or speech is due  | background | "started"      |
 | open       | it ends                                          | ended      | the result     |
@@ -77,6 +78,10 @@ class Call:
     verdict: Verdict = Verdict.RUN
     question: str = ""
     """What the user is asked, if the verdict needs a yes."""
+    tellings: int = 0
+    """How often the approval that it asks for as it runs was passed over."""
+    is_aside: bool = False
+    """That request waits on its card, and is not being spoken."""
     launched: bool = False
     corrects: bool = False
     undoes: Change | None = None
@@ -91,6 +96,8 @@ class Call:
     """It asked a question before its holding phrase was said."""
     wakes_at: float = 0
     progress: float | None = None
+    news: str = ""
+    """Its latest progress message."""
     latest_update: ToolCallUpdated | None = None
     result: Result | None = None
     watcher: str | None = None
@@ -276,8 +283,14 @@ class Calls:
             self._outbox.send(KeepMarks(tuple(marks)))
 
     def put_question(self, call: Call, question: Question) -> None:
-        self.outside_text.read(call.spec, " ".join((question.text, *question.choices)))
-        self._update(call, "waiting", question.text, reason="question", choices=question.choices)
+        text, choices = question.text, question.choices
+        self.outside_text.read(call.spec, " ".join((text, *choices)))
+        if question.exact:
+            call.verdict, call.question = Verdict.CONFIRM, stock_replies.approval(text)
+            call.tellings, call.is_aside = 0, False
+            self._update(call, "waiting", f"{text}\n{question.exact}", reason="approval")
+        else:
+            self._update(call, "waiting", text, reason="question", choices=choices)
         if not call.answered:
             self._send_to_background(call, AWAITING_ANSWER)
 
@@ -292,11 +305,12 @@ class Calls:
 
     def progress(self, fact: facts.CallProgressed) -> Call | None:
         call = self.running.get(fact.call_id)
-        if call and call.waiting == "question":
+        if call and call.waiting in ("question", "approval"):
             return None  # it would take the question off the card
         if call and not call.unannounced:
             self.outside_text.read(call.spec, fact.message)
             call.progress = call.progress if fact.progress is None else fact.progress
+            call.news = fact.message or call.news
             self._update(call, "running", fact.message, progress=fact.progress, show=fact.show)
         return call
 
@@ -309,6 +323,8 @@ class Calls:
     def cancel(self, call: Call) -> None:
         if not call.cancelling:
             call.cancelling = True
+            if call.launched and call.waiting == "approval":
+                self.stop_waiting(call)  # so that no late yes reaches it
             self._outbox.send(CancelCall(call.id))
 
     def end(self, fact: CallEnded, *, unanswered: bool = False) -> Call | None:

@@ -227,7 +227,7 @@ class Conductor:
         if speech := self._replies.current:
             self._review(speech, now)
         if self._approvals.call and self._approvals.is_overdue(now) and self._floor.is_free:
-            self._flow.settle_approval(self._approvals.call.id, approved=False, unanswered=True)
+            self._flow.pass_over_approval(again=False)
         self._approvals.move_on()
         self._asking.move_on(
             now, may_ask=self._approvals.call is None, floor_is_free=self._floor.is_free

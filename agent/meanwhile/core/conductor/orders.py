@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from meanwhile.core.conductor.calls import Call
-from meanwhile.core.conductor.wording import label
+from meanwhile.core.conductor.wording import FUNCTION_WORDS, label
 from meanwhile.spoken.words import ASSISTANT_NAMES, POLITE_CLOSINGS, POLITE_OPENINGS, stem
 
 Intent = Literal[
@@ -16,6 +16,7 @@ Intent = Literal[
     "stop",
     "thanks",
     "status",
+    "progress",
     "repeat",
     "abilities",
     "routines",
@@ -49,6 +50,8 @@ _PATTERNS: dict[Intent, str] = {
     "filler": rf"(?:{_MURMUR})(?: (?:{_MURMUR})){{0,3}}",
     "status": r"(?:whats|what is|is anything) (?:still )?running(?: right)?|status"
     r"|what are you (?:working on|doing)|(?:are you|is it) (?:done|finished)(?: yet)?",
+    "progress": r"(?:hows|how is|how are) (?:it|that|things|they|(?P<target>.+?))"
+    r" (?:going|doing|coming along|getting on)",
     "repeat": r"(?:repeat(?: it| that| this| yourself| what you said)?(?: again)?"
     r"|say (?:it |that |this )?again|come again|pardon(?: me)?|what did you (?:just )?say"
     r"|what was that|(?:what was|whats|repeat) (?:the|your) (?P<target>question)"
@@ -166,8 +169,21 @@ def asks_again(text: str, earlier: str) -> bool:
 
 def names(target: str, call: Call) -> bool:
     """Whether each word of `target` is in the call's name, description or arguments."""
-    about = f"{label(call.spec.name)} {call.spec.description} {call.arguments}"
-    return describes(target, about + (" script routine" if call.job_id else ""))
+    # Its progress can tell two of a kind apart, "the agent in shop", but names nothing alone.
+    news = call.news if names_kind(target, call) else ""
+    return describes(target, f"{_kind(call)} {call.arguments} {news}")
+
+
+def names_kind(target: str, call: Call) -> bool:
+    """Whether a word of `target` is about the call's tool, and not just in its values."""
+    telling = set(_words(target)) - _SMALL_WORDS - FUNCTION_WORDS
+    return any(describes(word, _kind(call)) for word in telling)
+
+
+def _kind(call: Call) -> str:
+    return f"{label(call.spec.name)} {call.spec.description}" + " script routine" * bool(
+        call.job_id
+    )
 
 
 def describes(target: str, about: str) -> bool:

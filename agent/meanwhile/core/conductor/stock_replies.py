@@ -110,6 +110,11 @@ def question(asked: Question, about: str, *, is_retry: bool) -> str:
     return f"About {about}: {text}" if about else opening + text
 
 
+def approval(request: str) -> str:
+    """Its last words are fixed, so that no echo of a tool's words passes for a yes."""
+    return f"{_shortened(request)} Do you allow that?"
+
+
 def from_earlier(name: str, spoken: str) -> str:
     return f"From earlier, {label(name)}: {spoken}"
 

@@ -27,6 +27,7 @@ class Turns:
         self.has_tools = False
         self._refused_text = False
         self._flow = flow
+        self._is_phrase = is_phrase
         self._answers = Answers(flow, is_phrase)
         self._agenda = flow.agenda
         self._outbox = flow.outbox
@@ -59,7 +60,7 @@ class Turns:
         is_early = typed and bool(self._request_is_unanswered or self.typed_ahead)
         # A typed "undo that" is about the line before it, and needs the tools to be loaded.
         waits = typed and intent in ("undo", "revert") and (is_early or not self.has_tools)
-        handled = handled or (order is not None and not waits and self._obey(order))
+        handled = handled or (order is not None and not waits and self._obey(order, text))
         if not handled and (is_early or waits):
             self.typed_ahead.append(text)
         else:
@@ -73,7 +74,9 @@ class Turns:
         if self.typed_ahead and not self._agenda.answer_due:
             text = self.typed_ahead.popleft()
             order = orders.recognise(text)
-            handled = order is not None and order.intent in ("undo", "revert") and self._obey(order)
+            handled = (
+                order is not None and order.intent in ("undo", "revert") and self._obey(order, text)
+            )
             if not handled:
                 self._flow.begin_exchange(text, by_voice=False)
             self._outbox.remember(UserWords(text, typed=True, handled=handled))
@@ -131,11 +134,13 @@ class Turns:
         """Asking to hear it again, or an order about other calls, answers no approval."""
         if order and order.intent == "repeat":
             return True
-        if order is None or order.intent not in ("status", "cancel", "pause"):
+        if order is None or order.intent not in ("status", "progress", "cancel", "pause"):
             return False
         named = [c for c in self._flow.calls.steps_of(None) if orders.names(order.target, c)]
         if order.intent == "pause":
             return any(call.job_id for call in named)
+        if order.intent == "progress":
+            return bool(named)
         return order.intent == "status" or bool(order.target and named)
 
     @property
@@ -161,13 +166,20 @@ class Turns:
     ) -> bool:
         """Take the words as the answer to a request for approval. True if that is all."""
         approvals, speech = self._flow.approvals, self._flow.replies.current
-        if (call := approvals.call) is None or not self._question_is_put:
+        if (call := approvals.call) is None:
+            is_late = intent in ("yes", "no") and not self._flow.replies.last_reply.endswith("?")
+            return is_late and approvals.bring_back(wanted=True)
+        if not self._question_is_put:
             return False
         is_plain = call.verdict in (Verdict.GUESS, Verdict.FOR_GOOD)
         if intent != "yes" and not (is_plain and orders.agrees(text, call.question)):
             is_no = intent in ("no", "cancel", "undo", "revert")
-            call.is_quiet = not is_no and orders.opens_with_no(text)  # "No, ticket thirteen"
-            self._flow.settle_approval(call.id, approved=False, unanswered=not is_no)
+            corrects = not is_no and orders.opens_with_no(text)  # "No, ticket thirteen"
+            call.is_quiet |= corrects and not call.launched
+            if is_no or (corrects and call.launched):
+                self._flow.settle_approval(call.id, approved=False)
+            else:
+                self._flow.pass_over_approval(again=intent != "stop")
             return is_no
         # Another program may confirm a guess, as it could have asked for that call outright.
         typed = source == "keyboard" or (source == "remote" and call.verdict is Verdict.GUESS)
@@ -187,7 +199,7 @@ class Turns:
         # Otherwise it may be the assistant's own echo, and the question goes on.
         return True
 
-    def _obey(self, order: orders.Order) -> bool:
+    def _obey(self, order: orders.Order, text: str) -> bool:
         """False if the phrase means nothing just now, and is the model's to answer."""
         running = self._flow.calls.steps_of(None)
         match order.intent:
@@ -198,6 +210,8 @@ class Turns:
             case "status":
                 later = upcoming.in_sentences(self._flow.upcoming)
                 self._cut_in(stock_replies.running([_with_progress(c) for c in running], later))
+            case "progress":
+                return self._tell_progress([c for c in running if orders.names(order.target, c)])
             case "repeat":
                 self._repeat(order.target)
             case "routines" if LIST_ROUTINES in self._flow.calls.tools:
@@ -208,7 +222,7 @@ class Turns:
             case "abilities":
                 self._cut_in(stock_replies.abilities(self._flow.calls.tools.values()))
             case "cancel" if order.target:
-                return self._cancel_named(order.target, running)
+                return self._cancel_named(text, order.target, running)
             case "cancel" | "cancel_all":
                 self._cancel_latest(running, everything=order.intent == "cancel_all")
             case "undo" | "revert" if order.intent == "undo" or self._has_just_changed:
@@ -219,13 +233,23 @@ class Turns:
                 return False
         return True
 
+    def _tell_progress(self, calls: list[Call]) -> bool:
+        """With nothing running, "How is it going?" is small talk."""
+        for call in calls:
+            self._agenda.remove("progress", call)
+        if calls:
+            self._cut_in(" ".join(map(_latest_news, calls)))
+            self._flow.approvals.bring_back(wanted=True)
+            self._flow.approvals.ask()
+        return bool(calls)
+
     def _undo(self) -> None:
         """A request that has not run yet is what the user takes back, and nothing older."""
         waiting = self._flow.approvals.call
         if self._request_is_unanswered:
             self._cut_in(stock_replies.NOT_STARTED)
             self._agenda.answer_due = False
-        elif waiting and waiting.exchange == self._flow.exchange:
+        elif waiting and not waiting.launched and waiting.exchange == self._flow.exchange:
             self._flow.settle_approval(waiting.id, approved=False)
         else:
             self._cut_in()
@@ -236,7 +260,7 @@ class Turns:
         latest = max(self._flow.asking.open.values(), key=lambda q: q.put_at, default=None)
         asked = self._answers.put or (latest if target else None)
         self._cut_in()
-        if self._flow.approvals.call:
+        if self._flow.approvals.call or (target and self._flow.approvals.bring_back(wanted=True)):
             self._flow.approvals.ask()
         elif asked:
             self._flow.asking.ask_again(asked)
@@ -272,9 +296,13 @@ class Turns:
             self._cut_in(stock_replies.things_to_say(tools))
         return bool(tools)
 
-    def _cancel_named(self, target: str, running: list[Call]) -> bool:
+    def _cancel_named(self, text: str, target: str, running: list[Call]) -> bool:
         named = {call.id: _described(call) for call in running if orders.names(target, call)}
-        later = [] if named else upcoming.named(target, self._flow.upcoming, self._flow.calls.tools)
+        later = upcoming.named(target, self._flow.upcoming, self._flow.calls.tools)
+        if any(call.id in named and orders.names_kind(target, call) for call in running):
+            later = []
+        elif later or (named and self._is_phrase(text)):
+            named = {}  # "the timer" is sooner a timer than an agent whose task has that word
         if len(named) > 1:
             self._cut_in(stock_replies.which_to_cancel(list(named.values())))
         elif len(later) > 1:
@@ -317,6 +345,11 @@ class Turns:
 
 def _described(call: Call) -> str:
     return stock_replies.describe(call.spec.name, call.arguments)
+
+
+def _latest_news(call: Call) -> str:
+    news = "" if call.waiting else stock_replies.progress(call.spec.name, call.news, call.progress)
+    return news or stock_replies.running([_with_progress(call)])
 
 
 def _with_progress(call: Call) -> str:

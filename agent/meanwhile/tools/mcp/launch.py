@@ -17,6 +17,7 @@ from meanwhile.system import credentials, keys
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import register_secret
 from meanwhile.tools.mcp.variables import INPUT, VARIABLE, FieldError, Input, Variables, with_home
+from meanwhile.tools.results import visible
 
 _SOUNDS_SECRET = re.compile(r"key|token|secret|pass|auth|cookie|credential", re.IGNORECASE)
 _HARMLESS_HEADERS = {"accept", "accept-language", "content-type", "user-agent"}
@@ -151,7 +152,7 @@ def _local(written: Written, variables: Variables) -> Launch:
         shown.append(f"with {', '.join(from_file) or 'nothing'} from {written.env_file}")
         agreed += [variables.env_file, sorted(from_file)]
         env = from_file | env
-    return Launch("stdio", _visible(shown), _hash(*agreed), command, cwd, env)
+    return Launch("stdio", visible(shown), _hash(*agreed), command, cwd, env)
 
 
 def _remote(written: Written, variables: Variables, transport: Literal["http", "sse"]) -> Launch:
@@ -165,7 +166,7 @@ def _remote(written: Written, variables: Variables, transport: Literal["http", "
         credentials.without_credentials(written.url),
         *(f"with {name}: {_masked(name, value)}" for name, value in written.headers.items()),
     ]
-    return Launch(transport, _visible(shown), _hash(url, written.headers), url=url, headers=headers)
+    return Launch(transport, visible(shown), _hash(url, written.headers), url=url, headers=headers)
 
 
 def _check_remote(url: str, headers: dict[str, str], *, has_password: bool = False) -> None:
@@ -188,14 +189,6 @@ def _masked(name: str, value: str) -> str:
     if not (_SOUNDS_SECRET.search(name) or credentials.is_secret(name, value)):
         return credentials.without_credentials(value)
     return " ".join(match[0] for match in VARIABLE.finditer(value)) or credentials.HIDDEN
-
-
-def _visible(lines: list[str]) -> str:
-    """Control characters could hide a part of the command from the one who approves it."""
-    return "\n".join(
-        "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
-        for line in lines
-    )
 
 
 def _hash(*parts: object) -> str:

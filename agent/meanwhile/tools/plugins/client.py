@@ -184,7 +184,7 @@ class Worker:
                 reading.set_result(message["values"])
 
     async def _ask(self, ask: Ask, message: Message) -> None:
-        text = await ask(Question(message["text"], tuple(message["choices"])))
+        text = await ask(Question(message["text"], tuple(message["choices"]), message["exact"]))
         self._process.send("answer", number=message["number"], text=text)
 
     async def _forward(self, event: object) -> None:
