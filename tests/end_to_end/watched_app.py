@@ -11,10 +11,11 @@ import traceback
 
 from PySide6.QtCore import QSocketNotifier, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from meanwhile_app.cli import window
 from meanwhile_app.main import main
+from meanwhile_ui.overlay.view import Overlay
 from tests.support.shown import shown_text
 
 
@@ -47,7 +48,20 @@ class WatchedWindow(window.MainWindow):
         rows = [*self.problems.banners(), *self.conversation.bubbles()]
         text = "\n".join(shown_text(row) for row in rows)
         view = {"visible": self.isVisible(), "cards": cards, "text": text}
-        print(json.dumps({"type": "view", **view}))
+        print(json.dumps({"type": "view", **view, "overlay": _overlay_view()}))
+
+
+def _overlay_view():
+    """Its text, and where on the screen it and its usable buttons are. None while it is hidden."""
+    for overlay in QApplication.topLevelWidgets():
+        if isinstance(overlay, Overlay) and overlay.isVisible():
+            buttons = {
+                button.accessibleName(): button.mapToGlobal(button.rect().center()).toTuple()
+                for button in overlay.findChildren(QAbstractButton)
+                if button.isVisible() and button.isEnabled()
+            }
+            return {"text": shown_text(overlay), "area": overlay.geometry().getRect(), **buttons}
+    return None
 
 
 def _give_up(*error):

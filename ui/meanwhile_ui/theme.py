@@ -11,6 +11,7 @@ LIGHT = {
     "card": "#ffffff",
     "raised": "#f0f0f6",
     "line": "#dedee8",
+    "edge": "#b4b4c8",
     "plain": "#1d1d2b",
     "quiet": "#5f6074",
     "accent": "#5145d8",
@@ -29,6 +30,7 @@ DARK = {
     "card": "#202029",
     "raised": "#282833",
     "line": "#363644",
+    "edge": "#55556a",
     "plain": "#ebebf3",
     "quiet": "#a2a3b7",
     "accent": "#aca5ff",
@@ -75,6 +77,9 @@ Banner { background: $warning_wash; border-radius: 10px; }
 Banner#notice { background: $accent_wash; }
 #guide { background: $side; border: 1px solid $line; border-radius: 12px; }
 #orb { background: $raised; border-radius: 20px; }
+#overlay { background: $card; border: 1px solid $edge; border-radius: 14px; }
+#overlay #orb { border-radius: 16px; }
+#overlay > QScrollArea { border-bottom: 1px solid $line; }
 
 Button { background: $card; border: 1px solid $line; border-radius: 8px; padding: 7px 11px; }
 Button#small { padding: 3px 8px; border-radius: 6px; }

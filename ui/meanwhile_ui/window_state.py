@@ -1,12 +1,13 @@
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtCore import QByteArray, QPoint, QSettings
 
+from meanwhile_ui.overlay.floating import FloatingWindow
 from meanwhile_ui.window import MainWindow
 
 
 class WindowState:
-    """The window's layout and first-run flag, kept between runs. Damaged values are ignored."""
+    """The windows' places and the first-run flag, kept between runs. Damaged values are ignored."""
 
     def __init__(self, path: Path) -> None:
         self._file = QSettings(str(path), QSettings.Format.IniFormat)
@@ -27,6 +28,11 @@ class WindowState:
             )
         )
         window.guide.ended.connect(lambda: self._note(guide_has_ended=True))
+
+    def attend_overlay(self, overlay: FloatingWindow) -> None:
+        if isinstance(anchor := self._file.value("overlay_anchor"), QPoint):
+            overlay.anchor = anchor
+        overlay.dragged.connect(lambda: self._note(overlay_anchor=overlay.anchor))
 
     def _note(self, **values: object) -> None:
         for name, value in values.items():

@@ -94,7 +94,7 @@ async def _show(options: Options, folders: Folders, instance: Instance) -> None:
                 return
             from meanwhile_app.window.startup import session_behind
 
-            async with session_behind(window, options) as (session, audio):
+            async with session_behind(window, memory, options) as (session, audio):
                 controls.attach(session)
                 microphone.attach(audio)
                 await closed.wait()

@@ -46,6 +46,7 @@ class DesktopSettings:
     """To talk. On a Mac, Ctrl+Alt+Space changes the keyboard's language."""
     start_at_login: bool = False
     keep_in_tray: bool = False
+    overlay: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Puts a session behind a window that is already on the screen."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 from meanwhile.audio.live import LiveAudio
 from meanwhile.core.bus import EventBus
@@ -25,12 +25,14 @@ from meanwhile_app.wiring.live_settings import LiveSettings
 from meanwhile_app.wiring.plugin_manager import PluginManager
 from meanwhile_app.wiring.remote import serving
 from meanwhile_ui.models.session import WayOfListening
+from meanwhile_ui.overlay.view import Overlay
 from meanwhile_ui.window import MainWindow
+from meanwhile_ui.window_state import WindowState
 
 
 @asynccontextmanager
 async def session_behind(
-    window: MainWindow, options: Options
+    window: MainWindow, memory: WindowState, options: Options
 ) -> AsyncIterator[tuple[Session, LiveAudio]]:
     problems: dict[str, str] = {}
     try:
@@ -47,9 +49,11 @@ async def session_behind(
     sources = assembly.sources(watch=True)
     session = assembly.session(audio, bus, watch=True, sources=sources)
     live = LiveSettings(assembly, session, audio, is_guessing="settings" in problems)
+    overlay = Overlay(window.session, session)
 
     async def apply(event: Event) -> None:
         window.apply(event)
+        overlay.apply(event)
         if isinstance(event, UpcomingChanged):  # a routine's time may be among them
             window.routines.reload()
 
@@ -65,6 +69,7 @@ async def session_behind(
         for source, message in problems.items():
             live.report(source, message)
         stack.callback(_appear_on_desktop(window, live, bus, tasks).close)
+        stack.enter_context(_floating(overlay, window, memory, live))
         FirstRun(window, assembly, session, audio, live, tasks)
         await stack.enter_async_context(live.running())
         stack.push_async_callback(tasks.close)
@@ -78,6 +83,24 @@ async def session_behind(
             session.routines.watchers.append(window.routines.reload)
             window.routines.reload()
         yield session, audio
+
+
+@contextmanager
+def _floating(
+    overlay: Overlay, window: MainWindow, memory: WindowState, live: LiveSettings
+) -> Iterator[None]:
+    def follow_settings() -> None:
+        overlay.allow(live.now.desktop.overlay)
+
+    memory.attend_overlay(overlay)
+    overlay.window_wanted.connect(window.present)
+    window.closed.connect(lambda: overlay.allow(False))  # ending the calls may take a while
+    follow_settings()
+    live.watchers.append(follow_settings)
+    try:
+        yield
+    finally:
+        overlay.allow(False)
 
 
 def _appear_on_desktop(

@@ -74,6 +74,7 @@ EVERYTHING = {
     "history.keep_days": 30,
     "desktop.hotkey": "F9",
     "desktop.start_at_login": True,
+    "desktop.overlay": False,
 }
 
 

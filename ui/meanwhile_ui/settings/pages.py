@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from meanwhile_ui.models.formats import counted
+from meanwhile_ui.overlay.floating import can_float
 from meanwhile_ui.settings.backend import NOT_CONNECTED, Current, SettingsBackend, Values
 from meanwhile_ui.settings.ways import WAYS
 from meanwhile_ui.widgets.fields import Dropdown, Picker, text_field, titled
@@ -160,11 +161,13 @@ class GeneralPage(Page):
         self.quiet = self._switch("quiet", "Quiet mode: show results without speaking")
         self.at_login = self._switch("desktop.start_at_login", "Start at login, hidden")
         self.in_tray = self._switch("desktop.keep_in_tray", "Keep running in the tray when closed")
+        self.overlay = self._switch("desktop.overlay", "Show an overlay over other programs")
         self.history = self._picker("history.keep_days", "Keep history", _DAYS, "{} days")
         self.copy_button = Button("Copy diagnostics", "copy")
         self.guide_button = Button("Show the guide", "timeline")
         self.fields += (self.copy_button, self.guide_button)
         no_tray = _note("This desktop has no tray, so closing the window always quits.")
+        no_overlay = _note("Wayland allows no window that leaves the focus alone, so none shows.")
         about_history = _note("Older conversations are deleted for good, as soon as you save.")
         self._about_copy = _note(
             "Diagnostics hold versions, settings and the end of the log. "
@@ -174,11 +177,14 @@ class GeneralPage(Page):
         buttons.addStretch()
         self._lay_out(
             "General",
-            column(self.quiet, self.at_login, self.in_tray, no_tray, gap=6),
+            column(
+                self.quiet, self.at_login, self.in_tray, no_tray, self.overlay, no_overlay, gap=6
+            ),
             titled("Keep history", self.history, about_history),
             column(Label("Help"), buttons, self._about_copy, gap=4),
         )
         no_tray.setVisible(not QSystemTrayIcon.isSystemTrayAvailable())
+        no_overlay.setVisible(not can_float())
         for button in (self.copy_button, self.guide_button):
             button.setAutoDefault(False)
         self.copy_button.clicked.connect(self._begin_copying)

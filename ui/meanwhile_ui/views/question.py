@@ -14,6 +14,10 @@ LONGEST_BUTTON = 30
 """Characters. A longer label would not fit the narrowest panel."""
 
 
+def fit_on_buttons(choices: tuple[str, ...]) -> bool:
+    return 0 < len(choices) <= MOST_BUTTONS and max(map(len, choices)) <= LONGEST_BUTTON
+
+
 class QuestionBox(QFrame):
     """A tool's question on its card: a button for each choice, a list of many, or a text box."""
 
@@ -23,7 +27,7 @@ class QuestionBox(QFrame):
         self._answer = partial(controls.answer, asked.id)
         self.inputs: list[QWidget] = []
         choices = asked.choices
-        if 0 < len(choices) <= MOST_BUTTONS and max(map(len, choices)) <= LONGEST_BUTTON:
+        if fit_on_buttons(choices):
             self.inputs += map(self._button_for, choices)
             answers = column(*self.inputs, gap=6)
         else:

@@ -1,0 +1,1 @@
+"""The small window that shows the conversation over other programs."""
