@@ -11,6 +11,7 @@ from meanwhile_ui.overlay import click_guard
 from meanwhile_ui.overlay.floating import placed
 from meanwhile_ui.overlay.view import Overlay
 from meanwhile_ui.widgets.icons import use_icons
+from meanwhile_ui.widgets.markdown import MarkdownView
 from meanwhile_ui.window_state import WindowState
 from tests.support.shown import shown_text
 from tests.ui.conftest import ICONS
@@ -137,6 +138,23 @@ def test_an_approval_has_its_exact_values_and_takes_no_early_click(play, overlay
     play(after=0.6)
     qtbot.mouseClick(button(overlay, "Deny"), LEFT)
     assert controls.commands == [("approve", "a", False)]
+
+
+def test_each_request_of_a_running_call_has_its_own_text_and_its_diff(play, overlay):
+    diff = updated("a", "running", show="```diff\n-a - b\n+a + b\n```")
+    edit = updated("a", "waiting", "It wants to edit.\n/shop/cart.py", reason="approval")
+    assert "-a - b\n+a + b\nIt wants to edit.\n/shop/cart.py\n" in play(started("a"), diff, edit)
+    play(after=1)
+    shown = play(updated("a", "waiting", "It wants to run this.\nrm -r x", reason="approval"))
+    assert "It wants to run this.\nrm -r x\nDeny" in shown
+    assert not button(overlay, "Approve").isEnabled()
+
+
+def test_a_long_diff_is_shown_from_its_first_line(play, overlay):
+    play(UserSaid(text="Fix it"))
+    diff = updated("a", "running", show="**cart.py**\n\n```diff\n" + "+a\n" * 50 + "```")
+    play(started("a"), diff, updated("a", "waiting", "Edit?\ncart.py", reason="approval"))
+    assert overlay.findChild(MarkdownView).verticalScrollBar().value() == 0
 
 
 def test_a_button_that_appears_under_the_pointer_waits_for_it_to_move(play, overlay):

@@ -15,7 +15,7 @@ from meanwhile.core.events import (
 )
 from meanwhile_ui.models.session import SessionModel, WayOfListening
 from meanwhile_ui.overlay.exchange import Exchange
-from tests.ui.stream import started, updated
+from tests.ui.stream import replied, started, updated
 
 
 class Story:
@@ -92,8 +92,9 @@ def test_once_hidden_by_the_user_only_news_brings_it_back(always_on):
     always_on.exchange.dismiss()
     more = AssistantSpeaking(text="May I?", speech_id="s")
     assert always_on.at(1, more, AssistantSaid(text="May I?", speech_id="s"), "listening") is None
-    assert always_on.at(2, updated("a", "running"), *approval("b")) == math.inf
-    assert always_on.at(500, updated("b", "cancelled")) == 505
+    assert always_on.at(2, UserSaid(text="What time is it?")) == 7
+    assert always_on.at(9, updated("a", "waiting", reason="approval")) == math.inf
+    assert always_on.at(500, updated("a", "cancelled")) == 505
 
 
 def test_it_shows_the_question_that_is_asked_aloud(always_on):
@@ -102,8 +103,8 @@ def test_it_shows_the_question_that_is_asked_aloud(always_on):
         return always_on.exchange.asking.call_id
 
     asks = updated("q", "waiting", reason="question")
-    assert shown(started("job", job_id="j"), started("q", at=1), asks, started("a", at=2)) == "q"
-    assert shown(*approval("step", at=3, job_id="j", parent_id="job")) == "step"
-    assert shown(updated("a", "waiting", reason="approval")) == "step"
-    assert shown(updated("step", "running")) == "a"
-    assert shown(updated("a", "running")) == "q"
+    assert shown(started("job", job_id="j"), started("q"), asks) == "q"
+    assert shown(*approval("step", job_id="j", parent_id="job")) == "q"
+    assert shown(replied("step", "1", "approval", "scheduled")) == "step"
+    assert shown(replied("q", "0", "question", "skipped")) == "step"
+    assert shown(updated("step", "running")) == "q"

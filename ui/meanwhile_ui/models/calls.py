@@ -83,8 +83,6 @@ class CallRecord:
         self.code = ""
         self.waiting: str | None = None
         """The reason, for as long as it waits."""
-        self.update_id = ""
-        """The latest update's. It tells one wait from the next."""
         self.question: ToolCallUpdated | None = None
         """The update that asks, for as long as it waits for an answer."""
         self.update_id = ""

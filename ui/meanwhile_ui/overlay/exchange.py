@@ -16,6 +16,7 @@ LONGEST_WAIT_SECONDS = 45.0
 """Listening or thinking keeps it up this long after the last news. Noise could do so for ever."""
 GAP_SECONDS = 1.0
 """It stays through a gap this long between two busy states."""
+_QUESTIONS = ("approval", "question")
 
 
 class Exchange:
@@ -24,7 +25,7 @@ class Exchange:
     def __init__(self, session: SessionModel) -> None:
         self._session = session
         self._state = session.state
-        self._speech_id = ""
+        self._speech_id = self._dismissed_id = ""
         self._news_at = -math.inf
         self.wanted_until = -math.inf
         self.asking: CallRecord | None = None
@@ -37,7 +38,7 @@ class Exchange:
         is_up = now < self.wanted_until
         if not is_up:
             self._begin()
-        has_new_question = self._follow_question()
+        has_new_question = self._follow_question(event)
         if self._take(event, is_up) or has_new_question:
             self._news_at = now
         elif not is_up:
@@ -45,8 +46,8 @@ class Exchange:
         self.wanted_until = self._end(now)
 
     def dismiss(self) -> None:
-        """Until the next news."""
-        self.wanted_until = -math.inf
+        """Until the next news. The question that is shown will not keep it up again."""
+        self.wanted_until, self._dismissed_id = -math.inf, self.question_id
 
     def _begin(self, words: str = "") -> None:
         self.words, self.is_live = words, False
@@ -90,22 +91,25 @@ class Exchange:
                 return False
         return True
 
-    def _follow_question(self) -> bool:
+    def _follow_question(self, event: events.Event) -> bool:
         """Returns whether another question is shown now.
 
-        The order is the one in which they are asked aloud, so a spoken yes answers the one shown.
+        It is the one last asked aloud, so that a spoken yes answers what the user sees.
         """
-        calls = [each for call in self._session.calls.asking for each in (call, *call.children)]
-        calls.sort(key=lambda call: call.started_at)
-        approvals = [call for call in calls if call.waiting == "approval"]
-        waiting = approvals or [call for call in calls if call.waiting == "question"]
+        calls = (each for call in self._session.calls.asking for each in (call, *call.children))
+        waiting = [call for call in calls if call.waiting in _QUESTIONS]
+        reply = event.update if isinstance(event, events.ToolExecutionUpdated) else None
+        if isinstance(reply, events.ToolReplyUpdated) and reply.kind in _QUESTIONS:
+            asked = reply.call_ids if reply.status == "scheduled" else ()
+            self.asking = next((call for call in waiting if call.call_id in asked), self.asking)
         if self.asking not in waiting:
             self.asking = next(iter(waiting), None)
         before, self.question_id = self.question_id, self.asking.update_id if self.asking else ""
         return self.question_id not in (before, "")
 
     def _end(self, now: float) -> float:
-        if self.asking or self._state in ("speaking", "dictating"):
+        needs_answer = self.question_id not in ("", self._dismissed_id)
+        if needs_answer or self._state in ("speaking", "dictating"):
             return math.inf
         is_open_for_a_while = self._state == "listening" and self._session.way.name != "open"
         if is_open_for_a_while or self._state in ("hearing", "thinking"):

@@ -9,9 +9,12 @@ from meanwhile.core.controls import Controls
 from meanwhile_ui.models.calls import CallRecord
 from meanwhile_ui.views.approval import ApprovalBox
 from meanwhile_ui.views.question import QuestionBox, fit_on_buttons
+from meanwhile_ui.views.shown import Shown
 from meanwhile_ui.widgets.icons import Icon
 from meanwhile_ui.widgets.layout import column, row
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
+
+_GLANCE = 130
 
 
 class CallLine(QWidget):
@@ -37,20 +40,24 @@ class Question(QWidget):
 
     def __init__(self, call: CallRecord, controls: Controls) -> None:
         super().__init__()
-        self.box: QWidget
+        box: QWidget
         if call.question is None:
-            self.box = ApprovalBox(call, controls)
+            box = ApprovalBox(call, controls)
         elif fit_on_buttons(call.question.choices):
-            self.box = QuestionBox(call.question, controls)
+            box = QuestionBox(call.question, controls)
         else:  # a text box or a list would need the keyboard
-            self.box = QFrame()
-            self.box.setObjectName("approval")
+            box = QFrame()
+            box.setObjectName("approval")
             advice = Label("Say your answer, or open the window.", style="small", tone="quiet")
             question = Paragraph(call.question.message)
-            self.box.setLayout(column(question, advice, gap=4, margins=(10, 10, 10, 10)))
+            box.setLayout(column(question, advice, gap=4, margins=(10, 10, 10, 10)))
         # Two tools may have the same plain words.
         name = Paragraph(call.name, style="small", tone="quiet")
-        self.setLayout(column(column(Label(call.title, style="strong"), name, gap=0), self.box))
+        layout = column(column(Label(call.title, style="strong"), name, gap=0), box)
+        self.setLayout(layout)
+        if call.show:  # such as the diff of the edit that is to be approved
+            layout.insertWidget(1, shown := Shown(_GLANCE))
+            shown.display(call.show)
         make_inert(self)
 
 

@@ -21,7 +21,7 @@ from meanwhile_ui.widgets.lists import Rows, Scroller
 from meanwhile_ui.widgets.meter import LevelMeter
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
-CALLS_SHOWN = 3
+_CALLS_SHOWN = 3
 _WIDTH_IN_LINES = 27
 _LONGEST_WORDS = 160
 _LONGEST_REPLY = 320
@@ -177,17 +177,18 @@ class Overlay(FloatingWindow):
         exchange, log = self._exchange, self._session.calls
         asking, ended = exchange.asking, exchange.ended
         reply = exchange.reply or (ended.outcome if ended and self._session.is_quiet else "")
-        if asking and asking.message and asking.message in reply:
+        if asking and asking.message and asking.message.partition("\n")[0] in reply:
             reply = ""  # it only reads out the question
         show_text(self._words, _last(exchange.words, _LONGEST_WORDS))
         show_text(self._reply, _first(reply, _LONGEST_REPLY))
         show_text(self._problem, exchange.problem)
         running = [call for call in log.top(log.running_count) if call is not asking]
-        calls = {call.call_id: call for call in (*running[:CALLS_SHOWN], ended) if call}
+        most = 1 if asking else _CALLS_SHOWN
+        calls = {call.call_id: call for call in (*running[:most], ended) if call}
         for line, call in self._calls.match(calls, CallLine):
             line.display(call)
         self._calls.setVisible(bool(calls))
-        more = len(running) - CALLS_SHOWN
+        more = len(running) - most
         show_text(self._more, f"and {counted(more, 'other')}" if more > 0 else "")
         asked = {exchange.question_id: asking} if asking else {}
         self._questions.match(asked, lambda call: Question(call, self._controls))
