@@ -106,7 +106,7 @@ class Session:
             )
             host = JobHost(store, self.bus, self._feed, lambda: self._runner.script_specs, writer)
             self._jobs = JobSource(host, Scheduler(workspace, ROUTINES) if workspace else None)
-        self.routines = self._jobs and self._jobs.routines
+        self.routines = self._jobs.routines if self._jobs else None
         """The saved scripts, if there is a store."""
         services = Services(self.bus, self._conversation, context, provider=Provider(workspace))
         sources = [*sources, *([upcoming_tools(workspace)] if workspace else [])]
