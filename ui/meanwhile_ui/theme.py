@@ -77,6 +77,7 @@ Banner { background: $warning_wash; border-radius: 10px; }
 Banner#notice { background: $accent_wash; }
 #guide { background: $side; border: 1px solid $line; border-radius: 12px; }
 #orb { background: $raised; border-radius: 20px; }
+Overlay[masked="true"] { background: $edge; }
 #overlay { background: $card; border: 1px solid $edge; border-radius: 14px; }
 #overlay #orb { border-radius: 16px; }
 #overlay > QScrollArea { border-bottom: 1px solid $line; }

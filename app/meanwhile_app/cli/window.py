@@ -114,6 +114,7 @@ async def _appear(window: MainWindow, *, hidden: bool) -> None:
     painted = asyncio.Event()
     window.painted.connect(painted.set)
     window.show()
+    window.activateWindow()  # with no window manager, it would never count as being in front
     with suppress(TimeoutError):
         await asyncio.wait_for(painted.wait(), _PAINTING_PATIENCE)
     window.painted.disconnect(painted.set)

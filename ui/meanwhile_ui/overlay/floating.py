@@ -49,7 +49,9 @@ class FloatingWindow(QWidget):
         super().__init__(None, flags | kind.WindowDoesNotAcceptFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
         self.setAttribute(Qt.WidgetAttribute.WA_MacAlwaysShowToolWindow)
-        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground)
+        # X11 may have no compositor, so there a mask cuts the corners off.
+        self.setAttribute(Qt.WidgetAttribute.WA_TranslucentBackground, not self._is_on_x11)
+        self.setProperty("masked", self._is_on_x11)
         self.anchor: QPoint | None = None
         """The middle of its lower edge, once the user has moved it."""
         self._grip: QPoint | None = None
@@ -92,7 +94,8 @@ class FloatingWindow(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._is_on_x11:  # with no compositor, the transparent corners would be black
+        if self._is_on_x11:
             outline = QPainterPath()
             outline.addRoundedRect(self.rect(), _CORNER, _CORNER)
+            outline.translate(-0.5, -0.5)  # a region takes a pixel by its corner, not its middle
             self.setMask(QRegion(outline.toFillPolygon().toPolygon()))
