@@ -30,6 +30,8 @@ paplay pulseaudio-utils pulseaudio-utils libpulse
 espeak-ng espeak-ng espeak-ng espeak-ng
 git git git git
 chromium chromium chromium chromium
+libvulkan_lvp.so mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast
+qemu-x86_64 qemu-user qemu-user qemu-user
 "
 
 say() { echo "$*" >&2; }
@@ -37,7 +39,7 @@ say() { echo "$*" >&2; }
 is_installed() {
     case "$1" in
     libasound_module_*) compgen -G "/usr/lib*/alsa-lib/$1" || compgen -G "/usr/lib/*/alsa-lib/$1" ;;
-    lib*.so.*) grep -F "$1" <<<"$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)" ;;
+    lib*.so*) grep -F "$1" <<<"$(PATH="$PATH:/sbin:/usr/sbin" ldconfig -p)" ;;
     venv) python3 -c "import ensurepip" ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1
@@ -87,7 +89,7 @@ find_uv() {
 
 install_python_packages() {
     local stamp="$ROOT/.venv/installed-$1" wanted extra=()
-    wanted="$ROOT $(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" | cksum)"
+    wanted="$ROOT $(cd "$ROOT" && cat pyproject.toml constraints.txt packaging/*/backends.py | cksum)"
     # Once this matches, starting needs no network.
     [[ -x $ROOT/.venv/bin/python && -f $stamp && $(<"$stamp") == "$wanted" ]] && return
     say "Installing Python packages into .venv"
@@ -97,6 +99,7 @@ install_python_packages() {
         [[ -x .venv/bin/python ]] || "$UV" venv --quiet --clear --python ">=3.11,<3.14" .venv
         "$UV" pip install --quiet --python .venv --compile-bytecode \
             --constraints constraints.txt --editable . ${extra[@]+"${extra[@]}"}
+        PYTHONPATH=packaging .venv/bin/python -P -m meanwhile_packaging.backends
     ) >&2
     echo "$wanted" >"$stamp"
 }

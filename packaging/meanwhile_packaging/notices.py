@@ -7,6 +7,7 @@ from importlib.metadata import Distribution, distributions
 from importlib.util import find_spec
 from pathlib import Path
 
+from meanwhile_packaging import backends
 from meanwhile_packaging.project import PACKAGING, SOURCE, BuildError, place
 
 _NOTICE = re.compile(r"(licen[cs]e|copying|notice|authors)", re.IGNORECASE)
@@ -38,6 +39,13 @@ def collect_from_conda(prefix: Path, licences: Path) -> None:
         about = json.loads((info / "about.json").read_text("utf-8"))
         links = [about[key] for key in ("home", "dev_url") if about.get(key)]
         _describe(folder, package["license"], [*links, f"Built by conda-forge as {record.stem}"])
+
+
+def collect_from_back_ends(installed: Path, licences: Path) -> None:
+    folder = licences / "ggml-back-ends"
+    place(installed / "LICENSE", folder / "LICENSE")
+    source = "By the ggml authors: https://github.com/ggml-org/llama.cpp"
+    _describe(folder, "MIT", [source, f"Built for npm as {backends.PACKAGE}"])
 
 
 def write_index(licences: Path) -> None:

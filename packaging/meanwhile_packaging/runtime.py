@@ -14,7 +14,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 from py_compile import PycInvalidationMode
 
-from meanwhile_packaging import notices, wheels
+from meanwhile_packaging import backends, notices, wheels
 from meanwhile_packaging.project import (
     CACHE,
     PACKAGING,
@@ -76,7 +76,8 @@ def conda_create(system: System, prefix: Path, licences: Path, *specs: str) -> N
 def _base(system: System) -> Path:
     """All but the app itself. It is kept until a dependency or the way to make it changes."""
     pinned = wheels.requirements(system)
-    recipe = [Path(__file__).with_name(f"{name}.py") for name in ("runtime", "notices", "systems")]
+    steps = ("runtime", "backends", "notices", "systems")
+    recipe = [Path(__file__).with_name(f"{name}.py") for name in steps]
     digest = hashlib.sha256(b"".join([*map(str.encode, pinned), *map(Path.read_bytes, recipe)]))
     base = CACHE / f"{system.conda_platform}-{digest.hexdigest()[:12]}"
     if base.exists():
@@ -89,6 +90,9 @@ def _base(system: System) -> Path:
     _trim_python(system, runtime)
     _install_wheels(system, runtime, pinned)
     notices.collect_from_wheels(runtime / system.site_packages, draft / "licences")
+    if system is LINUX:
+        backends.install(runtime)
+        notices.collect_from_back_ends(runtime / backends.FOLDER, draft / "licences")
     _compile(runtime / system.library)
     return draft.rename(base)
 
@@ -126,6 +130,8 @@ def _install_wheels(system: System, runtime: Path, pinned: list[str]) -> None:
         if not program.read_bytes().startswith(b"#!"):
             place(program, runtime / system.scripts / program.name)
     remove(site_packages, "bin", *_UNUSED_IN_WHEELS)
+    if system is LINUX:  # three quarters of it are debugging symbols
+        run("strip", "--strip-debug", site_packages / "xllamacpp" / "xllamacpp.abi3.so")
     defer_pyav(site_packages / "faster_whisper" / "audio.py")
 
 

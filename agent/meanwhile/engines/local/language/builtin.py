@@ -13,7 +13,18 @@ from meanwhile.engines.local.language.transport import RefusedError, Unreachable
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.system.errors import MeanwhileError
 
+_STOPPED = (
+    "The language model stopped unexpectedly, perhaps for lack of memory. "
+    "Ask again, and it will be restarted."
+)
+_FAILED_TO_COMPUTE = ("decode() failed", "Compute error")
+"""How llama.cpp's server refuses once it has lost its GPU."""
+
 logger = logging.getLogger(__name__)
+
+
+class _FellBackError(MeanwhileError):
+    """The model's runtime failed, and the work can be done again on another."""
 
 
 class ToolFormat(Protocol):
@@ -48,8 +59,10 @@ class BuiltinModel:
         self._writing: asyncio.Task[None] | None = None
 
     async def start(self, prompt: Prompt) -> None:
-        async with self._running():
-            await self._format.read_ahead(prompt)
+        while True:
+            with contextlib.suppress(_FellBackError):
+                async with self._running():
+                    return await self._format.read_ahead(prompt)
 
     def expect(self, prompt: Prompt) -> None:
         """Also worth calling when the history has grown: the next answer then starts sooner."""
@@ -66,7 +79,7 @@ class BuiltinModel:
         if self._writing:
             self._writing.cancel()
         try:
-            async with self._running(), contextlib.aclosing(self._format.reply(prompt)) as said:
+            async with contextlib.aclosing(self._reply(prompt)) as said:
                 async for piece in said:
                     yield piece
         finally:
@@ -74,6 +87,20 @@ class BuiltinModel:
             if not self._replies:
                 self._no_replies.set()
             self._catch_up()
+
+    async def _reply(self, prompt: Prompt) -> AsyncGenerator[str | RequestedCall, None]:
+        """Begins again after a fallback, unless words or calls would then come twice."""
+        has_begun = False
+        while True:
+            try:
+                async with self._running(), contextlib.aclosing(self._format.reply(prompt)) as said:
+                    async for piece in said:
+                        has_begun = has_begun or bool(piece)
+                        yield piece
+                return
+            except _FellBackError:
+                if has_begun:
+                    raise
 
     async def write(self, messages: Sequence[dict[str, str]]) -> str:
         """The model does one thing at a time, so this gives way to each reply, then goes on."""
@@ -87,7 +114,7 @@ class BuiltinModel:
         return "".join(pieces)
 
     async def _write_more(self, messages: Sequence[dict[str, str]], pieces: list[str]) -> bool:
-        """False if a reply cut in."""
+        """False if a reply cut in, or the runtime fell back."""
 
         async def write() -> None:
             await self._no_replies.wait()
@@ -101,9 +128,10 @@ class BuiltinModel:
             await asyncio.wait([writing])
         finally:
             writing.cancel()
-        if not writing.cancelled():
-            writing.result()
-        return not writing.cancelled()
+        if writing.cancelled() or isinstance(writing.exception(), _FellBackError):
+            return False
+        writing.result()
+        return True
 
     def _catch_up(self) -> None:
         if self._expected_later:
@@ -122,6 +150,7 @@ class BuiltinModel:
     @contextlib.asynccontextmanager
     async def _running(self) -> AsyncIterator[Llama]:
         if self._llama and not self._llama.alive:
+            self._llama.fall_back("it ended")
             await self.close()
         if (llama := self._llama) is None:
             llama = self._llama = Llama(self._path, self._cache_dir)
@@ -129,13 +158,13 @@ class BuiltinModel:
         try:
             yield llama
         except UnreachableError as error:
+            kind = _FellBackError if llama.fall_back("it stopped answering") else MeanwhileError
             if llama is self._llama:
                 await self.close()
-            raise MeanwhileError(
-                "The language model stopped unexpectedly, perhaps for lack of memory. "
-                "Ask again, and it will be restarted."
-            ) from error
+            raise kind(_STOPPED) from error
         except RefusedError as error:
+            if str(error).startswith(_FAILED_TO_COMPUTE) and llama.fall_back(str(error)):
+                raise _FellBackError(_STOPPED) from error
             raise MeanwhileError(
                 f"The language model {self._path.name} could not answer ({error}). "
                 "If this happens again, choose another model."

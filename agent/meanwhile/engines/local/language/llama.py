@@ -35,6 +35,10 @@ class Llama:
     def alive(self) -> bool:
         return self._process.alive
 
+    def fall_back(self, cause: str) -> bool:
+        """Ends a runtime that has failed, if the next start can then use another."""
+        return self._process.fall_back(cause)
+
     async def address(self) -> tuple[str, str]:
         """The server's URL and key."""
         await self._server()

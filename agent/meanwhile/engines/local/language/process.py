@@ -1,18 +1,23 @@
-"""Starting and ending the process that holds the model."""
+"""Starting the model on the best runtime that works on this computer, and ending it."""
 
-import contextlib
-import json
 import os
 import secrets
-import subprocess
-import sys
-import threading
-from collections import deque
 from pathlib import Path
-from typing import IO
+from typing import Any
 
+from meanwhile.engines.local.language.backends import STANDARD, WORTH_TRYING
+from meanwhile.engines.local.language.child_process import (
+    ILLEGAL_INSTRUCTION,
+    ChildProcess,
+    NotStartedError,
+)
+from meanwhile.engines.local.language.runtime_record import RuntimeRecord
+from meanwhile.engines.local.language.trial import Trial
 from meanwhile.system.errors import MeanwhileError
-from meanwhile.system.threads import in_thread
+from meanwhile.system.folders import Folders
+
+PATIENCE, PATIENCE_PER_GIGABYTE = 40.0, 20.0
+"""The seconds in which a runtime must start. The standard one may take as long as it needs."""
 
 
 class ModelProcess:
@@ -30,75 +35,102 @@ class ModelProcess:
                 f"The language model {model} is missing. Run `meanwhile models pull`."
             )
         self.key = secrets.token_hex(16)
+        self.runtime: str | None = None
+        """Known once there is an address."""
         self._model = model
-        self._child = _spawn()
-        self._log: deque[bytes] = deque(maxlen=20)
-        self._log_reader = threading.Thread(target=self._read_log, daemon=True)
-        self._log_reader.start()
-        settings = {
-            "model": str(model),
+        self._patience = PATIENCE + PATIENCE_PER_GIGABYTE * model.stat().st_size / 1e9
+        self._record = RuntimeRecord(model, Folders.find().cache)
+        self._settings = {
+            "model": str(model.absolute()),
             "context_tokens": context_tokens,
             "save_folder": f"{save_folder}{os.sep}" if save_folder else "",
             "chat_template": chat_template,
             "key": self.key,
         }
-        with contextlib.suppress(OSError):  # `address` reports an early death
-            _pipe(self._child.stdin).write(json.dumps(settings).encode() + b"\n")
+        self._child: ChildProcess | None = None
+        self._killed = self._fell_back = False
 
     @property
     def alive(self) -> bool:
-        return self._child.poll() is None
+        """Also true while it is starting."""
+        has_died = self.runtime and self._child and not self._child.alive
+        return not self._killed and not has_died
 
     async def address(self) -> str:
-        """The server's URL, once the model has loaded. Ask only once."""
-        if address := await in_thread(self._read_address):
-            return address
-        lines = [line.decode(errors="replace").strip() for line in self._log]
-        cause = next((line for line in lines if "error" in line.lower()), "".join(lines[-1:]))
-        raise MeanwhileError(
-            f"The language model {self._model} could not be loaded "
-            f"({cause or f'exit status {self._child.wait()}'}). If the file is damaged, delete it "
-            "and run `meanwhile models pull`. If memory is short, choose a smaller model."
-        )
-
-    def kill(self) -> None:
-        self._child.kill()
-        self._child.wait()
-        _pipe(self._child.stdin).close()
-
-    def _read_address(self) -> str:
-        with _pipe(self._child.stdout) as output:
-            address = output.readline().decode().strip()
-        if not address:
-            self._log_reader.join()
+        """Starts the server, and returns its URL once the model has loaded. Ask only once."""
+        try:
+            if self._record.needs_trials:
+                self._record.note_trials(await self._run_trials())
+            address = await self._start_best()
+        except NotStartedError as error:
+            raise MeanwhileError(self._advice(str(error))) from error
+        self._record.save()  # only now is it clear that no failure was the model's fault
         return address
 
-    def _read_log(self) -> None:
-        with _pipe(self._child.stderr) as log:
-            self._log.extend(log)
+    def kill(self) -> None:
+        self._killed = True
+        if self._child:
+            self._child.kill()
 
+    def fall_back(self, cause: str) -> bool:
+        """Ends a runtime that has failed, if the next start can then use another."""
+        if self._child and self.runtime and self.runtime != STANDARD and not self._killed:
+            self.kill()
+            self._record.note_failure(self.runtime, self._child.crash() or cause)
+            self._fell_back = self._record.save()
+        return self._fell_back
 
-def _spawn() -> subprocess.Popen[bytes]:
-    # A group of its own keeps the terminal's Ctrl+C away. A session of its own would too, but
-    # Linux shares the processor equally between sessions, whatever their priority.
-    flags, group = 0, None
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    else:
-        group = 0
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", f"{__package__}.child"],
-        bufsize=0,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        # llama.cpp takes settings from these, among them a host and a key.
-        env={name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")},
-        creationflags=flags,
-        process_group=group,
-    )
+    async def _run_trials(self) -> dict[str, Trial | str]:
+        trials: dict[str, Trial | str] = {}
+        for runtime in WORTH_TRYING:
+            try:
+                trials[runtime] = await self._trial(runtime)
+            except NotStartedError as error:
+                trials[runtime] = str(error)
+        # Only a comparison needs the standard runtime's trial.
+        if any(isinstance(trial, Trial) for trial in trials.values()):
+            trials[STANDARD] = await self._trial(STANDARD)
+        return trials
 
+    async def _trial(self, runtime: str) -> Trial:
+        return Trial(**(await self._launch(runtime, trial=True))["trial"])
 
-def _pipe(pipe: IO[bytes] | None) -> IO[bytes]:
-    assert pipe is not None
-    return pipe
+    async def _start_best(self) -> str:
+        for runtime in self._record.ranking():
+            try:
+                answer = await self._launch(runtime, trial=False)
+                break
+            except NotStartedError as error:
+                if runtime == STANDARD:
+                    raise
+                self._record.note_failure(runtime, str(error))
+        self.runtime = runtime
+        return str(answer["address"])
+
+    async def _launch(self, runtime: str, trial: bool) -> dict[str, Any]:
+        """One child at a time, so that the model is never in memory twice."""
+        if self._child:
+            self._child.kill()
+        self._check_not_killed()
+        self._child = ChildProcess(self._settings | {"runtime": runtime, "trial": trial})
+        try:
+            return await self._child.answer(None if runtime == STANDARD else self._patience)
+        finally:
+            self._check_not_killed()
+
+    def _check_not_killed(self) -> None:
+        if self._killed:
+            raise MeanwhileError("The language model was stopped while it was starting.")
+
+    def _advice(self, cause: str) -> str:
+        if cause == ILLEGAL_INSTRUCTION:
+            return (
+                "This processor is too old for the built-in language model, which needs AVX2 "
+                "(most processors since 2013 have it; a virtual machine may hide it). "
+                "Use a model server on another computer with --url, or a cloud engine."
+            )
+        return (
+            f"The language model {self._model} could not be loaded ({cause}). If the file is "
+            "damaged, delete it and run `meanwhile models pull`. If memory is short, choose a "
+            "smaller model."
+        )
