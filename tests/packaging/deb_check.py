@@ -22,6 +22,7 @@ from websockets.sync.client import connect
 
 from tests.end_to_end.driver import PATIENCE, ROOT, recording_of, still_running, virtual_screen
 from tests.packaging.bare_root import HOME, USER_ID, BareRoot, run
+from tests.support.runtimes import with_a_fault
 from tests.support.virtual_audio import virtual_sound_card
 
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
@@ -29,6 +30,7 @@ LARGEST_DEB = 250e6
 IDLE_SECONDS = 10
 REQUEST = "How big is the archive?"
 ANSWER = "The archive holds 3.0 MB."
+BACK_ENDS = "/opt/meanwhile/runtime/lib/ggml"
 EXPECTED = ("plugin", "microphone")
 """Problems: one plugin is broken on purpose, and the virtual microphone is perfectly silent."""
 
@@ -103,7 +105,7 @@ class Window:
 
 
 def speak_to(root, card, command):
-    """Asks for the plugin aloud, and prints how the app started and what it then holds."""
+    """Asks for the plugin aloud, prints how the app started, and returns the files it maps."""
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         window = Window(root, command, stack)
@@ -123,6 +125,7 @@ def speak_to(root, card, command):
         print(f"  Idle memory of {len(memory)} processes:", end=" ")
         print(f"{sum(m.pss for m in memory) / 1e6:.0f} MB proportional,", end=" ")
         print(f"{sum(m.rss for m in memory) / 1e6:.0f} MB resident")
+        return {mapped.path for process in window.family() for mapped in process.memory_maps()}
 
 
 def furnish(root, card, screen):
@@ -159,6 +162,24 @@ def check_plugin_packages(root):
     assert not any(errors.values()), errors
 
 
+def tuned_runtime():
+    """On a processor with nothing newer, the trials would never choose one of these."""
+    return "avx512" if "avx512_vnni" in Path("/proc/cpuinfo").read_text() else "avx2"
+
+
+def check_fallback(root, options):
+    """Makes the tuned back ends fault as AMX can, and has `doctor` talk to the model."""
+    for back_end in root.inside(BACK_ENDS).glob("libggml-cpu-*"):
+        back_end.write_bytes(with_a_fault(back_end))
+    forced = ["env", f"MEANWHILE_RUNTIME={tuned_runtime()}"]
+    doctor = root.user_command(*forced, "meanwhile", "doctor", *options)
+    report = subprocess.run(doctor, capture_output=True, text=True).stdout
+    assert "ok      engine local, reply" in report, report
+    assert "runtime: standard\n" in report, report
+    assert "it failed (illegal instruction)" in report, report
+    print("  The model replied on the standard runtime")
+
+
 def users_files(root):
     folders = [root.home / ".local", root.home / ".config"]
     files = {p: p.read_bytes() for folder in folders for p in folder.rglob("*") if p.is_file()}
@@ -180,13 +201,18 @@ def check(root, card, deb, archive, options):
     check_plugin_packages(root)
     print("First start")
     speak_to(root, card, ["meanwhile", *options])
+    print(f"A crash of the {tuned_runtime()} runtime")
+    check_fallback(root, options)
 
     before = users_files(root)
     root.apt("install", "--reinstall", deb)  # dpkg takes the steps of an upgrade
     assert users_files(root) == before
-    print("Cold start, after an upgrade")
+    print(f"Cold start, after an upgrade, on the {tuned_runtime()} runtime")
     root.forget_cached_files()
-    speak_to(root, card, ["meanwhile", *options])
+    mapped = speak_to(
+        root, card, ["env", f"MEANWHILE_RUNTIME={tuned_runtime()}", "meanwhile", *options]
+    )
+    assert any(f"{BACK_ENDS}/libggml-cpu-" in path for path in mapped)
     assert not root.pythons()
 
     before = users_files(root)

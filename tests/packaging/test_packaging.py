@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from meanwhile_packaging import icon, linux, notices, runtime
+from meanwhile_packaging import backends, icon, linux, notices, runtime
 from meanwhile_packaging.project import PACKAGING, BuildError
 from PySide6.QtGui import QImage
 
@@ -97,3 +97,20 @@ def test_the_icon_is_drawn_for_each_system(name, size, tmp_path):
     assert image.width() == size
     assert image.pixelColor(0, 0).alpha() == 0
     assert image.pixelColor(size // 2, size // 2).alpha() == 255
+
+
+@pytest.mark.parametrize(
+    ("npm", "cause"),
+    [("echo offline >&2; exit 1", "offline"), ('echo other >"$4/a.tgz"', "expected SHA-256")],
+)
+def test_a_checkout_goes_on_without_back_ends_that_are_missing_or_changed(
+    npm, cause, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "npm").write_text(f"#!/bin/sh\n{npm}\n")
+    (tmp_path / "npm").chmod(0o755)
+    (tmp_path / backends.FOLDER / "of another version").mkdir(parents=True)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    backends.main()
+    assert cause in capsys.readouterr().err
+    assert not list((tmp_path / "lib").iterdir())

@@ -136,7 +136,7 @@ def _fingerprint(model: Path) -> str:
     facts += [f"{name}={value}" for name, value in os.environ.items() if name.startswith("GGML_")]
     for path in files:
         with suppress(OSError):
-            facts.append(f"{path.resolve()} {path.stat().st_size} {path.stat().st_mtime_ns}")
+            facts.append(f"{path.name} {path.stat().st_size} {path.stat().st_mtime_ns}")
     with suppress(OSError):
         facts += [gpu.read_text() for gpu in Path("/sys/class/drm").glob("renderD*/device/device")]
     with suppress(OSError), Path("/proc/cpuinfo").open() as lines:

@@ -1,9 +1,12 @@
 """Real children with real back ends, on a model that takes no time."""
 
 import asyncio
+import ctypes
 import json
 import signal
 import sys
+from importlib.metadata import files
+from itertools import count, takewhile
 from pathlib import Path
 
 import psutil
@@ -97,6 +100,16 @@ def trials(tiny):
     return {name: t if isinstance(t, str) else Trial(**t) for name, t in found.items()}
 
 
+def test_the_back_ends_number_their_operations_as_the_wheel_does():
+    def operations(library):
+        name_of = ctypes.CDLL(library).ggml_op_name
+        name_of.restype = ctypes.c_char_p
+        return list(takewhile(b"GLU".__ne__, map(name_of, count())))  # the last one
+
+    wheel = next(file for file in files("xllamacpp") if file.suffix == ".so").locate()
+    assert operations(str(backends.library("base"))) == operations(str(wheel))
+
+
 async def test_trials_find_a_right_back_end_and_one_that_faults(
     tiny, model, tmp_path, monkeypatch, python_is
 ):
@@ -177,6 +190,20 @@ async def test_a_failure_in_use_loses_no_request(tiny, model, monkeypatch, when)
     assert back_ends_in_use() == set()
     cause = "ErrorDeviceLost" if when == "lost its GPU" else "illegal instruction"
     assert described(tiny).endswith(f"{cause})")
+
+
+async def test_a_script_goes_on_from_where_its_runtime_crashed(model, monkeypatch):
+    async def write_code(llama, messages, begun):
+        await llama.address()
+        if back_ends_in_use():
+            yield "first\n"
+            children()[0].send_signal(signal.SIGILL)
+        await llama.count(begun)
+        yield "second\n"
+
+    monkeypatch.setenv("MEANWHILE_RUNTIME", "avx2")
+    monkeypatch.setattr(Llama, "write_code", write_code)
+    assert await model.write([]) == "```python\nfirst\nsecond\n"
 
 
 async def test_a_reply_that_has_begun_is_not_said_twice(model, monkeypatch):
