@@ -23,7 +23,7 @@ from meanwhile.session.remote.server import serve
 from meanwhile.session.session import Session
 from meanwhile.system.threads import in_thread
 from meanwhile.testing import Bench
-from meanwhile.tools.mcp.files import read_entries
+from meanwhile.tools.servers.files import read_entries
 from meanwhile.tools.tool import Tool
 from meanwhile_app.cli.arguments import parse
 from meanwhile_app.config.settings_file import SettingsFile

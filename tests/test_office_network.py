@@ -16,7 +16,7 @@ from meanwhile import AnthropicLlm, MeanwhileError, OpenAICompatibleLlm
 from meanwhile.engines.cloud.faults import LinkError
 from meanwhile.engines.cloud.json_socket import open_socket
 from meanwhile.engines.models import hub
-from meanwhile.tools.mcp.folder import ServerFolder
+from meanwhile.tools.server_folder import ServerFolder
 from plugins import weather
 from plugins.web import fetch
 from tests.agent.tools.mcp.conftest import write_servers

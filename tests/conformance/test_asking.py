@@ -9,7 +9,7 @@ import pytest
 
 from meanwhile import Choices, RunContext, ToolCallUpdated
 from meanwhile.session.session import Session
-from meanwhile.tools.mcp.folder import ServerFolder
+from meanwhile.tools.server_folder import ServerFolder
 from tests.conformance import rig as rig_module
 from tests.conformance.backends import BACKENDS, CLOUD
 from tests.conformance.rig import call, calling

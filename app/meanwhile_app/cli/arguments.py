@@ -61,7 +61,9 @@ def _parser() -> ArgumentParser:
     call.add_argument("arguments", metavar="JSON", nargs="?", default="{}", type=_json_object)
     new = _add(plugins, "new", "create a plugin from the template")
     new.add_argument("name", metavar="NAME")
-    allow = _add(plugins, "allow", "agree to a plugin's packages, or to an MCP server's command")
+    allow = _add(
+        plugins, "allow", "agree to a plugin's packages, or to a server's or agent's command"
+    )
     allow.add_argument("name", metavar="NAME")
     allow.add_argument("--yes", action="store_true", help="do not ask")
     for name, purpose in (

@@ -6,9 +6,9 @@ import sys
 
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
-from meanwhile.tools.mcp.folder import ServerFolder
-from meanwhile.tools.mcp.server import Server
-from meanwhile.tools.mcp.variables import Input
+from meanwhile.tools.server_folder import ServerFolder
+from meanwhile.tools.servers.hosted import Hosted
+from meanwhile.tools.servers.variables import Input
 from meanwhile_app.host.terminal import warn
 from meanwhile_app.wiring.plugin_manager import inputs_of
 
@@ -17,7 +17,7 @@ def has_terminal() -> bool:
     return bool(sys.stdin and sys.stdin.isatty())
 
 
-async def ask_for_inputs(servers: ServerFolder, server: Server) -> None:
+async def ask_for_inputs(servers: ServerFolder, server: Hosted) -> None:
     """Without a terminal, it reads a line of standard input for each."""
     if not (inputs := inputs_of(server)):
         raise MeanwhileError(f"{server.name} has no ${{input:...}} in {server.path}.")
@@ -27,7 +27,7 @@ async def ask_for_inputs(servers: ServerFolder, server: Server) -> None:
     await server.started()
 
 
-async def sign_in(servers: ServerFolder, server: Server) -> None:
+async def sign_in(servers: ServerFolder, server: Hosted) -> None:
     await servers.sign_in(
         server.name,
         lambda address: warn(f"Finish in your browser. If no page opened, go to {address}"),

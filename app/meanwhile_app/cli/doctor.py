@@ -1,5 +1,6 @@
-"""`meanwhile doctor`: checks the devices, models, engine, plugins and MCP servers."""
+"""`meanwhile doctor`: checks the devices, models, engine, plugins, MCP servers and agents."""
 
+import asyncio
 from contextlib import aclosing
 
 from meanwhile.audio.live import check_devices
@@ -9,6 +10,7 @@ from meanwhile.engines.models import store
 from meanwhile.engines.probe import EngineProbe
 from meanwhile.session.engine_check import EngineCheck
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools.agents.agent import CodingAgent
 from meanwhile_app.cli.plugins import checked, what_it_needs
 from meanwhile_app.config.options import Options
 from meanwhile_app.host.terminal import Printer, run_printing, show, warn
@@ -34,6 +36,9 @@ class _Checks:
     async def _check_plugins(self) -> tuple[ToolSpec, ...]:
         self._tell(True, "plugin folder", str(self._assembly.plugin_folder))
         async with checked(self._assembly, EventBus()) as (plugins, tools):
+            await asyncio.gather(
+                *(each.check() for each in plugins if isinstance(each, CodingAgent))
+            )
             for plugin in plugins:
                 fault = what_it_needs(plugin) if plugin.status == "waiting" else plugin.error
                 names = ", ".join(tool.name for tool in plugin.tools) or "no tools"

@@ -11,10 +11,10 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.session.dry_run import call_tool, loaded
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
-from meanwhile.tools.mcp.folder import ServerFolder
-from meanwhile.tools.mcp.server import PREFIX, Server
 from meanwhile.tools.plugins.files import find_plugins
 from meanwhile.tools.plugins.plugin import Plugin
+from meanwhile.tools.server_folder import ServerFolder
+from meanwhile.tools.servers.hosted import Hosted
 from meanwhile_app.cli.credentials import ask_for_inputs, has_terminal, sign_in
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.paths import BUILTIN_PLUGINS
@@ -32,7 +32,7 @@ def run(options: Options) -> int:
 @asynccontextmanager
 async def checked(
     assembly: Assembly, bus: EventBus
-) -> AsyncIterator[tuple[list[Plugin | Server], tuple[ToolSpec, ...]]]:
+) -> AsyncIterator[tuple[list[Plugin | Hosted], tuple[ToolSpec, ...]]]:
     """Every plugin and server, each tried afresh, and the tools that they offer."""
     sources = assembly.sources(watch=False, recheck=True)
     async with loaded(sources, bus) as tools:
@@ -40,14 +40,14 @@ async def checked(
         yield _everything(sources), tools
 
 
-def what_it_needs(plugin: Plugin | Server) -> str:
+def what_it_needs(plugin: Plugin | Hosted) -> str:
     """Of one that is waiting."""
-    if isinstance(plugin, Server) and plugin.needs:
+    if isinstance(plugin, Hosted) and plugin.needs:
         return f"{plugin.message} Run `{plugin.command_to_run}`."
     return f"It needs your consent. Run `meanwhile plugins allow {shlex.quote(plugin.name)}`."
 
 
-def _everything(sources: Sources) -> list[Plugin | Server]:
+def _everything(sources: Sources) -> list[Plugin | Hosted]:
     return [*sources.plugins.plugins, *sources.servers.servers]
 
 
@@ -65,7 +65,7 @@ def _list(assembly: Assembly) -> int:
     return 0
 
 
-def _show_as_json(plugin: Plugin | Server) -> None:
+def _show_as_json(plugin: Plugin | Hosted) -> None:
     tools = [
         {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
         | ({"hidden": True} if tool.hidden else {})
@@ -76,7 +76,7 @@ def _show_as_json(plugin: Plugin | Server) -> None:
     )
 
 
-def _show_as_text(plugin: Plugin | Server) -> None:
+def _show_as_text(plugin: Plugin | Hosted) -> None:
     lines = [f"error: {plugin.error}"] if plugin.error else []
     if consent := consent_of(plugin):
         lines += [what_it_needs(plugin), indent(consent.subject, "  ")]
@@ -143,14 +143,14 @@ def _allow(assembly: Assembly) -> int:
                 if not (options.yes or await _agrees(consent.question)):
                     return False
                 bus.subscribe(PluginUpdated, tell)
-                if isinstance(plugin, Server):
+                if isinstance(plugin, Hosted):
                     sources.servers.allow(plugin.name, consent.token)
                 else:
                     await sources.plugins.allow_packages(plugin.name, plugin.wanted_packages)
-            if isinstance(plugin, Server):
+            if isinstance(plugin, Hosted):
                 await plugin.started()
             was_waiting = bool(consent) or plugin.status == "waiting"
-            if isinstance(plugin, Server) and has_terminal() and not options.yes:
+            if isinstance(plugin, Hosted) and has_terminal() and not options.yes:
                 await _offer_what_it_needs(sources.servers, plugin)
             _show_in_use(plugin, "now" if was_waiting else "already")
             return True
@@ -160,7 +160,7 @@ def _allow(assembly: Assembly) -> int:
     return 0 if run_printing(Printer(as_json=False), lambda _: allow(EventBus())) else 1
 
 
-async def _offer_what_it_needs(servers: ServerFolder, server: Server) -> None:
+async def _offer_what_it_needs(servers: ServerFolder, server: Hosted) -> None:
     if server.needs == "input":
         await ask_for_inputs(servers, server)
     if server.needs == "sign_in" and await _agrees(f"{server.message} Open the browser?"):
@@ -187,18 +187,20 @@ def _manage_server(assembly: Assembly) -> int:
     return 0
 
 
-def _show_in_use(plugin: Plugin | Server, since: str) -> None:
+def _show_in_use(plugin: Plugin | Hosted, since: str) -> None:
     if plugin.error or not plugin.enabled:
         raise MeanwhileError(plugin.error or f"{plugin.name} is disabled. Enable it first.")
-    if isinstance(plugin, Server) and plugin.needs:
+    if isinstance(plugin, Hosted) and plugin.needs:
         raise MeanwhileError(f"{plugin.name} is not in use yet. {what_it_needs(plugin)}")
     tools = ", ".join(tool.name for tool in plugin.tools) or "none"
     show(f"{plugin.name} is {since} in use. Its tools: {tools}")
 
 
-def _find(sources: Sources, name: str) -> Plugin | Server:
-    """Of a plugin and a server with this name, one that waits."""
-    found = [each for each in _everything(sources) if each.name in (name, PREFIX + name)]
+def _find(sources: Sources, name: str) -> Plugin | Hosted:
+    """Of a plugin, a server and an agent with this name, one that waits."""
+    found = [
+        each for each in _everything(sources) if each.name in (name, f"mcp:{name}", f"agent:{name}")
+    ]
     if not found:
         waiting = ", ".join(each.name for each in _everything(sources) if consent_of(each))
         raise MeanwhileError(

@@ -14,9 +14,9 @@ from meanwhile.session.store.store import FILE_NAME, Store
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.folders import Folders
 from meanwhile.tools.injected.workspace import Workspace
-from meanwhile.tools.mcp.folder import ServerFolder
 from meanwhile.tools.plugins.folder import PluginFolder
 from meanwhile.tools.script_tools import job_tools
+from meanwhile.tools.server_folder import ServerFolder
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.paths import BUILTIN_PLUGINS, plugin_folder
 from meanwhile_app.config.settings import Settings

@@ -16,14 +16,16 @@ from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.injected.settings import SettingsStore, secret_names
 from meanwhile.tools.injected.workspace import Workspace
-from meanwhile.tools.mcp.folder import ServerFolder
-from meanwhile.tools.mcp.server import PREFIX, Server
-from meanwhile.tools.mcp.variables import Input
+from meanwhile.tools.mcp.server import Server
 from meanwhile.tools.plugins.dropped import AlreadyInstalledError
 from meanwhile.tools.plugins.folder import PluginFolder
 from meanwhile.tools.plugins.plugin import Plugin
+from meanwhile.tools.server_folder import ServerFolder
+from meanwhile.tools.servers.hosted import Hosted
+from meanwhile.tools.servers.variables import Input
 from meanwhile_app.config.paths import RESOURCES
 from meanwhile_ui.plugins.backend import (
+    HOSTED_PREFIXES,
     Account,
     Consent,
     Details,
@@ -38,7 +40,7 @@ _EDITOR_PATIENCE = 3.0
 
 
 class PluginManager:
-    """The plugin folder and the MCP servers, as the window's Plugins page needs them."""
+    """The plugins, MCP servers and agents, as the window's Plugins page needs them."""
 
     def __init__(
         self,
@@ -54,13 +56,13 @@ class PluginManager:
         self._sign_in_addresses: dict[str, str] = {}
 
     def kind(self, name: str) -> Kind:
-        if name.startswith(PREFIX):
-            return "server"
+        if name.startswith(HOSTED_PREFIXES):
+            return "agent" if name.startswith("agent:") else "server"
         is_builtin = any(each.builtin for each in self._plugins.plugins if each.name == name)
         return "builtin" if is_builtin else "plugin"
 
     def details(self, name: str) -> Details | None:
-        everything: tuple[Plugin | Server, ...] = (*self._plugins.plugins, *self._servers.servers)
+        everything: tuple[Plugin | Hosted, ...] = (*self._plugins.plugins, *self._servers.servers)
         if (found := next((each for each in everything if each.name == name), None)) is None:
             return None
         is_server = isinstance(found, Server)
@@ -110,7 +112,7 @@ class PluginManager:
 
     async def allow(self, name: str, consent: Consent) -> None:
         with _explained():
-            if name.startswith(PREFIX):
+            if name.startswith(HOSTED_PREFIXES):
                 return self._servers.allow(name, consent.token)
             work = self._plugins.allow_packages(name, consent.token.split("\n"))
             self._installations[name] = installation = asyncio.create_task(work)
@@ -160,7 +162,7 @@ class PluginManager:
 
     async def settings(self, name: str) -> StoredSettings:
         with _explained():
-            if name.startswith(PREFIX):
+            if name.startswith(HOSTED_PREFIXES):
                 return await self._stored_inputs(name)
             store, schema = self._settings_of(name)
             secrets = await in_thread(frozenset, filter(store.has_secret, secret_names(schema)))
@@ -168,7 +170,7 @@ class PluginManager:
 
     async def save_settings(self, name: str, changes: Mapping[str, Any]) -> None:
         with _explained():
-            if name.startswith(PREFIX):
+            if name.startswith(HOSTED_PREFIXES):
                 await self._save_inputs(name, changes)
             else:
                 store, schema = self._settings_of(name)
@@ -202,10 +204,10 @@ class PluginManager:
         return SettingsStore(Workspace.of_app(), name), schema
 
     def _source(self, name: str) -> PluginFolder | ServerFolder:
-        return self._servers if name.startswith(PREFIX) else self._plugins
+        return self._servers if name.startswith(HOSTED_PREFIXES) else self._plugins
 
 
-def consent_of(plugin: Plugin | Server) -> Consent | None:
+def consent_of(plugin: Plugin | Hosted) -> Consent | None:
     """What it waits for the user to agree to."""
     if plugin.status != "waiting":
         return None
@@ -217,18 +219,20 @@ def consent_of(plugin: Plugin | Server) -> Consent | None:
         return None
     launch = plugin.entry.launch
     assert launch is not None
-    if launch.transport == "stdio":
+    if plugin.entry.kind == "agent":
+        question = "Run this command whenever you give it a task? It runs with your rights."
+    elif launch.transport == "stdio":
         question = "Run this command, now and at each start? It runs with your rights."
     else:
         question = "Connect to this address? It gets the arguments of each call to its tools."
     return Consent(question, launch.shown, launch.fingerprint)
 
 
-def inputs_of(server: Server) -> tuple[Input, ...]:
+def inputs_of(server: Hosted) -> tuple[Input, ...]:
     return server.entry.launch.inputs if server.entry.launch else ()
 
 
-def _input_schema(server: Server) -> dict[str, Any] | None:
+def _input_schema(server: Hosted) -> dict[str, Any] | None:
     """A server's inputs are its settings. Nothing is asked for before the user has allowed it."""
     fields: dict[str, Any] = {}
     for each in () if server.needs_consent else inputs_of(server):

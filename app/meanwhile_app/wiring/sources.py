@@ -2,8 +2,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from meanwhile.tools.mcp.folder import ServerFolder
 from meanwhile.tools.plugins.folder import PluginFolder
+from meanwhile.tools.server_folder import ServerFolder
 from meanwhile.tools.source import Offer, Services
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 Schema = Mapping[str, Any]
-Kind = Literal["plugin", "server", "builtin"]
+Kind = Literal["plugin", "server", "agent", "builtin"]
+HOSTED_PREFIXES = ("mcp:", "agent:")
+"""What the names of MCP servers and coding agents begin with."""
 
 
 class PluginsError(Exception):

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 from meanwhile.core.events import PluginUpdated
 from meanwhile_ui.plugins.account import AccountBox
 from meanwhile_ui.plugins.backend import Consent, Details, PluginsBackend, Tool
-from meanwhile_ui.plugins.parts import SERVER_PREFIX, Note, Sheet, at_right, mark_of
+from meanwhile_ui.plugins.parts import Note, Sheet, at_right, mark_of, title_of
 from meanwhile_ui.plugins.settings_page import SettingsPage
 from meanwhile_ui.plugins.tool_card import RunTool, ToolCard
 from meanwhile_ui.widgets.deliberate_button import DeliberateButton
@@ -26,7 +26,12 @@ from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
 _POLL_MS = 400
 _SETTINGS_TAB = 1
-_KINDS = {"plugin": "Plugin", "server": "MCP server", "builtin": "Built in"}
+_KINDS = {
+    "plugin": "Plugin",
+    "server": "MCP server",
+    "agent": "Coding agent",
+    "builtin": "Built in",
+}
 _ALWAYS = (
     "Each call asks you first. An always-allowed tool asks only once the conversation holds "
     "outside text, such as a web page or another server's result."
@@ -56,7 +61,7 @@ class PluginWindow(Sheet):
     def __init__(
         self, parent: QWidget, plugin: PluginUpdated, backend: PluginsBackend, run: RunTool
     ) -> None:
-        title = plugin.plugin.removeprefix(SERVER_PREFIX)
+        title = title_of(plugin.plugin)
         super().__init__(parent, title)
         self.name, self._plugin, self._backend, self._run = plugin.plugin, plugin, backend, run
         self._title = Label(title, style="title")

@@ -12,22 +12,25 @@ from shiboken6 import isValid
 from meanwhile.core.events import PluginUpdated
 from meanwhile_ui.models.formats import counted
 from meanwhile_ui.models.marks import Mark
-from meanwhile_ui.plugins.backend import PluginsError
+from meanwhile_ui.plugins.backend import HOSTED_PREFIXES, PluginsError
 from meanwhile_ui.widgets.layout import row
 from meanwhile_ui.widgets.text import Paragraph, show_text
 
-SERVER_PREFIX = "mcp:"
 _NEEDS = {None: "Needs consent", "input": "Needs a value", "sign_in": "Needs sign-in"}
+
+
+def title_of(name: str) -> str:
+    return name.partition(":")[2] if name.startswith(HOSTED_PREFIXES) else name
 
 
 def mark_of(plugin: PluginUpdated) -> Mark:
     match plugin.status:
         case "failed":
-            kept = plugin.tools and not plugin.plugin.startswith(SERVER_PREFIX)
+            kept = plugin.tools and not plugin.plugin.startswith(HOSTED_PREFIXES)
             return Mark("Last good version" if kept else "Failed", "error", "bad")
         case "waiting":
             return Mark(_NEEDS[plugin.needs], "shield", "warning")
-        case "installing" if plugin.plugin.startswith(SERVER_PREFIX):
+        case "installing" if plugin.plugin.startswith(HOSTED_PREFIXES):
             return Mark("Starting", "running", "accent")
         case "installing":
             share = "" if plugin.progress is None else f" {plugin.progress:.0%}"

@@ -1,4 +1,4 @@
-"""The Plugins page: every plugin and MCP server, and the ways to add one."""
+"""The Plugins page: every plugin, MCP server and agent, and the ways to add one."""
 
 import re
 from pathlib import Path
@@ -14,19 +14,20 @@ from meanwhile.core.events import PluginUpdated
 from meanwhile_ui.plugins.adding import DropCatcher, InstallQuestion, NewPluginQuestion
 from meanwhile_ui.plugins.backend import PluginsBackend
 from meanwhile_ui.plugins.details import PluginWindow
-from meanwhile_ui.plugins.parts import SERVER_PREFIX, Note, mark_of
+from meanwhile_ui.plugins.parts import Note, mark_of, title_of
 from meanwhile_ui.widgets.fields import text_field
 from meanwhile_ui.widgets.icons import Button, Icon
 from meanwhile_ui.widgets.layout import column, row, set_tone
 from meanwhile_ui.widgets.lists import Rows, Scroller, chain_focus
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
-_PLACE = re.compile(r'^(.*?, (?=line \d)|The server ".*? failed\. )')
+_PLACE = re.compile(r'^(.*?, (?=line \d)|The (?:server|agent) ".*? failed\. )')
 _GROUPS = {
     "waiting": "Waiting for you",
     "failed": "Not working",
     "plugin": "Your plugins",
     "server": "MCP servers",
+    "agent": "Coding agents",
     "builtin": "Built in",
 }
 
@@ -43,7 +44,7 @@ class PluginCard(QFrame):
         self.details_button.setAccessibleDescription(name)
         self.setObjectName("card")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        title = Label(name.removeprefix(SERVER_PREFIX), style="strong")
+        title = Label(title_of(name), style="strong")
         heading = row(title, self._status, grow=title)
         words = column(heading, self._summary, gap=2)
         parts = (self._icon, words, self.details_button)
@@ -91,7 +92,7 @@ class PluginList(QWidget):
         self.install_button = Button("Install a file", "download", icon_only=True)
         self.note = Note()
         self._no_match = Label("Nothing matches.", tone="quiet")
-        advice = f"Drop a Python file or an MCP file on this window, or put it in\n{folder}"
+        advice = f"Drop a Python or JSON file on this window, or put it in\n{folder}"
         hint = Paragraph(advice, style="small", tone="quiet")
         self.list = Scroller("Plugins", self._no_match, self._rows, hint, margins=(11, 0, 12, 12))
 
@@ -161,7 +162,7 @@ class PluginList(QWidget):
 
     def _choose_files(self) -> None:
         dialog = QFileDialog(
-            self, "Install a plugin", "", "Plugins and MCP files (*.py *.json *.jsonc)"
+            self, "Install a plugin", "", "Plugins, servers and agents (*.py *.json *.jsonc)"
         )
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)

@@ -1,1 +1,1 @@
-"""MCP servers, named in JSON files in the plugin folder, as a source of tools."""
+"""MCP servers as tools."""

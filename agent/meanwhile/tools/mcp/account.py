@@ -8,8 +8,8 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from meanwhile.system.threads import in_thread
-from meanwhile.tools.mcp.credentials import Credentials
-from meanwhile.tools.mcp.launch import Launch
+from meanwhile.tools.servers.credentials import Credentials
+from meanwhile.tools.servers.launch import Launch
 
 if TYPE_CHECKING:
     from mcp.client.oauth import Challenge

@@ -22,16 +22,17 @@ from meanwhile.core import prompts
 from meanwhile.system import keys, network
 from meanwhile.tools.context import RunContext
 from meanwhile.tools.mcp import oauth
-from meanwhile.tools.mcp.credentials import KeyringText
 from meanwhile.tools.mcp.elicitation import elicit
-from meanwhile.tools.mcp.jsonc import ServerError
-from meanwhile.tools.mcp.launch import Launch
 from meanwhile.tools.mcp.results import outcome_of
-from meanwhile.tools.mcp.saved_state import RemoteTool
 from meanwhile.tools.mcp.specs import may_reach_others, parameters_of, plain_schema
-from meanwhile.tools.mcp.stdio import ServerProcess
+from meanwhile.tools.mcp.stdio import streams_of
 from meanwhile.tools.results import cut, error_text
 from meanwhile.tools.schema import decode_json_strings
+from meanwhile.tools.servers.credentials import KeyringText
+from meanwhile.tools.servers.jsonc import ServerError
+from meanwhile.tools.servers.launch import Launch
+from meanwhile.tools.servers.process import ServerProcess
+from meanwhile.tools.servers.saved_state import RemoteTool
 from meanwhile.tools.source import Invocation, Outcome
 from meanwhile.tools.throttle import Throttle
 
@@ -237,7 +238,7 @@ class ServerClient:
     async def _transport(self) -> AsyncIterator[Any]:
         launch = self._launch
         if self._kind == "stdio":
-            async with self._process.streams() as pipes:
+            async with streams_of(self._process) as pipes:
                 yield pipes
         elif self._kind == "sse":
             async with sse_client(launch.url, httpx_client_factory=self._http) as streams:

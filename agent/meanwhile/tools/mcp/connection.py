@@ -4,22 +4,22 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from meanwhile.core.question import Question
 from meanwhile.system.threads import in_thread
-from meanwhile.tools.mcp.credentials import Credentials
-from meanwhile.tools.mcp.jsonc import ServerError
-from meanwhile.tools.mcp.launch import Launch, MissingInputError
-from meanwhile.tools.mcp.saved_state import RemoteTool
 from meanwhile.tools.results import error_text
+from meanwhile.tools.servers.credentials import Credentials
+from meanwhile.tools.servers.hosted import Need
+from meanwhile.tools.servers.jsonc import ServerError
+from meanwhile.tools.servers.launch import Launch, MissingInputError
+from meanwhile.tools.servers.saved_state import RemoteTool
 from meanwhile.tools.source import Invocation, Outcome
 
 if TYPE_CHECKING:
     from mcp.client.oauth import Challenge
 
 T = TypeVar("T")
-Need = Literal["input", "sign_in"]
 
 START_TIMEOUT = 120.0
 """Long, because npx and uvx download the server first."""
@@ -118,10 +118,7 @@ class Connection:
 
     def _run(self, launch: Launch, printed: Callable[[str], None]) -> None:
         try:
-            if launch.inputs:
-                launch = launch.with_inputs(self._credentials.inputs())
-            launch.register_secrets()
-            asyncio.run(self._serve(launch, printed))
+            asyncio.run(self._serve(launch.ready(self._credentials), printed))
         except MissingInputError as error:
             self.needs = "input"
             self._post(self._finish, str(error))

@@ -22,9 +22,9 @@ from mcp.client.oauth import (
 from meanwhile.system import keys, network
 from meanwhile.system.masking import register_secret
 from meanwhile.system.threads import in_thread
-from meanwhile.tools.mcp.credentials import KeyringText
-from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.results import cut
+from meanwhile.tools.servers.credentials import KeyringText
+from meanwhile.tools.servers.jsonc import ServerError
 
 SIGN_IN_TIMEOUT = 300.0
 

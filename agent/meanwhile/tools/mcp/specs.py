@@ -1,33 +1,13 @@
-"""A server's tools, with names and schemas that every engine accepts."""
+"""A server's tools, with schemas that every engine accepts."""
 
-import hashlib
-import re
-import unicodedata
-from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote
 
 from meanwhile.tools.schema import Schema, simplified
 
-MAX_NAME = 64
 MAX_SCHEMA_NODES = 2_000
 _DEEPEST = 6
 _DEFINITIONS = {"$defs", "definitions", "$schema", "$id", "$dynamicRef"}
-
-
-def tool_names(server: str, tools: Iterable[str]) -> dict[str, str]:
-    """By the server's name for each. Ours begin with the server's, as many have a `search`."""
-    prefix, names = _ascii(server) or "mcp", dict[str, str]()
-    # Names that need no change come first, so that they keep theirs in a clash.
-    for tool in sorted(tools, key=lambda each: (_ascii(each) != each, each)):
-        plain = _ascii(tool)
-        name = plain if plain.lower().startswith(f"{prefix.lower()}_") else f"{prefix}_{plain}"
-        name = f"_{name}" if name[0].isdigit() else name
-        if len(name) > MAX_NAME or name in names.values() or not plain:
-            digest = hashlib.sha256(f"{server}/{tool}".encode()).hexdigest()[:6]
-            name = f"{name[: MAX_NAME - 7]}_{digest}"
-        names[tool] = name
-    return names
 
 
 def parameters_of(schema: Schema) -> Schema:
@@ -95,11 +75,6 @@ class _Inliner:
         except (LookupError, TypeError, ValueError):
             return {}
         return node if isinstance(node, dict) else {}
-
-
-def _ascii(text: str) -> str:
-    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return re.sub(r"\W+", "_", letters).strip("_")
 
 
 def may_reach_others(schema: Schema, open_world_hint: bool | None) -> bool:

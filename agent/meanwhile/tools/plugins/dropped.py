@@ -1,4 +1,4 @@
-"""Copying a plugin, or a file of MCP servers, into the user's folder."""
+"""Copying a plugin, or a file of MCP servers or agents, into the user's folder."""
 
 import os
 import shutil
@@ -46,7 +46,7 @@ def _check(source: Path, folder: Path) -> None:
     elif source.suffix.lower() not in (".py", ".json", ".jsonc") or not source.is_file():
         raise PluginError(
             f"{source.name} is not a plugin. That is a .py file, a folder with an __init__.py, "
-            "or a .json file of MCP servers. Unpack an archive first."
+            "or a .json file of MCP servers or agents. Unpack an archive first."
         )
     if is_ignored(source.name):
         raise PluginError(

@@ -3,8 +3,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from meanwhile.system import watching
-from meanwhile.tools.mcp import folder
-from meanwhile.tools.mcp.folder import ServerFolder
+from meanwhile.tools import server_folder
+from meanwhile.tools.server_folder import ServerFolder
 from tests.fakes.key_stores import no_real_keys
 from tests.support.mcp_files import write_servers
 from tests.support.tool_bench import tool_bench
@@ -18,7 +18,7 @@ def keyring():
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(folder, "LOOK_EVERY", 0.02)
+    monkeypatch.setattr(server_folder, "LOOK_EVERY", 0.02)
     monkeypatch.setattr(watching, "SETTLE", 0.01)
 
 

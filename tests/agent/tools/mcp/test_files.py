@@ -3,9 +3,10 @@ import re
 
 import pytest
 
-from meanwhile.tools.mcp.files import find_files, read_entries
-from meanwhile.tools.mcp.jsonc import ServerError
-from meanwhile.tools.mcp.specs import parameters_of, tool_names
+from meanwhile.tools.mcp.specs import parameters_of
+from meanwhile.tools.servers.files import find_files, read_entries
+from meanwhile.tools.servers.jsonc import ServerError
+from meanwhile.tools.servers.names import tool_names
 from tests.support.mcp_files import write_servers
 
 WRITTEN = """\

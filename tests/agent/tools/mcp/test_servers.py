@@ -10,8 +10,8 @@ import pytest
 
 from meanwhile.core.events import PluginUpdated, Problem, ProblemSolved
 from meanwhile.tools.mcp import connection
-from meanwhile.tools.mcp.jsonc import ServerError
 from meanwhile.tools.results import MAX_RESULT_CHARACTERS
+from meanwhile.tools.servers.jsonc import ServerError
 from tests.fakes.mcp_plain_server import answer
 from tests.support.mcp_files import SDK_SERVER, plain, write_servers
 from tests.support.tool_bench import eventually
@@ -280,7 +280,7 @@ async def test_a_broken_save_keeps_the_server_and_deleting_the_file_ends_it(open
 
 
 async def test_the_sdk_is_not_imported_until_a_server_runs():
-    code = "import sys, meanwhile.tools.mcp.folder; sys.exit('mcp' in sys.modules)"
+    code = "import sys, meanwhile.tools.server_folder; sys.exit('mcp' in sys.modules)"
     process = await asyncio.create_subprocess_exec(sys.executable, "-c", code)
     assert await process.wait() == 0
 

@@ -11,7 +11,7 @@ from mcp.client.oauth import OAuthError
 
 from meanwhile.core.events import Problem
 from meanwhile.tools.mcp import oauth
-from meanwhile.tools.mcp.jsonc import ServerError
+from meanwhile.tools.servers.jsonc import ServerError
 from tests.fakes.key_stores import no_real_keys
 from tests.fakes.mcp_oauth_server import Browser, oauth_server
 from tests.support.mcp_files import plain, write_servers

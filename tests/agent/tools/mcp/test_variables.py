@@ -6,7 +6,7 @@ import pytest
 from keyring.backends.fail import Keyring as NoKeyring
 
 from meanwhile.system.errors import MeanwhileError
-from meanwhile.tools.mcp.files import read_entries
+from meanwhile.tools.servers.files import read_entries
 from tests.fakes.key_stores import no_real_keys
 from tests.support.mcp_files import plain, write_servers
 from tests.support.tool_bench import eventually

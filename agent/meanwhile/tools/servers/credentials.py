@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from meanwhile.tools.mcp.jsonc import ServerError
+from meanwhile.tools.servers.jsonc import ServerError
 
 _SERVICE = "Meanwhile MCP servers"
 _PART = 1_000

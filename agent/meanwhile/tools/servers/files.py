@@ -1,23 +1,28 @@
-"""Finding the MCP files in a folder, and the servers in each."""
+"""Finding the JSON files in a folder, and the MCP servers and coding agents in each."""
 
 import contextlib
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ValidationError
 
+from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.text_files import read_text
 from meanwhile.system.watching import Stamp, stamp_of
-from meanwhile.tools.mcp.jsonc import Document, ServerError, parse
-from meanwhile.tools.mcp.launch import Launch, Written, launch_of
-from meanwhile.tools.mcp.variables import FieldError, Input, Variables
 from meanwhile.tools.plugins.files import is_ignored
+from meanwhile.tools.servers.jsonc import Document, ServerError, parse
+from meanwhile.tools.servers.launch import Launch, Written, launch_of
+from meanwhile.tools.servers.variables import FieldError, Input, Variables
 
 MAX_FILE_BYTES = 1_000_000
 
-_SECTIONS = (("mcpServers",), ("servers",), ("mcp", "servers"))
+Kind = Literal["mcp", "agent"]
+
+_AGENTS = "agent_servers"
+_SECTIONS = (("mcpServers",), ("servers",), ("mcp", "servers"), (_AGENTS,))
 _ABOUT_SERVERS = re.compile(r"mcp|servers|\bcommand\b", re.IGNORECASE)
 _EXPECTED = {"list_type": "a list in [ ]", "dict_type": "an object in { }", "string_type": "text"}
 
@@ -33,6 +38,16 @@ class Entry:
     disabled: bool = False
     disabled_tools: tuple[str, ...] = ()
     env_file: Path | None = None
+    kind: Kind = "mcp"
+
+    @property
+    def listed_as(self) -> str:
+        """Its kind sets its name apart from a plugin's."""
+        return f"{self.kind}:{self.name}"
+
+    @property
+    def noun(self) -> str:
+        return "agent" if self.kind == "agent" else "server"
 
 
 def find_files(folder: Path) -> dict[Path, Stamp]:
@@ -54,8 +69,9 @@ def read_entries(path: Path) -> list[Entry]:
     sections = [keys for keys in _SECTIONS if keys in document.lines]
     if not sections:
         raise ServerError(
-            f'{document.place()}: there is no "mcpServers". Write {{"mcpServers": {{"NAME": '
-            '{"command": ...}}}, or start the file\'s name with _ if it is about something else.'
+            f'{document.place()}: there is no "mcpServers" or "{_AGENTS}". Write {{"mcpServers": '
+            '{"NAME": {"command": ...}}}, or start the file\'s name with _ if it is about '
+            "something else."
         )
     entries = []
     for keys in sections:
@@ -70,6 +86,18 @@ def read_entries(path: Path) -> list[Entry]:
             )
         entries += [_entry(document, (*keys, name), each, inputs) for name, each in servers.items()]
     return entries
+
+
+def unreadable(path: Path, error: str) -> Entry:
+    """Stands for a file that cannot be read, among the agents if it seems to be about them."""
+    with contextlib.suppress(MeanwhileError):
+        if (
+            (stamp := stamp_of(path))
+            and stamp.size <= MAX_FILE_BYTES
+            and _AGENTS in read_text(path)
+        ):
+            return Entry(path.name, path, error=error, kind="agent")
+    return Entry(path.name, path, error=error)
 
 
 def _may_name_servers(name: str) -> bool:
@@ -88,18 +116,31 @@ def _declared_inputs(written: object) -> dict[str, Input]:
 def _entry(
     document: Document, keys: tuple[str, ...], value: object, inputs: dict[str, Input]
 ) -> Entry:
-    name, path, disabled = " ".join(keys[-1].split()), document.path, False
-    variables = Variables(path, inputs)
+    kind: Kind = "agent" if keys[0] == _AGENTS else "mcp"
+    entry = Entry(" ".join(keys[-1].split()), document.path, kind=kind)
+    variables = Variables(entry.path, inputs)
     try:
         written = _written(value)
-        disabled = written.disabled or not written.enabled
-        launch = launch_of(written, variables)
+        entry = replace(entry, disabled=written.disabled or not written.enabled)
+        launch = (_agent_launch if kind == "agent" else launch_of)(written, variables)
+        entry = replace(entry, launch=launch, disabled_tools=tuple(written.disabled_tools))
     except FieldError as error:
-        message = f'{document.place(*keys, error.key)}, server "{name}": {error}'
-        return Entry(name, path, error=message, disabled=disabled, env_file=variables.env_file)
-    return Entry(
-        name, path, launch, None, disabled, tuple(written.disabled_tools), variables.env_file
-    )
+        place = document.place(*keys, error.key)
+        entry = replace(entry, error=f'{place}, {entry.noun} "{entry.name}": {error}')
+    return replace(entry, env_file=variables.env_file)
+
+
+def _agent_launch(written: Written, variables: Variables) -> Launch:
+    """Zed's "type" says who installs the agent. All that we need is its command."""
+    if written.url:
+        raise FieldError("url", 'an agent runs on this computer. Give its "command".')
+    if not written.command.strip():
+        raise FieldError(
+            "",
+            'it has no "command". If Zed installed this agent for itself, install it yourself, '
+            'and give its "command" and "args".',
+        )
+    return launch_of(written.model_copy(update={"type": ""}), variables)
 
 
 def _written(value: object) -> Written:

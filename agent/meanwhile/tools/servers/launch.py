@@ -16,8 +16,16 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 from meanwhile.system import credentials, keys
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.masking import register_secret
-from meanwhile.tools.mcp.variables import INPUT, VARIABLE, FieldError, Input, Variables, with_home
 from meanwhile.tools.results import visible
+from meanwhile.tools.servers.credentials import Credentials
+from meanwhile.tools.servers.variables import (
+    INPUT,
+    VARIABLE,
+    FieldError,
+    Input,
+    Variables,
+    with_home,
+)
 
 _SOUNDS_SECRET = re.compile(r"key|token|secret|pass|auth|cookie|credential", re.IGNORECASE)
 _HARMLESS_HEADERS = {"accept", "accept-language", "content-type", "user-agent"}
@@ -52,7 +60,7 @@ class Written(BaseModel, extra="allow"):
 
 @dataclass(frozen=True)
 class Launch:
-    """The command or address of one MCP server, with its variables filled in."""
+    """The command or address of one MCP server or agent, with its variables filled in."""
 
     transport: Literal["stdio", "http", "sse"]
     shown: str
@@ -79,6 +87,16 @@ class Launch:
     def origin(self) -> str:
         """The address up to its path, with any input still unfilled. Empty for a command."""
         return "/".join(self.url.split("/")[:3])
+
+    @property
+    def has_own_folder(self) -> bool:
+        return self.cwd != Path.home()
+
+    def ready(self, stored: Credentials) -> "Launch":
+        """With its inputs filled in and its secrets masked from now on. It may block."""
+        launch = self.with_inputs(stored.inputs() if self.inputs else {})
+        launch.register_secrets()
+        return launch
 
     def with_inputs(self, values: Mapping[str, str]) -> "Launch":
         if not self.inputs:

@@ -2,19 +2,18 @@ import asyncio
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile.system.watching import LOOK_EVERY, Stamp, next_change, stamp_of
+from meanwhile.tools.agents.agent import CodingAgent
 from meanwhile.tools.mcp import account
-from meanwhile.tools.mcp.connection import Connection
-from meanwhile.tools.mcp.files import Entry, find_files, read_entries
-from meanwhile.tools.mcp.jsonc import ServerError
-from meanwhile.tools.mcp.saved_state import SavedState
-from meanwhile.tools.mcp.server import PREFIX, Server
+from meanwhile.tools.mcp.server import Server
+from meanwhile.tools.servers.files import Entry, find_files, read_entries, unreadable
+from meanwhile.tools.servers.hosted import Hosted
+from meanwhile.tools.servers.jsonc import ServerError
+from meanwhile.tools.servers.saved_state import SavedState
 from meanwhile.tools.source import Offer, Services
 
 START_PATIENCE = 15.0
@@ -22,18 +21,18 @@ START_PATIENCE = 15.0
 CLOSE_PATIENCE = 0.45
 
 Look = tuple[dict[Path, Stamp], dict[Path, Stamp | None]]
-"""The MCP files, and the other files that bear on servers: the saved state and each `envFile`."""
+"""The JSON files, and the other files that bear on servers: the saved state and each `envFile`."""
 
 
 class ServerFolder:
-    """The MCP servers that the files in a folder name, as a source of tools."""
+    """The MCP servers and coding agents that the files in a folder name, as a source of tools."""
 
     def __init__(self, folder: Path, state_dir: Path, *, watch: bool) -> None:
         """`state_dir` keeps the user's choices."""
         self._folder = folder.absolute()
         self._saved_state = SavedState(state_dir)
         self._watch = watch
-        self._servers: dict[str, Server] = {}
+        self._servers: dict[str, Hosted] = {}
         self._last_good: dict[Path, list[Entry]] = {}
         self._env_files: tuple[Path, ...] = ()
         self._running: set[asyncio.Future[None]] = set()
@@ -41,7 +40,7 @@ class ServerFolder:
         self._closed = False
 
     @property
-    def servers(self) -> tuple[Server, ...]:
+    def servers(self) -> tuple[Hosted, ...]:
         """A file that cannot be read is among them, under its own name."""
         return tuple(self._servers.values())
 
@@ -50,13 +49,7 @@ class ServerFolder:
         return [offer for server in self.servers for offer in server.offers]
 
     async def start(self, services: Services, changed: Callable[[], None]) -> None:
-        self._new_server = partial(
-            Server,
-            saved_state=self._saved_state,
-            bus=services.bus,
-            changed=changed,
-            connect=self._connect,
-        )
+        self._services, self._changed = services, changed
         look = await in_thread(self._look)
         self._apply(await in_thread(self._read, look))
         if self._watch and not self._closed:
@@ -77,10 +70,11 @@ class ServerFolder:
         if self._running:
             await asyncio.wait(self._running, timeout=CLOSE_PATIENCE)
 
-    def server(self, name: str) -> Server:
-        if found := self._servers.get(name) or self._servers.get(PREFIX + name):
-            return found
-        raise ServerError(f"There is no MCP server named {name} in {self._folder}.")
+    def server(self, name: str) -> Hosted:
+        for listed_as in (name, f"mcp:{name}", f"agent:{name}"):
+            if listed_as in self._servers:
+                return self._servers[listed_as]
+        raise ServerError(f"There is no MCP server named {name} in {self._folder}, and no agent.")
 
     def allow(self, name: str, fingerprint: str) -> None:
         """Agree to a launch. `fingerprint` is that of the one which the user was shown."""
@@ -117,6 +111,8 @@ class ServerFolder:
     async def sign_in(self, name: str, show_address: Callable[[str], None]) -> None:
         """Opens the browser, and waits for the user. `show_address` runs on another thread."""
         server = self.server(name)
+        if not isinstance(server, Server):
+            raise ServerError(f"{server.name} has a sign-in of its own. Run it in a terminal.")
         await server.started()
         if (launch := server.entry.launch) and not launch.may_sign_in:
             raise ServerError(
@@ -133,15 +129,19 @@ class ServerFolder:
             self.server(name), signed_in=False, credentials_changed=time.time(), tools=None
         )
 
-    def _choose(self, server: Server, **choices: object) -> None:
+    def _choose(self, server: Hosted, **choices: object) -> None:
         self._saved_state.update(server.name, **choices)
         server.refresh()
 
-    def _connect(self, *arguments: Any) -> Connection:
-        connection = Connection(*arguments)
-        self._running.add(connection.gone)
-        connection.gone.add_done_callback(self._running.discard)
-        return connection
+    def _host(self, entry: Entry) -> Hosted:
+        shared = (entry, self._saved_state, self._services, self._changed)
+        if entry.kind == "agent":
+            return CodingAgent(*shared, self._see_off, lambda: self.servers)
+        return Server(*shared, self._see_off)
+
+    def _see_off(self, gone: asyncio.Future[None]) -> None:
+        self._running.add(gone)
+        gone.add_done_callback(self._running.discard)
 
     async def _follow(self, applied: Look) -> None:
         def known() -> Look:
@@ -165,13 +165,14 @@ class ServerFolder:
                 self._last_good[path] = read_entries(path)
             except MeanwhileError as error:
                 kept = "\nIts last good version stays in use." if self._last_good[path] else ""
-                entries[path.name] = Entry(path.name, path, error=f"{error}{kept}")
+                broken = unreadable(path, f"{error}{kept}")
+                entries[broken.listed_as] = broken
             for entry in self._last_good[path]:
-                if first := entries.get(entry.name):
+                if first := entries.get(entry.listed_as):
                     entry = _second_of_its_name(entry, first)
-                entries[entry.name] = entry
+                entries[entry.listed_as] = entry
         self._env_files = tuple(each.env_file for each in entries.values() if each.env_file)
-        return {PREFIX + name: entry for name, entry in entries.items()}
+        return entries
 
     def _apply(self, entries: dict[str, Entry]) -> None:
         if self._closed:
@@ -180,8 +181,7 @@ class ServerFolder:
         for name in self._servers.keys() - entries.keys():
             self._servers.pop(name).remove()
         self._servers = {
-            name: self._servers.get(name) or self._new_server(entry)
-            for name, entry in entries.items()
+            name: self._servers.get(name) or self._host(entry) for name, entry in entries.items()
         }
         for name, server in self._servers.items():
             server.entry = entries[name]
@@ -189,5 +189,6 @@ class ServerFolder:
 
 
 def _second_of_its_name(entry: Entry, first: Entry) -> Entry:
-    error = f'{entry.path}: {first.path.name} already has a server "{entry.name}". Rename one.'
+    one = "an agent" if entry.kind == "agent" else "a server"
+    error = f'{entry.path}: {first.path.name} already has {one} "{entry.name}". Rename one.'
     return replace(entry, name=f"{entry.name} in {entry.path.name}", launch=None, error=error)

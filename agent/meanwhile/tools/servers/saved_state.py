@@ -8,7 +8,7 @@ from filelock import FileLock
 from pydantic import BaseModel, TypeAdapter
 
 from meanwhile.system.text_files import replace_file
-from meanwhile.tools.mcp.jsonc import ServerError
+from meanwhile.tools.servers.jsonc import ServerError
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,13 @@ class RemoteTool(BaseModel, frozen=True):
         return all(getattr(self, name) == getattr(known, name) for name in known.model_fields_set)
 
 
+class Project(BaseModel, frozen=True):
+    """A coding agent's latest conversation about a folder."""
+
+    session: str = ""
+    used_at: float = 0.0
+
+
 class Record(BaseModel, frozen=True):
     """What is kept about one server."""
 
@@ -42,6 +49,8 @@ class Record(BaseModel, frozen=True):
     """Without it the keyring is not asked for tokens, as it may ask the user to unlock it."""
     credentials_changed: float = 0.0
     """When its inputs or its sign-in last changed, so that every running app starts it anew."""
+    projects: dict[str, Project] = {}
+    """An agent's, by folder."""
 
 
 _RECORDS = TypeAdapter(dict[str, Record])

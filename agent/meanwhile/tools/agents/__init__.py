@@ -1,0 +1,1 @@
+"""Coding agents as tools, by the Agent Client Protocol."""

@@ -1,0 +1,1 @@
+"""What MCP servers and coding agents share: their files, consent and processes."""
