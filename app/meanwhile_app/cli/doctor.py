@@ -1,15 +1,17 @@
 """`meanwhile doctor`: checks the devices, models, engine, plugins, MCP servers and agents."""
 
 import asyncio
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from meanwhile.audio.live import check_devices
 from meanwhile.core.bus import EventBus
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.engines.local.language.runtime_record import RuntimeRecord
 from meanwhile.engines.models import store
 from meanwhile.engines.probe import EngineProbe
 from meanwhile.session.engine_check import EngineCheck
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.system.folders import Folders
 from meanwhile.tools.agents.agent import CodingAgent
 from meanwhile_app.cli.plugins import checked, what_it_needs
 from meanwhile_app.config.options import Options
@@ -32,6 +34,8 @@ class _Checks:
             self._tell(False, "engine", "local: not tried, because a model is missing.")
         else:
             await self._check_engine(name, tools, bus)
+            if name == "local":
+                self._tell_runtime()
 
     async def _check_plugins(self) -> tuple[ToolSpec, ...]:
         self._tell(True, "plugin folder", str(self._assembly.plugin_folder))
@@ -58,6 +62,14 @@ class _Checks:
             self._tell(files is not None, f"{role} model", detail)
             all_there &= files is not None
         return all_there
+
+    def _tell_runtime(self) -> None:
+        """After the conversation, which ran the trials if they were due."""
+        needed = needed_models(self._assembly)
+        with suppress(MeanwhileError):  # the conversation has reported it
+            if "language" in needed and (files := store.locate("language", needed["language"])):
+                lines = RuntimeRecord(files.path, Folders.find().cache).describe()
+                self._tell(True, "runtime", "\n          ".join(lines))
 
     async def _check_engine(self, name: str, tools: tuple[ToolSpec, ...], bus: EventBus) -> None:
         assembly, passed = self._assembly, True

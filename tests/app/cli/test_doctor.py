@@ -5,6 +5,8 @@ from contextlib import nullcontext
 
 import pytest
 
+from meanwhile.engines.local.language.runtime_record import RuntimeRecord
+from meanwhile.engines.local.language.trial import Trial
 from meanwhile_app.cli import doctor
 from tests.conformance.backends import CLOUD
 from tests.conformance.rig import call, calling
@@ -28,6 +30,23 @@ def test_the_local_engine_passes_and_nothing_is_stored(meanwhile, parts, home):
     outcome = meanwhile("doctor", "--no-builtins")
     assert engine_lines(outcome) == [f"ok      engine local, {step}" for step in STEPS]
     assert (outcome.status, [path for path in home.rglob("*") if path.is_file()]) == (0, [])
+
+
+def test_it_names_the_runtime_in_use_and_why(meanwhile, parts, home, monkeypatch):
+    (model := home / "mine.gguf").write_bytes(b"GGUF")
+    monkeypatch.setattr(doctor, "needed_models", lambda _: {"language": str(model)})
+    record = RuntimeRecord(model, home / "cache")
+    record.note_trials(
+        {"amx": "illegal instruction", "avx512": Trial(32, 5, []), "standard": Trial(16, 4, [])}
+    )
+    record.save()
+    script_checkup(parts.script)
+    assert meanwhile("doctor", "--no-builtins").out.splitlines()[-4:] == [
+        "ok      runtime: avx512",
+        "          amx: illegal instruction",
+        "          avx512: reads 32.0 and writes 5.0 tokens a second",
+        "          standard: reads 16.0 and writes 4.0 tokens a second",
+    ]
 
 
 def test_a_step_that_fails_is_the_last_line_and_status_1(meanwhile, parts):

@@ -69,17 +69,17 @@ class RuntimeRecord:
         wanted = dict.fromkeys(filter(None, [self._forced, *proven]))
         return [*(n for n in wanted if n != STANDARD and not self._failure(n)), STANDARD]
 
-    def describe(self) -> str:
-        """The runtime in use, and why the others are not."""
+    def describe(self) -> list[str]:
+        """The runtime in use, then a line on each that was tried."""
         best = self.ranking()[0]
         lines = [f"{best}, as {VARIABLE} asks" if best == self._forced else best]
         if not backends.is_installed():
-            lines.append("No other is installed. On Linux x86-64, ./run and the packages add them")
+            lines.append("No other is installed. On Linux x86-64, ./run and the packages add them.")
         for name in backends.RUNTIMES:
             notes = [self._speed(name), self._failure(name) or self._flaw(name)]
             if note := ", but ".join(filter(None, notes)):
                 lines.append(f"{name}: {note}")
-        return "\n          ".join(lines)
+        return lines
 
     def _speed(self, runtime: str) -> str:
         if not isinstance(trial := self._findings.trials.get(runtime), Trial):

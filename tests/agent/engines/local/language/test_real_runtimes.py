@@ -189,7 +189,7 @@ async def test_a_failure_in_use_loses_no_request(tiny, model, monkeypatch, when)
     assert await collect(model.generate(prompt())) == expected
     assert back_ends_in_use() == set()
     cause = "ErrorDeviceLost" if when == "lost its GPU" else "illegal instruction"
-    assert described(tiny).endswith(f"{cause})")
+    assert described(tiny)[-1].endswith(f"{cause})")
 
 
 async def test_a_script_goes_on_from_where_its_runtime_crashed(model, monkeypatch):

@@ -62,8 +62,7 @@ class Computer:
             model.kill()
 
     def described(self):
-        lines = RuntimeRecord(self.model, self.cache).describe().splitlines()
-        return [line.strip() for line in lines]
+        return RuntimeRecord(self.model, self.cache).describe()
 
 
 @pytest.fixture
