@@ -5,6 +5,7 @@ Each part runs in a process of its own, so that one that fails or hangs loses no
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -16,6 +17,7 @@ from tests.benchmarks.speed.contestants import EVERYONE, ended_with_its_children
 from tests.benchmarks.speed.tones import MOST_RESULTS
 
 PATIENCE = 30 * 60
+_ENDING = (signal.SIGINT, signal.SIGTERM)
 
 
 def _part(name):
@@ -25,9 +27,10 @@ def _part(name):
 PARTS = {
     "delay": lambda options: _part("delay").run(options.turns, options.programs),
     "load": lambda options: _part("delay").run_under_load(options.turns),
+    "idle": lambda options: _part("idle").run(options.turns),
     "window": lambda options: _part("window").run(options.turns),
     "once": lambda options: _part("once").run(options.interruptions, options.programs),
-    "local": lambda options: _part("local").run(options.turns),
+    "local": lambda options: _part("local").run(options.turns, options.released),
 }
 SEPARATE = ("soak", "panel")
 """Benchmarks with a command of their own."""
@@ -40,12 +43,20 @@ def parse():
     parser.add_argument("--turns", type=int, default=30, metavar="N")
     parser.add_argument("--interruptions", type=int, default=100, metavar="N", help="for once")
     parser.add_argument("--programs", nargs="+", choices=EVERYONE, default=EVERYONE)
+    parser.add_argument(
+        "--released",
+        type=lambda text: Path(text).absolute(),
+        metavar="FOLDER",
+        help="for local: a checkout of the released version, with its .venv; default one from git",
+    )
     parser.add_argument("--here", choices=PARTS, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := [name for name in options.parts if name not in names]:
         parser.error(f"There is no part {unknown[0]}. Choose from: {', '.join(names)}.")
     if options.turns < 1 or not 0 < options.interruptions < MOST_RESULTS:
         parser.error(f"It takes at least 1 turn, and 1 to {MOST_RESULTS - 1} interruptions.")
+    if options.released and not (options.released / ".venv/bin/python").exists():
+        parser.error(f"{options.released} has no .venv. Run ./run --version there first.")
     options.parts = options.parts or names
     return options
 
@@ -59,13 +70,22 @@ def succeeds(name):
         cwd=Path(__file__).parents[3],
         env=os.environ | screen,
     )
-    with ended_with_its_children(process), suppress(subprocess.TimeoutExpired):
+    with ended_with_its_children(process, patience=10), suppress(subprocess.TimeoutExpired):
         process.wait(PATIENCE)
     return process.returncode == 0
 
 
+def cut_short(*_):
+    """Only once, so that no second signal interrupts the figures that a part then prints."""
+    for number in _ENDING:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main():
     options = parse()
+    for number in _ENDING:
+        signal.signal(number, cut_short)
     if options.here:
         PARTS[options.here](options)
         return 0
@@ -80,4 +100,7 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit("Cut short.")

@@ -20,6 +20,8 @@ from tests.support.speech_models import real_voice
 from tests.support.third_party import synced_environment
 
 PROGRAMS = Path(__file__).with_name("programs")
+KEPT = Folders.find().cache / "benchmark"
+"""Environments and caches that take long to make."""
 OURS = "Meanwhile"
 PEERS = {
     "LiveKit Agents": ("livekit", "console", "--log-level", "warn"),
@@ -38,8 +40,7 @@ def _utterances():
 
 @cache
 def _python_of(peer):
-    folder = Folders.find().cache / "benchmark" / peer
-    return synced_environment(folder, PROGRAMS / f"{peer}.txt")
+    return synced_environment(KEPT / peer, PROGRAMS / f"{peer}.txt")
 
 
 def prepare(names):
@@ -68,7 +69,7 @@ def _environment(card, home):
 
 
 @contextmanager
-def ended_with_its_children(process):
+def ended_with_its_children(process, patience=1):
     try:
         yield process
     finally:
@@ -77,7 +78,7 @@ def ended_with_its_children(process):
             children = psutil.Process(process.pid).children(recursive=True)
         process.terminate()
         with suppress(subprocess.TimeoutExpired):
-            process.wait(1)
+            process.wait(patience)
         for each in (process, *children):
             with suppress(psutil.NoSuchProcess):
                 each.kill()

@@ -7,6 +7,8 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 
+import numpy as np
+
 from tests.benchmarks.speed.contestants import OURS, conversation_with, prepare
 from tests.benchmarks.speed.model import Talker
 from tests.benchmarks.speed.probe import Probe
@@ -22,10 +24,10 @@ SILENCE_TARGET = 0.2
 
 
 def run(turns, names):
-    """One program after another, on one sound card."""
+    """One program after another, on one sound card. If it is cut short, what there is counts."""
     names = prepare(names)
     times = {name: defaultdict(list) for name in names}
-    with virtual_sound_card() as card, Probe(card) as probe:
+    with virtual_sound_card() as card, Probe(card) as probe, suppress(KeyboardInterrupt):
         for name in names:
             with suppress(OSError), conversation_with(name, Talker(), card, probe) as talk:
                 for turn in _measured(name, turns, _call_turn, talk):
@@ -49,7 +51,7 @@ def run_under_load(turns):
         waits = [turn[SILENCE] for turn in _measured(OURS, turns, _chat_turn, talk)]
         assert (talk.home / "spinning").exists(), "The tool did not run"
     print_table(["ms", OURS], [[f"{SILENCE}, while a tool spins", waits]])
-    verdict("silent within 200 ms under load", statistics.median(waits) <= SILENCE_TARGET)
+    _judge_silence(waits)
 
 
 def _measured(name, turns, one_turn, talk):
@@ -105,11 +107,15 @@ def _silence(talk, said, next_reply):
     return wait
 
 
+def _judge_silence(waits):
+    verdict("silent within 200 ms, 95th percentile", np.percentile(waits, 95) <= SILENCE_TARGET)
+
+
 def _judge(times):
     medians = {n: {row: statistics.median(v) for row, v in times[n].items()} for n in times}
     ours = medians.pop(OURS, None)
     if ours:
-        verdict("silent within 200 ms", ours[SILENCE] <= SILENCE_TARGET)
+        _judge_silence(times[OURS][SILENCE])
     if ours and medians:
         best = {row: min(peer[row] for peer in medians.values()) for row in ours}
         for row in DELAYS:

@@ -1,266 +1,165 @@
-"""How long the local engine keeps the user waiting. docs/benchmarks.md gives the method."""
+"""This version beside the released one on the local engine. docs/benchmarks.md gives the method."""
 
-import asyncio
-import contextlib
 import statistics
 import tempfile
-import threading
 import time
-from collections import defaultdict
-from itertools import cycle, islice, pairwise
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
-
-from meanwhile import ToolCallStarted, UserSaid
-from meanwhile.core.bus import EventBus
-from meanwhile.core.events import ToolCallUpdated, ToolExecutionUpdated
-from meanwhile.session.dry_run import loaded
-from meanwhile.tools.phrases.book import PhraseBook
-from meanwhile.tools.plugins.folder import PluginFolder
-from meanwhile_app.config.paths import BUILTIN_PLUGINS
-from tests.benchmarks.speed import table
-from tests.benchmarks.speed.local_requests import PARAPHRASES, PHRASES, STOCK_TOOLS, STOCK_TURNS
+from tests.benchmarks.speed.local_requests import PARAPHRASES, PHRASES, WARM_UP
 from tests.benchmarks.speed.probe import Probe
-from tests.end_to_end.driver import App, virtual_screen
+from tests.benchmarks.speed.table import print_table, progress, verdict
+from tests.benchmarks.speed.versions import STAGES, Version, await_rest, released_checkout
+from tests.end_to_end.driver import ROOT, virtual_screen
 from tests.support.speech_models import real_voice
-from tests.support.trace import of_type
 from tests.support.virtual_audio import virtual_sound_card
 
-FULL_TURNS = 30
-COMPARED = 5
+TARGETS = {"model": 0.75, "phrase": 0.6}
+LATE_TARGET = 1.1
+HOLDING_TARGET = 0.1
+MEMORY_TARGET = 4e9
+REPEATED = 5
+LATE_FROM = 98
 """Turns 3 to 7 are said again as turns 98 to 102."""
-BREATH = 0.3
-PATIENCE = 120
-SLOW_PLUGIN = """
-import asyncio
-from meanwhile import Tools
-tools = Tools()
-
-@tools.action("Count down", is_long_running=True, holding_instruction="Starting the countdown.",
-              read_only=True, phrases=["count down from {seconds} seconds"])
-async def slow_count(seconds: int) -> None:
-    await asyncio.sleep(seconds)
-"""
-STAGES = ("Pause and recognition", "Choosing the call", "The tool", "Wording, voice and speaker")
+_FULL_TURNS = 30
+_PROBE_BLOCK = 0.01  # shorter ones would take the models' time
+_LABELS = {"model": "Through the model", "phrase": "A phrase"}
 
 
-class Turn(NamedTuple):
-    kind: str
-    wait: float
-    stages: list[float]
+def run(turns, released):
+    checkouts = {"released": released or released_checkout(), "this": ROOT}
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        card = stack.enter_context(virtual_sound_card())
+        screen = stack.enter_context(virtual_screen())
+        probe = stack.enter_context(Probe(card, _PROBE_BLOCK))
+        versions = [
+            stack.enter_context(Version(name, checkout, folder, card, screen, probe))
+            for name, checkout in checkouts.items()
+        ]
+        for text in (*WARM_UP, *PARAPHRASES[:turns], *PHRASES[:turns]):
+            _sound(text)  # while the models load
+        race = Race(*versions)
+        stack.callback(race.report)  # also if it is cut short
+        race.warm_up()
+        race.compare(turns)
+        race.go_on_to(LATE_FROM if turns >= _FULL_TURNS else 0, countdowns=turns)
 
 
-class PeakMemory(threading.Thread):
-    """The resident memory of the app and all its processes, summed."""
-
-    def __init__(self, app):
-        super().__init__(daemon=True)
-        self.app, self.peak = app, 0
-        self.start()
-
-    def run(self):
-        while self.app.process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                self.peak = max(self.peak, sum(p.memory_info().rss for p in self.app.family()))
-            time.sleep(2)
+@cache
+def _sound(text):
+    return real_voice().speak(text)
 
 
-class User:
-    def __init__(self, app, probe, specs, sounds):
-        self.turns = defaultdict(list)
-        self.count = 0
-        self._app, self._probe, self._sounds = app, probe, sounds
-        self._book = PhraseBook(specs)
+class Race:
+    """The versions take turns on each request, and only one works at a time."""
 
-    def says(self, text, listens=True):
-        first, answers = len(self._app.events), len(self._app.said)
-        ended = self._probe.say(self._sounds[text]).end
-        onset = self._probe.speaker.onset(ended, PATIENCE)
-        if not listens:
-            self._stops_it()
-        self._hears_out(answers)
-        turn = self._account(self._app.events[first:], ended, onset)
-        table.progress(f"{self.count:3} {turn.wait:5.2f} s  {turn.kind:8} {text} {self._last()}")
-        if turn.kind == "no call":
-            self.types("cancel everything")  # a question or a script would linger
-        self.turns[turn.kind].append(turn)
+    def __init__(self, released, this):
+        self._versions, self._this = (released, this), this
+        self.pairs = defaultdict(list)
+        """By kind, both versions' turns on the requests that went that way in both."""
+        self.outcomes = defaultdict(Counter)
+        self._early, self._late, self._holding = {}, {}, []
+        self._late_from = 0
+        self._began = time.monotonic()
+
+    def warm_up(self):
+        for version in self._versions:
+            version.reaches("listening")
+            progress(f"{version.name}: {version.models}")
+        for version in self._versions:
+            await_rest(version, glance=1)
+        for text in WARM_UP:
+            for version in self._versions:
+                self._ask(version, text)
+
+    def compare(self, turns):
+        """The two kinds alternate, so that a run which is cut short has figures for both."""
+        requests = {
+            "model": islice(cycle(PARAPHRASES), 3 * turns),
+            "phrase": islice(cycle(PHRASES), 2 * turns),
+        }
+        while requests:
+            is_early = len(self._early) < min(REPEATED, turns) and "model" in requests
+            kind = "model" if is_early else min(requests, key=lambda each: len(self.pairs[each]))
+            if len(self.pairs[kind]) >= turns or not (text := next(requests[kind], None)):
+                del requests[kind]
+            elif (turn := self._ask_both(kind, text)) and is_early:
+                self._early[text] = turn
+
+    def go_on_to(self, late_turn, countdowns):
+        """This version alone: typed turns fill the conversation, and the early ones come again."""
+        this = self._this
+        for _ in range(countdowns):
+            request = f"Count down from {100 + this.turns} seconds."
+            self._holding.append(this.answers_typed(request, runs_on=True))
+        while this.turns < late_turn - 1:
+            this.answers_typed(f"What is {this.turns} plus 1?")
+        await_rest(this, glance=0.5)
+        self._late_from = this.turns + 1
+        for text in self._early:
+            self._late[text] = self._ask(this, text)
+
+    def _ask_both(self, kind, text):
+        """Returns this version's turn. It is spared a request that could not be compared."""
+        turns = []
+        for version in self._versions:
+            turns.append(turn := self._ask(version, text))
+            self.outcomes[kind, version.name][turn.kind] += 1
+            if turn.kind != kind:
+                break
+        else:
+            self.pairs[kind].append(turns)
+            released, this = _medians(self.pairs[kind])
+            so_far = f"{this:.2f} s beside {released:.2f} s, {this / released:.2f}x"
+            progress(f"{_LABELS[kind]}, {len(self.pairs[kind])} pairs: {so_far}")
+        return turn if version is self._this else None
+
+    def _ask(self, version, text):
+        turn = version.answers(_sound(text))
+        clock = f"{time.monotonic() - self._began:4.0f} s {version.name:8} {version.turns:3}"
+        progress(f"{clock} {turn.wait:5.2f} s {turn.kind:9} {turn.words}")
         return turn
 
-    def types(self, text):
-        answers = len(self._app.said)
-        self._app.do("type", text)
-        self._hears_out(answers)
+    def report(self):
+        for kind, most in TARGETS.items():
+            if pairs := self.pairs[kind]:
+                self._report_pairs(kind, pairs)
+                released, this = _medians(pairs)
+                target = f"at most {most}x the released version's wait ({this / released:.2f})"
+                verdict(target, this <= most * released)
+        self._report_late_turns()
+        for version in self._versions:
+            print(f"Peak memory, {version.name}: {version.peak_memory / 1e9:.2f} GB")
+        verdict("at most 4 GB", self._this.peak_memory <= MEMORY_TARGET)
 
-    def starts_a_slow_call(self):
-        """The seconds from its dispatch to the holding phrase."""
-        first, began = len(self._app.events), time.monotonic()
-        self._app.do("type", f"Count down from {100 + self.count} seconds.")
-        onset = self._probe.speaker.onset(began, PATIENCE)
-        self._app.do("type", "cancel everything")
-        self._app.until(lambda: _moments(self._app.events[first:], _is_end))
-        self._stops_it()
-        self._falls_silent(0.1)
-        self.count += 1
-        return onset - _moments(self._app.events[first:], _is_start)[0]
+    def _report_pairs(self, kind, pairs):
+        sides = list(zip(*pairs, strict=True))
+        rows = [["End of speech → first audio", *([turn.wait for turn in side] for side in sides)]]
+        for n, stage in enumerate(STAGES):
+            rows.append([stage, *([turn.stages[n] for turn in side] for side in sides)])
+        counts = [self.outcomes[kind, version.name] for version in self._versions]
+        rows.append(["Asked", *(count.total() for count in counts)])
+        for other in sorted({*counts[0], *counts[1]} - {kind}):
+            rows.append([f"Left out: {other}", *(count[other] for count in counts)])
+        print_table([f"{_LABELS[kind]}, {len(pairs)} pairs, ms", "Released", "This version"], rows)
 
-    def waits_for_rest(self):
-        """Until the app has caught up with all that was typed faster than anyone talks."""
-        processes, deadline = self._app.family(), time.monotonic() + PATIENCE
-        while time.monotonic() < deadline:
-            with contextlib.suppress(psutil.Error):
-                before = _processor_seconds(processes)
-                time.sleep(0.5)
-                if _processor_seconds(processes) - before < 0.1:
-                    return
-            processes = self._app.family()
-
-    def _stops_it(self):
-        self._app.reaches("speaking")  # a result that is stopped any sooner is offered again
-        self._app.do("type", "stop")
-
-    def _hears_out(self, answers):
-        self._app.until(lambda: len(self._app.said) > answers)
-        self._falls_silent(BREATH)
-        self.count += 1
-
-    def _falls_silent(self, seconds):
-        self._app.reaches("listening")
-        self._probe.speaker.silence(time.monotonic(), seconds, PATIENCE)
-
-    def _last(self):
-        return f"-> {self._app.said[-1]}"
-
-    def _account(self, events, ended, onset):
-        heard = of_type(events, UserSaid)[0]
-        starts, ends = _moments(events, _is_start), _moments(events, _is_end)
-        if not (starts and ends and ends[0] < onset):  # what was heard first was no result
-            return Turn("no call", onset - ended, [])
-        moments = [ended, _monotonic(heard.at), starts[0], ends[0], onset]
-        stages = [later - earlier for earlier, later in pairwise(moments)]
-        return Turn(
-            "phrase" if self._book.match_all(heard.text) else "model", onset - ended, stages
-        )
+    def _report_late_turns(self):
+        if self._holding:
+            print_table(["ms", "This version"], [["Slow call → holding phrase", self._holding]])
+            verdict("within 100 ms", statistics.median(self._holding) <= HOLDING_TARGET)
+        pairs = [(self._early[text], turn) for text, turn in self._late.items()]
+        if pairs := [pair for pair in pairs if {turn.kind for turn in pair} == {"model"}]:
+            head = [f"{len(pairs)} requests, ms", "From turn 3", f"From turn {self._late_from}"]
+            waits = [[turn.wait for turn in side] for side in zip(*pairs, strict=True)]
+            print_table(head, [["End of speech → first audio", *waits]])
+            early, late = _medians(pairs)
+            target = f"late turns at most {LATE_TARGET}x the early ones ({late / early:.2f})"
+            verdict(target, late <= LATE_TARGET * early)
 
 
-def _is_start(update):
-    return isinstance(update, ToolCallStarted)
-
-
-def _is_end(update):
-    return isinstance(update, ToolCallUpdated) and update.is_terminal
-
-
-def _moments(events, wanted):
-    updates = [event for event in events if isinstance(event, ToolExecutionUpdated)]
-    return [_monotonic(event.at) for event in updates if wanted(event.update)]
-
-
-def _monotonic(wall_time):
-    return wall_time - time.time() + time.monotonic()
-
-
-def _processor_seconds(processes):
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
-
-
-async def _builtin_specs(folder):
-    plugins = PluginFolder([BUILTIN_PLUGINS], folder, state_dir=folder, watch=False)
-    async with loaded(plugins, EventBus()) as specs:
-        return specs
-
-
-def converse(user, turns):
-    """The waits of the early turns, of the same ones late, and for the holding phrase."""
-    compared = PARAPHRASES[: min(COMPARED, max(1, turns // 2))]
-    for text in PHRASES[:2]:
-        user.says(text)
-    early = [user.says(text).wait for text in compared]
-    for text in PARAPHRASES[len(compared) :]:
-        if len(user.turns["model"]) < turns - len(compared):
-            user.says(text)
-    for text in islice(cycle(PHRASES[2:]), 2 * turns):
-        if len(user.turns["phrase"]) < turns:
-            user.says(text, listens=False)
-    user.waits_for_rest()
-    last_filler = 97 if turns >= FULL_TURNS else 0
-    holding = [user.starts_a_slow_call() for _ in range(turns)]
-    while user.count < last_filler:
-        user.types(f"What is {user.count} plus 1?")
-    user.waits_for_rest()
-    late_from = user.count + 1
-    late = [user.says(text).wait for text in compared]
-    lacking = max(0, turns - len(user.turns["model"]))
-    for text in PARAPHRASES[len(compared) :][: min(lacking, COMPARED)]:
-        user.says(text)
-    return early, late, late_from, holding
-
-
-def stock_turns(specs, sounds, turns):
-    from tests.benchmarks.speed.local_stock import StockChain  # loads the model libraries
-
-    chain, stages = StockChain(spec for spec in specs if spec.name in STOCK_TOOLS), []
-    for text, result in STOCK_TURNS[:turns]:
-        if timed := chain.turn(sounds[text], result):
-            stages.append(timed[0])
-        outcome = f"{sum(timed[0]):5.2f} s  {timed[1]}" if timed else "no call"
-        table.progress(f"stock: {text} -> {outcome}")
-    return stages
-
-
-def run(turns):
-    with contextlib.ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        specs = asyncio.run(_builtin_specs(home / "specs"))
-        (home / "settings.toml").write_text("[audio]\nturn_sound = false\n")
-        (home / "plugins").mkdir()
-        (home / "plugins/slow.py").write_text(SLOW_PLUGIN)
-        card = stack.enter_context(virtual_sound_card())
-        env = card.env | stack.enter_context(virtual_screen())
-        app = stack.enter_context(App(home, env, "--engine", "local"))
-        memory = PeakMemory(app)
-        sounds = {text: real_voice().speak(text) for text in (*PARAPHRASES, *PHRASES)}
-        user = User(app, stack.enter_context(Probe(card)), specs, sounds)
-        app.reaches("listening")
-        user.waits_for_rest()
-        measured = converse(user, turns)
-        app.do("close")
-        app.wait_for_exit()
-    report(user.turns, *measured, memory.peak)
-    compare(user.turns, stock_turns(specs, sounds, turns))
-
-
-def report(turns, early, late, late_from, holding, peak):
-    waits = {kind: [turn.wait for turn in turns[kind]] for kind in ("model", "phrase", "no call")}
-    rows = [
-        ("End of speech to the result, through the model", waits["model"]),
-        ("End of speech to the result, phrase match", waits["phrase"]),
-        ("End of speech to a reply that was no result", waits["no call"]),
-        ("Slow call dispatched to holding phrase", holding),
-        ("From turn 3 on", early),
-        (f"The same requests from turn {late_from} on", late),
-    ]
-    table.print_table(["ms: median (95th)", "", "Turns"], [(*row, len(row[1])) for row in rows])
-    profile = [
-        (stage, *([turn.stages[n] for turn in turns[kind]] for kind in ("model", "phrase")))
-        for n, stage in enumerate(STAGES)
-    ]
-    table.print_table(["Stage", "Through the model", "Phrase match"], profile)
-    print(f"Peak memory, all processes summed: {peak / 1e9:.2f} GB")
-    held, slowing = statistics.median(holding), statistics.median(late) / statistics.median(early)
-    table.verdict(f"holding phrase within 100 ms ({held * 1000:.0f})", held <= 0.1)
-    table.verdict(f"late turns at most 1.2x the early ones ({slowing:.2f})", slowing <= 1.2)
-
-
-def compare(turns, stock):
-    from tests.benchmarks.speed.local_stock import STAGES as STOCK_STAGES
-
-    assert stock, "The stock chain made no call, so there is nothing to compare with."
-    totals = [sum(stages) for stages in stock]
-    rows = [(stage, [stages[n] for stages in stock]) for n, stage in enumerate(STOCK_STAGES)]
-    table.print_table([f"Stock chain, {len(stock)} turns", "ms"], [*rows, ("In all", totals)])
-    for kind, most in (("model", 0.4), ("phrase", 0.15)):
-        waits = [turn.wait for turn in turns[kind]] or [float("inf")]
-        ratio = statistics.median(waits) / statistics.median(totals)
-        table.verdict(f"{kind}: at most {most}x the stock chain ({ratio:.2f})", ratio <= most)
+def _medians(pairs):
+    return [statistics.median(turn.wait for turn in side) for side in zip(*pairs, strict=True)]

@@ -10,7 +10,7 @@ PARAPHRASES = (
     "Five miles, what's that in kilometres?",
     "One more note: call the dentist.",
     "Get me a timer going, half an hour.",
-    "Butter belongs on the shopping list.",
+    "Shopping list: butter as well.",
     "I want the sum of forty and nineteen.",
     "Store the fact that I like tea.",
     "Three pounds, how heavy is that in grams?",
@@ -21,7 +21,7 @@ PARAPHRASES = (
     "Have an alarm go off at seven tomorrow.",
     "For my notes: the roof leaks.",
     "Two litres, give me that in pints.",
-    "Throw lemons onto my shopping list.",
+    "Lemons are one for the shopping list.",
     "One hour of timer would be good.",
     "Crunch this for me: nine times eight.",
     "Something to remember: I am left handed.",
@@ -31,7 +31,7 @@ PARAPHRASES = (
     "Two hours, time that for me.",
     "Do the maths on sixty minus eleven.",
     "Capture a note that the car is due.",
-    "Soap is missing from the shopping list.",
+    "The shopping list has no soap yet.",
     "Six feet, tell me that in metres.",
     "My stew wants a timer, three hours.",
     "Log a note, the boiler was fixed.",
@@ -40,12 +40,22 @@ PARAPHRASES = (
     "Add up thirty and twelve for me.",
     "Put down a note about the spare key.",
     "Seven o'clock is when I want an alarm.",
-    "Tell me which day of the week we are on.",
+    "Flour is another for the shopping list.",
+    "Time the bread, fifty minutes.",
+    "I want the sum of sixty and twelve.",
+    "Another note: the bins go out on Monday.",
+    "Nine miles, give me that in kilometres.",
+    "The shopping list lacks pasta.",
+    "A timer would help, two hours.",
+    "Do the maths on eighty minus nine.",
+    "For my notes: the tap drips.",
+    "Four kilos, tell me that in pounds.",
 )
-"""Meant to match no phrase. More than are needed, since a turn counts by what became of it."""
+"""Meant to match no phrase of either version. A turn counts by what became of it."""
 
+WARM_UP = ("What time is it?", "Set a timer for thirty minutes.")
 PHRASES = (
-    *("What time is it?", "Set a timer for thirty minutes.", "Add milk to my shopping list."),
+    "Add milk to my shopping list.",
     *("What is twelve times nine?", "What's the date?", "Make a note that the door is red."),
     *("How much time is left?", "Add apples to my shopping list.", "What is forty plus two?"),
     *("Set a timer for two hours.", "What's on my shopping list?", "What day is it?"),
@@ -58,13 +68,3 @@ PHRASES = (
     *("Add sugar to my shopping list.", "What is fifty plus fifty?", "Set a timer for an hour."),
     *("Make a note that the gate is open.", "What is seven times three?", "What's the time?"),
 )
-
-STOCK_TOOLS = ("timer_start", "list_add", "note_add", "calculator_evaluate")
-STOCK_TURNS = (
-    (PARAPHRASES[0], "Added coffee to your list."),
-    (PARAPHRASES[1], "Timer set for 20 minutes."),
-    (PARAPHRASES[2], "68"),
-    (PHRASES[1], "Timer set for 30 minutes."),
-    (PHRASES[2], "Added milk to your shopping list."),
-)
-"""For the stock chain: a request, and the result that its tool gives at once."""

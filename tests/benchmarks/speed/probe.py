@@ -29,12 +29,12 @@ class Span(NamedTuple):
 class Tap:
     """What passes one point of the sound card. Each wait may raise `TimeoutError`."""
 
-    def __init__(self, card, source, ahead):
+    def __init__(self, card, source, block, ahead):
         """`ahead` is how long after its arrival a block is over."""
         self.spans = []
         self.pcm = bytearray()
         self._now, self._ahead, self._news = 0.0, ahead, threading.Condition()
-        command = ["parec", *_RAW, f"--latency-msec={BLOCK * 1000:.0f}", "-d", source]
+        command = ["parec", *_RAW, f"--latency-msec={block * 1000:.0f}", "-d", source]
         self.recorder = subprocess.Popen(command, env=card.env, stdout=subprocess.PIPE)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -92,13 +92,13 @@ class Tap:
 class Probe(ExitStack):
     """For a card without echo, since any sound at the microphone is taken for the user's."""
 
-    def __init__(self, card):
+    def __init__(self, card, block=BLOCK):
         super().__init__()
         feed = card.env["VIRTUAL_MIC"]
         # A real speaker has yet to play a block that it is handed; a microphone's is past.
-        self.speaker = Tap(card, card.env["VIRTUAL_SPEAKER"], ahead=BLOCK)
+        self.speaker = Tap(card, card.env["VIRTUAL_SPEAKER"], block, ahead=block)
         self.callback(self.speaker.close)
-        self.microphone = Tap(card, f"{feed}.monitor", ahead=0)
+        self.microphone = Tap(card, f"{feed}.monitor", block, ahead=0)
         self.callback(self.microphone.close)
         command = ["pacat", *_RAW, "--latency-msec=80", "-d", feed]
         self._player = subprocess.Popen(command, env=card.env, stdin=subprocess.PIPE, bufsize=0)

@@ -1,7 +1,6 @@
 """A quick, lenient OpenAI Realtime server on loopback that notes when things happen.
 
-It is the best case for a program that leaves listening to the server: it reports speech at the
-first audible sample, and nothing takes time but the model's thought.
+It listens with a real voice detector, and nothing else takes time but the model's thought.
 """
 
 import asyncio
@@ -14,16 +13,14 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-import numpy as np
 from websockets.asyncio.server import broadcast, serve
 from websockets.exceptions import ConnectionClosed
 
 from tests.benchmarks.speed.model import Item
-from tests.benchmarks.speed.probe import AUDIBLE
+from tests.benchmarks.speed.server_vad import ServerVad
 from tests.benchmarks.speed.tones import RATE
 
 BYTES_PER_MS = 2 * RATE // 1000
-SILENCE_MS = 500
 THOUGHT = (0.03, 0.13)
 """Seconds before a response's output. The range keeps it out of step with anyone's blocks."""
 _DELTA_BYTES = 200 * BYTES_PER_MS
@@ -101,7 +98,7 @@ class Session:
         self._instructions = ""
         self._detection = {"create_response": True, "interrupt_response": True}
         self._response = self._thinking = self._speech_id = None
-        self._now_ms = self._loud_ms = 0
+        self._vad = ServerVad()
 
     def emit(self, kind, **fields):
         event = {"type": kind, "event_id": self._new_id("event"), **fields}
@@ -114,24 +111,21 @@ class Session:
         self.emit("session.updated", session={"type": "realtime"})
 
     def on_input_audio_buffer_append(self, event):
-        samples = np.frombuffer(base64.b64decode(event["audio"]), "<i2").astype(int)
-        loud = np.flatnonzero(np.abs(samples) > AUDIBLE) * 1000 / RATE + self._now_ms
-        self._now_ms += len(samples) * 1000 / RATE
-        if len(loud):
-            self._loud_ms = loud[-1]
-            if not self._speech_id:
+        for now_ms in self._vad.changes(base64.b64decode(event["audio"])):
+            if self._vad.speaking:
                 self._speech_id = self._new_id("item")
-                where = {"item_id": self._speech_id, "audio_start_ms": int(loud[0])}
+                where = {"item_id": self._speech_id, "audio_start_ms": now_ms}
                 self.emit("input_audio_buffer.speech_started", **where)
                 if self._detection["interrupt_response"]:
                     self.cancel("turn_detected")
-        elif self._speech_id and self._now_ms >= self._loud_ms + SILENCE_MS:
-            where = {"item_id": self._speech_id, "audio_end_ms": int(self._now_ms)}
-            self.emit("input_audio_buffer.speech_stopped", **where)
-            self.on_input_audio_buffer_commit(event)
+            else:
+                where = {"item_id": self._speech_id, "audio_end_ms": now_ms}
+                self.emit("input_audio_buffer.speech_stopped", **where)
+                self.on_input_audio_buffer_commit(event)
 
     def on_input_audio_buffer_commit(self, event):
         item_id, self._speech_id = self._speech_id or self._new_id("item"), None
+        self._vad.speaking = False
         self.emit("input_audio_buffer.committed", item_id=item_id, previous_item_id=self._last_id)
         fields = {"id": item_id, "type": "message", "role": "user"}
         self._add(Item(fields | {"content": [{"type": "input_audio"}]}, self.server.request))
