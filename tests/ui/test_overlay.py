@@ -15,7 +15,7 @@ from meanwhile_ui.widgets.markdown import MarkdownView
 from meanwhile_ui.window_state import WindowState
 from tests.support.shown import shown_text
 from tests.ui.conftest import ICONS
-from tests.ui.stream import started, updated
+from tests.ui.stream import replied, started, updated
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support")
 
@@ -189,7 +189,8 @@ def test_a_click_on_a_question_that_was_just_replaced_answers_none(
 @pytest.mark.parametrize("choices", [(), tuple("abcdefg")])
 def test_a_question_that_needs_the_keyboard_is_answered_elsewhere(play, choices):
     asked = updated("a", "waiting", "Which?", reason="question", choices=choices)
-    shown = play(started("a"), asked, AssistantSpeaking(text="Which?", speech_id="s"))
+    aloud = replied("a", "s", "question", "scheduled")
+    shown = play(started("a"), asked, aloud, AssistantSpeaking(text="Which?", speech_id="s"))
     assert shown == "Back up\nback_up\nWhich?\nSay your answer, or open the window.\nListening"
 
 

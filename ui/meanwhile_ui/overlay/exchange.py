@@ -16,7 +16,6 @@ LONGEST_WAIT_SECONDS = 45.0
 """Listening or thinking keeps it up this long after the last news. Noise could do so for ever."""
 GAP_SECONDS = 1.0
 """It stays through a gap this long between two busy states."""
-_QUESTIONS = ("approval", "question")
 
 
 class Exchange:
@@ -26,6 +25,8 @@ class Exchange:
         self._session = session
         self._state = session.state
         self._speech_id = self._dismissed_id = ""
+        self._question_speech_id = ""
+        """That speech only reads out what is shown already, so the last reply stays."""
         self._news_at = -math.inf
         self.wanted_until = -math.inf
         self.asking: CallRecord | None = None
@@ -71,13 +72,11 @@ class Exchange:
                 self.is_live = isinstance(event, events.UserSpeaking)
             case events.DictationUpdated(stage="listening" | "transcribing"):
                 self._begin(event.text)
-            case events.AssistantSpeaking():
-                is_new = event.speech_id != self._speech_id
-                self.reply, self._speech_id = event.text, event.speech_id
-                return is_new
-            case events.AssistantSaid(interrupted=False):
-                self.reply = event.text
-                return is_up
+            case events.AssistantSpeaking() | events.AssistantSaid(interrupted=False):
+                if event.speech_id != self._question_speech_id:
+                    self.reply = event.text
+                before_id, self._speech_id = self._speech_id, event.speech_id
+                return is_up or event.speech_id != before_id
             case events.Problem():
                 self.problem = event.message
                 return is_up
@@ -97,11 +96,16 @@ class Exchange:
         It is the one last asked aloud, so that a spoken yes answers what the user sees.
         """
         calls = (each for call in self._session.calls.asking for each in (call, *call.children))
-        waiting = [call for call in calls if call.waiting in _QUESTIONS]
-        reply = event.update if isinstance(event, events.ToolExecutionUpdated) else None
-        if isinstance(reply, events.ToolReplyUpdated) and reply.kind in _QUESTIONS:
-            asked = reply.call_ids if reply.status == "scheduled" else ()
-            self.asking = next((call for call in waiting if call.call_id in asked), self.asking)
+        waiting = [call for call in calls if call.waiting in ("approval", "question")]
+        match event:
+            case events.ToolExecutionUpdated(
+                update=events.ToolReplyUpdated(
+                    kind="approval" | "question", status="scheduled"
+                ) as speech
+            ):
+                self._question_speech_id = speech.speech_id
+                asked = (call for call in waiting if call.call_id in speech.call_ids)
+                self.asking = next(asked, self.asking)
         if self.asking not in waiting:
             self.asking = next(iter(waiting), None)
         before, self.question_id = self.question_id, self.asking.update_id if self.asking else ""

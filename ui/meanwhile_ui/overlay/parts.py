@@ -14,7 +14,7 @@ from meanwhile_ui.widgets.icons import Icon
 from meanwhile_ui.widgets.layout import column, row
 from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 
-_GLANCE = 130
+_GLANCE = 140
 
 
 class CallLine(QWidget):
@@ -65,6 +65,7 @@ def make_inert(holder: QWidget) -> None:
     """Selecting text would replace the user's own selection, and a menu would take the keys."""
     for widget in holder.findChildren(QWidget):
         widget.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         if isinstance(widget, QTextEdit):
             widget.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
         if isinstance(widget, Paragraph):  # so that the overlay can be dragged by it

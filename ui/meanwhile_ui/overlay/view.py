@@ -127,7 +127,6 @@ class Overlay(FloatingWindow):
         parts = (self._words, self._reply, self._problem, self._calls, self._more, self._questions)
         self._body = Scroller("Exchange", *parts, margins=(13, 12, 14, 12))
         self._body.setMinimumHeight(1)
-        self._body.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         # It is the lowest row, so that its buttons stay in place as the overlay grows.
         self._bar = QFrame()
         buttons = row(self.stop_button, self.open_button, self.hide_button, gap=2)
@@ -177,8 +176,6 @@ class Overlay(FloatingWindow):
         exchange, log = self._exchange, self._session.calls
         asking, ended = exchange.asking, exchange.ended
         reply = exchange.reply or (ended.outcome if ended and self._session.is_quiet else "")
-        if asking and asking.message and asking.message.partition("\n")[0] in reply:
-            reply = ""  # it only reads out the question
         show_text(self._words, _last(exchange.words, _LONGEST_WORDS))
         show_text(self._reply, _first(reply, _LONGEST_REPLY))
         show_text(self._problem, exchange.problem)
