@@ -1,4 +1,4 @@
-"""The story that the app exists for, played with real speech. The README's picture is of it."""
+"""The story that the app exists for, played with real speech."""
 
 from meanwhile import PluginUpdated
 from tests.end_to_end.driver import recording_of

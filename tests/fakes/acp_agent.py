@@ -64,6 +64,15 @@ def fix(_):
         say("## Summary\nDone! The **sum** in `cart.py` is right now. All tests pass.")
 
 
+def repair(_):
+    """For the README's picture."""
+    plan("completed", "in_progress")
+    before = "def total(prices):\n    return sum(prices)\n"
+    after = before.replace("sum(prices)", "round(sum(prices), 2)")
+    diff = {"type": "diff", "path": "cart.py", "oldText": before, "newText": after}
+    is_allowed({"toolCallId": "e", "title": "Edit cart.py", "kind": "edit", "content": [diff]})
+
+
 def run(command, options=OPTIONS):
     step = {"toolCallId": command, "title": "Look around", "kind": "execute"}
     is_allowed(step | {"rawInput": {"command": command}}, options)
@@ -93,6 +102,7 @@ def write(path):
 
 DEEDS = {
     "fix": fix,
+    "repair": repair,
     "run": run,
     "always": lambda command: run(command, OPTIONS[::2]),
     "wait": wait,
