@@ -29,6 +29,7 @@ pulseaudio pulseaudio pulseaudio pulseaudio
 paplay pulseaudio-utils pulseaudio-utils libpulse
 espeak-ng espeak-ng espeak-ng espeak-ng
 git git git git
+npm npm nodejs-npm npm
 chromium chromium chromium chromium
 libvulkan_lvp.so mesa-vulkan-drivers mesa-vulkan-drivers vulkan-swrast
 qemu-x86_64 qemu-user qemu-user qemu-user

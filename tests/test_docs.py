@@ -228,4 +228,4 @@ def test_the_examples_of_files_are_read(tmp_path):
     for _, servers in examples("jsonc"):
         (tmp_path / "servers.json").write_text(servers)
         names += [entry.name for entry in read_entries(tmp_path / "servers.json")]
-    assert names == ["time", "wiki", "shop"]
+    assert sorted(names) == ["qwen", "shop", "time", "wiki"]

@@ -51,10 +51,10 @@ class FakeAgents:
 
     @property
     def alive(self):
-        return list(filter(_is_alive, self.pids))
+        return list(filter(is_alive, self.pids))
 
 
-def _is_alive(pid):
+def is_alive(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

@@ -217,8 +217,11 @@ def _outline(caller: str, name: str, description: str, options: Options) -> Tool
     spec = ToolSpec(name, description, {}, **fields)
     _check_texts(spec.description, spec.result_instruction, holding)
     _check_timeout(spec.timeout)
-    if not isinstance(spec.progress_every, int | float) or not 0 < spec.progress_every < math.inf:
-        raise ValueError(f"progress_every takes seconds above 0, not {spec.progress_every!r}.")
+    if (
+        not isinstance(spec.progress_every, int | float)
+        or not spec.progress_every >= ToolSpec.progress_every
+    ):
+        raise ValueError(f"progress_every takes 15 seconds or more, not {spec.progress_every!r}.")
     if spec.holding_instruction is not None and not spec.is_long_running:
         raise ValueError("holding_instruction needs is_long_running=True.")
     if spec.read_only and (spec.destructive or spec.undoable):

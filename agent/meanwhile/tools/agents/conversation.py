@@ -119,7 +119,7 @@ class Conversation:
                     raise
             if not self._unsent:
                 return stop_reason
-            work.end_reply()
+            work.interrupt()
             # An agent forgets a request that it had not begun to answer.
             note = wording.GO_ON + ("" if work.revision > revision else f" It was:\n\n{text}")
 

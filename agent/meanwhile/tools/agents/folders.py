@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from meanwhile.core.conductor.wording import words_in
+from meanwhile.core.conductor.wording import Wording, words_in
 from meanwhile.spoken.numbers import with_digits
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
@@ -40,14 +40,24 @@ async def choose(named: str, known: Sequence[Path], ctx: RunContext) -> Path:
             found, is_sure, fault = await in_thread(_candidates, named.strip(), known)
             if is_sure:
                 return found[0]
-            labels = {_label(each): each for each in found[:MOST_OFFERED]}
-            if not labels:
+            if not found:
                 question = f"{fault} {WHICH}"
-            elif (label := await ctx.ask("Which folder?", [*labels, ANOTHER])) in labels:
-                return labels[label]
+            elif picked := await pick(found, ctx):
+                return picked
         if tries < MOST_TRIES:
             named = await ctx.ask(question)
     raise MeanwhileError("I found no such project folder. Ask again with its full path.")
+
+
+async def pick(folders: Sequence[Path], ctx: RunContext) -> Path | None:
+    """None if the user means another."""
+    labels = {_label(each): each for each in folders[:MOST_OFFERED]}
+    return labels.get(await ctx.ask("Which folder?", [*labels, ANOTHER]))
+
+
+def mentioned_in(text: str, folders: Sequence[Path]) -> list[Path]:
+    said = Wording(text)
+    return [each for each in folders if (key := _key(each.name)) and said.spells(key)]
 
 
 def is_name_for(named: str, folder: Path) -> bool:

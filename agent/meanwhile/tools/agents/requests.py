@@ -93,7 +93,13 @@ def _tool(
             raise MeanwhileError("The agent needs a task.")
         named = (folder or "").strip()
         known = [path for each in agents for path in (*each.folders, each.own_folder) if path]
-        agent, path = await _choose(meant, named, list(dict.fromkeys(known)), ctx)
+        known = list(dict.fromkeys(known))
+        agent, path = await _choose(meant, named, known, ctx)
+        mentioned = [] if named else folders.mentioned_in(task, known)
+        if mentioned and path not in mentioned:  # "in shop" is easily heard as "and shop"
+            path = await folders.pick([*mentioned, path], ctx) or await folders.choose(
+                "", known, ctx
+            )
         if named and not folders.is_name_for(named, path):
             task = f"{task} in {named}"  # "fix the bug in the parser" named no folder after all
         return await agent.ask(task, path, ctx)

@@ -12,6 +12,7 @@ from acp import schema
 from meanwhile.system.masking import StreamMask, mask
 
 LONGEST_REPLY = 20_000
+_OPEN = ("pending", "in_progress")
 
 StepNews = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
@@ -50,8 +51,12 @@ class Step:
 
     @property
     def command(self) -> str:
-        given = self.arguments.get("command") if isinstance(self.arguments, dict) else None
-        return shlex.join(map(str, given)) if isinstance(given, list) else str(given or "")
+        given = self.arguments if isinstance(self.arguments, dict) else {}
+        parts = [given["command"], given.get("args")] if given.get("command") else []
+        return " ".join(
+            shlex.join(map(str, each)) if isinstance(each, list) else str(each)
+            for each in filter(None, parts)
+        )
 
     def updated(self, news: StepNews) -> "Step":
         """A field that the news leaves out stays. So does a diff, when a result replaces it."""
@@ -109,6 +114,12 @@ class Work:
     def refuse(self, step_id: str) -> None:
         self.steps[step_id] = replace(self.steps[step_id], status="refused")
 
+    def interrupt(self) -> None:
+        self.end_reply()
+        for step_id, step in self.steps.items():
+            if step.status in _OPEN:
+                self.steps[step_id] = replace(step, status="failed")
+
     def end_reply(self) -> None:
         """The agent's next words begin a new message."""
         self.reply += self._masking.flush()
@@ -125,7 +136,7 @@ class Work:
 
     @property
     def has_step_running(self) -> bool:
-        return any(step.status in ("pending", "in_progress") for step in self.steps.values())
+        return any(step.status in _OPEN for step in self.steps.values())
 
     @property
     def progress(self) -> float | None:

@@ -37,6 +37,7 @@ _BEGINS_QUESTION = re.compile(
 )
 _ASKS = re.compile(r"(?:(?:can|could|would|will) you|please) \w")
 _SIGN = re.compile(r"[\u2212\u221a\u221b()|<>]|(?<!\w)[-\u2013]")
+_PATH = re.compile(r"(?:~|[A-Za-z]:)?[/\\]\S+")
 _ADDRESS = re.compile(r"(?i)\S*(?:\w\.\w|://|localhost)\S*|.* dot .*")
 
 
@@ -54,6 +55,8 @@ def means_more(slot: Slot) -> bool:
     plain = words.plain(re.sub(r"(?i)\bit['\u2019]s\b", "it is", slot.said))
     if slot.name == "url":
         return not _ADDRESS.fullmatch(slot.said)
+    if _PATH.fullmatch(slot.said):
+        return False  # "in ~/this_and_that"
     if slot.before[1:] == ["that"] and not (_BEGINS_CLAUSE.match(plain) or slot.said[0].isupper()):
         return True  # "remember that song"
     is_moved = len(slot.before) == 1 and slot.after[:1] in (["to"], ["on"], ["in"], ["into"])

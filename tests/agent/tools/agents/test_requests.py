@@ -16,7 +16,11 @@ FIX = "fix the failing test"
     [
         (f"Have the agent {FIX} in shop.", FIX, "shop"),
         (f"Can you ask Claude to {FIX} in the shop project?", FIX, "the shop project"),
-        (f"have the coding agent {FIX} in /tmp/a-0/test_b0/shop", FIX, "/tmp/a-0/test_b0/shop"),
+        (
+            f"have the coding agent {FIX} in /tmp/a_and_b/in_it/today",
+            FIX,
+            "/tmp/a_and_b/in_it/today",
+        ),
         (f"Get the agent to {FIX} in ~/code/my shop.", FIX, "~/code/my shop"),
         (f"Tell the agent in blog to {FIX}", FIX, "blog"),
         ("Have the agent fix the typo in cart.py in shop", "fix the typo in cart.py", "shop"),
@@ -95,6 +99,16 @@ async def test_words_that_named_no_folder_stay_in_the_task(opened, fakes):
         bench.runner.answer(call_id, "In shop.")
         assert (await bench.end(call_id)).status == "done"
     assert fakes.prompts[0][1] == "say hello in the parser"
+
+
+async def test_a_task_that_mentions_another_project_does_not_just_go_on_in_the_last(opened):
+    async with opened() as bench:
+        for folder in ("shop", "blog"):
+            await bench.call("bob_ask", task="say Hi.", folder=folder)
+        call_id = bench.begin("bob_ask", task="say hello and shop")
+        assert (await asked(bench, call_id)).choices[:2] == ("code/shop", "code/blog")
+        bench.runner.answer(call_id, "code/shop")
+        assert (await bench.end(call_id)).say.startswith("bob is done in shop.")
 
 
 async def test_the_entrys_cwd_is_the_folder_until_another_is_named(opened, fakes):
