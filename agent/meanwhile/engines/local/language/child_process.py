@@ -15,6 +15,8 @@ from meanwhile.system.threads import in_thread
 
 ILLEGAL_INSTRUCTION = "illegal instruction"
 _ILLEGAL_INSTRUCTION_STATUSES = (-signal.SIGILL, 0xC000001D)  # the second is Windows's
+_HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+"""Each token written goes through all the weights, which is quicker in pages of 2 MB."""
 
 
 class NotStartedError(Exception):
@@ -86,14 +88,15 @@ def _spawn() -> subprocess.Popen[bytes]:
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     else:
         group = 0
+    # llama.cpp takes settings from these, among them a host and a key.
+    env = {name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", f"{__package__}.child"],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        # llama.cpp takes settings from these, among them a host and a key.
-        env={name: value for name, value in os.environ.items() if not name.startswith("LLAMA_")},
+        env=_HUGE_PAGES | env,
         creationflags=flags,
         process_group=group,
     )
