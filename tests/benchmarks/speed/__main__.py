@@ -31,6 +31,7 @@ PARTS = {
     "window": lambda options: _part("window").run(options.turns),
     "once": lambda options: _part("once").run(options.interruptions, options.programs),
     "local": lambda options: _part("local").run(options.turns, options.released),
+    "tokens": lambda options: _part("tokens").run(options.llama_bench),
 }
 SEPARATE = ("soak", "panel")
 """Benchmarks with a command of their own."""
@@ -49,6 +50,12 @@ def parse():
         metavar="FOLDER",
         help="for local: a checkout of the released version, with its .venv; default one from git",
     )
+    parser.add_argument(
+        "--llama-bench",
+        type=lambda text: Path(text).absolute(),
+        metavar="PROGRAM",
+        help="for tokens: llama.cpp's benchmark, built for this processor",
+    )
     parser.add_argument("--here", choices=PARTS, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if unknown := [name for name in options.parts if name not in names]:
@@ -57,6 +64,8 @@ def parse():
         parser.error(f"It takes at least 1 turn, and 1 to {MOST_RESULTS - 1} interruptions.")
     if options.released and not (options.released / ".venv/bin/python").exists():
         parser.error(f"{options.released} has no .venv. Run ./run --version there first.")
+    if options.llama_bench and not options.llama_bench.is_file():
+        parser.error(f"There is no {options.llama_bench}.")
     options.parts = options.parts or names
     return options
 
