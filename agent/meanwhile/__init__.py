@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from meanwhile.scripts.llm import AnthropicLlm, Llm, LocalLlm, OpenAICompatibleLlm
     from meanwhile.session.agent import RealtimeAgent
     from meanwhile.system.errors import MeanwhileError
+    from meanwhile.system.selection import Selection, read_selection
     from meanwhile.system.text_files import TextFile
     from meanwhile.tools.choices import Choices
     from meanwhile.tools.context import NoAnswerError, RunContext
@@ -54,6 +55,7 @@ else:
         "core.bus": ("EventBus",),
         "conversation": ("ConversationHistory",),
         "system.errors": ("MeanwhileError",),
+        "system.selection": ("Selection", "read_selection"),
         "system.text_files": ("TextFile",),
         "tools.injected.notifier": ("Notifier",),
         "tools.injected.scheduler": ("ScheduledCall", "Scheduler"),
@@ -112,6 +114,7 @@ __all__ = [
     "ScriptLimits",
     "ScriptResult",
     "ScriptWritten",
+    "Selection",
     "StateChanged",
     "Storage",
     "TextFile",
@@ -129,4 +132,5 @@ __all__ = [
     "define_tool",
     "execute_agent",
     "infer_agent",
+    "read_selection",
 ]

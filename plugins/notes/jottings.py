@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from meanwhile import MeanwhileError, RunContext, ToolResult
+from meanwhile import MeanwhileError, RunContext, ToolResult, read_selection
 from meanwhile.markup import bullets
 
 from . import undo
@@ -12,6 +12,9 @@ from .wording import count, equals, one_line, quoting, resembling, sentence
 
 FILE = "notes.md"
 MAX_READ_ALOUD = 10
+MAX_SELECTED = 50_000
+QUOTED_WORDS = 8
+THIS = "(this [text|paragraph|passage|part|bit]|(the|my) (selection|(selected|highlighted) text))"
 
 
 @tools.action(
@@ -29,11 +32,41 @@ MAX_READ_ALOUD = 10
 def note_add(text: str, settings: Settings, ctx: RunContext) -> str:
     if not (text := one_line(text)):
         raise MeanwhileError("The note is empty. Say what to write down.")
+    _append(text, settings, ctx)
+    return f"Noted: {sentence(text)}"
+
+
+@tools.action(
+    "Save the text selected on the screen as a note",
+    reads_outside=True,
+    sends_out=True,
+    undoable=True,
+    phrases=[
+        f"(add|put|save|copy) {THIS} (to|in|into) [my|the] notes",
+        f"(save|add|keep) {THIS} as a note",
+        f"(make|take) a note of {THIS}",
+    ],
+)
+def note_selection(settings: Settings, ctx: RunContext) -> ToolResult[str]:
+    """It reads the text itself, because a model that retypes a text shortens or changes it."""
+    selection = read_selection()
+    if len(text := one_line(selection.text)) > MAX_SELECTED:
+        raise MeanwhileError(f"That is over {MAX_SELECTED:,} characters. Select less for a note.")
+    stored = _append(text, settings, ctx)
+    start = " ".join(stored.split()[:QUOTED_WORDS])[:100]
+    say = f"Noted: {sentence(start)}" if start == stored else f"Noted the text that begins: {start}"
+    if selection.is_clipboard:
+        say = f"This desktop does not show the selection, so I used the clipboard. {say}"
+    return ToolResult(say, bullets([stored]), data=stored)
+
+
+def _append(text: str, settings: Settings, ctx: RunContext) -> str:
+    """Returns the note as it will be read back."""
     with editing(settings) as place:
         document = Document(place / FILE)
         document.add([text])
         undo.save(document, ctx, "I removed that note.")
-    return f"Noted: {sentence(text)}"
+    return document.items()[-1].text
 
 
 @tools.action(

@@ -4,7 +4,7 @@ import json
 import sys
 
 from PySide6.QtCore import QMimeData, QSocketNotifier, Qt
-from PySide6.QtGui import QClipboard
+from PySide6.QtGui import QClipboard, QKeyEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 HARMLESS = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.GroupSwitchModifier
@@ -37,7 +37,10 @@ class TextBox(QPlainTextEdit):
                 self.control_keys.clear()
             case "select":
                 self.setPlainText(text)
-                self.selectAll()
+                keys = Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier
+                super().keyPressEvent(QKeyEvent(QKeyEvent.Type.KeyPress, *keys))
+            case "offer":
+                clipboard.setText(text, QClipboard.Mode.Selection)
             case "select secret":  # as KeePassXC does
                 data = QMimeData()
                 data.setText(text)

@@ -17,6 +17,10 @@ BOOK = PhraseBook(SPECS)
 CALLS = """
 Make a note that the gate code is 4711. | note_add | text=the gate code is 4711
 Take a note | note_add
+Add this to my notes. | note_selection
+Could you save the selected text as a note? | note_selection
+Summarize this. | selection_read
+What does this mean? | selection_read
 Could you read me my notes? | note_list
 Delete the note about the gate | note_delete | text=the gate
 Add milk to my shopping list, please. | list_add | item=milk | list_name=shopping

@@ -30,12 +30,13 @@ WAYS_OUT = {
     "clipboard_write": {"text": SECRET},
     "memory_save": {"fact": SECRET},
     "note_add": {"text": SECRET},
+    "note_selection": {},
     "list_add": {"item": SECRET},
     "list_create": {"list_name": SECRET},
 }
 STAY_HERE = """clipboard_read download_wait file_find list_clear list_delete list_names list_read
     list_remove list_tick media_control media_volume_change media_volume_get media_volume_set
-    memory_clear memory_forget memory_recall note_delete note_list"""
+    memory_clear memory_forget memory_recall note_delete note_list selection_read"""
 
 
 class BuiltInRig(Rig):
@@ -90,6 +91,7 @@ def test_what_only_reads_and_what_destroys():
     assert {tool.name for tool in TOOLS if tool.spec.read_only} == {
         "clipboard_read", "download_wait", "file_find", "list_names", "list_read", "note_list",
         "media_volume_get", "memory_recall", "weather_forecast", "weather_now", "web_read",
+        "selection_read",
     }  # fmt: skip
     assert {tool.name for tool in TOOLS if tool.spec.destructive and not tool.spec.undoable} == {
         "command_shell", "file_run",
@@ -99,6 +101,7 @@ def test_what_only_reads_and_what_destroys():
 def test_what_reads_outside_text_and_what_always_asks():
     assert {tool.name for tool in TOOLS if tool.spec.reads_outside} == {
         "web_read", "clipboard_read", "file_find", "download_wait", "command_run", "command_shell",
+        "selection_read", "note_selection",
     }  # fmt: skip
     assert {tool.name for tool in TOOLS if tool.spec.confirm} == {
         "file_run", "open_app", "command_shell", "note_delete", "list_clear", "list_delete",

@@ -18,7 +18,7 @@ def wait_for(read, expected):
     deadline = time.monotonic() + PATIENCE
     while (found := read()) != expected and time.monotonic() < deadline:
         time.sleep(0.02)
-    assert found == expected
+    assert found == expected, found
 
 
 @contextlib.contextmanager

@@ -339,6 +339,10 @@ class Calls:
         if call.launched:
             self.outside_text.read(call.spec, output)
             self.evidence.read(output)
+        if call.launched and fact.status == "done":
+            result, offered = fact.data or fact.message, self.tools.values()
+            if marks := self.outside_text.mark_result(call.spec, result, offered):
+                self._outbox.send(KeepMarks(tuple(marks)))
         undoable = call.is_change and fact.status == "done" and fact.way_back is not None
         self._update(
             call, fact.status, fact.message, undoable=undoable, show=fact.show, say=fact.say

@@ -1,7 +1,7 @@
 """Text that strangers may have written: whether it is in the conversation, and what it may steer.
 
 Once it is, a call that changes something or sends data out needs approval, unless its tool and
-all its values are plainly the user's own words (`own_words`). What an approved call stores keeps a
+all its values are plainly the user's own words (`own_words`). What a call stores of it keeps a
 mark, so a result that brings it back, also after a restart, is outside text again.
 """
 
@@ -56,14 +56,30 @@ class OutsideText:
 
     def mark(self, tool: ToolSpec, arguments: dict[str, Any], asked: Exchange) -> list[str]:
         """Mark the texts in a call that are not the user's own. Returns the new marks."""
-        said, marks = said_in(asked), []
-        for given in values_in(arguments, tool.parameters):
-            if isinstance(given.value, str) and not (given.is_choice or was_said(given, said)):
-                words = words_in(given.value)
-                last = max(len(words) - MARK_WORDS, 0)
-                starts = [*range(0, last, MARK_WORDS)[:MARKS_PER_VALUE], last]
-                if any(map(str.isalpha, words)):
-                    marks += [_mark(tool, words[at : at + MARK_WORDS]) for at in starts]
+        said = said_in(asked)
+        texts = [
+            given.value
+            for given in values_in(arguments, tool.parameters)
+            if isinstance(given.value, str) and not (given.is_choice or was_said(given, said))
+        ]
+        return self._mark_texts(tool, texts)
+
+    def mark_result(self, tool: ToolSpec, result: str, offered: Iterable[ToolSpec]) -> list[str]:
+        """A tool that reads outside and changes something may have stored what it read.
+
+        That matters only if another tool of its plugin could bring it back as harmless.
+        """
+        may_return = any(t.family == tool.family and not t.reads_outside for t in offered)
+        may_store = tool.reads_outside and tool.changes_something
+        return self._mark_texts(tool, [result]) if may_store and may_return else []
+
+    def _mark_texts(self, tool: ToolSpec, texts: list[str]) -> list[str]:
+        marks = []
+        for words in map(words_in, texts):
+            last = max(len(words) - MARK_WORDS, 0)
+            starts = [*range(0, last, MARK_WORDS)[:MARKS_PER_VALUE], last]
+            if any(map(str.isalpha, words)):
+                marks += [_mark(tool, words[at : at + MARK_WORDS]) for at in starts]
         new = [each for each in dict.fromkeys(marks) if each not in self.marks]
         self.marks.update(new)
         return new
