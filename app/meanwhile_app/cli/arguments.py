@@ -44,6 +44,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--hidden", action="store_true", help="start in the tray, if there is one")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _add(commands, "toggle", "start or stop listening, in the Meanwhile that is running")
+    _add(commands, "dictate", "start or end a dictation, in the Meanwhile that is running")
     listen = _add(commands, "listen", "talk through the microphone, with no window", "events")
     ask = _add(commands, "ask", "hold one conversation, a turn per input", "events")
     ask.usage = f"meanwhile ask [options] {_INPUTS}"

@@ -42,6 +42,8 @@ async def _listen(assembly: Assembly, instance: Instance, bus: EventBus) -> int:
     def answer(request: Request) -> str:
         if request == "toggle":
             audio.toggle()
+        elif request == "dictate":
+            live.dictation.toggle()
         return f"`meanwhile listen` is running. {_ONLY_ONE}" if request == "show" else ""
 
     async with serving(assembly, session), live.running(), instance.answering(answer):

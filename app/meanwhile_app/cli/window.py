@@ -59,7 +59,8 @@ def run(options: Options) -> int:
 
 
 async def _show(options: Options, folders: Folders, instance: Instance) -> None:
-    controls, microphone, closed = QueuedControls(), QueuedControls(), asyncio.Event()
+    controls, microphone, dictation = QueuedControls(), QueuedControls(), QueuedControls()
+    closed = asyncio.Event()
     window = MainWindow(
         cast(Controls, controls),
         plugin_folder=plugin_folder(options, folders),
@@ -83,6 +84,8 @@ async def _show(options: Options, folders: Folders, instance: Instance) -> None:
             window.present()
         elif request == "toggle":
             microphone.toggle()
+        elif request == "dictate":
+            dictation.toggle()
         return ""
 
     with on_signal(window.quit, signal.SIGINT, signal.SIGTERM):
@@ -94,9 +97,10 @@ async def _show(options: Options, folders: Folders, instance: Instance) -> None:
                 return
             from meanwhile_app.window.startup import session_behind
 
-            async with session_behind(window, memory, options) as (session, audio):
+            async with session_behind(window, memory, options) as (session, audio, dictating):
                 controls.attach(session)
                 microphone.attach(audio)
+                dictation.attach(dictating)
                 await closed.wait()
 
 

@@ -12,6 +12,7 @@ from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.keys import host_of
 from meanwhile_app.config.options import Options
 
+NO_KEYS = "off"
 SCRIPT_PROVIDERS = ("conversation", "local", "openai-compatible", "anthropic")
 
 
@@ -40,10 +41,12 @@ class HistorySettings:
 
 @dataclass(frozen=True)
 class DesktopSettings:
-    """The hotkey, and how the app starts and stays on the desktop."""
+    """The hotkeys, and how the app starts and stays on the desktop."""
 
     hotkey: str = "Ctrl+Shift+Space" if sys.platform == "darwin" else "Ctrl+Alt+Space"
     """To talk. On a Mac, Ctrl+Alt+Space changes the keyboard's language."""
+    dictation_hotkey: str = "Ctrl+Alt+H"
+    """Or `NO_KEYS`."""
     start_at_login: bool = False
     keep_in_tray: bool = False
     overlay: bool = True

@@ -12,7 +12,7 @@ from meanwhile.audio.choices import WAKE_WORDS, Listening
 from meanwhile.engines.options import ENGINE_NAMES, LANGUAGES
 from meanwhile.system import keys
 from meanwhile.system.errors import MeanwhileError
-from meanwhile_app.config.settings import SCRIPT_PROVIDERS, Settings
+from meanwhile_app.config.settings import NO_KEYS, SCRIPT_PROVIDERS, DesktopSettings, Settings
 from meanwhile_app.host.hotkey.keys import parse_keys
 
 FORMAT = 1
@@ -74,6 +74,14 @@ def checked(name: str, value: object) -> Any:
         raise MeanwhileError(expected) from None
 
 
+def hotkey_clash(desktop: DesktopSettings) -> str | None:
+    """It is no fault of the file, whose keys for talking may be older than the other default."""
+    keys = desktop.dictation_hotkey
+    if keys == NO_KEYS or parse_keys(keys) != parse_keys(desktop.hotkey):
+        return None
+    return f"{keys} is for talking already. Choose other keys for dictation."
+
+
 def address_fault(table: str, url: str) -> str | None:
     """Why `url` cannot be stored there, if it cannot. It is never quoted: it may hold a key."""
     try:
@@ -128,7 +136,9 @@ def _checked_text(name: str, text: str) -> str:
         raise MeanwhileError(
             f"The {key} has a control character in it. Put a path in 'single quotes'."
         )
-    if key == "hotkey":
+    if key == "dictation_hotkey" and text.casefold() == NO_KEYS:
+        return NO_KEYS
+    if key.endswith("hotkey"):
         parse_keys(text)
     if key == "url" and (fault := address_fault(table, text)):
         raise MeanwhileError(fault)

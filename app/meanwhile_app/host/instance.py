@@ -23,7 +23,7 @@ from meanwhile.system.errors import MeanwhileError
 
 log = logging.getLogger(__name__)
 
-Request = Literal["show", "toggle", "greet"]
+Request = Literal["show", "toggle", "dictate", "greet"]
 Address = str | int
 """A socket's path, or a port."""
 

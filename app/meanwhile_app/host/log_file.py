@@ -32,7 +32,7 @@ _SECRET = re.compile(
     r"|\b(?:sk-|AIza|hf_)[\w*-]{8,}",
     re.IGNORECASE,
 )
-_IN_OUR_WORDS = ("microphone", "speaker", "hotkey", "store", "plugins")
+_IN_OUR_WORDS = ("microphone", "speaker", "hotkey", "dictation", "store", "plugins")
 """Problems from any other source may quote a server, a plugin or a file."""
 
 

@@ -21,6 +21,7 @@ from meanwhile_app.window.routines_backend import SessionRoutines
 from meanwhile_app.window.settings_backend import AppSettings
 from meanwhile_app.window.tasks import TaskSet
 from meanwhile_app.wiring.assembly import Assembly
+from meanwhile_app.wiring.dictation import Dictation
 from meanwhile_app.wiring.live_settings import LiveSettings
 from meanwhile_app.wiring.plugin_manager import PluginManager
 from meanwhile_app.wiring.remote import serving
@@ -33,7 +34,7 @@ from meanwhile_ui.window_state import WindowState
 @asynccontextmanager
 async def session_behind(
     window: MainWindow, memory: WindowState, options: Options
-) -> AsyncIterator[tuple[Session, LiveAudio]]:
+) -> AsyncIterator[tuple[Session, LiveAudio, Dictation]]:
     problems: dict[str, str] = {}
     try:
         assembly = Assembly(options)
@@ -82,7 +83,7 @@ async def session_behind(
             window.routines.attach(SessionRoutines(session.routines, session))
             session.routines.watchers.append(window.routines.reload)
             window.routines.reload()
-        yield session, audio
+        yield session, audio, live.dictation
 
 
 @contextmanager
@@ -110,8 +111,7 @@ def _appear_on_desktop(
 
     def follow_settings() -> None:
         audio, desktop = live.now.audio, live.now.desktop
-        keys = desktop.hotkey if live.has_hotkey else ""
-        way = WayOfListening(audio.listening, keys, audio.wake_word)
+        way = WayOfListening(audio.listening, live.talking_keys, audio.wake_word)
         window.show_choices(way, quiet=live.now.quiet)
         presence.keep_in_tray(desktop.keep_in_tray)
 

@@ -18,14 +18,19 @@ from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile.system.watching import Stamp, next_change, stamp_of
 from meanwhile_app.config.options import Options
-from meanwhile_app.config.settings import DesktopSettings, Settings
-from meanwhile_app.host.hotkey import Hotkey
+from meanwhile_app.config.settings import NO_KEYS, DesktopSettings, Settings
+from meanwhile_app.config.settings_rules import hotkey_clash
+from meanwhile_app.host.hotkey.hotkeys import Hotkeys
+from meanwhile_app.host.hotkey.keys import Shortcut
 from meanwhile_app.host.login import set_start_at_login
 from meanwhile_app.wiring.assembly import Assembly
+from meanwhile_app.wiring.dictation import Dictation
 from meanwhile_app.wiring.retention import forget_old
 
 LOOK_SECONDS = 1.0
 _FORGETTING_SECONDS = 3600
+_TALK, _DICTATE = "hotkey", "dictation"
+"""The shortcuts' names, which are also the sources of their problems."""
 
 
 class LiveSettings:
@@ -39,12 +44,13 @@ class LiveSettings:
         self.watchers: list[Callable[[], object]] = []
         """Each is called whenever settings have been put into force."""
         self.is_guessing = is_guessing
+        self.dictation = Dictation(assembly, session, audio)
         self._faults: set[str] = set()
         self._assembly, self._session, self._audio = assembly, session, audio
         self._file = assembly.settings_file
         self._using_file = asyncio.Lock()
         self._seen = self._stamp()
-        self._hotkey: Hotkey | None = None
+        self._hotkeys: Hotkeys | None = None
         self._forgets_at = 0.0
         self._saved = asyncio.Event()
 
@@ -53,8 +59,9 @@ class LiveSettings:
         return self._assembly.settings
 
     @property
-    def has_hotkey(self) -> bool:
-        return self._hotkey is not None
+    def talking_keys(self) -> str:
+        """Empty where no hotkey works. On Wayland, the desktop may have chosen others."""
+        return self._hotkeys.held.get(_TALK, "") if self._hotkeys else ""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -69,14 +76,15 @@ class LiveSettings:
                 self._follow_login()
             for watcher in self.watchers:
                 watcher()
-            tasks = [asyncio.create_task(work) for work in (self._follow_file(), self._forget())]
+            work = (self._follow_file(), self._forget(), self.dictation.run())
+            tasks = [asyncio.create_task(each) for each in work]
             try:
                 yield
             finally:
                 for task in tasks:
                     task.cancel()
-                if self._hotkey:
-                    self._hotkey.close()
+                if self._hotkeys:
+                    self._hotkeys.close()
                 await asyncio.wait(tasks)
 
     def report(self, source: str, message: str) -> None:
@@ -129,7 +137,7 @@ class LiveSettings:
         if before.audio != settings.audio:
             self._audio.configure(settings.audio)
         is_new_way = before.audio.listening != settings.audio.listening
-        if is_new_way or _keys(before) != _keys(settings) or "hotkey" in self._faults:
+        if is_new_way or _keys(before) != _keys(settings) or self._faults & {_TALK, _DICTATE}:
             self._follow_keys()
         if before.history != settings.history:
             # An editor that saves by itself passes through 3 days on the way to 365.
@@ -142,18 +150,37 @@ class LiveSettings:
             watcher()
 
     def _follow_keys(self) -> None:
-        if self._hotkey:
-            self._hotkey.close()
-            self._hotkey = None
-            self._audio.set_talking(False)  # the old keys may be down
-        # Many desktops allow no hotkey. That is no problem for a user who has asked for none.
-        is_wanted = self.now.audio.listening == "push-to-talk"
-        is_wanted |= self.now.desktop.hotkey != DesktopSettings().hotkey
-        with self._reported("hotkey"), nullcontext() if is_wanted else suppress(MeanwhileError):
-            if keys := _keys(self.now):
-                hotkey = Hotkey(keys, self._audio.set_talking)
-                hotkey.start()
-                self._hotkey = hotkey
+        if self._hotkeys:
+            self._hotkeys.close()
+        desktop, shortcuts = self.now.desktop, []
+        if keys := _talking_keys(self.now):
+            shortcuts.append(Shortcut(_TALK, "Talk to Meanwhile", keys, self._audio.set_talking))
+        if (keys := desktop.dictation_hotkey) != NO_KEYS and not hotkey_clash(desktop):
+            shortcuts.append(Shortcut(_DICTATE, "Dictate", keys, self.dictation.set_keys))
+        self._hotkeys = Hotkeys(shortcuts, self._take_hotkey_news)
+        self._report_hotkeys()
+
+    def _take_hotkey_news(self) -> None:
+        self._report_hotkeys()
+        for watcher in self.watchers:
+            watcher()
+
+    def _report_hotkeys(self) -> None:
+        """Many desktops allow no hotkey. That is no problem for a user who has asked for none."""
+        desktop, usual = self.now.desktop, DesktopSettings()
+        is_wanted = {
+            _TALK: desktop.hotkey != usual.hotkey or self.now.audio.listening == "push-to-talk",
+            _DICTATE: desktop.dictation_hotkey != usual.dictation_hotkey,
+        }
+        found = self._hotkeys.faults if self._hotkeys else {}
+        faults = {name: fault for name, fault in found.items() if is_wanted[name]}
+        if clash := hotkey_clash(desktop):
+            faults[_DICTATE] = clash
+        for name in is_wanted:
+            if name in faults:
+                self.report(name, faults[name])
+            else:
+                self.solve(name)
 
     async def _follow_state(self, event: StateChanged) -> None:
         self._audio.set_busy(event.state in ("starting", "thinking", "speaking"))
@@ -209,6 +236,10 @@ def _of_engine(settings: Settings) -> tuple[object, ...]:
     return settings.engine, settings.chosen, settings.speech, settings.instructions
 
 
-def _keys(settings: Settings) -> str | None:
+def _keys(settings: Settings) -> tuple[str, str]:
+    return settings.desktop.hotkey, settings.desktop.dictation_hotkey
+
+
+def _talking_keys(settings: Settings) -> str | None:
     has_keys = settings.audio.listening in ("conversation", "push-to-talk")
     return settings.desktop.hotkey if has_keys else None

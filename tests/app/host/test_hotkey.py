@@ -79,9 +79,8 @@ async def test_keys_that_are_taken_are_refused_until_they_are_free(start):
     start("Super+M")
 
 
-@pytest.mark.parametrize(("name", "value"), [("WAYLAND_DISPLAY", "wayland-0"), ("DISPLAY", "")])
-async def test_without_x11_it_points_to_the_toggle_command(start, monkeypatch, name, value):
-    monkeypatch.setenv(name, value)
+async def test_without_x11_it_points_to_the_toggle_command(start, monkeypatch):
+    monkeypatch.setenv("DISPLAY", "")
     with pytest.raises(MeanwhileError, match="meanwhile toggle"):
         start("Ctrl+Alt+Space")
 

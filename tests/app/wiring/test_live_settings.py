@@ -19,6 +19,7 @@ from meanwhile.session.store.store import FILE_NAME, Store
 from meanwhile.system.folders import Folders
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.settings import Settings
+from meanwhile_app.host.hotkey import hotkeys
 from meanwhile_app.window.diagnostics import diagnostics
 from meanwhile_app.wiring import live_settings
 from meanwhile_app.wiring.retention import forget_old
@@ -50,7 +51,7 @@ def held_keys(monkeypatch):
         def close(self):
             del self.held[self.keys]
 
-    monkeypatch.setattr(live_settings, "Hotkey", Hotkey)
+    monkeypatch.setattr(hotkeys, "Hotkey", Hotkey)
     return Hotkey.held
 
 
@@ -61,7 +62,7 @@ def test_by_default_only_a_window_that_is_opened_listens(run, app, file, held_ke
     async def story():
         await until(lambda: app.window.session.state == "listening")
         assert (app.audio.choices.listening, app.audio.is_shown) == ("conversation", not hidden)
-        assert list(held_keys) == [app.window.session.way.keys]
+        assert list(held_keys) == [app.window.session.way.keys, "Ctrl+Alt+H"]
         await until(lambda: not app.audio.is_busy)
         app.window.present()
         assert app.audio.is_shown
@@ -91,7 +92,7 @@ def test_the_guide_offers_the_ways_of_listening(run, app, file, held_keys):
         QTest.keyClick(guide.listening.way, Qt.Key.Key_Down)
         await until(lambda: file.load().audio.listening == "open")
         await shows(guide, "also while hidden")
-        assert (app.audio.choices.listening, held_keys) == ("open", {})
+        assert (app.audio.choices.listening, list(held_keys)) == ("open", ["Ctrl+Alt+H"])
 
     run(story)
 

@@ -2,7 +2,7 @@ ENGINE = "engine"
 MICROPHONE = "microphone"
 MENDED_IN_SETTINGS = {
     **dict.fromkeys((ENGINE, "reply", "settings"), "Engine"),
-    **dict.fromkeys((MICROPHONE, "speaker", "hotkey", "wake word"), "Listening"),
+    **dict.fromkeys((MICROPHONE, "speaker", "hotkey", "dictation", "wake word"), "Listening"),
 }
 """Each with its page there."""
 

@@ -1,13 +1,27 @@
 """Reading a key combination, and what each system calls its key."""
 
 import string
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from meanwhile.system.errors import MeanwhileError
 
 Modifier = Literal["ctrl", "alt", "shift", "super"]
-USE_TOGGLE = "Bind a shortcut to the command `meanwhile toggle` in the desktop's keyboard settings."
+USE_TOGGLE = (
+    "Bind shortcuts to the commands `meanwhile toggle` and `meanwhile dictate` in the desktop's "
+    "keyboard settings."
+)
+
+
+class Shortcut(NamedTuple):
+    """A hotkey that the app wants. `on_change` is called once for each press and each release."""
+
+    name: str
+    purpose: str
+    """As a desktop lists it."""
+    keys: str
+    on_change: Callable[[bool], None]
 
 
 class Key(NamedTuple):
@@ -57,7 +71,7 @@ _SPARE_KEYS = {
 class Keys:
     """A parsed key combination."""
 
-    text: str
+    text: str = field(compare=False)
     modifiers: frozenset[Modifier]
     key: Key
 

@@ -1,7 +1,6 @@
 import asyncio
 import ctypes
 import functools
-import os
 import struct
 from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_uint8, c_uint16, c_uint32, c_ulong, c_void_p
@@ -62,8 +61,6 @@ class Grab:
     def __init__(
         self, keys: Keys, set_down: Callable[[bool], None], loop: asyncio.AbstractEventLoop
     ) -> None:
-        if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland":
-            raise MeanwhileError(f"Wayland lets no program have a global hotkey. {USE_TOGGLE}")
         try:
             self._xcb, keysym = _xcb(), _keysym(keys.key.x11)
         except OSError as error:
