@@ -1,29 +1,25 @@
-import logging
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soxr
+from faster_whisper.feature_extractor import FeatureExtractor
+from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from meanwhile.core.sound import Sound
-from meanwhile.engines.local.cores import brief_spinning, speech_threads
+from meanwhile.engines.local.whisper.decoding import Whisper
+from meanwhile.engines.local.whisper.on_cpu import CpuWhisper
+from meanwhile.engines.local.whisper.on_cuda import open_on_gpu
 from meanwhile.system.errors import MeanwhileError
-
-with brief_spinning():
-    import ctranslate2
-    from faster_whisper.feature_extractor import FeatureExtractor
-    from faster_whisper.vad import VadOptions, get_speech_timestamps
-
-logger = logging.getLogger(__name__)
 
 Samples = NDArray[np.float32]
 
 _RATE = 16_000
+_FRAME, _HOP = 400, 160
 # Whisper was trained on 30 s windows, but does as well on a third of that in a third of the time,
 # as long as the window ends in some silence. From whisper-small up, a short request in English
 # needs still less. Below this, words are misheard.
@@ -42,10 +38,10 @@ _PROMPTS = {
     # "The following is in Mandarin": without it, Whisper often writes traditional characters.
     "zh": "以下是普通话的句子。",
 }
-_CONTEXT_TOKENS = 448
+_MOST_TOKENS = 224
 _VOCABULARY_TOKENS = 170
 """With the rest of the prompt, it stays within the half of the context that Whisper allows."""
-_SPARE_TOKENS = 4
+_SPARE_TOKENS = 12
 _STARTS_AGAIN = re.compile(r"\W*(\w.{2,}?)\W+\1\b", re.IGNORECASE)
 # A second gate behind voice detection. Very short phrases can score as silence, hence both.
 _NO_SPEECH_PROBABILITY = 0.5
@@ -69,51 +65,58 @@ class WhisperRecogniser:
     def __init__(self, path: Path, language: str = "en") -> None:
         try:
             self._tokenizer = Tokenizer.from_file(str(path / "tokenizer.json"))
-            self._model = _open_on_gpu(path) or _open(path, "cpu")
-        except Exception as error:  # both libraries raise bare exceptions
+            added = self._tokenizer.get_added_tokens_decoder()
+            self._ids = {token.content: number for number, token in added.items()}
+            self._model: Whisper = open_on_gpu(path) or CpuWhisper(path, self._ids)
+        except Exception as error:  # these libraries raise bare exceptions
             raise MeanwhileError(
                 f"The speech recogniser in {path} will not load ({error}). "
                 "Delete that folder and run `meanwhile models pull`."
             ) from error
-        self._features = FeatureExtractor(feature_size=self._model.n_mels)
+        self._mel_filters = FeatureExtractor(feature_size=self._model.mel_bands).mel_filters
         is_large = (path / "model.bin").stat().st_size >= _QUICK_MODEL_BYTES
         self._can_be_quick = is_large and language == "en"
-        task = ("<|startoftranscript|>", f"<|{language}|>", "<|transcribe|>", "<|notimestamps|>")
-        self._task = task
+        task = ("startoftranscript", language, "transcribe", "notimestamps")
+        self._task, self._language = [self._ids[f"<|{name}|>"] for name in task], language
         self._opening = self._tokens(_PROMPTS[language]) if language in _PROMPTS else []
         # Most languages take more tokens than English to say the same.
         self._tokens_a_second = 8 if language == "en" else 14
+        # The first pass is slow, as it finds its memory.
+        self._decode(np.zeros(0, np.float32), _QUICK_WINDOW_SECONDS, self._prompt(()), lambda: True)
 
     def transcribe(
         self,
         sound: Sound,
         wanted: Callable[[], bool] = lambda: True,
         vocabulary: Sequence[str] = (),
+        prose: bool = False,
     ) -> str:
         samples = np.frombuffer(sound.pcm, "<i2", len(sound.pcm) // 2) / np.float32(32768)
         if not samples.any():
             return ""
         if sound.rate != _RATE:
             samples = soxr.resample(samples, sound.rate, _RATE)
-        prompt = self._prompt(vocabulary)
+        prompt = self._prompt(vocabulary, prose)
         texts = (self._hear(passage, prompt, wanted) for passage in _passages(samples))
         return " ".join(filter(None, texts))
 
-    def _prompt(self, vocabulary: Sequence[str]) -> list[str]:
+    def _prompt(self, vocabulary: Sequence[str], prose: bool = False) -> list[int]:
         """Whisper spells a name as it was spelt in the text before the speech."""
-        names: list[str] = []
+        names: list[int] = []
         for name in vocabulary:
             if len(longer := [*names, *self._tokens(f"{name},")]) > _VOCABULARY_TOKENS:
                 break
             names = longer
-        before = [*names[:-1], ".", *self._opening] if names else self._opening
-        return ["<|startofprev|>", *before, *self._task] if before else list(self._task)
+        opening = [] if prose and self._language == "en" else self._opening
+        full_stop = self._tokenizer.encode(".", add_special_tokens=False).ids
+        before = [*names[:-1], *full_stop, *opening] if names else opening
+        return [self._ids["<|startofprev|>"], *before, *self._task] if before else self._task
 
-    def _tokens(self, text: str) -> list[str]:
+    def _tokens(self, text: str) -> list[int]:
         plain = text.replace("<|", "")  # a name must not pass for one of Whisper's own tokens
-        return list(self._tokenizer.encode(f" {plain}", add_special_tokens=False).tokens)
+        return list(self._tokenizer.encode(f" {plain}", add_special_tokens=False).ids)
 
-    def _hear(self, samples: Samples, prompt: list[str], wanted: Callable[[], bool]) -> str:
+    def _hear(self, samples: Samples, prompt: list[int], wanted: Callable[[], bool]) -> str:
         seconds = len(samples) / _RATE
         safe = max(_SAFE_WINDOW_SECONDS, math.ceil(seconds) + _CLOSING_SILENCE_SECONDS)
         quick = max(_QUICK_WINDOW_SECONDS, math.ceil(seconds + _QUICK_SILENCE_SECONDS))
@@ -124,51 +127,30 @@ class WhisperRecogniser:
         return _words_in(self._decode(samples, min(safe, _LONGEST_WINDOW_SECONDS), prompt, wanted))
 
     def _decode(
-        self, samples: Samples, window: int, prompt: list[str], wanted: Callable[[], bool]
+        self, samples: Samples, window: int, prompt: list[int], wanted: Callable[[], bool]
     ) -> str:
         if not wanted():
             return ""
-        padded = np.zeros(window * _RATE, np.float32)
-        padded[: len(samples)] = samples
-        encoded = _encode(self._model, self._features(padded, padding=0))
-        if not wanted():
+        # The limit bounds the wait if Whisper loops.
+        most_tokens = _SPARE_TOKENS + int(len(samples) / _RATE * self._tokens_a_second)
+        features = _log_mel(samples, window, self._mel_filters)
+        result = self._model.decode(features, prompt, min(most_tokens, _MOST_TOKENS), wanted)
+        if result is None or (
+            result.no_speech_probability > _NO_SPEECH_PROBABILITY and result.score < _SURE_SCORE
+        ):
             return ""
-        most_tokens = len(prompt) + _SPARE_TOKENS
-        most_tokens += int(len(samples) / _RATE * self._tokens_a_second)
-        [result] = self._model.generate(
-            encoded,
-            [prompt],
-            beam_size=1,  # five beams were slower and no more accurate
-            # CTranslate2 generates half of this at most. It bounds the wait if Whisper loops.
-            max_length=min(_CONTEXT_TOKENS, 2 * most_tokens),
-            return_no_speech_prob=True,
-            return_scores=True,
-        )
-        if result.no_speech_prob > _NO_SPEECH_PROBABILITY and result.scores[0] < _SURE_SCORE:
-            return ""
-        return str(self._tokenizer.decode(result.sequences_ids[0]))
+        return str(self._tokenizer.decode(result.tokens))
 
 
-def _open(path: Path, device: str) -> Any:
-    compute_type = "int8" if device == "cpu" else "auto"
-    model = ctranslate2.models.Whisper(
-        str(path), device, compute_type=compute_type, intra_threads=speech_threads()
-    )
-    # This finds a missing CUDA library now, and spares the first turn some setting up.
-    _encode(model, np.zeros((model.n_mels, 100), np.float32))
-    return model
-
-
-def _open_on_gpu(path: Path) -> Any:
-    try:
-        return _open(path, "cuda") if ctranslate2.get_cuda_device_count() else None
-    except (RuntimeError, ValueError) as error:
-        logger.info("Speech is recognised on the CPU, since the GPU cannot be used: %s", error)
-        return None
-
-
-def _encode(model: Any, features: Samples) -> Any:
-    return model.encode(ctranslate2.StorageView.from_array(np.ascontiguousarray(features[None])))
+def _log_mel(samples: Samples, window: int, filters: Samples) -> Samples:
+    """As `FeatureExtractor`, whose BLAS threads would go on spinning beside the encoder's."""
+    padded = np.pad(np.pad(samples, (0, 2 * _FRAME)), (_FRAME // 2, 0), "reflect")
+    frames = np.lib.stride_tricks.sliding_window_view(padded, _FRAME)[::_HOP]
+    power = np.abs(np.fft.rfft(frames * np.hanning(_FRAME + 1)[:-1].astype(np.float32))) ** 2
+    mel = np.zeros((len(filters), window * _RATE // _HOP), np.float32)
+    mel[:, : len(power)] = np.einsum("bf,tf->bt", filters, power[: mel.shape[1]])
+    logs = np.log10(np.maximum(mel, 1e-10))
+    return np.asarray((np.maximum(logs, logs.max() - 8) + 4) / 4, np.float32)
 
 
 def _words_in(text: str) -> str:

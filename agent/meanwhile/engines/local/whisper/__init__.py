@@ -1,0 +1,1 @@
+"""Runs Whisper: on the processor with ONNX Runtime, or on a CUDA card with CTranslate2."""
