@@ -59,7 +59,12 @@ class LocalEngine(Engine):
         prompt = self._prompt()
         self._parts = await self._loader.load(prompt, host.emit)
         self._hearing = Hearing(
-            self._parts, self._language, host.emit, self._spawn, self._begin_answer_early
+            self._parts,
+            self._language,
+            host.emit,
+            self._spawn,
+            self._read_ahead,
+            self._begin_answer_early,
         )
         if self._tools != prompt.tools:
             self._parts.model.expect(self._prompt())
@@ -161,12 +166,20 @@ class LocalEngine(Engine):
         task.add_done_callback(self._tasks.discard)
         return task
 
+    def _prompt_with(self, words: str) -> Prompt:
+        prompt = self._prompt()
+        return replace(prompt, history=(*prompt.history, UserWords(words)))
+
+    def _read_ahead(self, opening: str) -> None:
+        """Has the model read the start of the turn while the user says the rest."""
+        if self._parts and self._speaking is None:
+            self._parts.model.expect(replace(self._prompt_with(opening), is_unfinished=True))
+
     def _begin_answer_early(self, words: str) -> None:
         """Starts the reply before the turn is final, except during speech and for orders."""
         if self._speaking is None and recognise(words) is None:
             self._drop_head_start()
-            prompt = self._prompt()
-            prompt = replace(prompt, history=(*prompt.history, UserWords(words)))
+            prompt = self._prompt_with(words)
             self._head_start = prompt, HeadStart(self._voiced(Answer(""), prompt), self._spawn)
 
     def _drop_head_start(self) -> None:

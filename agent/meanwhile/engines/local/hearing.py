@@ -1,9 +1,10 @@
 import asyncio
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from meanwhile.core.conductor.facts import Transcribed
-from meanwhile.core.events import Problem, ProblemSolved
+from meanwhile.core.events import Problem, ProblemSolved, UserSpeaking
 from meanwhile.core.sound import MICROPHONE_RATE, Sound
 from meanwhile.engines import turn_end
 from meanwhile.engines.base import EngineOutput, PauseJudged
@@ -13,6 +14,11 @@ from meanwhile.system.threads import in_model_thread
 
 LONG_STRETCH_SECONDS = 8
 """So much is transcribed once and for all, or each pause of a long turn would take longer."""
+FIRST_CAPTION_SECONDS = 0.8
+"""A turn's sound begins before its voice does."""
+REST_SECONDS = 0.3
+"""The least between two passes for captions. A slower pass rests as long as it took."""
+_TRAILING_MARKS = ".\u2026"
 
 
 @dataclass
@@ -21,14 +27,24 @@ class _Turn:
     pcm: bytearray = field(default_factory=bytearray)
     settled_bytes: int = 0
     settled_text: str = ""
-    resumptions: int = 0
+    passes: int = 0
+    """How many have been begun. Each stops the one before it."""
+    caption_due: float = FIRST_CAPTION_SECONDS
+    """In seconds of the turn's sound."""
     transcript: asyncio.Task[str | MeanwhileError] | None = None
     """Of all that has been said, if the user is silent."""
     is_over: bool = False
 
+    @property
+    def seconds(self) -> float:
+        return len(self.pcm) / 2 / MICROPHONE_RATE
+
 
 class Hearing:
-    """Transcribes the user's turn at each pause, so that the words are ready when it ends."""
+    """Transcribes the user's turn as it goes, so that the words are ready when it ends.
+
+    A pass in mid-speech gives only a caption. The turn's words come from one that heard all of it.
+    """
 
     def __init__(
         self,
@@ -36,11 +52,15 @@ class Hearing:
         language: str,
         emit: Callable[[EngineOutput], None],
         spawn: Spawn,
+        on_opening: Callable[[str], None],
         on_likely_end: Callable[[str], None],
     ) -> None:
-        """`on_likely_end` gets words that will be the turn's unless the user speaks again."""
+        """`on_opening` gets words that the turn probably begins with.
+
+        `on_likely_end` gets words that will be the turn's unless the user speaks again.
+        """
         self._parts, self._emit, self._spawn = parts, emit, spawn
-        self._language, self._on_likely_end = language, on_likely_end
+        self._language, self._on_opening, self._on_likely_end = language, on_opening, on_likely_end
         self._turn = _Turn()
         self._has_failed = False
         self._one_at_a_time = asyncio.Lock()  # which also keeps the transcripts in order
@@ -49,7 +69,10 @@ class Hearing:
         self._turn = _Turn(vocabulary)
 
     def hear(self, sound: Sound) -> None:
-        self._turn.pcm += sound.pcm
+        turn = self._turn
+        turn.pcm += sound.pcm
+        if self._parts.captions and turn.transcript is None and turn.seconds >= turn.caption_due:
+            self._transcribe(turn, in_mid_speech=True)
 
     def pause(self) -> None:
         # Until the words are known they may be unfinished, and no answer could begin anyway.
@@ -59,8 +82,9 @@ class Hearing:
         self._spawn(self._judge(turn, turn.transcript))
 
     def resume(self) -> None:
-        self._turn.resumptions += 1
-        self._turn.transcript = None
+        turn = self._turn
+        turn.transcript = None
+        turn.caption_due = max(turn.caption_due, turn.seconds + REST_SECONDS)
 
     def end(self, number: int) -> None:
         turn = self._turn
@@ -76,6 +100,8 @@ class Hearing:
         self._emit(PauseJudged(seconds))
         if text and seconds < turn_end.UNFINISHED:
             self._on_likely_end(text)
+        elif text:
+            self._on_opening(text.rstrip(_TRAILING_MARKS))
 
     async def _deliver(self, number: int, transcript: asyncio.Task[str | MeanwhileError]) -> None:
         text, had_failed = await transcript, self._has_failed
@@ -87,16 +113,36 @@ class Hearing:
             self._emit(ProblemSolved(source="recogniser"))
         self._emit(Transcribed(number, text))
 
-    def _transcribe(self, turn: _Turn) -> asyncio.Task[str | MeanwhileError]:
-        return self._spawn(self._words_until(turn, len(turn.pcm), turn.resumptions))
+    def _transcribe(
+        self, turn: _Turn, *, in_mid_speech: bool = False
+    ) -> asyncio.Task[str | MeanwhileError]:
+        turn.passes, turn.caption_due = turn.passes + 1, math.inf
+        number, began = turn.passes, turn.seconds
+        words = self._words_until(turn, len(turn.pcm), number, may_settle=not in_mid_speech)
 
-    async def _words_until(self, turn: _Turn, end: int, resumptions: int) -> str | MeanwhileError:
+        def caption(done: asyncio.Task[str | MeanwhileError]) -> None:
+            if done.cancelled() or turn.is_over or number != turn.passes:
+                return
+            turn.caption_due = turn.seconds + max(REST_SECONDS, turn.seconds - began)
+            if isinstance(text := done.result(), str) and text:
+                self._emit(UserSpeaking(text=text))
+                # The last word may have been cut in two.
+                if turn.transcript is None and (opening := text.rpartition(" ")[0]):
+                    self._on_opening(opening)
+
+        task = self._spawn(words)
+        task.add_done_callback(caption)
+        return task
+
+    async def _words_until(
+        self, turn: _Turn, end: int, number: int, may_settle: bool
+    ) -> str | MeanwhileError:
         async with self._one_at_a_time:
             sound = Sound(bytes(turn.pcm[turn.settled_bytes : end]), MICROPHONE_RATE)
-            is_long = sound.seconds >= LONG_STRETCH_SECONDS
+            is_long = may_settle and sound.seconds >= LONG_STRETCH_SECONDS
 
             def wanted() -> bool:
-                return is_long or turn.resumptions == resumptions
+                return is_long or number == turn.passes
 
             if not wanted():
                 return ""
@@ -110,7 +156,7 @@ class Hearing:
             if is_long:
                 goes_on = self._patience(text) == turn_end.UNFINISHED
                 turn.settled_bytes = end
-                turn.settled_text = text.rstrip(".\u2026") if goes_on else text
+                turn.settled_text = text.rstrip(_TRAILING_MARKS) if goes_on else text
             return text
 
     def _patience(self, text: str) -> float:

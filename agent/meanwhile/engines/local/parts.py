@@ -20,9 +20,16 @@ class Recogniser(Protocol):
     """Speech to text."""
 
     def transcribe(
-        self, sound: Sound, wanted: Callable[[], bool], vocabulary: Sequence[str]
+        self,
+        sound: Sound,
+        wanted: Callable[[], bool],
+        vocabulary: Sequence[str],
+        prose: bool = False,
     ) -> str:
-        """The words in `sound`, or "" if there are none. Blocks, but may give up if not wanted."""
+        """The words in `sound`, or "" if there are none. Blocks, but may give up if not wanted.
+
+        It expects a short request, or with `prose` any text.
+        """
 
 
 class Voice(Protocol):
@@ -50,6 +57,8 @@ class Prompt:
     """How near in meaning each tool is to the user's latest words, where that is known."""
     calls_only: bool = False
     """No words are wanted, so a model that would talk need not."""
+    is_unfinished: bool = False
+    """For `expect`: the user is still saying the last entry of the history."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +112,8 @@ class Parts:
     recogniser: Recogniser
     model: LanguageModel
     voice: Voice
+    captions: bool = False
+    """The recogniser gives up at once when told to, so it may run while the user speaks."""
 
 
 class Loader(Protocol):

@@ -2,10 +2,11 @@
 
 import asyncio
 import queue
+from dataclasses import replace
 
 import pytest
 
-from meanwhile import UserSaid
+from meanwhile import UserSaid, UserSpeaking
 from meanwhile.audio.base import VoiceEnded, VoicePaused
 from meanwhile.audio.front_end import FrontEnd
 from meanwhile.audio.samples import Format
@@ -28,6 +29,14 @@ class SlowParts(FakeParts):
     def __init__(self):
         super().__init__(ScriptedModel())
         self.begun, self.words, self.prepared = queue.Queue(), queue.Queue(), queue.Queue()
+        self.captions, self.openings = False, []
+
+    async def load(self, prompt, report):
+        return replace(await super().load(prompt, report), captions=self.captions)
+
+    def expect(self, prompt):
+        if prompt.is_unfinished:
+            self.openings.append(prompt.history[-1].text)
 
     def prepare(self, text):
         self.prepared.put(text)
@@ -43,8 +52,13 @@ class SlowParts(FakeParts):
 
 
 @pytest.fixture
-def parts():
-    return SlowParts()
+def parts(request):
+    parts = SlowParts()
+    parts.captions = getattr(request, "param", False)
+    return parts
+
+
+with_captions = pytest.mark.parametrize("parts", [True], ids=["captions"], indirect=True)
 
 
 @pytest.fixture
@@ -102,8 +116,8 @@ async def test_a_transcript_that_is_slower_than_the_pause_splits_no_turn(rig, pa
     assert await judgement(rig) > 1
     fragment, fragment_is_wanted = await parts.next_begun()
     rig.audio.resume_speaking()
-    assert not fragment_is_wanted()
     rig.audio.pause_speaking()
+    assert not fragment_is_wanted()
     rig.audio.stop_speaking()
     parts.words.put("Stop.")  # stale, so it must neither end the turn nor be obeyed
     whole, _ = await parts.next_begun()
@@ -191,6 +205,58 @@ async def test_a_long_turn_is_transcribed_while_the_user_speaks(rig, parts):
     (first, _), (rest, _) = await parts.next_begun(), await parts.next_begun()
     assert first.seconds > 10 > 2 > rest.seconds
     assert heard(rig) == ["It is a long story and this is its end."]
+
+
+def captions(rig):
+    return [event.text for event in of_type(rig.events, UserSpeaking)]
+
+
+@with_captions
+async def test_words_in_mid_speech_are_shown_and_read_ahead_but_never_acted_on(rig, parts):
+    rig.audio.begin_speaking()
+    parts.words.put("Cancel the timer.")
+    await rig.until(lambda: captions(rig))
+    assert parts.openings == ["Cancel the"]
+    await pauses_after(rig, parts, "Can seals tell the time?")
+    await ends_turn(rig)
+    assert captions(rig) == ["Cancel the timer.", "Can seals tell the time?", ""]
+    assert rig.model.seen == [[("user", "Can seals tell the time?")]]
+
+
+@with_captions
+@pytest.mark.parametrize("pauses", [True, False])
+async def test_a_pass_for_a_caption_gives_way_to_the_turns_own(rig, parts, pauses):
+    rig.audio.begin_speaking()
+    _, is_wanted = await parts.next_begun()
+    assert is_wanted()
+    rig.audio.pause_speaking() if pauses else rig.audio.stop_speaking()
+    assert not is_wanted()
+    parts.words.put("Stop.")
+    parts.words.put("Who wrote Hamlet?")
+    await ends_turn(rig)
+    assert (heard(rig), "Stop." in captions(rig)) == (["Who wrote Hamlet?"], False)
+
+
+@with_captions
+async def test_a_slow_recogniser_rests_as_long_as_it_worked(rig, parts):
+    second = Sound(LOUD.pcm * 31, LOUD.rate)
+    rig.audio.begin_speaking()
+    first, _ = await parts.next_begun()
+    for _ in range(2):
+        rig.audio.emit(second)
+    parts.words.put("Once upon")
+    await rig.until(lambda: captions(rig))
+    for _ in range(4):
+        rig.audio.emit(second)
+    later, _ = await parts.next_begun()
+    parts.words.put("Once upon a time")
+    assert 4 < later.seconds - first.seconds < 6
+
+
+async def test_the_model_reads_an_unfinished_sentence_in_its_pause(rig, parts):
+    rig.audio.begin_speaking()
+    await pauses_after(rig, parts, "Set a timer for...")
+    assert parts.openings == ["Set a timer for"]
 
 
 async def test_holding_phrases_are_made_before_they_are_wanted(rig, parts):
