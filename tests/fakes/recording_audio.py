@@ -10,7 +10,7 @@ class RecordingAudio(FileAudio):
     def __init__(self):
         super().__init__(None)
         self.choices = None
-        self.commands = []
+        self.commands, self.samples = [], []
         self.is_shown = self.is_busy = False
 
     def configure(self, choices):
@@ -30,6 +30,9 @@ class RecordingAudio(FileAudio):
 
     def toggle(self):
         self.commands.append(("toggle",))
+
+    def play_sample(self, sound):
+        self.samples.append(sound)
 
     def chime(self, kind):
         self.commands.append(("chime", kind))

@@ -31,7 +31,8 @@ def installed(site_packages, fields, files=()):
 def test_every_model_and_voice_has_a_notice():
     words = (PACKAGING / "notices" / "models.txt").read_text("utf-8").replace(",", " ").split()
     wanted = {s.repo for models in CATALOG.values() for model in models for s in model.sources}
-    wanted |= {Path(s.files[0]).stem for voice in CATALOG["voice"] for s in voice.sources}
+    voices = [source for voice in CATALOG["voice"] for source in voice.sources]
+    wanted |= {Path(s.files[0]).stem for s in voices if "piper" in s.repo}  # each has its own terms
     assert wanted - set(words) == set()
 
 

@@ -4,9 +4,11 @@ import functools
 import threading
 
 import numpy as np
+import soxr
 
 from meanwhile.audio.base import Chime
 from meanwhile.audio.samples import Format, from_pcm, silence, to_pcm
+from meanwhile.core.sound import Sound
 
 _ATTACK_SECONDS = 0.006
 _BELL = [(at + 0.16 * i, pitch, 0.6) for at in (0, 1) for i, pitch in enumerate((784, 988, 1319))]
@@ -52,6 +54,12 @@ class Chimes:
         with self._lock:
             self._due = _mixed(pcm, self._due) if self._due and form == self._format else pcm
             self._format = form
+
+    def play_alone(self, sound: Sound, form: Format) -> None:
+        """In place of whatever else is sounding here."""
+        pcm = to_pcm(soxr.resample(from_pcm(sound.pcm), sound.rate, form.rate), form.channels)
+        with self._lock:
+            self._due, self._format = pcm, form
 
     def over(self, speech: bytes, form: Format) -> bytes:
         """The speaker's next block, with whatever is sounding mixed in."""

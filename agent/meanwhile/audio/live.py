@@ -123,6 +123,13 @@ class LiveAudio:
         elif speaker is None:  # it is still being opened
             self._early_chime = kind
 
+    def play_sample(self, sound: Sound) -> None:
+        """Outside the conversation, as a chime is. Raises `MeanwhileError` with no speaker."""
+        speaker = self._states.get("speaker")
+        if not isinstance(speaker, Stream):
+            raise speaker or MeanwhileError("The speaker is not open yet. Try again.")
+        self._chimes.play_alone(sound, speaker.format)
+
     def add(self, speech_id: str, sound: Sound) -> None:
         self._player.add(speech_id, sound)
 

@@ -59,7 +59,8 @@ def voices_for(engine_name: str, language: str) -> tuple[str, ...]:
     """The default first."""
     if engine_name != "local":
         return VOICES.get(engine_name, ())
-    return tuple(map(voices.short_name, voices.BY_CODE[language].voices))
+    piper = map(voices.short_name, voices.BY_CODE[language].voices)
+    return (*piper, *(voices.KOKORO_SPEAKERS if language == "en" else ()))
 
 
 def check_engine_name(name: str) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -11,9 +11,11 @@ from PySide6.QtGui import QGuiApplication
 
 from meanwhile.audio.choices import WAKE_WORDS
 from meanwhile.audio.live import LiveAudio
+from meanwhile.core.events import Event, ModelUpdated
+from meanwhile.engines.local.loading import preview_voice
 from meanwhile.engines.models.catalog import CATALOG
 from meanwhile.engines.models.choices import interpret
-from meanwhile.engines.options import LANGUAGES, default_model, voices_for
+from meanwhile.engines.options import LANGUAGES, SpeechChoices, default_model, voices_for
 from meanwhile.system import keys
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
@@ -47,8 +49,10 @@ class AppSettings:
 
     def __init__(self, assembly: Assembly, live: LiveSettings, audio: LiveAudio) -> None:
         self._assembly, self._live, self._audio = assembly, live, audio
+        self._default_voice = ""
 
     async def current(self) -> Current:
+        self._default_voice = await in_thread(_default_voice)
         offers = await device_offers(self._audio) | {
             "speech.language": dict(sorted(LANGUAGES.items(), key=lambda pair: pair[1])),
             "audio.wake_word": {word: word for word in WAKE_WORDS},
@@ -61,7 +65,26 @@ class AppSettings:
         return _current(settings, offers, "" if settings == stored else _OVERRIDDEN)
 
     def voices(self, service: str, language: str) -> Sequence[str]:
-        return voices_for(TABLES.get(service, "local"), language)
+        voices = voices_for(TABLES.get(service, "local"), language)
+        default = self._default_voice if self.can_preview(service) else None
+        return sorted(voices, key=lambda voice: voice != default)
+
+    def can_preview(self, service: str) -> bool:
+        return TABLES.get(service, "local") == "local"
+
+    async def preview(
+        self, language: str, voice: str, speed: float, downloading: Callable[[int, int], None]
+    ) -> str:
+        def report(event: Event) -> None:
+            if isinstance(event, ModelUpdated) and event.total_bytes:
+                downloading(event.done_bytes or 0, event.total_bytes)
+
+        with _told():
+            sample = await preview_voice(SpeechChoices(language, voice or None, speed), report)
+            self._audio.play_sample(sample.sound)
+        if not sample.is_slow:
+            return ""
+        return f"Replies will begin later: this sample took {sample.took:.1f} s to make here."
 
     async def diagnostics(self) -> str:
         screen = QGuiApplication.platformName()
@@ -194,6 +217,12 @@ def _current(settings: Settings, offers: Offers, note: str) -> Current:
         )
     engine = local_service if settings.engine == "local" else settings.engine
     return Current(engine, scripts.provider, presets, shown_values(settings), offers, note)
+
+
+def _default_voice() -> str:
+    from meanwhile.engines.local.voice_choice import current_voice  # slow to import
+
+    return current_voice(SpeechChoices())
 
 
 def _key_state(choice: Choice) -> KeyState:

@@ -245,6 +245,17 @@ async def test_a_chime_sounds_while_muted_unless_it_is_turned_off(rig, kind, sou
     assert rig.speaker.samples.any() == sounds
 
 
+async def test_a_sample_is_played_at_the_speakers_rate(rig):
+    await rig.start()
+    rig.play(0.02)
+    await rig.until(PlaybackEnded("a"))
+    rig.speaker.pcm.clear()
+    tone = 8000 * np.sin(2 * np.pi * 440 * np.arange(12_000) / 24_000)
+    rig.audio.play_sample(Sound(tone.astype("<i2").tobytes(), 24_000))
+    await rig.wait(0.7)
+    assert length_and_pitch(rig.speaker.samples, 44_100) == pytest.approx((0.5, 440), rel=0.01)
+
+
 async def test_a_front_end_that_falls_behind_keeps_both_devices_in_step(rig, monkeypatch):
     await rig.start()
     calls, released = [], threading.Event()

@@ -1,6 +1,6 @@
 """What the Settings dialog needs from the app."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -93,6 +93,13 @@ class SettingsBackend(Protocol):
 
     def voices(self, service: str, language: str) -> Sequence[str]:
         """The default first."""
+
+    def can_preview(self, service: str) -> bool: ...
+
+    async def preview(
+        self, language: str, voice: str, speed: float, downloading: Callable[[int, int], None]
+    ) -> str:
+        """Play a sample, and return a warning or nothing. `downloading` gets bytes: done, all."""
 
     async def diagnostics(self) -> str: ...
 

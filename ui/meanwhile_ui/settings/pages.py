@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QHideEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QLayout,
@@ -14,9 +14,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from meanwhile_ui.models.formats import counted
+from meanwhile_ui.models.formats import counted, size
 from meanwhile_ui.overlay.floating import can_float
-from meanwhile_ui.settings.backend import NOT_CONNECTED, Current, SettingsBackend, Values
+from meanwhile_ui.settings.backend import (
+    NOT_CONNECTED,
+    Current,
+    SettingsBackend,
+    SettingsError,
+    Values,
+)
 from meanwhile_ui.settings.ways import WAYS
 from meanwhile_ui.widgets.fields import Dropdown, Picker, text_field, titled
 from meanwhile_ui.widgets.icons import Button
@@ -27,6 +33,7 @@ from meanwhile_ui.widgets.text import Label, Paragraph, show_text
 PAGE_MARGINS = (19, 16, 20, 16)
 
 _SPEEDS = {speed: f"{speed:.0%}" for speed in (0.5, 0.75, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)}
+_MAKING_SAMPLE = "Making a sample…"
 _DAYS = {0: "Until I delete it"} | {days: counted(days, "day") for days in (1, 7, 30, 90, 365)}
 
 
@@ -77,6 +84,12 @@ class VoicePage(Page):
         self.language = self._picker("speech.language", "Language")
         self.voice = Dropdown("Voice", placeholder="")
         self._watch("speech.voice", self.voice, lambda: self.voice.currentText().strip())
+        self.preview_button = Button("Preview", "play")
+        self.preview_button.setAccessibleDescription("Plays a sample of this voice")
+        self.preview_button.setAutoDefault(False)
+        self.fields.append(self.preview_button)
+        self._about_voice = _note("")
+        self._previewing: asyncio.Task[None] | None = None
         self.speed = self._picker("speech.speed", "Speed", _SPEEDS, "{:.0%}")
         self.instructions = box = QPlainTextEdit(current.values["instructions"])
         box.setObjectName("entry")
@@ -88,10 +101,11 @@ class VoicePage(Page):
         words = current.values["vocabulary"].replace("\n", ", ")
         self.vocabulary = names = text_field("Vocabulary", words, "Such as: Siobhan, Grafana")
         self._watch("vocabulary", names, lambda: names.text().strip())
+        voice = row(self.voice, self.preview_button, grow=self.voice, gap=6)
         self._lay_out(
             "Voice",
             titled("Language", self.language, _note("It listens and answers in this language.")),
-            titled("Voice", self.voice),
+            titled("Voice", voice, self._about_voice),
             titled("Speed", self.speed),
             titled("Vocabulary", names, _note("Names that it mishears, with commas between.")),
             titled("Instructions", box, _note("The model reads these in every conversation.")),
@@ -99,6 +113,12 @@ class VoicePage(Page):
         self._first_voices = backend.voices(self._service, self.language.currentData())
         self._offer_voices()
         self.language.currentIndexChanged.connect(self._offer_voices)
+        self.voice.currentTextChanged.connect(self._stop_preview)
+        self.preview_button.clicked.connect(self._begin_preview)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._stop_preview()
 
     def follow_engine(self, service: str) -> None:
         self._service = service
@@ -112,6 +132,34 @@ class VoicePage(Page):
         self.voice.suggest(voices)
         if entry := self.voice.lineEdit():
             entry.setPlaceholderText(voices[0] if voices else "The engine's own")
+        self.preview_button.setVisible(self._backend.can_preview(self._service))
+        self._stop_preview()
+
+    def _begin_preview(self) -> None:
+        if self._previewing is None or self._previewing.done():
+            self._previewing = asyncio.create_task(self._preview())
+
+    def _stop_preview(self) -> None:
+        """A download that is stopped goes on from there the next time."""
+        if self._previewing:
+            self._previewing.cancel()
+        show_text(self._about_voice, "")
+
+    async def _preview(self) -> None:
+        def downloading(done: int, total: int) -> None:
+            words = f"Downloading the voice: {size(done)} of {size(total)}"
+            show_text(self._about_voice, words if done < total else _MAKING_SAMPLE, "quiet")
+
+        show_text(self._about_voice, _MAKING_SAMPLE, "quiet")
+        language, voice = self.language.currentData(), self.voice.currentText().strip()
+        try:
+            warning = await self._backend.preview(
+                language, voice, self.speed.currentData(), downloading
+            )
+        except SettingsError as error:
+            show_text(self._about_voice, str(error), "bad")
+        else:
+            show_text(self._about_voice, warning, "warning")
 
 
 class ListeningPage(Page):

@@ -14,13 +14,16 @@ from meanwhile.engines.local.language.profiles import profile_of
 from meanwhile.engines.local.model_check import first_fault
 from meanwhile.engines.local.parts import LanguageModel, Parts, Prompt, Recogniser, Voice
 from meanwhile.engines.models.catalog import Role
+from meanwhile.engines.models.voices import KOKORO_SPEAKERS
 from meanwhile.engines.options import SpeechChoices
 from meanwhile.system import keys
+from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.folders import Folders
 from meanwhile.system.threads import in_model_thread, in_thread
 
 if TYPE_CHECKING:
     from meanwhile.engines.local.understanding.closeness import Embedder
+    from meanwhile.engines.local.voice_choice import Preview
 
 logger = logging.getLogger(__name__)
 
@@ -40,11 +43,9 @@ class PartsLoader:
 
     async def load(self, prompt: Prompt, report: Report) -> Parts:
         # One after another: a first run then has one download to show, and memory peaks lower.
-        speech = self._speech
-        open_voice = partial(_open_voice, speech.speed)
-        voice = await _load_part("voice", open_voice, report, speech.local_voice)
+        voice = await self._load_voice(report)
         recogniser = await self.load_recogniser(report)
-        return Parts(recogniser, await self.load_model(prompt, report), voice)
+        return Parts(recogniser, await self.load_model(prompt, report), voice, captions=True)
 
     async def load_recogniser(self, report: Report) -> Recogniser:
         open_recogniser = partial(_open_recogniser, self._speech.language)
@@ -64,6 +65,20 @@ class PartsLoader:
         name = getattr(bare, "model", None) or loading.name  # a server's is known only now
         report(ModelUpdated(role="language", name=name, stage="ready", note=loading.note))
         return model
+
+    async def _load_voice(self, report: Report) -> Voice:
+        speech = self._speech
+        name = await _cancellably(in_model_thread, partial(_choose_voice, speech), report)
+        try:
+            return await _load_part("voice", partial(_open_voice, speech.speed, name), report, name)
+        except MeanwhileError as error:
+            if name.lower() not in KOKORO_SPEAKERS:
+                raise
+            note = f"{name} cannot speak, so another voice does. {error}"
+        name = SpeechChoices(speech.language).local_voice
+        voice = await _load_part("voice", partial(_open_voice, speech.speed, name), report, name)
+        report(ModelUpdated(role="voice", name=name, stage="ready", note=note))
+        return voice
 
     async def _open_model(self, report: Report) -> tuple[LanguageModel, ModelUpdated, int | None]:
         if self._url:
@@ -121,22 +136,35 @@ async def _load_embedder(report: Report) -> "Embedder | None":
 
 
 async def _obtain(role: Role, choice: str | None, report: Report) -> tuple[Path, ModelUpdated]:
-    loop, cancelled = asyncio.get_running_loop(), threading.Event()
-
-    def report_from_thread(event: ModelUpdated) -> None:
-        if not cancelled.is_set():
-            loop.call_soon_threadsafe(report, event)
-
-    def obtain() -> tuple[Path, ModelUpdated]:
+    def obtain(report: Report, cancelled: threading.Event) -> tuple[Path, ModelUpdated]:
         from meanwhile.engines.models import store
 
-        files = store.obtain(role, choice, report_from_thread, cancelled, check=check_model)
+        files = store.obtain(role, choice, report, cancelled, check=check_model)
         return files.path, ModelUpdated(
             role=role, name=files.name, stage="loading", note=files.note
         )
 
+    return await _cancellably(in_thread, obtain, report)
+
+
+async def preview_voice(speech: SpeechChoices, report: Report) -> "Preview":
+    return await _cancellably(in_model_thread, partial(_preview, speech), report)
+
+
+async def _cancellably(
+    run: Callable[..., asyncio.Future[T]],
+    work: Callable[[Report, threading.Event], T],
+    report: Report,
+) -> T:
+    """`work` gets a `report` for its thread, and an event that is set once it is cancelled."""
+    loop, cancelled = asyncio.get_running_loop(), threading.Event()
+
+    def report_from_thread(event: Event) -> None:
+        if not cancelled.is_set():
+            loop.call_soon_threadsafe(report, event)
+
     try:
-        return await in_thread(obtain)
+        return await run(work, report_from_thread, cancelled)
     finally:
         cancelled.set()
 
@@ -156,10 +184,22 @@ def _open_embedder(path: Path) -> "Embedder":
     return Embedder(path)
 
 
-def _open_voice(speed: float, path: Path) -> Voice:
-    from meanwhile.engines.local.voice import PiperVoice
+def _choose_voice(speech: SpeechChoices, report: Report, cancelled: threading.Event) -> str:
+    from meanwhile.engines.local.voice_choice import choose_voice
 
-    return CachedVoice(PiperVoice(path, speed).speak)
+    return choose_voice(speech, report, cancelled)
+
+
+def _preview(speech: SpeechChoices, report: Report, cancelled: threading.Event) -> "Preview":
+    from meanwhile.engines.local.voice_choice import preview
+
+    return preview(speech, report, cancelled)
+
+
+def _open_voice(speed: float, name: str, path: Path) -> Voice:
+    from meanwhile.engines.local.voice_choice import open_voice
+
+    return CachedVoice(open_voice(speed, name, path))
 
 
 def _open_recogniser(language: str, path: Path) -> Recogniser:

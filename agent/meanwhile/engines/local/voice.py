@@ -6,7 +6,7 @@ import onnxruntime
 import piper
 
 from meanwhile.core.sound import Sound
-from meanwhile.engines.local.cores import speech_threads
+from meanwhile.engines.local.onnx_options import speech_options
 from meanwhile.engines.local.pronunciation import pronounceable
 from meanwhile.system.errors import MeanwhileError
 
@@ -18,11 +18,7 @@ class PiperVoice:
     """Text to speech with Piper."""
 
     def __init__(self, path: Path, speed: float = 1.0) -> None:
-        # Piper's own loader leaves threads spinning after each sentence, on the cores that the
-        # language model needs for the next one.
-        options = onnxruntime.SessionOptions()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.intra_op_num_threads = speech_threads()
+        options = speech_options()
         try:
             config = piper.PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
             config.length_scale /= speed
@@ -41,10 +37,10 @@ class PiperVoice:
         # Piper scales whatever it makes to full volume, even the hiss for a lone full stop.
         chunks = self._voice.synthesize(text) if any(map(str.isalnum, text)) else ()
         pcm = b"".join(chunk.audio_int16_bytes for chunk in chunks)
-        return _without_lead(Sound(pcm, self._voice.config.sample_rate))
+        return without_lead(Sound(pcm, self._voice.config.sample_rate))
 
 
-def _without_lead(sound: Sound) -> Sound:
+def without_lead(sound: Sound) -> Sound:
     """The silence before the first word would only add to the wait."""
     samples = np.frombuffer(sound.pcm, "<i2")
     audible = np.flatnonzero((samples > _AUDIBLE) | (samples < -_AUDIBLE))

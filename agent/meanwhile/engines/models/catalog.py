@@ -34,6 +34,11 @@ class Model:
     default_on: DefaultOn
     """The computers on which it may be picked without being asked for."""
     sources: tuple[Source, ...]
+    other_names: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.other_names)
 
 
 def _smollm2(size: str, quantisation: Conversion) -> Source:
@@ -50,6 +55,14 @@ def _piper(voice: str) -> Model:
     file, is_default = voices.hub_file(voice), voice == voices.BY_CODE["en"].voices[0]
     source = Source("rhasspy/piper-voices", (file, f"{file}.json"))
     return Model(voices.short_name(voice), "any" if is_default else "none", (source,))
+
+
+def _kokoro() -> Model:
+    speakers = (f"voices/{speaker}.bin" for speaker in voices.KOKORO_SPEAKERS.values())
+    files = ("onnx/model.onnx", "tokenizer.json", *speakers)
+    name, *others = voices.KOKORO_SPEAKERS
+    source = Source("onnx-community/Kokoro-82M-v1.0-ONNX", files)
+    return Model(name, "none", (source,), tuple(others))
 
 
 def _untried(repo: str, file: str) -> Source:
@@ -91,7 +104,10 @@ CATALOG: dict[Role, tuple[Model, ...]] = {
         Model("whisper-base", "any", (_whisper("base"),)),
         Model("whisper-tiny", "none", (_whisper("tiny"),)),
     ),
-    "voice": tuple(_piper(voice) for each in voices.BY_CODE.values() for voice in each.voices),
+    "voice": (
+        *(_piper(voice) for each in voices.BY_CODE.values() for voice in each.voices),
+        _kokoro(),
+    ),
     "embedder": (Model("all-minilm-l6-v2", "any", (_MINILM,)),),
 }
 
@@ -111,6 +127,10 @@ def is_small_computer() -> bool:
 def has_room_for_3b() -> bool:
     """With such a model the whole assistant takes nearly 4 GB, and the desktop needs the rest."""
     return psutil.virtual_memory().total >= 5.5e9
+
+
+def has_room_for_kokoro() -> bool:
+    return psutil.virtual_memory().total >= 7.5e9
 
 
 def is_fast_computer() -> bool:

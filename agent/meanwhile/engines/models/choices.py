@@ -19,7 +19,7 @@ def interpret(role: Role, choice: str | None) -> tuple[Model, ...] | Path:
     if choice is None:
         return defaults(role)
     for model in CATALOG[role]:
-        if model.name == choice.lower():
+        if choice.lower() in model.names:
             return (model,)
     path = Path(os.path.expanduser(choice))  # noqa: PTH111  # Path's raises for an unknown ~user
     if choice and os.path.exists(path):  # noqa: PTH110  # Path's raises for an impossible name
@@ -30,7 +30,7 @@ def interpret(role: Role, choice: str | None) -> tuple[Model, ...] | Path:
         repo, file = match[1], match[2].lstrip("/")
         files = (file, f"{file}.json") if role == "voice" else (file,)
         return (Model(choice, "none", (Source(repo, files),)),)
-    names = ", ".join(model.name for model in CATALOG[role])
+    names = ", ".join(name for model in CATALOG[role] for name in model.names)
     others = (
         f"a file on the hub (owner/repo/file{suffix}) or the path of a {suffix} file"
         if suffix

@@ -1,4 +1,4 @@
-"""The languages that Meanwhile speaks, and their Piper voices. Light to import."""
+"""The languages that Meanwhile speaks, and their voices. Light to import."""
 
 from typing import NamedTuple
 
@@ -27,6 +27,17 @@ BY_CODE = {
     "zh": Language("Chinese", ("zh_CN-huayan-medium",)),
 }
 """The codes are ISO 639-1, which Whisper uses too."""
+
+KOKORO = "kokoro"
+KOKORO_SPEAKERS = {
+    KOKORO: "af_heart",
+    "kokoro-bella": "af_bella",
+    "kokoro-michael": "am_michael",
+    "kokoro-fenrir": "am_fenrir",
+    "kokoro-emma": "bf_emma",
+    "kokoro-george": "bm_george",
+}
+"""More English voices, all of one model. Its makers' names begin with the accent and the sex."""
 
 
 def short_name(voice: str) -> str:

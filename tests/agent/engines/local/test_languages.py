@@ -22,7 +22,10 @@ def test_each_language_has_voices_of_its_own_in_the_catalog(language):
     assert SpeechChoices(language).local_voice == voices_for("local", language)[0]
     for voice in voices_for("local", language):
         [model] = interpret("voice", voice)
-        assert model.sources[0].files[0].startswith(f"{language}/{language}_")
+        folder = (
+            "onnx/" if (language, model.name) == ("en", "kokoro") else f"{language}/{language}_"
+        )
+        assert model.sources[0].files[0].startswith(folder)
 
 
 @pytest.mark.parametrize("choices", [{"language": "xx"}, {"speed": 0}, {"speed": float("nan")}])
@@ -55,7 +58,7 @@ async def test_the_choices_reach_the_voice_and_the_recogniser(monkeypatch):
     rig = Rig(create_engine("local", speech=SpeechChoices("de", speed=1.5)), None)
     async with rig.session:
         await rig.session.started()
-    assert opened == [("voice", (1.5,), "thorsten"), ("recogniser", ("de",), None)]
+    assert opened == [("voice", (1.5, "thorsten"), "thorsten"), ("recogniser", ("de",), None)]
 
 
 @pytest.mark.parametrize(("language", "is_told"), [("de", True), ("en", False)])
