@@ -11,7 +11,6 @@ from meanwhile.core.events import DictationUpdated, Event, Notification
 from meanwhile.core.sound import Sound
 from meanwhile.engines.local.loading import PartsLoader
 from meanwhile.engines.local.parts import Recogniser
-from meanwhile.engines.models import store
 from meanwhile.engines.vocabulary import vocabulary_of
 from meanwhile.session.session import Session
 from meanwhile.spoken.prose import Prose
@@ -125,7 +124,7 @@ class Dictation:
             if may_type and not (is_late or self._held_since):
                 with suppress(MeanwhileError):  # it is tried again, and told, at the end
                     await self._type()
-        if may_type and prose.text.rstrip() == prose.text != "":
+        if prose.text.rstrip() == prose.text != "":
             self._kept += prose.space  # for the words that come next
         if may_type and "\n" in prose.text:
             self._tell(NO_ENTER)
@@ -156,7 +155,7 @@ class Dictation:
             self._own_recogniser = None
             return session.recogniser
         if not self._own_recogniser or self._own_recogniser[0] != settings.speech.language:
-            if not self._may_download and not await in_thread(store.locate, "recogniser", None):
+            if not self._may_download and not await in_thread(_is_downloaded):
                 self._may_download = True
                 raise MeanwhileError(NEEDS_DOWNLOAD)
             loader = PartsLoader(None, None, settings.speech)
@@ -175,3 +174,9 @@ class Dictation:
 
     def _publish(self, event: Event) -> None:
         self._session.bus.dispatch(event)
+
+
+def _is_downloaded() -> bool:
+    from meanwhile.engines.models import store  # slow to import
+
+    return store.locate("recogniser", None) is not None

@@ -16,6 +16,7 @@ from meanwhile_app import main
 from meanwhile_app.cli import listen
 from meanwhile_app.host import instance as module
 from meanwhile_app.host.instance import Instance
+from meanwhile_app.wiring.dictation import Dictation
 from tests.fakes.recording_audio import RecordingAudio
 from tests.support.waiting import until
 
@@ -39,7 +40,7 @@ def note_in(folder):
     return json.loads((folder / "instance.json").read_text())
 
 
-def test_later_launches_reach_the_window(run, app, file):
+def test_later_launches_reach_the_window(run, app, file, monkeypatch):
     file.path.touch()
 
     async def story():
@@ -52,6 +53,9 @@ def test_later_launches_reach_the_window(run, app, file):
         assert await in_thread(main.run, ["listen"]) == 1
         assert await in_thread(main.run, ["toggle"]) == 0
         assert app.audio.commands == [("toggle",)]
+        monkeypatch.setattr(Dictation, "toggle", lambda _: app.audio.commands.append("dictation"))
+        assert await in_thread(main.run, ["dictate"]) == 0
+        assert app.audio.commands[1:] == ["dictation"]
 
     assert run(story, "--hidden").err.count("running already") == 3
 

@@ -91,3 +91,19 @@ async def test_with_no_portal_or_no_bus_it_says_so(start, monkeypatch):
     assert "no global shortcuts" in (await start())[0].faults["talk"]
     monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS")
     assert "no global shortcuts" in (await start())[0].faults["talk"]
+
+
+@pytest.mark.qt_log_ignore("This plugin does not support")
+def test_the_window_names_the_desktops_keys_and_obeys_them(bus, run, app, file):
+    file.path.touch()
+
+    async def story():
+        await until(lambda: app.window.session.way.keys == "Ctrl+Alt+Space")
+        portal.change({TALK: "Meta+T"})
+        await until(lambda: app.window.session.way.keys == "Meta+T")
+        portal.press(TALK, True)
+        portal.press(TALK, False)
+        await until(lambda: app.audio.commands == [("set_talking", True), ("set_talking", False)])
+
+    with ShortcutsPortal(bus) as portal:
+        run(story)

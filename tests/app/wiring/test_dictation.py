@@ -14,6 +14,7 @@ from meanwhile import DictationUpdated, Event, EventBus, Notification, Problem, 
 from meanwhile.audio import device_watch
 from meanwhile.audio.live import LiveAudio
 from meanwhile.engines.local.engine import LocalEngine
+from meanwhile.engines.models import store
 from meanwhile_app.config.options import Options
 from meanwhile_app.config.settings import Settings
 from meanwhile_app.host import keyboard
@@ -191,7 +192,7 @@ async def test_a_cloud_engine_gets_none_of_it_and_a_download_is_asked_for(app, e
     monkeypatch.setattr(LocalEngine, "hear", lambda _, sound: sent.append(sound))
     monkeypatch.setattr(dictation.PartsLoader, "load_recogniser", load)
     monkeypatch.setattr(dictation, "LATE_SECONDS", -1)
-    monkeypatch.setattr(dictation.store, "locate", lambda *_: None)
+    monkeypatch.setattr(store, "locate", lambda *_: None)
     async with app.running(engine="openai", **{"audio.listening": "open"}):
         app.live.dictation.toggle()
         await app.run(lambda: dictation.NEEDS_DOWNLOAD in app.notices and app.state == "listening")

@@ -34,6 +34,13 @@ async def test_only_events_are_sent(server, bus):
         assert await receive_to_end(client) == as_sent(said)
 
 
+async def test_dictated_words_are_not_sent(server, bus):
+    async with join(server) as client:
+        for item in (events.DictationUpdated(stage="listening", text="Dear Ann"), END):
+            bus.dispatch(item)
+        assert await receive_to_end(client) == []
+
+
 async def test_clients_that_join_mid_stream_miss_nothing_and_get_nothing_twice(server, bus):
     sent = []
 
