@@ -133,7 +133,6 @@ class CodingAgent(Hosted):
         self._printed(text)
 
     def take_failure(self, reason: str | None) -> str:
-        """None says that it works again. Returns what it printed last."""
         printed = self._last_words() if reason else ""
         if self._in_use:
             self._failure = reason and f"{self._failed(reason)}\n{printed}".strip()

@@ -35,15 +35,18 @@ IDLE = 600.0
 class Host(Protocol):
     """What a conversation needs of its agent."""
 
-    def session_in(self, folder: Path) -> str: ...
+    def session_in(self, folder: Path) -> str:
+        """The id of the session to go on with. Empty if there is none."""
 
     def remember(self, folder: Path, session: str) -> None: ...
 
     def take_output(self, text: str) -> None: ...
 
-    def take_failure(self, reason: str | None) -> str: ...
+    def take_failure(self, reason: str | None) -> str:
+        """None says that it works again. Returns what the agent printed last."""
 
-    def see_off(self, stopping: asyncio.Future[None]) -> None: ...
+    def see_off(self, stopping: asyncio.Future[None]) -> None:
+        """Quitting waits for this process to be gone."""
 
 
 class Conversation:

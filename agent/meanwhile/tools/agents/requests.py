@@ -92,14 +92,13 @@ def _tool(
         if not task.strip():
             raise MeanwhileError("The agent needs a task.")
         named = (folder or "").strip()
-        known = [path for each in agents for path in (*each.folders, each.own_folder) if path]
-        known = list(dict.fromkeys(known))
+        given = (path for each in agents for path in (*each.folders, each.own_folder) if path)
+        known = list(dict.fromkeys(given))
         agent, path = await _choose(meant, named, known, ctx)
         mentioned = [] if named else folders.mentioned_in(task, known)
         if mentioned and path not in mentioned:  # "in shop" is easily heard as "and shop"
-            path = await folders.pick([*mentioned, path], ctx) or await folders.choose(
-                "", known, ctx
-            )
+            picked = await folders.pick([*mentioned, path], ctx)
+            path = picked or await folders.choose("", known, ctx)
         if named and not folders.is_name_for(named, path):
             task = f"{task} in {named}"  # "fix the bug in the parser" named no folder after all
         return await agent.ask(task, path, ctx)
@@ -135,7 +134,7 @@ async def _choose(
 
 
 def _phrases(who: str) -> list[str]:
-    openings = (f"have {who}", f"(ask|tell) {who} [to]", f"get {who} to")
+    openings = (f"(ask|tell) {who} [to]", f"have {who}", f"get {who} to")
     return [
         *(each + " {task} [in {folder}]" for each in openings),
         f"(ask|tell|get) {who} in {{folder}} to {{task}}",
