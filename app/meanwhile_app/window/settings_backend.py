@@ -21,7 +21,7 @@ from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
 from meanwhile_app.config.endpoints import TABLES, key_variable, server_url, usual_url
 from meanwhile_app.config.settings import SCRIPT_PROVIDERS, EngineSettings, ScriptSettings, Settings
-from meanwhile_app.config.settings_rules import checked
+from meanwhile_app.config.settings_rules import checked, hotkey_clash
 from meanwhile_app.window.diagnostics import diagnostics
 from meanwhile_app.wiring.assembly import Assembly
 from meanwhile_app.wiring.live_settings import LiveSettings
@@ -128,10 +128,13 @@ class AppSettings:
                 except MeanwhileError as error:
                     raise MeanwhileError(f"{title}: {error}") from None
             chosen = EngineSettings(engine.model or None, engine.url or None)
-            return replace(
+            edited = replace(
                 settings.with_engine(TABLES.get(engine.service, "local"), chosen),
                 scripts=ScriptSettings(writer.service, writer.model or None, writer.url or None),
             ).with_values({name: checked(name, value) for name, value in changes.items()})
+            if clash := hotkey_clash(edited.desktop):
+                raise MeanwhileError(clash)
+            return edited
 
         with _told():
             await self._live.save(

@@ -109,7 +109,7 @@ class Dictation:
     async def _write_down(self, utterances: Utterances) -> None:
         settings, asked_at = self._assembly.settings, time.monotonic()
         prose = self._prose = Prose(settings.speech.language)
-        transcribe = (await self._recogniser()).transcribe
+        transcribe = partial((await self._recogniser()).transcribe, prose=True)
         waited = time.monotonic() - max(asked_at, self._ended_at)
         is_late = not self._listening and waited > LATE_SECONDS
         may_type, names = not keyboard.why_no_typing(), vocabulary_of(settings.words)

@@ -51,7 +51,7 @@ class Recogniser:
     def __init__(self):
         self.transcripts = []
 
-    def transcribe(self, sound, wanted, vocabulary, prose=False):
+    def transcribe(self, sound, wanted, vocabulary, *, prose):
         self.vocabulary = vocabulary
         if isinstance(transcript := self.transcripts.pop(0), Exception):
             raise transcript

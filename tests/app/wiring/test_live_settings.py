@@ -106,6 +106,10 @@ def test_what_is_saved_applies_at_once(run, app, file, home, held_keys):
         dialog.listening.speaker.setCurrentText("Headset")
         dialog.listening.way.setCurrentText("Push to talk")
         dialog.listening.keys.setText("F9")
+        dialog.listening.dictation_keys.setText("f9")
+        dialog.save_button.click()
+        await shows(dialog, "f9 is for talking already")
+        dialog.listening.dictation_keys.setText("Off")
         dialog.listening.turn_sound.click()
         dialog.general.at_login.click()
         dialog.general.history.setCurrentText("30 days")
@@ -114,6 +118,7 @@ def test_what_is_saved_applies_at_once(run, app, file, home, held_keys):
         assert app.audio.choices == AudioChoices(None, "Headset", "push-to-talk", turn_sound=False)
         assert (len(app.engines), file.load().quiet) == (1, True)
         app.audio.commands.clear()
+        assert list(held_keys) == ["F9"]
         held_keys["F9"](True)
         QTest.keyClick(app.window.composer.talk_button, Qt.Key.Key_Space)
         assert [down for _, down in app.audio.commands] == [True, True, False]

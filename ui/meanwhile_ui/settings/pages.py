@@ -174,6 +174,10 @@ class ListeningPage(Page):
         self.keys = text_field("Keys", current.values["desktop.hotkey"])
         self._watch("desktop.hotkey", self.keys, lambda: self.keys.text().strip())
         self.wake_word = self._picker("audio.wake_word", "Wake word")
+        keys = text_field("Dictation keys", current.values["desktop.dictation_hotkey"])
+        self._watch("desktop.dictation_hotkey", keys, lambda: keys.text().strip())
+        self.dictation_keys = keys
+        about_keys = "They type what you say into the app in front. Write “off” for none."
         self.turn_sound = self._switch("audio.turn_sound", "Play a soft sound when it has heard me")
         self._about_way = _note("")
         self._for_way = {
@@ -186,6 +190,7 @@ class ListeningPage(Page):
             titled("Speaker", self.speaker),
             titled("Way of listening", self.way, self._about_way),
             *self._for_way.values(),
+            titled("Dictation keys", keys, _note(about_keys)),
             self.turn_sound,
         )
         self._follow_way()
