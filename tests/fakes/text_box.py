@@ -52,6 +52,7 @@ class TextBox(QPlainTextEdit):
                 clipboard.setText(text)
         QApplication.sync()
         state = {
+            "window": self.winId(),
             "text": self.toPlainText(),
             "focused": self.hasFocus(),
             "focus_losses": self.focus_losses,

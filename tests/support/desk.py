@@ -39,10 +39,11 @@ class OtherApp:
     """Another program, with one text box that has the focus. Use it in a `with`."""
 
     def __init__(self, variables, name="Editor"):
+        self._env = os.environ | variables
         self._process = subprocess.Popen(
             [sys.executable, "-m", "tests.fakes.text_box", name],
             cwd=ROOT,
-            env=os.environ | variables,
+            env=self._env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -63,6 +64,11 @@ class OtherApp:
 
     def raise_window(self):
         wait_for(lambda: self.do("raise")["focused"], True)
+        wait_for(self._active_window, f"{self.do('look')['window']}\n")  # the manager may lag
+
+    def _active_window(self):
+        command = ["xdotool", "getactivewindow"]
+        return subprocess.run(command, env=self._env, capture_output=True, text=True).stdout
 
     def shows(self, text):
         wait_for(lambda: self.do("look")["text"], text)
