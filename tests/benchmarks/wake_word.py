@@ -7,8 +7,9 @@ import numpy as np
 
 from meanwhile.audio.choices import WAKE_WORDS
 from meanwhile.audio.detector import FRAME
-from meanwhile.audio.samples import to_pcm, to_sound
-from meanwhile.audio.wake_word import WakeWordDetector
+from meanwhile.audio.front_end import FrontEnd
+from meanwhile.audio.samples import Format, to_pcm, to_sound
+from meanwhile.audio.wake_word import Woke
 from tests.support.acoustics import (
     RATE,
     at_level,
@@ -30,8 +31,12 @@ SPEEDS = (0.9, 1, 1.1)
 
 
 def wakes(wake_word, samples):
-    detector, pcm, size = WakeWordDetector(wake_word), to_pcm(samples), 2 * FRAME
-    return sum(detector.hears(pcm[at : at + size]) for at in range(0, len(pcm), size))
+    front_end, count = FrontEnd(), 0
+    front_end.use_wake_word(wake_word)
+    for at in range(0, len(samples), FRAME):
+        front_end.heed("wake word")
+        count += Woke() in front_end.heard(to_pcm(samples[at : at + FRAME]), Format(RATE, 1))
+    return count
 
 
 def in_a_room(samples):

@@ -48,9 +48,13 @@ class VoiceDetector:
         self._context = silence(_CONTEXT)
 
     def probability(self, frame: Samples) -> float:
-        window = np.concatenate([self._context, frame])[None]
+        probability, self._hidden, self._cell = self._run(np.concatenate([self._context, frame]))
         self._context = frame[-_CONTEXT:]
-        probability, self._hidden, self._cell = self._model.run(
-            None, {"input": window, "h": self._hidden, "c": self._cell}
-        )
         return float(probability.item())
+
+    def preview(self, samples: Samples) -> float:
+        """The probability for the last frame of `samples`, which leaves no trace in the next."""
+        return float(self._run(samples[-_CONTEXT - FRAME :])[0].item())
+
+    def _run(self, window: Samples) -> Any:
+        return self._model.run(None, {"input": window[None], "h": self._hidden, "c": self._cell})

@@ -20,6 +20,7 @@ _SELDOM_LOOKS = 50
 _STEADY_LOOKS = 25
 _SETTLE_LOOKS = 2  # a device is announced a moment before it can be opened
 _LATECOMER_LOOKS = (5, 15)  # and some take seconds
+_LEISURE = 2.5  # times as long between looks, while all is quiet
 _HASTE = 10  # so many looks in the time of one, while a stream is starting
 
 
@@ -66,7 +67,8 @@ class DeviceWatcher:
         while not self._reopen and changed_looks <= _SETTLE_LOOKS:
             starting = any(not watch.blocks for watch in self._running.values())
             looks = 1 / _HASTE if starting else 1
-            await asyncio.sleep(looks * self._look_every)
+            leisure = _LEISURE if not changed_looks and self._is_quiet() else 1
+            await asyncio.sleep(leisure * looks * self._look_every)
             if changed_looks or self._card.is_out_of_date():
                 changed_looks += looks
                 self._retries, self._latecomer_looks = 0, list(_LATECOMER_LOOKS)
@@ -100,6 +102,14 @@ class DeviceWatcher:
         """The default stands in for a chosen device, which the last change may have announced."""
         is_due = bool(self._latecomer_looks) and looks > self._latecomer_looks[0]
         return is_due and any(watch.stream.caveat for watch in self._watches.values())
+
+    def _is_quiet(self) -> bool:
+        """Both run and neither is in use, so a look can wait. Each costs an idle computer."""
+        are_well = all(not watch.idle_looks for watch in self._running.values())
+        is_standing_in = any(watch.stream.caveat for watch in self._watches.values())
+        return (
+            len(self._running) == len(ROLES) and are_well and self._at_rest() and not is_standing_in
+        )
 
     def _at_rest(self) -> bool:
         """Looking for one device closes the other for a moment."""

@@ -11,11 +11,14 @@ from meanwhile.audio.samples import Samples, power, silence
 
 _WINDOW = np.sqrt(np.hanning(2 * STEP + 1)[:-1]).astype(np.float32)
 _FADE_IN = _WINDOW[:STEP] ** 2
+_UNFADE = (1 / np.maximum(1 - _FADE_IN, 0.1)).astype(np.float32)  # the very end is mostly error
 _SPREAD = np.array([0.25, 0.75, 0.25], np.float32)  # over neighbouring bins
 _MARGIN = 5.0  # times the expected power of what is left of the echo
 _DISTRUST = 0.01  # the share of the predicted echo's power that is always expected to be left
 _TRACE = 0.02  # of the power that was heard
 _OVER_NOISE = 2.0  # times the power that is usually left
+_DRAFT_MARGIN = 5.0  # times the power of traces
+_NOISY = 3e-5  # a power that is usually left, of -45 dBFS
 _COMPARED = 2048  # samples
 _SAME_SOUND = 0.38  # a correlation
 _MISFIT = 0.6  # a correlation
@@ -61,14 +64,23 @@ class EchoFilter:
         self._lately_cleaned = _then(self._lately_cleaned, cleaned)
         return cleaned
 
+    def preview(self) -> Samples | None:
+        """The cleaned sound with a draft of its next step. None unless it stands out clearly."""
+        if self.is_idle or statistics.median(self._left_powers) > _NOISY:
+            return None
+        cleaned = _then(self._lately_cleaned, self._overlap * _UNFADE)
+        floor = _DRAFT_MARGIN * self._most_traces(self._lately_heard[STEP:])
+        return cleaned if power(cleaned[-2 * STEP :]) > floor else None
+
+    def leaks_into(self, preview: Samples) -> bool:
+        return self._likeness(preview) > _SAME_SOUND
+
     def left_only_traces(self) -> bool:
         """Whether nearly all of the last 32 ms was echo. Its traces can still pass for a voice."""
         if self.is_idle:
             return False
-        # Noise comes through in scraps, between the echo's syllables.
-        noise = _OVER_NOISE * statistics.median(self._left_powers)
-        traces = _TRACE * power(self._lately_heard[: 2 * STEP])
-        return power(self._lately_cleaned[-2 * STEP :]) < max(noise, traces)
+        traces = self._most_traces(self._lately_heard[: 2 * STEP])
+        return power(self._lately_cleaned[-2 * STEP :]) < traces
 
     def leaks(self) -> bool:
         """Whether the latest cleaned sound is a copy of something played, at any level or delay.
@@ -78,14 +90,7 @@ class EchoFilter:
         """
         if self.is_idle:
             return False
-        # Differences flatten the spectrum, or any two vowels of one pitch would match.
-        played = np.diff(self._lately_played.astype(np.float64), prepend=0)
-        cleaned = np.diff(self._lately_cleaned.astype(np.float64))
-        products = np.fft.irfft(np.fft.rfft(played) * np.fft.rfft(cleaned, len(played)).conj())
-        running = np.cumsum(played**2)
-        energies = running[len(cleaned) :] - running[: -len(cleaned)]
-        norms = np.sqrt((energies + 1e-6) * (cleaned @ cleaned)) + 1e-9
-        likeness = float((np.abs(products[1 : len(norms) + 1]) / norms).max())
+        likeness = self._likeness(self._lately_cleaned)
         if likeness > _MISFIT:
             self._learn_anew()
         return likeness > _SAME_SOUND
@@ -93,6 +98,22 @@ class EchoFilter:
     @property
     def is_idle(self) -> bool:
         return self._silent_steps > _RINGING
+
+    def _most_traces(self, heard: Samples) -> float:
+        """The power that may be left of `heard` with no voice in it."""
+        # Noise comes through in scraps, between the echo's syllables.
+        return max(_OVER_NOISE * statistics.median(self._left_powers), _TRACE * power(heard))
+
+    def _likeness(self, samples: Samples) -> float:
+        """Their best correlation with anything that was played lately."""
+        # Differences flatten the spectrum, or any two vowels of one pitch would match.
+        played = np.diff(self._lately_played.astype(np.float64), prepend=0)
+        cleaned = np.diff(samples.astype(np.float64))
+        products = np.fft.irfft(np.fft.rfft(played) * np.fft.rfft(cleaned, len(played)).conj())
+        running = np.cumsum(played**2)
+        energies = running[len(cleaned) :] - running[: -len(cleaned)]
+        norms = np.sqrt((energies + 1e-6) * (cleaned @ cleaned)) + 1e-9
+        return float((np.abs(products[1 : len(norms) + 1]) / norms).max())
 
     def _subtract(self, heard: Samples) -> None:
         predicted = self._path.echo_in(heard, self._lately_played[-2 * STEP :])

@@ -79,7 +79,19 @@ class FrontEnd:
             self._cleaned.put(self._echo.clean(near, far, user_speaks=self._segmenter.in_utterance))
             if len(self._cleaned) >= FRAME:
                 heard += self._judge(self._cleaned.take(FRAME))
+        if self._heeding == "voice" and not (self._segmenter.in_utterance or self.suspects_voice):
+            self._look_ahead()
         return heard
+
+    def _look_ahead(self) -> None:
+        """Cleaning and framing hold back up to 32 ms, for which speech should not play on."""
+        latest = self._echo.preview()
+        if (
+            latest is not None
+            and self._detector.preview(latest) >= KEEP_PROBABILITY
+            and not self._echo.leaks_into(latest)
+        ):
+            self._segmenter.suspect_voice()
 
     def _judge(self, frame: Samples) -> list[Heard] | list[Woke]:
         sound, segmenter = to_sound(frame), self._segmenter
@@ -93,7 +105,8 @@ class FrontEnd:
             return segmenter.push(sound, self._voice_in(frame) if worth_a_look else 0)
         self.level = 0.0
         segmenter.push(sound, 0)
-        if self._heeding == "wake word" and self._wake_word and self._wake_word.hears(sound.pcm):
+        wake_word = self._wake_word if self._heeding == "wake word" else None
+        if wake_word and wake_word.hears(sound.pcm, is_still=not self._stirs):
             self._heeding = "voice"  # at once, for the words that follow in the same breath
             self._detector.reset()
             self._frames_to_ignore = _LAST_SYLLABLE

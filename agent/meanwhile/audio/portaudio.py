@@ -235,7 +235,11 @@ def _unnumbered(name: str) -> str:
 
 def _formats(device: Any, role: Role) -> list[Format]:
     """What the device reports comes first, but a headset's report may be out of date."""
-    rates = dict.fromkeys([round(device["default_samplerate"]), *_RATES])
+    reported = round(device["default_samplerate"])
+    # On Linux, 44.1 kHz is only the first rate that PortAudio tried. The system most likely runs
+    # at 48 kHz, which also cuts into whole steps for the echo filter, so that no sound waits.
+    is_a_guess = sys.platform == "linux" and reported == 44_100
+    rates = dict.fromkeys(_RATES if is_a_guess else [reported, *_RATES])
     most = device[f"max_{_KIND[role]}_channels"]
     # On some systems a mono stream plays on the left side only.
     channels = dict.fromkeys([1, 2, most] if role == "microphone" else [2, 1, most])

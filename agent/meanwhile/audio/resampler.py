@@ -37,8 +37,12 @@ class Resampler:
         source = np.concatenate([self._tail, from_pcm(pcm, form.channels)])
         self._tail = source[length:]
         windows = np.ndarray((length, width), np.float32, source, strides=(4, 4))
-        starts, phase = np.divmod(np.arange(span.start, span.stop, span.step), phases)
-        resampled: Samples = np.einsum("ij,ij->i", windows[starts], self._filters.take(phase, 0))
+        if phases == 1:  # as at 48 kHz, where nothing need be copied
+            windows, filters = windows[span.start :: span.step], self._filters
+        else:
+            starts, phase = np.divmod(np.arange(span.start, span.stop, span.step), phases)
+            windows, filters = windows[starts], self._filters.take(phase, 0)
+        resampled: Samples = np.einsum("ij,ij->i", windows, filters)
         return resampled
 
     def _prepare(self, form: Format) -> None:

@@ -67,6 +67,10 @@ class Segmenter:
             self._voiced, self._suspicion = 0, max(0, self._suspicion - 1)
         return self._begin() if self._voiced >= ONSET else []
 
+    def suspect_voice(self) -> None:
+        """There seems to be one in sound that is yet to be pushed. This begins no utterance."""
+        self._suspicion = _SUSPICION
+
     def drop_wake_word(self) -> None:
         """It ended up to 0.3 s ago, most likely at the quietest moment since."""
         recent = list(self._before)[-_WAKE_WORD_LAG:]

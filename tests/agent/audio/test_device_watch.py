@@ -79,6 +79,16 @@ async def test_a_loss_and_a_return_each_take_under_2_s(desk, monkeypatch, role, 
     assert desk.told[role][-1] == device.name
 
 
+async def test_it_looks_less_often_while_neither_device_is_in_use(desk):
+    looks = []
+    desk.announced = lambda: looks.append(1)
+    await desk.wait(10)
+    at_rest = len(looks)
+    desk.busy.add("speaker")
+    await desk.wait(10)
+    assert len(looks) - at_rest > 2 * at_rest
+
+
 async def test_a_speaker_that_another_replaces_is_no_failure_which_would_end_the_speech(desk):
     laptop = FakeDevice("Laptop", "output", Format(8_000, 1), is_default=False)
     desk.library.devices.append(laptop)

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from meanwhile.audio.front_end import FrontEnd
+from meanwhile.audio.samples import Format, to_pcm
 from tests.support.acoustics import (
     RATE,
     echo_of,
@@ -66,6 +68,28 @@ def test_an_interruption_is_noticed_soon_and_keeps_its_first_word(gain):
     [(noticed, samples)] = utterances(heard, played)
     assert 1.6 < noticed < 1.9
     assert likeness(question()[: RATE // 4], samples) > 0.85
+
+
+def suspected_at(heard, played):
+    """When speech would be held back, in seconds."""
+    front_end, form, block = FrontEnd(), Format(RATE, 1), RATE // 125
+    for start in range(0, len(heard), block):
+        front_end.played(to_pcm(played[start : start + block]), form)
+        front_end.heard(to_pcm(heard[start : start + block]), form)
+        if front_end.suspects_voice:
+            return (start + block) / RATE
+    return None
+
+
+@pytest.mark.parametrize("gain", [0, 0.33])
+def test_once_the_room_is_learnt_speech_yields_before_a_frame_is_whole(gain, monkeypatch):
+    played = reply()[: 4 * RATE]
+    echo = echo_of(played, gain, 0.15)
+    rooms = [mixed(echo, question(), 3.5 + offset / RATE) for offset in range(0, 512, 128)]
+    early = np.array([suspected_at(heard, played) for heard in rooms])
+    monkeypatch.setattr(FrontEnd, "_look_ahead", lambda _: None)
+    assert all(early > 3.5)
+    assert np.mean([suspected_at(heard, played) for heard in rooms] - early) > 0.015
 
 
 def test_quick_answers_to_short_replies_keep_their_first_words():
