@@ -16,7 +16,7 @@ class VoiceBegan:
 
 @dataclass(frozen=True)
 class VoicePaused:
-    """The utterance has been silent for 0.2 s. `Sound`s go on until it resumes or ends."""
+    """The utterance has been silent for 0.1 s. `Sound`s go on until it resumes or ends."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ KEEP_PROBABILITY = 0.3
 # In frames of 32 ms.
 ONSET = 3
 PRE_ROLL = 10
-PAUSE = 6
+PAUSE = 3
 CLOSING_SILENCE = 18
 LONGEST = 875  # 28 s, as Whisper takes 30 s at a time
 _BREATH = 4
@@ -22,6 +22,7 @@ _LOOK_FOR_BREATH = LONGEST - 125
 _LONGEST_DOUBT = 8
 _SUSPICION = 5  # outlasts the dip after a first consonant
 _STILL_IN_THE_DEVICE = 5
+_SAID_IT_ALL = 6
 _REST_OF_A_WORD = 16
 _LONGEST_PRE_ROLL = 24
 _WAKE_WORD_LAG = 9
@@ -92,7 +93,8 @@ class Segmenter:
         if not (self.in_utterance or self._voiced):
             return []
         heard = [] if self.in_utterance else self._begin()
-        self._wanted_length = self._length + (0 if self._pause else _STILL_IN_THE_DEVICE)
+        is_done = self._silent >= _SAID_IT_ALL
+        self._wanted_length = self._length + (0 if is_done else _STILL_IN_THE_DEVICE)
         self._limit = min(self._limit, self._length + _REST_OF_A_WORD)
         return heard + self._end_if_due()
 

@@ -60,6 +60,12 @@ def paused():
     return segmenter, pause
 
 
+def test_a_pause_is_told_after_a_tenth_of_a_second():
+    segmenter = Segmenter()
+    assert push(segmenter, [1] * 5 + [0] * 2) == [VoiceBegan()]
+    assert push(segmenter, [0]) == [VoicePaused()]
+
+
 def test_a_complete_phrase_ends_at_once():
     segmenter, pause = paused()
     assert segmenter.end_after(pause, 0) == [VoiceEnded()]
@@ -97,7 +103,7 @@ def test_a_key_that_is_let_go_early_waits_for_the_last_word_but_no_more(after_th
     segmenter = Segmenter()
     push(segmenter, [1] * 10)
     assert segmenter.finish() == []
-    assert push(segmenter, after_the_key[: frames - 1]) == []
+    assert VoiceEnded() not in push(segmenter, after_the_key[: frames - 1])
     assert push(segmenter, [after_the_key[frames - 1]]) == [VoiceEnded()]
 
 
