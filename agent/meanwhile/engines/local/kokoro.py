@@ -21,7 +21,7 @@ _STYLE_SIZE = 256
 _PIECE = re.compile(r".{1,100}$|.{25,100}[,;:] |.{1,75} |.{100}")
 # Kokoro was not trained on these of eSpeak's phonemes.
 _NEAREST = str.maketrans({"\u02b2": "j", "r": "\u0279", "x": "k", "\u026c": "l"})
-_PROBES_A_SECOND = 30
+_PROBES_A_SECOND = 80
 """A second of speech takes as long as this many runs of the probe, as measured on Zen 3."""
 
 _loaded: WeakValueDictionary[Path, onnxruntime.InferenceSession] = WeakValueDictionary()
@@ -80,7 +80,4 @@ def estimated_wait() -> float:
 
 
 def _session(model: Path | bytes) -> onnxruntime.InferenceSession:
-    options = speech_options()
-    options.enable_cpu_mem_arena = False  # it would keep what the longest sentence needed
-    options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, speech_options(), ["CPUExecutionProvider"])

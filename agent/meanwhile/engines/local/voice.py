@@ -18,7 +18,7 @@ class PiperVoice:
     """Text to speech with Piper."""
 
     def __init__(self, path: Path, speed: float = 1.0) -> None:
-        options = speech_options()
+        options = speech_options(keeps_memory=True)
         try:
             config = piper.PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
             config.length_scale /= speed

@@ -102,11 +102,10 @@ class CpuWhisper:
 
 
 def _session(model: bytes, folder: Path) -> onnxruntime.InferenceSession:
-    options = speech_options()
+    options = speech_options(spins=True)
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", str(folder)
     )
-    options.enable_mem_pattern = False  # it would keep a plan for each length of input
     options.log_severity_level = _FATAL_ONLY  # a stopped pass is logged as an error
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
