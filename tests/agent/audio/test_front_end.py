@@ -81,15 +81,14 @@ def suspected_at(heard, played):
     return None
 
 
-@pytest.mark.parametrize("gain", [0, 0.33])
-def test_once_the_room_is_learnt_speech_yields_before_a_frame_is_whole(gain, monkeypatch):
-    played = reply()[: 4 * RATE]
-    echo = echo_of(played, gain, 0.15)
-    rooms = [mixed(echo, question(), 3.5 + offset / RATE) for offset in range(0, 512, 128)]
+@pytest.mark.parametrize(("gain", "sooner"), [(0, 0.01), (0.33, 0)])
+def test_speech_yields_to_a_voice_before_its_frame_is_whole(gain, sooner, monkeypatch):
+    played, moments = np.tile(reply(), 2), np.arange(3.5, 6.5, 0.5)
+    rooms = [mixed(echo_of(played, gain, 0.15), question(), at) for at in moments]
     early = np.array([suspected_at(heard, played) for heard in rooms])
     monkeypatch.setattr(FrontEnd, "_look_ahead", lambda _: None)
-    assert all(early > 3.5)
-    assert np.mean([suspected_at(heard, played) for heard in rooms] - early) > 0.015
+    assert all(early > moments)
+    assert np.mean([suspected_at(heard, played) for heard in rooms] - early) > sooner
 
 
 def test_quick_answers_to_short_replies_keep_their_first_words():

@@ -23,7 +23,7 @@ HOLDING_TARGET = 0.1
 MEMORY_TARGET = 4e9
 REPEATED = 5
 LATE_FROM = 98
-"""Turns 3 to 7 are said again as turns 98 to 102."""
+"""This version's first results through the model, from turn 3 on, are asked for again here."""
 _FULL_TURNS = 30
 _PROBE_BLOCK = 0.01  # shorter ones would take the models' time
 _LABELS = {"model": "Through the model", "phrase": "A phrase"}
@@ -87,7 +87,7 @@ class Race:
             kind = "model" if is_early else min(requests, key=lambda each: len(self.pairs[each]))
             if len(self.pairs[kind]) >= turns or not (text := next(requests[kind], None)):
                 del requests[kind]
-            elif (turn := self._ask_both(kind, text)) and is_early:
+            elif (turn := self._ask_both(kind, text)) and is_early and turn.kind == "model":
                 self._early[text] = turn
 
     def go_on_to(self, late_turn, countdowns):
@@ -125,6 +125,9 @@ class Race:
         return turn
 
     def report(self):
+        if not any(self.pairs.values()):
+            print("No request could be compared.")
+            return
         for kind, most in TARGETS.items():
             if pairs := self.pairs[kind]:
                 self._report_pairs(kind, pairs)
@@ -151,8 +154,8 @@ class Race:
         if self._holding:
             print_table(["ms", "This version"], [["Slow call → holding phrase", self._holding]])
             verdict("within 100 ms", statistics.median(self._holding) <= HOLDING_TARGET)
-        pairs = [(self._early[text], turn) for text, turn in self._late.items()]
-        if pairs := [pair for pair in pairs if {turn.kind for turn in pair} == {"model"}]:
+        pairs = [(self._early[t], turn) for t, turn in self._late.items() if turn.kind == "model"]
+        if pairs:
             head = [f"{len(pairs)} requests, ms", "From turn 3", f"From turn {self._late_from}"]
             waits = [[turn.wait for turn in side] for side in zip(*pairs, strict=True)]
             print_table(head, [["End of speech → first audio", *waits]])
