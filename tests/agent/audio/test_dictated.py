@@ -69,3 +69,13 @@ async def test_a_turn_that_is_under_way_ends_where_dictation_begins(rig):
 async def test_with_no_microphone_it_says_so():
     with pytest.raises(MeanwhileError, match="no microphone"):
         LiveAudio().begin_dictation(print)
+
+
+async def test_speech_with_no_pause_is_cut_for_the_recogniser_and_nothing_is_lost(rig):
+    await rig.start(listening="open")
+    taken, words = dictate(rig), spoken("We went down to the sea and back again " * 16)
+    await hear(rig, 0.5)
+    rig.say(words)
+    await rig.wait(len(words) / RATE + 2)
+    seconds = [each.seconds for each in taken]
+    assert (len(seconds), max(seconds) < 30, sum(seconds) >= len(words) / RATE) == (2, True, True)
