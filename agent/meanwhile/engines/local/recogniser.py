@@ -81,8 +81,6 @@ class WhisperRecogniser:
         self._opening = self._tokens(_PROMPTS[language]) if language in _PROMPTS else []
         # Most languages take more tokens than English to say the same.
         self._tokens_a_second = 8 if language == "en" else 14
-        # The first pass is slow, as it finds its memory.
-        self._decode(np.zeros(0, np.float32), _QUICK_WINDOW_SECONDS, self._prompt(()), lambda: True)
 
     def transcribe(
         self,
