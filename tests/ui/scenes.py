@@ -186,6 +186,7 @@ async def settings(window, home):
     dialog.engine.choose("openai")
     await backend.key_state(dialog.engine.form.choice)
     yield "settings-cloud", dialog
+    dialog.engine.choose("built-in")
     dialog.listening.way.setCurrentText("Push to talk")
     for page in ("Voice", "Listening", "General"):
         dialog.turn_to(page)
