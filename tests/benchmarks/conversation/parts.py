@@ -14,6 +14,8 @@ from tests.benchmarks.conversation.judge import Judge
 from tests.benchmarks.conversation.scores import Scores
 from tests.benchmarks.conversation.user import conversation
 
+NATURAL_SETS = {"tuning": ("tuning", "tuning_shop"), "held-out": ("held_out",)}
+
 
 @dataclass
 class Run:
@@ -46,16 +48,17 @@ class Run:
             return deepcopy(await user.decide(words))  # before the session cancels the calls
 
 
-def natural_half(half):
-    return importlib.import_module(f"{__package__}.{half.replace('-', '_')}").HALF
+def natural_sets(half):
+    """Each has plugins of its own."""
+    return [importlib.import_module(f"{__package__}.{name}").HALF for name in NATURAL_SETS[half]]
 
 
 async def natural(run, half):
-    labels = natural_half(half)
-    chosen = run.sample(labels.conversations)
-    scores = run.scores("natural", sum(map(len, chosen)), half)
-    for turns in chosen:
-        await hold_conversation(run.engines, labels, turns, scores)
+    chosen = [(labels, run.sample(labels.conversations)) for labels in natural_sets(half)]
+    scores = run.scores("natural", sum(len(turns) for _, all_ in chosen for turns in all_), half)
+    for labels, conversations in chosen:
+        for turns in conversations:
+            await hold_conversation(run.engines, labels, turns, scores)
 
 
 async def hold_conversation(engines, labels, turns, scores):

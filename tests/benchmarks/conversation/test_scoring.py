@@ -75,7 +75,8 @@ async def play(labelled, played):
 
 @pytest.mark.parametrize("half", ["tuning", "held-out"])
 async def test_an_ideal_model_gets_every_natural_turn_right(half):
-    model = Player(turn for turns in parts.natural_half(half).conversations for turn in turns)
+    sets = parts.natural_sets(half)
+    model = Player(turn for each in sets for turns in each.conversations for turn in turns)
     run = parts.Run(Engines(model), misses=True)
     await parts.natural(run, half)
     await run.engines.aclose()
@@ -86,7 +87,7 @@ async def test_an_ideal_model_gets_every_natural_turn_right(half):
     assert scores.measures["remarks left alone"].count(True) >= 20
     assert (model.loads, model.closes) == (1, 1)
     changes_of_tools = sum(a.tools != b.tools for a, b in pairwise(model.prompts))
-    assert changes_of_tools == 0
+    assert changes_of_tools == len(sets) - 1
 
 
 async def test_a_wrong_change_that_ran_is_a_wrong_action():
