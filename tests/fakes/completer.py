@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from meanwhile.engines.local.language.llama import Token
 from meanwhile.engines.local.language.profiles import SMOLLM3
 from meanwhile.engines.local.understanding.guided import GuidedFormat
 from meanwhile.engines.local.understanding.syntax import write_call
@@ -29,6 +30,13 @@ class Line:
     arguments: str = "()"
     value_odds: float = 1.0
     """Of each value that it writes."""
+    kind: str = "request"
+    """What it takes the user's words for."""
+    kind_odds: float = 1.0
+    is_unprompted: bool = True
+    """Whether it would begin this line by itself, after another call or a result."""
+    more: str = ""
+    """The arguments that it adds if it is made to write on. It has some wish to."""
 
 
 def writes(call, odds=1.0, **options):
@@ -55,6 +63,7 @@ class ScriptedCompleter:
         self.opening = ""
         self.texts = []
         """Each text that it was to continue, less the opening."""
+        self.grammars, self.asides = [], []
         self.play()
 
     def play(self, *lines, words="Fine."):
@@ -71,22 +80,39 @@ class ScriptedCompleter:
 
     async def next_tokens(self, text):
         line, speaker, begun = await self._read(text)
+        if speaker == USER:
+            return {}
         if not speaker:
-            return {CALL if line else RESULT: 1.0}
+            return {CALL if line and line.is_unprompted else RESULT: 1.0}
         assert speaker == CALL
-        if "(" in begun:
-            value = line.arguments.removeprefix(begun[begun.index("(") :])
-            return {value[:2]: line.value_odds, "\N{SNOWMAN}": 1 - line.value_odds}
         return tokens_after(begun, line.odds if line else {"chat": 1.0})
 
+    async def next_tokens_aside(self, opening, text):
+        self.asides.append(text)
+        return {f" {line.kind}": line.kind_odds for line in self._lines[:1]}
+
+    async def write(self, text, grammar, stop="\n"):
+        line, speaker, begun = await self._read(text)
+        assert speaker == CALL
+        self.grammars.append(grammar)
+        if stop == "(":
+            name = max((n for n in line.odds if f" {n}".startswith(begun)), key=line.odds.get)
+            return [Token(f" {name}".removeprefix(begun), 1, {})]
+        if line.more and not line.arguments.startswith("".join(begun.partition("(")[1:])):
+            key = re.split(r"[(,]", begun)[-1]
+            return [Token(f" {line.more})".removeprefix(key), 1, {})]
+        if begun.count(",") and not line.arguments.startswith(begun[begun.index("(") :]):
+            return [Token("=?)", 1, {})]
+        written = line.arguments.removeprefix("".join(begun.partition("(")[1:]))
+        rivals = {",": 0.3} if line.more else {}
+        pieces = re.findall(r'="?.|.', written)
+        return [Token(each, line.value_odds if each[0] == "=" else 1, rivals) for each in pieces]
+
     async def complete(self, text, **options):
-        line, speaker, _ = await self._read(text)
+        _, speaker, _ = await self._read(text)
         assert options["grammar"]
-        if speaker == CALL:
-            written = f"{line.arguments}\n"
-        else:
-            assert speaker == ASSISTANT
-            self.spoke_after, written = text.splitlines()[-2], f" {self._words}"
+        assert speaker == ASSISTANT
+        self.spoke_after, written = text.splitlines()[-2], f" {self._words}"
         for start in range(0, len(written), 5):
             yield written[start : start + 5]
 

@@ -10,6 +10,7 @@ from meanwhile.scripts.extraction import script_in
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.scripts.llm import Message
 from meanwhile.scripts.toolbox import Signatures, Toolbox
+from meanwhile.scripts.unasked import unasked_actions
 from meanwhile.scripts.waits import WAITS
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.schema import Schema, simplified
@@ -44,6 +45,12 @@ async def write_script(
             raise TypeError(f"An Llm must return the reply as a str, not a {type(reply).__name__}.")
         code = script_in(reply, toolbox)
         faults = await in_thread(faults_of, code, toolbox, output)
+        unasked = [] if faults else unasked_actions(code, task, toolbox)
+        if unasked:  # told not to use a tool, a weak model uses it all the more
+            declared = {name: spec for name, spec in declared.items() if name not in unasked}
+            messages = opening = _opening(task, declared, output)
+            faults = [prompts.script_acts_unasked(unasked[0])]
+            continue
         if not faults:
             return code
         if code in tried:  # a weak model copies what it has said, so it is not shown that again

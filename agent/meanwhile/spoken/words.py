@@ -133,6 +133,11 @@ def clauses(text: str) -> list[str]:
     return [clause for clause in JOINT.split(text) if clause]
 
 
+def parts_of(text: str) -> list[str]:
+    """`text` cut before each "and" or "then", where another request may begin."""
+    return re.split(r"(?<!\band),?\s+(?=(?:and|then)\s)", text, flags=re.IGNORECASE)
+
+
 def stems(text: str) -> set[str]:
     return set(map(stem, plain(text).split()))
 

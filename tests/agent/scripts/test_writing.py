@@ -97,3 +97,34 @@ async def test_an_llm_may_have_a_plain_complete():
             return "1 + 1"
 
     assert (await infer_agent(llm=Plain(), prompt="Go")).code == "1 + 1"
+
+
+ACTS_ON_THE_WAY = "await double(n=1)\n4"
+
+
+async def test_a_question_is_written_again_without_a_tool_that_it_never_asked_for():
+    llm = Replies(ACTS_ON_THE_WAY, "4")
+    kit = Kit()
+    agent = await infer_agent(tools=kit.tools, output=int, llm=llm, prompt="What is 2 and 2?")
+    assert ["def double" in asked for asked in llm.asked] == [True, False]
+    assert ((await execute_agent(agent)).output, kit.calls) == (4, [])
+
+
+async def test_a_model_that_keeps_acting_on_a_question_runs_nothing():
+    llm = Replies(*[ACTS_ON_THE_WAY] * 4)
+    with pytest.raises(ScriptError, match="calls double, which the task did not ask for"):
+        await infer_agent(tools=Kit().tools, output=int, llm=llm, prompt="What is 2 and 2?")
+
+
+@pytest.mark.parametrize(
+    ("task", "code"),
+    [
+        ("Could you do it twice?", ACTS_ON_THE_WAY),
+        ("What is 2 and 2? Then do the usual.", ACTS_ON_THE_WAY),
+        ("What do I get if you double 1 first?", ACTS_ON_THE_WAY),
+        ("What is 2 and 2?", "(await double(n=2)).value"),
+    ],
+)
+async def test_an_action_that_may_be_wanted_stays(task, code):
+    agent = await infer_agent(tools=Kit().tools, output=int, llm=Replies(code), prompt=task)
+    assert (await execute_agent(agent)).output == 4

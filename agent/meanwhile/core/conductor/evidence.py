@@ -34,7 +34,7 @@ CLOSE_LOOKS = 40
 
 _FACTORS = (1, 7, 12, 24, 60, 100, 1000)
 """Between the units in which people and tools give amounts."""
-_IDENTIFIER = re.compile(r"\b(?:ids?|number|key)$")
+IDENTIFIER = re.compile(r"\b(?:ids?|number|key)$")
 _PROSE = re.compile(
     r"\b(?:text|title|message|body|subject|summary|description|content|comment|reason|query|task)$"
 )
@@ -142,7 +142,7 @@ class _Sources:
         if _HASH.fullmatch(text):
             return False
         is_address = ADDRESS.fullmatch(text) and any(map(str.isalpha, text))  # 68/80 is none
-        if _IDENTIFIER.search(name) or is_address:
+        if IDENTIFIER.search(name) or is_address:
             return all(map(self._has_part, words))
         if not isinstance(given.value, str):
             limits = [each.get(end) for each in given.schemas for end in ("minimum", "maximum")]

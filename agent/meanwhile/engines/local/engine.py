@@ -195,7 +195,7 @@ class LocalEngine(Engine):
                     if isinstance(piece, RequestedCall):
                         call_id = f"call_{secrets.token_hex(6)}"
                         call = (call_id, piece.name, piece.arguments, piece.certainty)
-                        emit(ToolRequested(speech_id, *call))
+                        emit(ToolRequested(speech_id, *call, piece.corrects))
                     else:
                         emit(SpeechChunk(speech_id, *piece))
         except Exception as error:

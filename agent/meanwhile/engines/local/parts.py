@@ -1,7 +1,7 @@
 """The three parts that the local engine joins."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -55,6 +55,8 @@ class Prompt:
     """False where the answer must be words, as after a doubtful call."""
     closeness: Mapping[str, float] = field(default_factory=dict)
     """How near in meaning each tool is to the user's latest words, where that is known."""
+    closeness_to: Callable[[str], Awaitable[Mapping[str, float]]] | None = None
+    """The same for any other words."""
     calls_only: bool = False
     """No words are wanted, so a model that would talk need not."""
     is_unfinished: bool = False
@@ -69,6 +71,10 @@ class RequestedCall:
     arguments: str
     """JSON as the model wrote it, which may be broken."""
     certainty: Certainty = "sure"
+    corrects: bool = False
+    """It takes the place of the previous request's call."""
+    is_look_up: bool = False
+    """It is there to find a value for another call."""
 
 
 class Question(str):

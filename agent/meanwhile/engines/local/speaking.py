@@ -54,7 +54,9 @@ async def _from_results(model: LanguageModel, prompt: Prompt, report: Report) ->
     goes_on = report.allow_calls and not (alone and any(map(reporting.needs_model, results)))
     further: list[RequestedCall | Question] = []
     # What was only looked up may be a step on the way, which nobody wants to hear.
-    if goes_on and {r.name for r in results} <= {t.name for t in prompt.tools if t.read_only}:
+    # Any other result is said first, and what follows it is settled meanwhile.
+    is_read = {r.name for r in results} <= {t.name for t in prompt.tools if t.read_only}
+    if goes_on and is_read and getattr(model, "may_be_a_step", lambda _: True)(prompt):
         goes_on, further = False, await _next_calls(model, prompt, report)
         if further and isinstance(further[0], RequestedCall):
             results = ()

@@ -92,7 +92,9 @@ def _serve(settings: dict[str, Any], on_gpu: bool) -> Any:
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [settings["key"]]
     params.ui = params.endpoint_slots = params.warmup = False
     params.fit_params = settings["runtime"] == backends.VULKAN  # as many layers as the GPU holds
-    params.n_parallel, params.cache_ram_mib, params.verbosity = 1, SET_ASIDE_MEGABYTES, 1
+    params.n_parallel, params.kv_unified, params.cache_idle_slots = settings["slots"], True, False
+    params.cache_ram_mib, params.verbosity = SET_ASIDE_MEGABYTES, 1
+    params.slot_prompt_similarity = 1e-6  # a slot's text is set aside only for one this much alike
     params.n_batch = params.n_ubatch = GPU_BATCH_TOKENS if on_gpu else BATCH_TOKENS
     params.sampling.temp = 0  # the same reply every time, also to a request that names none
     params.n_cache_reuse = REUSED_RUN_TOKENS

@@ -5,6 +5,7 @@ import contextlib
 import math
 from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from meanwhile.core import prompts
 from meanwhile.engines.local.language.leaks import defuse
@@ -15,8 +16,21 @@ from meanwhile.engines.local.language.transport import Json, Transport, Unreacha
 from meanwhile.system.errors import MeanwhileError
 
 CANDIDATES = 40
+RIVALS = 4
 REPLY_TOKENS = 320
 SCRIPT_TOKENS = 400
+MAIN, ASIDE = 0, 1
+"""The slots. A guided model is asked a question aside, where the conversation does not sway it."""
+ASIDE_TOKENS = 512
+
+
+class Token(NamedTuple):
+    """A piece of text that the model wrote."""
+
+    text: str
+    odds: float
+    rivals: dict[str, float]
+    """The likeliest tokens for its place."""
 
 
 class Llama:
@@ -25,10 +39,14 @@ class Llama:
     def __init__(self, model: Path, cache_dir: Path) -> None:
         self.profile = profile_of(model)
         folder = usable_folder(cache_dir)
-        self._process = ModelProcess(model, folder, context_tokens=self.profile.context_tokens)
+        slots = (MAIN, ASIDE) if self.profile.template else (MAIN,)
+        room = self.profile.context_tokens + ASIDE_TOKENS * (ASIDE in slots)
+        self._process = ModelProcess(model, folder, context_tokens=room, slots=len(slots))
         self._connecting = asyncio.create_task(self._connect())
-        self._saved = SavedPrefixes(folder, model) if folder else None
-        self._url = self._opening = self._opening_read = ""
+        self._saved = {slot: SavedPrefixes(folder, model, slot) for slot in slots} if folder else {}
+        self._url = self._opening = ""
+        self._openings_read = dict.fromkeys(slots, "")
+        self._reading_aside: asyncio.Task[None] | None = None
         self._reading_opening: asyncio.Task[None] | None = None
 
     @property
@@ -63,12 +81,23 @@ class Llama:
 
     async def next_tokens(self, text: str) -> dict[str, float]:
         """The likeliest tokens to follow `text`, each with its probability."""
-        return {
-            candidate["token"]: math.exp(candidate["logprob"])
-            async for event in self._run(text, n_predict=1, n_probs=CANDIDATES)
-            for position in event.get("completion_probabilities") or []
-            for candidate in reversed(position["top_logprobs"])
-        }
+        tokens = await self._tokens(text, n_predict=1, n_probs=CANDIDATES)
+        return tokens[0].rivals if tokens else {}
+
+    async def next_tokens_aside(self, opening: str, text: str) -> dict[str, float]:
+        """The same, with the conversation left as it is. `opening` is always the same."""
+        task = self._reading_aside
+        if task is None or (task.done() and task.exception()):
+            task = self._reading_aside = asyncio.create_task(self._read_opening(opening, ASIDE))
+        await asyncio.shield(task)
+        tokens = await self._tokens(opening + text, n_predict=1, n_probs=CANDIDATES, id_slot=ASIDE)
+        return tokens[0].rivals if tokens else {}
+
+    async def write(self, text: str, grammar: str, stop: str = "\n") -> list[Token]:
+        """What follows `text` under `grammar`, as far as the token that has `stop`."""
+        return await self._tokens(
+            text, grammar=grammar, stop=[stop], n_predict=REPLY_TOKENS, n_probs=RIVALS
+        )
 
     async def complete(self, text: str, **options: object) -> AsyncGenerator[str, None]:
         """What follows `text`. The options are those of llama.cpp's server, such as `grammar`."""
@@ -103,15 +132,29 @@ class Llama:
 
     async def close(self) -> None:
         self._process.kill()
-        # With the process gone, both end at once.
-        tasks = [task for task in (self._connecting, self._reading_opening) if task]
+        # With the process gone, they all end at once.
+        tasks = [
+            task for task in (self._connecting, self._reading_opening, self._reading_aside) if task
+        ]
         server, *_ = await asyncio.gather(*tasks, return_exceptions=True)
         if isinstance(server, Transport):
             await server.aclose()
 
+    async def _tokens(self, text: str, **options: object) -> list[Token]:
+        return [
+            Token(
+                place["token"],
+                math.exp(place["logprob"]),
+                {each["token"]: math.exp(each["logprob"]) for each in place["top_logprobs"][::-1]},
+            )
+            async for event in self._run(text, **options)
+            for place in event.get("completion_probabilities") or []
+        ]
+
     async def _run(self, text: str, **options: object) -> AsyncGenerator[Json, None]:
         request = {
             "prompt": text,
+            "id_slot": MAIN,
             "temperature": 0,
             "cache_prompt": True,
             "return_progress": True,  # so that the server notices at once when we hang up
@@ -136,12 +179,12 @@ class Llama:
     async def _server(self) -> Transport:
         return await asyncio.shield(self._connecting)
 
-    async def _read_opening(self, opening: str) -> None:
-        server = await self._server()
-        restored = self._saved and await self._saved.restore(server, opening, self._opening_read)
+    async def _read_opening(self, opening: str, slot: int = MAIN) -> None:
+        server, saved = await self._server(), self._saved.get(slot)
+        restored = saved and await saved.restore(server, opening, self._openings_read[slot])
         # A run of tokens that was moved up would remember what stood before it.
-        async for _ in self._run(opening, n_predict=1, n_cache_reuse=0):
+        async for _ in self._run(opening, n_predict=1, n_cache_reuse=0, id_slot=slot):
             pass
-        self._opening_read = opening
-        if self._saved and restored != opening:
-            await self._saved.save(server, opening)
+        self._openings_read[slot] = opening
+        if saved and restored != opening:
+            await saved.save(server, opening)

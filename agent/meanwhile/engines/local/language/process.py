@@ -21,7 +21,10 @@ PATIENCE, PATIENCE_PER_GIGABYTE = 40.0, 20.0
 
 
 class ModelProcess:
-    """The child process that holds a model. `chat_template` replaces the model's own."""
+    """The child process that holds a model. `chat_template` replaces the model's own.
+
+    Each of its `slots` keeps a text that it has read, and they share the context.
+    """
 
     def __init__(
         self,
@@ -29,6 +32,7 @@ class ModelProcess:
         save_folder: Path | None,
         chat_template: str = "",
         context_tokens: int = 4096,
+        slots: int = 1,
     ) -> None:
         if not model.is_file():
             raise MeanwhileError(
@@ -43,6 +47,7 @@ class ModelProcess:
         self._settings = {
             "model": str(model.absolute()),
             "context_tokens": context_tokens,
+            "slots": slots,
             "save_folder": f"{save_folder}{os.sep}" if save_folder else "",
             "chat_template": chat_template,
             "key": self.key,

@@ -17,7 +17,7 @@ class Profile:
     context_tokens: int = 12_288
     tool_characters: int = 9000
     """The room for a guided model's list of tools."""
-    sure_from: float = 0.75
+    sure_from: float = 0.65
     """The odds from which a guided model's call is sure."""
     unsure_from: float = 0.3
     """Below these odds a call is doubtful."""

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from meanwhile.engines.local.language.transport import RefusedError, Transport
 
-MAX_FILES = 4
+MAX_FILES = 5
 """Each takes 70 to 200 KB for a token of the opening."""
 
 logger = logging.getLogger(__name__)
@@ -33,12 +33,12 @@ def shared_start(first: str, second: str) -> str:
 
 
 class SavedPrefixes:
-    """One model's saved openings. Each is a state file, with its text in a file beside it."""
+    """One slot's saved openings. Each is a state file, with its text in a file beside it."""
 
-    def __init__(self, folder: Path, model: Path) -> None:
+    def __init__(self, folder: Path, model: Path, slot: int = 0) -> None:
         stat = model.stat()
-        self._folder = folder
-        self._model = _digest(repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns)))
+        self._folder, self._slot = folder, f"/slots/{slot}"
+        self._model = _digest(repr((str(model.resolve()), stat.st_size, stat.st_mtime_ns, slot)))
 
     async def restore(self, server: Transport, opening: str, already_read: str) -> str:
         """Load the state that shares most with `opening`, if that helps. Returns its text."""
@@ -50,7 +50,7 @@ class SavedPrefixes:
             saved = {p.read_bytes().decode(): p for p in self._folder.glob(f"{self._model}-*.txt")}
             if (best := max([already_read, *saved], key=shared)) != already_read:
                 state = saved[best].with_suffix(".state")
-                await server.fetch("/slots/0?action=restore", {"filename": state.name})
+                await server.fetch(f"{self._slot}?action=restore", {"filename": state.name})
                 state.touch()
                 return best
         return ""
@@ -60,7 +60,7 @@ class SavedPrefixes:
         state = self._folder / f"{self._model}-{_digest(opening)}.state"
         draft = state.with_name(f"{secrets.token_hex(8)}.state")
         try:
-            await server.fetch("/slots/0?action=save", {"filename": draft.name})
+            await server.fetch(f"{self._slot}?action=save", {"filename": draft.name})
             draft.replace(state)
             state.with_suffix(".txt").write_bytes(opening.encode(errors="replace"))
             self._remove_oldest()

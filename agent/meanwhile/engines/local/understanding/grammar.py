@@ -1,7 +1,7 @@
 """GBNF grammars that let the model write one line of speech, or one tool's arguments."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from meanwhile.core.conductor.arguments import as_json
@@ -12,10 +12,10 @@ from meanwhile.tools.phrases.schemas import alternatives, fields
 MAX_DEPTH = 6
 
 SPEECH_GRAMMAR = r'root ::= " " [^\[<{`( \t\r\n] [^\n]* "\n"?'
+NAME_GRAMMAR = 'root ::= [a-zA-Z0-9_ .-]{0,40} "(" [^\\n]*'
 
 _SHARED_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
-words ::= "\"" [0-9]{0,2} [^"\\\x00-\x1f0-9] [^"\\\x00-\x1f]* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,17})
 number ::= integer ("." [0-9]{1,17})? ([eE] [-+]? [0-9]{1,2})?
 boolean ::= "true" | "false"
@@ -26,19 +26,34 @@ value ::= string | number | boolean | null | object | "[" (value (", " value)*)?
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "null", "object")
 
 
-def arguments_grammar(tool: ToolSpec, in_words: Collection[str] = ()) -> str:
+def settled_key(tool: ToolSpec, bracket: str) -> str:
+    """The first argument's name, if the tool or the model's `bracket` leaves only one.
+
+    It is then read, which is quicker than having it written.
+    """
+    names = [name for name, _, _ in fields(tool.parameters)]
+    is_forced = names == list(tool.parameters.get("required", ())) and not names[1:]
+    fitting = [name for name in names if is_forced or f"({name}".startswith(bracket or "?")]
+    return fitting[0] if len(fitting) == 1 else ""
+
+
+def arguments_grammar(
+    tool: ToolSpec, limited: Mapping[str, Sequence[str]] | None = None, after: str = ""
+) -> str:
     """Any of the tool's parameters, in any order, in brackets, and the end of the line.
 
-    The parameters `in_words` take only text that does not begin like an ISO date.
+    `limited` has the only texts that some parameters may take. `after` is what the text already
+    ends with, if more than the tool's name: a parameter's name, or a comma.
     """
-    values = {name: _value(schema, 0) for name, schema, _ in fields(tool.parameters)}
-    members = [
-        f"{_literal(f'{name}=')} ({value} | {_literal(UNKNOWN)})"
-        for name, value in (values | dict.fromkeys(in_words, "words")).items()
-    ]
-    inside = f'(member (", " member){{0,{len(members) - 1}}})?' if members[1:] else "member?"
+    schemas = {name: schema for name, schema, _ in fields(tool.parameters)}
+    schemas |= {name: {"enum": list(texts)} for name, texts in (limited or {}).items() if texts}
+    values = {n: f"({_value(schema, 0)} | {_literal(UNKNOWN)})" for n, schema in schemas.items()}
+    members = [f"{_literal(f'{name}=')} {value}" for name, value in values.items()]
+    more = f'(", " member){{0,{len(members) - 1}}}' if members[1:] else ""
+    starts = {name: f'"=" {value} {more}' for name, value in values.items()}
+    starts |= {"": f'"(" (member {more})?', ",": f'" " member {more}'}
     member = " | ".join(members) or '""'
-    return f'root ::= "(" {inside} ")\\n"\nmember ::= {member}{_SHARED_RULES}'
+    return f'root ::= {starts[after]} ")\\n"\nmember ::= {member}{_SHARED_RULES}'
 
 
 def _value(schema: Any, depth: int) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from meanwhile.core.conductor.evidence import IDENTIFIER
 from meanwhile.core.conductor.wording import label
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import Question
@@ -26,11 +27,25 @@ class Draft:
     arguments: dict[str, Any]
     lost_a_value: bool = False
     """The model gave one that nobody had said, so leaving it out may be wrong too."""
+    odds: float = 1.0
+    """Of the least likely value among those that the user did not say."""
+    has_users_words: bool = False
+    """One of its values is in the request."""
 
     @property
     def missing(self) -> str | None:
         required = (name for name, _, must in fields(self.tool.parameters) if must)
         return next((name for name in required if name not in self.arguments), None)
+
+    @property
+    def identifier(self) -> str:
+        """If the missing argument is an id or the like, some words on what it identifies."""
+        if not self.missing:
+            return ""
+        name, schema = self._wanted()
+        about = [label(name), str(schema.get("description", ""))]
+        subject = label(self.tool.name) if IDENTIFIER.fullmatch(label(name)) else ""
+        return " ".join([subject, *about]) if any(map(IDENTIFIER.search, about)) else ""
 
     @property
     def question(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.model_history import ModelCall
@@ -37,11 +38,17 @@ class Router:
         self._model, self._embedder = model, embedder
         self._exact = ExactCalls()
         self._last_phrase = ""
+        self._has_looked_up = False
         self._offer = Offer(most_in_full) if most_in_full else None
 
     def is_complete(self, text: str) -> bool:
         """Whether `text` is a phrase to which nothing need be added. It takes a millisecond."""
         return self._exact.book.is_complete(text)
+
+    def may_be_a_step(self, prompt: Prompt) -> bool:
+        """Whether the latest result may be only for a further call, and not for the user's ears."""
+        request, _ = latest_request(prompt.history)
+        return bool(self._offer or self._has_looked_up or words.parts_of(request)[1:])
 
     async def start(self, prompt: Prompt) -> None:
         await in_thread(self._exact.use, prompt.tools)  # the first parsing is slow
@@ -78,6 +85,8 @@ class Router:
             async for piece in reply:
                 if isinstance(piece, Question):
                     self.decision = Decision("model", piece.about)
+                elif isinstance(piece, RequestedCall):
+                    self._has_looked_up = piece.is_look_up
                 yield piece
 
     async def tools_for(self, task: str, tools: Sequence[ToolSpec]) -> Sequence[ToolSpec]:
@@ -112,7 +121,8 @@ class Router:
         for tool in prompt.tools:
             if tool.name in closeness and tool.family in families:
                 closeness[tool.name] += RECENT_CLOSENESS
-        prompt = replace(self._offered(prompt), closeness=closeness)
+        closeness_to = partial(self._closeness, tools=prompt.tools)
+        prompt = replace(self._offered(prompt), closeness=closeness, closeness_to=closeness_to)
         async with aclosing(self._model.generate(prompt)) as reply:
             async for piece in reply:
                 yield piece

@@ -60,14 +60,15 @@ def write_call(name: str, arguments: Mapping[str, object], unknown: Sequence[str
     return f"{name}({', '.join(pairs + [f'{key}={UNKNOWN}' for key in unknown])})"
 
 
-def read_arguments(text: str) -> dict[str, Any]:
-    """The known values in `(a=1, b=?)`. Raises ValueError if it was cut off."""
+def read_arguments(text: str) -> dict[str, tuple[Any, int, int]]:
+    """The values in `(a=1, b=?)`, each with its start and end. Raises ValueError if cut off."""
     arguments, position = {}, 0
     while key := _KEY.match(text, position):
         if text.startswith(UNKNOWN, key.end()):
-            position = key.end() + len(UNKNOWN)
+            value, position = None, key.end() + len(UNKNOWN)
         else:
-            arguments[key[1]], position = json.JSONDecoder().raw_decode(text, key.end())
+            value, position = json.JSONDecoder().raw_decode(text, key.end())
+        arguments[key[1]] = value, key.end(), position
     if not text.startswith((")", "()"), position):
         raise ValueError("the arguments do not end")
     return arguments

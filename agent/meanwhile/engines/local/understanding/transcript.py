@@ -10,7 +10,7 @@ earlier choices, so a choice to talk, and a call that was refused or undone, lea
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from meanwhile.core import prompts
 from meanwhile.core.model_history import (
@@ -25,12 +25,16 @@ from meanwhile.core.model_history import (
 from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.understanding.syntax import write_call
 
-USER, CALL, RESULT, ASSISTANT, TOOL = "User", "Call", "Result", "Assistant", "Tool"
+USER, KIND, CALL, RESULT, ASSISTANT, TOOL = "User", "Kind", "Call", "Result", "Assistant", "Tool"
 
 
 def line(speaker: str, text: str) -> str:
     """Always one line, so that no tool's output can pass for the user's."""
     return f"{speaker}: {defuse(' '.join(text.split()))}\n"
+
+
+def lacking(name: str, arguments: Mapping[str, object], missing: str) -> str:
+    return line(CALL, write_call(name, arguments, [missing])) + line("Missing", missing)
 
 
 def transcript(history: Sequence[Entry]) -> str:

@@ -1,95 +1,177 @@
 """Has the model write a call's values, and keeps those that came from the conversation."""
 
 import logging
+import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import accumulate
 from typing import Any
 
 from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.conductor.evidence import Evidence
+from meanwhile.core.conductor.wording import FUNCTION_WORDS, label, words_in
 from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, Note, UserWords
 from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.engines.local.language.llama import Token
 from meanwhile.engines.local.understanding.completer import Completer
-from meanwhile.engines.local.understanding.grammar import arguments_grammar
+from meanwhile.engines.local.understanding.grammar import arguments_grammar, settled_key
 from meanwhile.engines.local.understanding.questions import Draft
-from meanwhile.engines.local.understanding.syntax import (
-    UNKNOWN,
-    read_arguments,
-    tool_line,
-    write_call,
-)
-from meanwhile.engines.local.understanding.transcript import CALL, TOOL, line
+from meanwhile.engines.local.understanding.syntax import UNKNOWN, read_arguments, tool_line
+from meanwhile.engines.local.understanding.transcript import CALL, TOOL, latest_request, line
 from meanwhile.spoken import with_digits, words
+from meanwhile.spoken.saying import MONTHS
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.phrases.schemas import choices, fields
 
-RECENT_ENTRIES = 8
-LISTED_VALUE_FROM = 0.85
-"""The odds from which an optional listed value is kept though nobody said that very word."""
+RECALLED_VALUE_FROM = 0.25
+"""The odds from which a value is kept that is in the conversation, but not in this request."""
+LOOSE_VALUE_FROM = 0.8
+"""The same for a number or an optional listed value, which a small model likes to pick unasked."""
+MORE_VALUES_FROM = 0.12
+"""The odds of a comma at the end, from which it writes on. Of that, only what was said is kept."""
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_WANTS_NOTATION = re.compile(r'"format": "date|"pattern"|YYYY|\bISO\b', re.IGNORECASE)
+_DATE = re.compile(rf"\d{{4}}|\d/\d|(?:{'|'.join(MONTHS)}) \d", re.IGNORECASE)
+_LOOP = re.compile(r"(.{4,40}?)\1\1")
+_WANTS_NOTATION = re.compile(r'"format": ?"date|"pattern"|YYYY|\bISO\b', re.IGNORECASE)
 
 logger = logging.getLogger(__name__)
 
 
-async def fill(model: Completer, text: str, tool: ToolSpec, history: Sequence[Entry]) -> Draft:
+async def fill(
+    model: Completer, text: str, tool: ToolSpec, history: Sequence[Entry], bracket: str = ""
+) -> Draft:
     """The call to `tool` that follows `text`, less any value that was made up."""
-    if not fields(tool.parameters):
+    schemas = {name: schema for name, schema, _ in fields(tool.parameters)}
+    if not schemas:
         return Draft(tool, {})
     if tool.live:
         text += line(TOOL, tool_line(tool))
-    arguments = await _written(model, text, tool)
-    if dates := [name for name, value in arguments.items() if _is_made_up_date(value, history)]:
+    said = telling(_this_request(history))
+    arguments, odds = await _written(model, text, tool, bracket, said, {})
+    if dates := [name for name, value in arguments.items() if _is_reworded_date(value, history)]:
         # It does not know the year. It is told the day only if the tool needs that notation.
-        schemas = tool.parameters["properties"]
-        in_words = [name for name in dates if not _WANTS_NOTATION.search(as_json(schemas[name]))]
-        if in_words != dates:
+        as_said = [name for name in dates if not _WANTS_NOTATION.search(as_json(schemas[name]))]
+        if as_said != dates:
             text += line("Today", f"{date.today():%A, %Y-%m-%d}")
-        arguments = await _written(model, text, tool, in_words)
+        stretches = dict.fromkeys(as_said, _stretches(history))
+        arguments, odds = await _written(model, text, tool, bracket, said, stretches)
     evidence = _evidence(history)
-    arguments = {
-        name: value for name, value in arguments.items() if value not in ("", UNKNOWN, None)
-    }
-    given = {
-        n: value for n, value in arguments.items() if not evidence.has_invented(tool, {n: value})
-    }
-    lost_a_value = given != arguments
-    # The evidence passes any listed value, and a small model likes to pick one unasked.
-    recent = [e for e in history[-RECENT_ENTRIES:] if isinstance(e, UserWords | AssistantWords)]
-    said = words.stems(with_digits(" ".join(entry.text for entry in recent)))
-    for name, schema, required in fields(tool.parameters):
-        value = given.get(name)
-        if (
-            not required
-            and choices(schema)
-            and isinstance(value, str)
-            and words.stems(with_digits(value)) - said
-        ):
-            before = dict(list(arguments.items())[: list(arguments).index(name)])
-            begun = write_call(tool.name, before | {name: ""}).removesuffix('")')
-            tokens = await model.next_tokens(f"{text}{CALL}: {begun}")
-            if sum(p for token, p in tokens.items() if value.startswith(token)) < LISTED_VALUE_FROM:
-                del given[name]
-    logger.debug("Values: %s, of which %s were given", arguments, list(given))
-    return Draft(tool, given, lost_a_value)
+    known = telling(" ".join(e.text for e in history if not isinstance(e, ModelCall)))
+    given, lost = {}, []
+    for name, value in arguments.items():
+        is_listed = choices(schemas[name]) and name not in tool.parameters.get("required", ())
+        wording = telling(str(value))
+        is_said = wording <= said if is_listed else wording & said
+        # The evidence passes any 0 or 1, and a listed value.
+        is_loose = is_listed or (type(value) in (int, float) and not wording & known)
+        if evidence.has_invented(tool, {name: value}) or _is_a_loop(value, history):
+            lost.append(name)
+        elif is_said or odds[name] >= (LOOSE_VALUE_FROM if is_loose else RECALLED_VALUE_FROM):
+            given[name] = value
+    logger.debug("Values: %s, %s, of which %s were given", arguments, odds, list(given))
+    # Without its value, "cancel the dentist reminder" might cancel another, or all.
+    reaches_further = bool(lost) and (tool.destructive or not given)
+    own = telling(latest_request(history)[0])
+    unsaid = [odds[name] for name, value in given.items() if not telling(str(value)) & own]
+    return Draft(tool, given, reaches_further, min(unsaid, default=1), len(unsaid) < len(given))
 
 
 async def _written(
-    model: Completer, text: str, tool: ToolSpec, in_words: Collection[str] = ()
-) -> dict[str, Any]:
-    pieces = model.complete(f"{text}{CALL}: {tool.name}", grammar=arguments_grammar(tool, in_words))
+    model: Completer,
+    text: str,
+    tool: ToolSpec,
+    bracket: str,
+    said: set[str],
+    limited: Mapping[str, Sequence[str]],
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """The values, and the odds of each. A small model often stops too early, and is led on."""
+
+    async def after(tokens: list[Token], end: str) -> list[Token]:
+        begun = f"{text}{CALL}: {tool.name}{''.join(token.text for token in tokens)}"
+        return tokens + await model.write(begun, arguments_grammar(tool, limited, end))
+
+    key = settled_key(tool, bracket)
+    *tokens, last = await after([Token(f"({key}" if key else "", 1, {})], key)
+    found, unclosed = _read([*tokens, last]), last.text.rpartition(")")[0]
+    left = {name: schema for name, schema, _ in fields(tool.parameters) if name not in found}
+    unused = said - telling(" ".join(str(value) for value, _ in found.values()))
+    key = next((name for name, schema in left.items() if _is_offered(name, schema, unused)), "")
+    if key or (found and left and last.rivals.get(f"{unclosed},", 0) >= MORE_VALUES_FROM):
+        joint = f"{',' if found else ''}{' ' if found and key else ''}{key}"
+        more = _read(await after([*tokens, Token(unclosed + joint, 1, {})], key or ","))
+        found = {name: (value, 0.0) for name, (value, _) in more.items()} | found
+    known = {name: each for name, each in found.items() if each[0] not in ("", UNKNOWN, None)}
+    return {n: v for n, (v, _) in known.items()}, {n: round(p, 3) for n, (_, p) in known.items()}
+
+
+def _is_offered(name: str, schema: object, said: set[str]) -> bool:
+    """Whether one of a parameter's listed values was said: a number only with its subject."""
+    values = [telling(str(value)) for value in choices(schema)]
+    is_named = bool(telling(label(name)) & said)
+    return any(v and v <= said and (is_named or not min(v).isdigit()) for v in values)
+
+
+def _read(tokens: list[Token]) -> dict[str, tuple[Any, float]]:
     try:
-        return read_arguments("".join([piece async for piece in pieces]))
+        found = read_arguments("".join(token.text for token in tokens))
     except ValueError as error:
         raise MeanwhileError("That is too long for the built-in model to pass on.") from error
+    ends = list(accumulate(len(token.text) for token in tokens))
+
+    def odds(start: int, end: int) -> float:
+        places = zip(tokens, [0, *ends], ends, strict=False)
+        return math.prod(token.odds for token, a, b in places if b > start and a < end)
+
+    # The token that closes a value also settles whether another follows, so it is left out.
+    return {
+        name: (value, odds(start, end - isinstance(value, str | list | dict)))
+        for name, (value, start, end) in found.items()
+    }
 
 
-def _is_made_up_date(value: object, history: Sequence[Entry]) -> bool:
-    day = _ISO_DATE.match(value) if isinstance(value, str) else None
+def _is_a_loop(value: object, history: Sequence[Entry]) -> bool:
+    """A small model can fall into writing the same words over and over."""
+    loop = _LOOP.search(str(value))
     texts = (entry.text for entry in history if not isinstance(entry, ModelCall))
-    return day is not None and not any(day[0] in text for text in texts)
+    return loop is not None and not any(map(_LOOP.search, (text[:2000] for text in texts)))
+
+
+def _is_reworded_date(value: object, history: Sequence[Entry]) -> bool:
+    if not isinstance(value, str) or len(value.split()) > 4 or not _DATE.search(value):
+        return False
+    texts = (f" {words.plain(e.text)} " for e in history if not isinstance(e, ModelCall))
+    is_date = re.search(r"\d[-/]\d", value) or any(month in value for month in MONTHS)
+    return bool(is_date) and not any(f" {words.plain(value)} " in text for text in texts)
+
+
+def _stretches(history: Sequence[Entry]) -> list[str]:
+    """Each run of up to six words in what the user has said lately."""
+    texts = [entry.text[-400:] for entry in history if isinstance(entry, UserWords)][-4:]
+    return [
+        text[heard[start].start : last.end]
+        for text, heard in zip(texts, map(words.words_of, texts), strict=True)
+        for start in range(len(heard))
+        for last in heard[start : start + 6]
+    ]
+
+
+def _this_request(history: Sequence[Entry]) -> str:
+    """The user's words since the last change of subject, with the questions and results on them."""
+    texts: list[str] = []
+    has_request = False
+    for entry in reversed(history):
+        is_question = isinstance(entry, AssistantWords) and "?" in entry.text
+        if has_request and not (is_question or isinstance(entry, UserWords)):
+            break
+        has_request |= isinstance(entry, UserWords)
+        if not isinstance(entry, ModelCall):
+            texts.append(entry.text)
+    return " ".join(texts)
+
+
+def telling(text: str) -> set[str]:
+    return {words.stem(w) for w in words_in(with_digits(text)) if w not in FUNCTION_WORDS}
 
 
 def _evidence(history: Sequence[Entry]) -> Evidence:

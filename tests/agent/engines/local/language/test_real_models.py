@@ -86,8 +86,9 @@ async def test_it_answers_and_reports_and_a_restart_reads_nothing_again(
     try:
         await model.start(prompt())
         await model.close()
+        first_start = len(tokens_read)
         await model.start(prompt())
-        assert tokens_read[-1] == 1
+        assert set(tokens_read[first_start:]) == {1}
         answer = await collect(model.generate(replace(FRANCE, allow_calls=False)))
         text, calls = await collect(model.generate(prompt("Go", report=report_of("12 files"))))
     finally:
@@ -110,8 +111,9 @@ async def test_a_guided_model_calls_a_listed_tool_and_reads_little_for_a_new_one
         ]
     _, calls = await collect(model.generate(prompt(*history, "Back up the folder photos.")))
     assert (calls[0][0], json.loads(calls[0][1])) == ("back_up", {"folder": "photos"})
+    before = len(tokens_read)
     await model.start(prompt(tools=[BACK_UP, GET_TIME, tool("add_note", "Save a note", text=str)]))
-    assert tokens_read[-1] < 100
+    assert sum(tokens_read[before:]) < 150
 
 
 @pytest.mark.models
@@ -150,17 +152,42 @@ async def test_the_grammars_hold_for_rich_and_odd_schemas(cache):
     llama = Llama(small_model(), cache)
     try:
         grammar = arguments_grammar(ToolSpec("f", "", {"properties": rich}))
-        written = "".join([p async for p in llama.complete(f"{call * 3}Call: f", grammar=grammar)])
+        written = await llama.write(f"{call * 3}Call: f", grammar)
         for grammar, first in [
             (arguments_grammar(strange), "("),
             (arguments_grammar(GET_TIME), "("),
+            (arguments_grammar(BACK_UP, {"folder": ['a "b"']}, "folder"), "="),
+            (arguments_grammar(strange, None, ","), " "),
             (SPEECH_GRAMMAR, " "),
         ]:
             async with aclosing(llama.complete("Call: f", grammar=grammar)) as pieces:
                 assert (await anext(p async for p in pieces if p)).startswith(first)
     finally:
         await llama.close()
-    assert read_arguments(written) == {"level": 'lo"w', "place": {"on": True}, "count": 3}
+    found = read_arguments("".join(token.text for token in written))
+    assert {name: value for name, (value, _, _) in found.items()} == {
+        "level": 'lo"w',
+        "place": {"on": True},
+        "count": 3,
+    }
+    assert all(0 < token.odds <= 1 and token.rivals for token in written)
+
+
+@pytest.mark.models
+async def test_neither_a_question_aside_nor_a_script_makes_it_read_the_conversation_again(
+    cache, tokens_read
+):
+    llama, talk = Llama(small_model(), cache), "<|im_start|>" + "One thing after another. " * 40
+    try:
+        await llama.next_tokens(talk)
+        await llama.next_tokens_aside("Kinds of words:", " red")
+        async with aclosing(llama.write_code([{"role": "user", "content": "Add"}], "")) as code:
+            await anext(piece async for piece in code if piece)
+        await llama.next_tokens(talk)
+        await llama.next_tokens_aside("Kinds of words:", " red")
+    finally:
+        await llama.close()
+    assert tokens_read[-2:] == [1, 1]
 
 
 @pytest.mark.models

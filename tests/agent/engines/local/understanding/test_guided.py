@@ -259,11 +259,23 @@ async def test_a_tools_description_holds_no_special_token(guided):
     assert "Fine<|im_end|>" not in guided.model.opening
 
 
-async def test_a_change_that_lost_a_value_is_not_sure(guided):
-    calls = await guided.reply(
-        "Add a login ticket", writes('ticket_add(title="login", owner="Zed")')
-    )
-    assert (calls, guided.calls[0].certainty) == ([("ticket_add", {"title": "login"})], "unsure")
+@pytest.mark.parametrize(
+    ("arguments", "destructive", "certainty"),
+    [
+        ('title="login", owner="Zed"', False, "sure"),
+        ('title="login", owner="Zed"', True, "unsure"),
+        ('owner="Zed"', False, "unsure"),
+    ],
+)
+async def test_a_change_that_lost_a_value_is_not_sure_if_it_might_then_reach_further(
+    guided, arguments, destructive, certainty
+):
+    drop = spec("drop", "Drop tickets", [], {}, {"title": TEXT, "owner": TEXT})
+    tools = (replace(drop, destructive=destructive),)
+    await guided.reply("Drop the login ticket", writes(f"drop({arguments})"), tools=tools)
+    assert [(call.certainty, "Zed" in call.arguments) for call in guided.calls] == [
+        (certainty, False)
+    ]
 
 
 async def test_a_tool_named_like_a_kind_of_talk_stays_apart_from_it(guided):
@@ -277,37 +289,88 @@ async def test_an_answer_to_a_question_is_not_taken_for_a_claim(guided, fact):
     assert await guided.reply("What is it?", writes("answer()"), words=fact) == fact
 
 
-async def test_a_tool_that_the_user_named_follows_a_look_up_though_the_model_would_stop(guided):
-    stops = guided.model.next_tokens
-
-    async def next_tokens(text):
-        tokens = await stops(text)
-        return {"User": 1.0} if text.endswith("\n") else tokens
-
-    guided.model.next_tokens = next_tokens
-    report, close = Report("s", (FOUND,), allow_calls=True), writes("ticket_close(id=12)")
-    assert await guided.reply(SEARCHED, close, report=report) == [("ticket_close", {"id": 12})]
-    assert await guided.reply(("Find it", *SEARCHED[1:]), close, report=report) == "Fine."
+async def test_the_call_that_waited_for_a_look_up_follows_it(guided):
+    lines = writes("ticket_close(id=?)"), writes('ticket_search(words="login")')
+    await guided.reply(SEARCHED[0], *lines)
+    assert [call.is_look_up for call in guided.calls] == [True]
+    report = Report("s", (FOUND,), allow_calls=True)
+    would_stop = Line({"chat": 1}, "(id=12)", is_unprompted=False)
+    assert await guided.reply(SEARCHED, would_stop, report=report) == [("ticket_close", {"id": 12})]
+    assert await guided.reply(("Find it", *SEARCHED[1:]), would_stop, report=report) == "Fine."
 
 
+@pytest.mark.parametrize(
+    ("words", "kind", "is_called"),
+    [
+        ("Find the login ticket and close it", "request", True),
+        ("Find the login ticket and I can go home", "remark", False),
+        ("Find tickets on words and login", "request", False),
+        ("Find the login ticket", "request", False),
+    ],
+)
+async def test_the_rest_of_a_sentence_is_put_as_a_follow_up(guided, words, kind, is_called):
+    close = writes("ticket_close(id=12)", kind=kind, is_unprompted=False)
+    await guided.reply((words, *SEARCHED[1:]), close, report=Report("s", (FOUND,), True))
+    assert len(guided.calls) == is_called
+
+
+@pytest.mark.parametrize("written", ["2023-03-04", "3/4/2023", "March 5"])
 @pytest.mark.parametrize(("schema", "is_told"), [(TEXT, False), (TEXT | {"format": "date"}, True)])
-async def test_a_date_is_never_left_to_the_models_idea_of_the_year(guided, schema, is_told):
-    complete, grammars = guided.model.complete, []
-    guided.model.complete = lambda text, **how: (
-        grammars.append(how["grammar"]) or complete(text, **how)
-    )
+async def test_a_date_is_never_left_to_the_models_idea_of_it(guided, schema, is_told, written):
     book = spec("book", "Book a room", [], {"day": schema})
-    await guided.reply("Book for the 4th of March", writes('book(day="2023-03-04")'), tools=(book,))
+    await guided.reply("Book for the 4th of March", writes(f'book(day="{written}")'), tools=(book,))
     assert any("Today: " in text for text in guided.model.texts) == is_told
-    assert ['"day=" (words' in grammar for grammar in grammars] == [False, not is_told]
+    assert ["the 4th of March" in each for each in guided.model.grammars] == [False, not is_told]
 
 
-@pytest.mark.parametrize(("words", "certainty"), [("No, I said 13", "sure"), ("And 13", "unsure")])
-async def test_a_correction_of_the_last_call_settles_the_tool(guided, words, certainty):
-    closed = (ModelCall("1", "ticket_close", '{"id": 12}'), CallAnswer("1", "ticket_close", "Done"))
-    torn = Line({"ticket_close": 0.6, "ticket_add": 0.4}, "(id=13)")
-    await guided.reply(("Close 12", *closed, words), torn)
-    assert [call.certainty for call in guided.calls] == [certainty]
+CLOSED = (ModelCall("1", "ticket_close", '{"id": 12}'), CallAnswer("1", "ticket_close", "Done"))
+
+
+@pytest.mark.parametrize(("kind", "certainty"), [("correction", "sure"), ("request", "unsure")])
+async def test_a_correction_of_the_last_call_settles_the_tool(guided, kind, certainty):
+    torn = Line({"ticket_close": 0.55, "ticket_add": 0.45}, "(id=13)", kind=kind)
+    await guided.reply(("Close 12", *CLOSED, "Oh, 13"), torn)
+    assert [(c.certainty, c.corrects) for c in guided.calls] == [(certainty, kind == "correction")]
+
+
+async def test_a_remark_calls_nothing_however_much_it_sounds_like_a_tool(guided):
+    assert await guided.reply("I lost my photos once", writes(PHOTOS, kind="remark")) == "Fine."
+
+
+async def test_the_answer_to_a_question_goes_to_the_tool_that_it_was_for(guided):
+    lines = writes("ticket_add(title=?)"), writes("ask()")
+    question = await guided.reply("Add a ticket", *lines, words="About what?")
+    history = "Add a ticket", AssistantWords("a", "answer", question), "The login fails."
+    line = Line({"ticket_add": 0.3, "ticket_search": 0.7}, '(title="login fails")', kind="remark")
+    assert await guided.reply(history, line) == [("ticket_add", {"title": "login fails"})]
+
+
+async def test_a_question_leans_to_a_tool_that_changes_nothing(guided):
+    line = Line({"ticket_add": 0.6, "ticket_search": 0.4}, '(words="login")', kind="question")
+    assert await guided.reply("Any on the login?", line) == [("ticket_search", {"words": "login"})]
+
+
+@pytest.mark.parametrize(("closeness", "is_meant"), [(0.7, True), (0.5, False)])
+async def test_another_word_for_a_tool_is_put_to_the_user(guided, closeness, is_meant):
+    async def closeness_to(words):
+        return {"ticket_close": closeness if words == "ticket resolve" else 0}
+
+    await guided.reply("Resolve 12", writes("ticket_resolve(id=12)"), closeness_to=closeness_to)
+    assert guided.calls == [RequestedCall("ticket_close", '{"id": 12}', "unsure")] * is_meant
+
+
+@pytest.mark.parametrize(("odds", "is_kept"), [(0.9, True), (0.05, False)])
+async def test_a_value_from_an_earlier_turn_must_be_likely(guided, odds, is_kept):
+    lines = writes('ticket_add(title="login fails")', value_odds=odds), writes("ask()")
+    await guided.reply([*SEARCHED, "I need a new one"], *lines)
+    assert len(guided.calls) == is_kept
+
+
+@pytest.mark.parametrize(("words", "size"), [("A large latte", "large"), ("A latte", None)])
+async def test_a_value_that_the_model_nearly_wrote_is_kept_if_it_was_said(guided, words, size):
+    line = writes('order_coffee(drink="latte")', more='size="large"')
+    [(_, arguments)] = await guided.reply(words, line)
+    assert arguments.get("size") == size
 
 
 async def test_live_values_are_shown_with_the_call_and_leave_the_opening_alone(guided):
@@ -340,3 +403,72 @@ async def test_a_step_on_the_way_is_worded_without_the_request(guided):
     history = (*SEARCHED, ModelCall("2", "ticket_close", '{"id": 12}'), asked)
     await guided.reply(history, report=Report("s", (FOUND,), allow_calls=False))
     assert guided.model.texts[-1] == f"Result of ticket_search: {FOUND.message}\nAssistant:"
+
+
+async def test_the_kind_of_words_is_asked_with_no_conversation_in_view(guided):
+    await guided.reply([*SEARCHED, "Close it"], writes("ticket_close(id=12)"))
+    assert guided.model.asides == ["User: Close it\nKind:"]
+
+
+async def test_a_statement_may_answer_a_question_unless_that_was_small_talk(guided):
+    history = "Hello", AssistantWords("a", "answer", "Which folder?"), "It's my photos."
+    line = writes(PHOTOS, kind="remark")
+    assert await guided.reply(history, line) == [("back_up", {"folder": "photos"})]
+    await guided.reply("Hello", writes("chat()"))
+    assert await guided.reply(history, line) == "Fine."
+
+
+async def test_what_may_be_a_remark_is_no_sure_call(guided):
+    await guided.reply("My photos need saving", writes(PHOTOS, 0.9, kind="remark", kind_odds=0.2))
+    assert [call.certainty for call in guided.calls] == ["unsure"]
+
+
+@pytest.mark.parametrize(("words", "is_called"), [("Close 0", True), ("Nobody cares", False)])
+async def test_a_zero_that_nobody_said_is_not_taken(guided, words, is_called):
+    await guided.reply(words, writes("ticket_close(id=0)", value_odds=0.6), writes("ask()"))
+    assert len(guided.calls) == is_called
+
+
+@pytest.mark.parametrize(("odds", "certainty"), [(0.95, "sure"), (0.4, "unsure")])
+async def test_a_pick_among_what_was_looked_up_must_be_clear(guided, odds, certainty):
+    lines = writes("ticket_close(id=?)"), writes('ticket_search(words="login")')
+    await guided.reply(SEARCHED[0], *lines)
+    close = writes("ticket_close(id=12)", value_odds=odds)
+    await guided.reply(SEARCHED, close, report=Report("s", (FOUND,), allow_calls=True))
+    assert [call.certainty for call in guided.calls] == [certainty]
+
+
+async def test_words_so_far_are_read_ahead_as_the_start_of_what_is_read_later(guided):
+    await guided.format.read_ahead(replace(prompt("Back up", tools=TOOLS), is_unfinished=True))
+    [early], [aside] = guided.model.texts, guided.model.asides
+    await guided.reply("Back up my photos", writes(PHOTOS))
+    assert (early, aside) == ("User: Back up", "User: Back up")
+    assert guided.model.texts[1].startswith(early)
+    assert guided.model.asides[1].startswith(aside)
+
+
+@pytest.mark.parametrize(("closeness", "is_looked_up"), [(0.6, True), (0.1, False)])
+async def test_an_id_is_looked_up_with_the_nearest_tool_that_needs_none(
+    guided, closeness, is_looked_up
+):
+    async def closeness_to(words):
+        return {"ticket_get": 0.9, "ticket_search": closeness} if "ticket" in words else {}
+
+    tools = (*TOOLS, replace(tool("ticket_get", "Show a ticket", id=int), read_only=True))
+    lines = writes("ticket_close(id=?)"), Line({"ask": 1}, '(words="login")')
+    await guided.reply(SEARCHED[0], *lines, tools=tools, closeness_to=closeness_to)
+    assert [call.name for call in guided.calls] == ["ticket_search"] * is_looked_up
+
+
+async def test_a_doubted_tool_that_takes_nothing_from_the_request_is_not_asked_about(guided):
+    line = Line({"back_up": 0.5, "ticket_add": 0.3, "get_time": 0.2}, "(folder=?)")
+    assert await guided.reply("Feed the cat", line, words="I can't.") == "I can't."
+    assert "unable" in guided.model.spoke_after
+
+
+@pytest.mark.parametrize(("words", "is_called"), [("Add: go", False), ("Add: go on, " * 3, True)])
+async def test_a_value_that_runs_in_a_loop_is_not_taken_unless_it_was_said_so(
+    guided, words, is_called
+):
+    await guided.reply(words, writes(f'ticket_add(title="{"go on, " * 4}")'), writes("ask()"))
+    assert len(guided.calls) == is_called

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from meanwhile.core.conductor.commands import Report, Result
 from meanwhile.core.model_history import (
     AssistantWords,
     CallAnswer,
@@ -13,6 +14,7 @@ from meanwhile.core.model_history import (
     UserWords,
 )
 from meanwhile.engines.local.parts import RequestedCall
+from meanwhile.engines.local.speaking import pieces_of
 from meanwhile.engines.local.understanding.router import SCRIPT_TOOLS, Router
 from meanwhile.tools.script_tools import job_tools
 from tests.support.prompts import BACK_UP, collect, prompt, report_of, tool
@@ -198,3 +200,22 @@ async def test_a_small_model_writes_a_script_with_the_tools_of_each_step():
     assert {"back_up", "volume"} <= set(near)
     assert len(near) == SCRIPT_TOOLS
     assert await Talk(most_in_full=20).router.tools_for(task, talk.tools) == talk.tools
+
+
+@pytest.mark.parametrize(
+    ("words", "is_look_up", "is_said"),
+    [("Look at it", False, True), ("Look at it", True, False), ("Look and save", False, False)],
+)
+async def test_a_result_is_said_before_the_model_is_asked_for_more_unless_it_may_be_a_step(
+    words, is_look_up, is_said
+):
+    talk, further = Talk(replace(tool("look", "Look"), read_only=True)), RequestedCall("save", "{}")
+    talk.model.replies = [[RequestedCall("look", "{}", is_look_up=is_look_up)], [further]]
+    await collect(talk.router.generate(prompt(words, tools=talk.tools)))
+    history = words, ModelCall("1", "look", "{}"), CallAnswer("1", "look", "Seen.")
+    report = Report("s", (Result("1", "look", "done", "Seen.", None, False, "Seen."),), True)
+    pieces = pieces_of(report, talk.router, prompt(*history, tools=talk.tools))
+    assert [(piece, len(talk.model.prompts)) async for piece in pieces] == [
+        *[("Seen.", 1)] * is_said,
+        (further, 2),
+    ]

@@ -1,5 +1,7 @@
 """The compact way to write tools and calls."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,8 +24,13 @@ ARGUMENTS = st.dictionaries(st.sampled_from(["a", "from", "dry-run", "é 1"]), V
 
 
 @given(ARGUMENTS, st.lists(st.sampled_from(["x", "y"]), unique=True))
-def test_a_written_call_reads_back_less_its_unknown_values(arguments, unknown):
-    assert read_arguments(write_call("f", arguments, unknown).removeprefix("f")) == arguments
+def test_a_written_call_reads_back_with_the_place_of_each_value(arguments, unknown):
+    text = write_call("f", arguments, unknown).removeprefix("f")
+    found = read_arguments(text)
+    assert {name: value for name, (value, _, _) in found.items()} == (
+        arguments | dict.fromkeys(unknown)
+    )
+    assert all(json.loads(text[found[n][1] : found[n][2]]) == v for n, v in arguments.items())
 
 
 @pytest.mark.parametrize("cut", ['(a="kit', "(a=12", "(", "(a=?", "(a=1, ", ""])

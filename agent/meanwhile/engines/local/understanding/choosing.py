@@ -1,0 +1,232 @@
+"""Has a small model choose the calls for a request: which tools, in what order, and how surely.
+
+The model decides, and this checks form and evidence. It holds no words of any request.
+"""
+
+import json
+import logging
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+from meanwhile.core.conductor.arguments import as_json
+from meanwhile.core.conductor.facts import Certainty
+from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, void_calls
+from meanwhile.core.tool_spec import ToolSpec
+from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.engines.local.understanding.completer import Completer
+from meanwhile.engines.local.understanding.grammar import NAME_GRAMMAR
+from meanwhile.engines.local.understanding.kinds import kind_of
+from meanwhile.engines.local.understanding.naming import Choice, Fit, choose_name
+from meanwhile.engines.local.understanding.questions import Draft
+from meanwhile.engines.local.understanding.syntax import write_call
+from meanwhile.engines.local.understanding.transcript import (
+    CALL,
+    USER,
+    lacking,
+    latest_request,
+    line,
+)
+from meanwhile.engines.local.understanding.values import fill, telling
+from meanwhile.spoken import words
+
+CHAT, ANSWER, UNABLE, ASK = "chat", "answer", "unable", "ask"
+MAX_CALLS = 8
+REMARK_FROM, QUESTION_FROM, CORRECTION_FROM = 0.3, 0.5, 0.85
+"""The odds from which the user's words count as of that kind."""
+MAYBE_REMARK_FROM, BEYOND_DOUBT = 0.12, 0.95
+"""From these odds of a remark, a call is sure only at those."""
+CHAT_WEIGHT = 0.15
+"""On the odds of small talk, where the words are no remark."""
+FAVOUR = 4
+"""On the odds of the tools that suit the kind of words, against the other tools."""
+FAR_FETCHED_BELOW = 0.6
+"""Below these odds, a call that lacks a value and has none from the request is given up."""
+SYNONYM_FROM = 0.6
+"""The closeness from which a made-up name is another word for a tool."""
+FURTHER_CALL_FROM = 0.3
+"""The odds that the next line is a call, from which the model is asked for one."""
+NEAREST = 3
+FINDS_ID_FROM = 0.35
+"""The closeness to an id's name from which a tool may find it."""
+LOOK_UP_FROM = 0.35
+ASKING_WEIGHT = 0.4
+"""On the odds of asking for a value, against looking it up, which does no harm."""
+
+logger = logging.getLogger(__name__)
+
+_Call = tuple[str, dict[str, Any]]
+
+
+class Chooser:
+    """Each method continues `text`, which is the opening and the transcript of `prompt`."""
+
+    def __init__(self, model: Completer) -> None:
+        self._model, self._profile = model, model.profile
+        self._waiting: dict[str, Choice] = {}
+        """The call that last lacked a value, by its request."""
+        self._chatted_about = ""
+
+    async def first(self, text: str, prompt: Prompt, said: str) -> Choice:
+        """The tool or the kind of talk for what the user has just `said`."""
+        remark, question, correction = await kind_of(self._model, said)
+        earlier, since = latest_request(prompt.history[:-1])
+        is_answer = any(isinstance(e, AssistantWords) and "?" in e.text for e in since[-1:])
+        if is_answer and earlier != self._chatted_about:
+            remark = 0  # any statement may answer a question
+        waiting = self._waiting.get(earlier) if is_answer else None
+        corrected = _tools_that_ran(since) if correction >= CORRECTION_FROM else []
+        meant = [waiting.name] if waiting else corrected
+        readers = [t.name for t in prompt.tools if t.read_only and question >= QUESTION_FROM]
+        talk = {CHAT: CHAT_WEIGHT + FAVOUR * remark, ANSWER: 1, ASK: 1, UNABLE: 1}
+        choice = Choice(CHAT, remark, False)
+        if remark < REMARK_FROM:
+            choice = await self._choose(text, prompt, talk, meant or readers)
+        if choice.name == CHAT:
+            self._chatted_about = said
+        if choice.name in meant and choice.odds >= self._profile.unsure_from:
+            # The conversation has settled which tool is meant.
+            return replace(choice, odds=1, corrects=not waiting)
+        if remark >= MAYBE_REMARK_FROM and choice.odds < BEYOND_DOUBT:
+            return replace(choice, odds=min(choice.odds, FAR_FETCHED_BELOW))
+        return choice
+
+    async def after_results(self, text: str, prompt: Prompt) -> Choice | None:
+        """The call that waited for a look-up, or one for a part of the request that is left."""
+        request, since = latest_request(prompt.history)
+        made = _calls_in(since)
+        waiting = self._waiting.get(request)
+        if waiting and waiting.name in {tool.name for tool in prompt.tools} - dict(made).keys():
+            return replace(waiting, follows_look_up=True)
+        if further := await self._further(text, prompt):
+            return further
+        parts = words.parts_of(request)
+        if len(parts) <= len(made) or words.stems(parts[-1]) <= words.stems(f"and {made}"):
+            return None
+        # A small model follows up far better than it goes back to the rest of a sentence.
+        choice = await self.first(text + line(USER, parts[-1]), prompt, parts[-1])
+        is_new = choice.is_call and choice.odds >= self._profile.sure_from
+        return replace(choice, cue=line(USER, parts[-1]), corrects=False) if is_new else None
+
+    async def calls(
+        self, text: str, first: Choice, prompt: Prompt
+    ) -> AsyncGenerator[RequestedCall | Draft, None]:
+        """The chosen call and those in the same breath, or else a draft that lacks a value."""
+        tools = {tool.name: tool for tool in prompt.tools}
+        request, since = latest_request(prompt.history)
+        made, text = _calls_in(since), text + first.cue
+        choice: Choice | None = first
+        while choice and len(made) < MAX_CALLS:
+            draft = await fill(
+                self._model, text, tools[choice.name], prompt.history, choice.bracket
+            )
+            if draft.missing and not draft.has_users_words and choice.odds < FAR_FETCHED_BELOW:
+                return
+            if draft.missing:
+                self._waiting = {request: replace(choice, bracket="", cue="")}
+                if choice is not first:  # the results that are on their way may hold the value
+                    return
+                found = None if made else await self._look_up(text, draft, prompt)
+                yield found or draft
+                return
+            if (draft.tool.name, draft.arguments) in made:
+                return
+            made.append((draft.tool.name, draft.arguments))
+            certainty = self._certainty(choice, draft)
+            yield RequestedCall(choice.name, as_json(draft.arguments), certainty, choice.corrects)
+            text += line(CALL, write_call(choice.name, draft.arguments))
+            choice = await self._further(text, prompt)
+
+    async def _further(self, text: str, prompt: Prompt) -> Choice | None:
+        """The next call, if the model would write one by itself.
+
+        Asked outright what is left to do, a small model thinks up steps that nobody wanted.
+        """
+        odds = (await self._model.next_tokens(text)).get(CALL, 0)
+        logger.debug("A further call: %.2f", odds)
+        if odds < FURTHER_CALL_FROM:
+            return None
+        choice = await self._choose(text, prompt, {CHAT: 1, ANSWER: 1, UNABLE: 1})
+        return choice if choice.is_call and choice.odds >= self._profile.unsure_from else None
+
+    async def _look_up(self, text: str, draft: Draft, prompt: Prompt) -> RequestedCall | None:
+        """A call that changes nothing and would find the missing value, if the model sees one."""
+        readers = {t.name: t for t in prompt.tools if t.read_only and t.name != draft.tool.name}
+        text += lacking(draft.tool.name, draft.arguments, draft.missing or "")
+        if draft.identifier and prompt.closeness_to:
+            # People say what a thing is, and seldom know its id. The model would ask for that.
+            near = await prompt.closeness_to(f"find {draft.identifier}")
+            finders = [name for name, tool in readers.items() if not Draft(tool, {}).identifier]
+            name = max(finders, key=lambda each: near.get(each, 0), default="")
+            choice = Choice(name, 1, near.get(name, 0) >= FINDS_ID_FROM)
+        else:
+            talk = {CHAT: 0, ANSWER: 0, ASK: ASKING_WEIGHT, UNABLE: 0}
+            choice = await self._choose(text, replace(prompt, tools=(*readers.values(),)), talk)
+        if not choice.is_call or choice.odds < LOOK_UP_FROM:
+            return None
+        found = await fill(self._model, text, readers[choice.name], prompt.history, choice.bracket)
+        if found.missing or found.lost_a_value:
+            return None
+        return RequestedCall(choice.name, as_json(found.arguments), is_look_up=True)
+
+    async def _choose(
+        self, text: str, prompt: Prompt, talk: Mapping[str, float], favoured: Sequence[str] = ()
+    ) -> Choice:
+        said = telling(latest_request(prompt.history)[0])
+        fits = {
+            tool.name: Fit(
+                prompt.closeness.get(tool.name, 0),
+                len(said & telling(f"{tool.name} {tool.description}")),
+                FAVOUR if tool.name in favoured else 1,
+            )
+            for tool in prompt.tools
+        }
+        choice = await choose_name(
+            lambda begun: self._model.next_tokens(f"{text}{CALL}:{begun}"), fits, talk, UNABLE
+        )
+        if choice.made_up and (meant := await self._meant_by(text, choice.made_up, prompt)):
+            choice = Choice(meant, FAR_FETCHED_BELOW, True)
+        logger.debug("Chosen: %s, %.2f", choice.name, choice.odds)
+        return choice
+
+    async def _meant_by(self, text: str, begun: str, prompt: Prompt) -> str | None:
+        """The tool that a made-up name is another word for. It might be its opposite."""
+        if "(" not in begun:
+            rest = await self._model.write(f"{text}{CALL}:{begun}", NAME_GRAMMAR, stop="(")
+            begun += "".join(token.text for token in rest)
+        name = begun.partition("(")[0].strip()
+        closeness = await prompt.closeness_to(name.replace("_", " ")) if prompt.closeness_to else {}
+        names, stems = [tool.name for tool in prompt.tools], words.stems(name)
+        near = [
+            tool.name
+            for tool in prompt.tools
+            if closeness.get(tool.name, 0) >= SYNONYM_FROM
+            or (len(stems) > 1 and stems <= words.stems(f"{tool.name} {tool.description}"))
+        ]
+        logger.debug("Made up: %s, near %s", name, near)
+        spelt_alike = get_close_matches(name, names, 1, 0.9)
+        return next(iter(spelt_alike), None) or max(
+            near, key=lambda n: closeness.get(n, 0), default=None
+        )
+
+    def _certainty(self, choice: Choice, draft: Draft) -> Certainty:
+        is_clear = self._profile.is_ever_sure and not draft.lost_a_value
+        # Of several things that were found, the model picks one even if nothing tells them apart.
+        is_clear &= not choice.follows_look_up or draft.odds >= self._profile.sure_from
+        if is_clear and choice.odds >= self._profile.sure_from:
+            return "sure"
+        return "unsure" if choice.odds >= self._profile.unsure_from else "doubtful"
+
+
+def nearest(prompt: Prompt) -> list[ToolSpec]:
+    return sorted(prompt.tools, key=lambda tool: -prompt.closeness.get(tool.name, 0))[:NEAREST]
+
+
+def _calls_in(entries: Sequence[Entry]) -> list[_Call]:
+    return [(e.name, json.loads(e.arguments)) for e in entries if isinstance(e, ModelCall)]
+
+
+def _tools_that_ran(since: Sequence[Entry]) -> list[str]:
+    void = void_calls(since)
+    return [e.name for e in since if isinstance(e, ModelCall) and e.call_id not in void]
