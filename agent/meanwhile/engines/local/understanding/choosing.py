@@ -44,7 +44,7 @@ FAVOUR = 4
 FAR_FETCHED_BELOW = 0.6
 """Below these odds, a call that lacks a value and has none from the request is given up."""
 SYNONYM_FROM = 0.6
-"""The closeness from which a made-up name is another word for a tool."""
+"""The closeness from which a made-up name is another word for a tool. Less for a favoured one."""
 FURTHER_CALL_FROM = 0.3
 """The odds that the next line is a call, from which the model is asked for one."""
 NEAREST = 3
@@ -130,7 +130,7 @@ class Chooser:
                 found = None if made else await self._look_up(text, draft, prompt)
                 yield found or draft
                 return
-            if (draft.tool.name, draft.arguments) in made:
+            if made and not choice.follows_look_up and _is_surplus(draft, made, request):
                 return
             made.append((draft.tool.name, draft.arguments))
             certainty = self._certainty(choice, draft)
@@ -185,12 +185,16 @@ class Chooser:
         choice = await choose_name(
             lambda begun: self._model.next_tokens(f"{text}{CALL}:{begun}"), fits, talk, UNABLE
         )
-        if choice.made_up and (meant := await self._meant_by(text, choice.made_up, prompt)):
+        if choice.made_up and (
+            meant := await self._meant_by(text, choice.made_up, prompt, favoured)
+        ):
             choice = Choice(meant, FAR_FETCHED_BELOW, True)
         logger.debug("Chosen: %s, %.2f", choice.name, choice.odds)
         return choice
 
-    async def _meant_by(self, text: str, begun: str, prompt: Prompt) -> str | None:
+    async def _meant_by(
+        self, text: str, begun: str, prompt: Prompt, favoured: Sequence[str]
+    ) -> str | None:
         """The tool that a made-up name is another word for. It might be its opposite."""
         if "(" not in begun:
             rest = await self._model.write(f"{text}{CALL}:{begun}", NAME_GRAMMAR, stop="(")
@@ -201,7 +205,7 @@ class Chooser:
         near = [
             tool.name
             for tool in prompt.tools
-            if closeness.get(tool.name, 0) >= SYNONYM_FROM
+            if closeness.get(tool.name, 0) >= SYNONYM_FROM - 0.1 * (tool.name in favoured)
             or (len(stems) > 1 and stems <= words.stems(f"{tool.name} {tool.description}"))
         ]
         logger.debug("Made up: %s, near %s", name, near)
@@ -225,6 +229,14 @@ def nearest(prompt: Prompt) -> list[ToolSpec]:
 
 def _calls_in(entries: Sequence[Entry]) -> list[_Call]:
     return [(e.name, json.loads(e.arguments)) for e in entries if isinstance(e, ModelCall)]
+
+
+def _is_surplus(draft: Draft, made: Sequence[_Call], request: str) -> bool:
+    """A model that has made one call goes on with more of its own invention."""
+    if draft.tool.name in dict(made):
+        return (draft.tool.name, draft.arguments) in made or draft.has_new_words
+    is_one_thing = not (words.clauses(request)[1:] or draft.has_users_words)
+    return is_one_thing and not telling(draft.tool.name) & telling(request)
 
 
 def _tools_that_ran(since: Sequence[Entry]) -> list[str]:

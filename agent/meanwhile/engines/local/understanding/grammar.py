@@ -33,7 +33,8 @@ def settled_key(tool: ToolSpec, bracket: str) -> str:
     """
     names = [name for name, _, _ in fields(tool.parameters)]
     is_forced = names == list(tool.parameters.get("required", ())) and not names[1:]
-    fitting = [name for name in names if is_forced or f"({name}".startswith(bracket or "?")]
+    begun = bracket.removeprefix("(")
+    fitting = [name for name in names if is_forced or (begun and name.startswith(begun))]
     return fitting[0] if len(fitting) == 1 else ""
 
 

@@ -31,6 +31,8 @@ class Draft:
     """Of the least likely value among those that the user did not say."""
     has_users_words: bool = False
     """One of its values is in the request."""
+    has_new_words: bool = False
+    """A value has a word that is nowhere in the conversation."""
 
     @property
     def missing(self) -> str | None:

@@ -58,23 +58,34 @@ async def fill(
         arguments, odds = await _written(model, text, tool, bracket, said, stretches)
     evidence = _evidence(history)
     known = telling(" ".join(e.text for e in history if not isinstance(e, ModelCall)))
+    required = tool.parameters.get("required", ())
+    needed = [value for name, value in arguments.items() if name in required]
     given, lost = {}, []
     for name, value in arguments.items():
-        is_listed = choices(schemas[name]) and name not in tool.parameters.get("required", ())
+        is_optional = name not in required
+        is_listed = is_optional and choices(schemas[name])
         wording = telling(str(value))
         is_said = wording <= said if is_listed else wording & said
         # The evidence passes any 0 or 1, and a listed value.
         is_loose = is_listed or (type(value) in (int, float) and not wording & known)
+        if is_optional and isinstance(value, str) and not is_listed and value in needed:
+            continue  # a copy of another value
         if evidence.has_invented(tool, {name: value}) or _is_a_loop(value, history):
             lost.append(name)
         elif is_said or odds[name] >= (LOOSE_VALUE_FROM if is_loose else RECALLED_VALUE_FROM):
             given[name] = value
     logger.debug("Values: %s, %s, of which %s were given", arguments, odds, list(given))
-    # Without its value, "cancel the dentist reminder" might cancel another, or all.
-    reaches_further = bool(lost) and (tool.destructive or not given)
     own = telling(latest_request(history)[0])
     unsaid = [odds[name] for name, value in given.items() if not telling(str(value)) & own]
-    return Draft(tool, given, reaches_further, min(unsaid, default=1), len(unsaid) < len(given))
+    return Draft(
+        tool,
+        given,
+        # Without its value, "cancel the dentist reminder" might cancel another, or all.
+        lost_a_value=bool(lost) and (tool.destructive or not given),
+        odds=min(unsaid, default=1),
+        has_users_words=len(unsaid) < len(given),
+        has_new_words=any(telling(str(value)) - known for value in given.values()),
+    )
 
 
 async def _written(

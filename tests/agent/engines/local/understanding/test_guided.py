@@ -472,3 +472,22 @@ async def test_a_value_that_runs_in_a_loop_is_not_taken_unless_it_was_said_so(
 ):
     await guided.reply(words, writes(f'ticket_add(title="{"go on, " * 4}")'), writes("ask()"))
     assert len(guided.calls) == is_called
+
+
+@pytest.mark.parametrize(
+    ("words", "second", "is_made"),
+    [
+        ("Add a login ticket", 'ticket_add(title="login page colours")', False),
+        ("Add a login ticket", "get_time()", False),
+        ("Add tickets for login and search", 'ticket_add(title="search")', True),
+        ("Add a login ticket, and how late is it?", "get_time()", True),
+    ],
+)
+async def test_a_second_call_needs_something_in_the_request(guided, words, second, is_made):
+    await guided.reply(words, writes('ticket_add(title="login")'), writes(second))
+    assert len(guided.calls) == 1 + is_made
+
+
+async def test_an_optional_value_that_copies_a_required_one_is_left_out(guided):
+    calls = await guided.reply("Add login", writes('ticket_add(owner="login", title="login")'))
+    assert calls == [("ticket_add", {"title": "login"})]
