@@ -6,6 +6,8 @@ from meanwhile.core.conductor.commands import Result
 from meanwhile.core.conductor.stock_replies import LONGEST
 from meanwhile.spoken import with_digits
 
+MOST_COUNTED = 20
+"""A wording may count a result's items. Any other figure must come from the result."""
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 # A capital at the start of a sentence marks no name.
 _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b[A-Z][^\W\d_]+", re.MULTILINE)
@@ -34,7 +36,7 @@ def tells(text: str, result: Result) -> bool:
     numbers, said_figures = _figures(result.message), _figures(text)
     if (numbers | set(map(round, numbers))) & (said_figures | _figures(with_digits(text))):
         return True
-    if numbers and said_figures:
+    if (numbers and said_figures) or any(n > MOST_COUNTED or n % 1 for n in said_figures):
         return False
     names, said = {name.lower() for name in _NAME.findall(result.message)}, _words(text)
     # An instruction to keep something back must not make code read all of it out.

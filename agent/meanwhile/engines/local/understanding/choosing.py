@@ -40,7 +40,7 @@ MAYBE_REMARK_FROM, BEYOND_DOUBT = 0.12, 0.95
 CHAT_WEIGHT = 0.15
 """On the odds of small talk, where the words are no remark."""
 FAVOUR = 4
-"""On the odds of the tools that suit the kind of words, against the other tools."""
+"""On the odds of a tool that the words name, or that suits their kind, against the other tools."""
 FAR_FETCHED_BELOW = 0.6
 """Below these odds, a call that lacks a value and has none from the request is given up."""
 SYNONYM_FROM = 0.6
@@ -178,7 +178,7 @@ class Chooser:
             tool.name: Fit(
                 prompt.closeness.get(tool.name, 0),
                 len(said & telling(f"{tool.name} {tool.description}")),
-                FAVOUR if tool.name in favoured else 1,
+                FAVOUR ** ((tool.name in favoured) + (telling(tool.name) <= said)),
             )
             for tool in prompt.tools
         }
