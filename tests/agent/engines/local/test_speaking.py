@@ -62,8 +62,8 @@ async def test_plain_results_and_failures_never_reach_the_model(plain):
 @pytest.mark.parametrize(("figure", "accepted"), [("2", True), ("2.5", False), ("1999", False)])
 async def test_a_wording_may_count_but_brings_no_other_figure(figure, accepted):
     wording = f"I see {figure} in Oslo."
-    spoken = await said(Report("s", (result("Oslo, Bergen"),), False), Reply(wording))
-    assert spoken == [wording if accepted else "Oslo, Bergen"]
+    spoken = await said(Report("s", (result("In Oslo, Bergen"),), False), Reply(wording))
+    assert spoken == [wording if accepted else "In Oslo, Bergen"]
 
 
 async def test_a_model_that_fails_loses_no_result():

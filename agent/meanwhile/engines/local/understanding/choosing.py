@@ -37,12 +37,13 @@ REMARK_FROM, QUESTION_FROM, CORRECTION_FROM = 0.3, 0.5, 0.85
 """The odds from which the user's words count as of that kind."""
 MAYBE_REMARK_FROM, BEYOND_DOUBT = 0.12, 0.95
 """From these odds of a remark, a call is sure only at those."""
-CHAT_WEIGHT = 0.15
-"""On the odds of small talk, where the words are no remark."""
+CHAT_WEIGHT, ANSWER_WEIGHT = 0.15, 0.3
+"""On the odds of small talk and of an answer, where the words are no remark and no question."""
 FAVOUR = 4
 """On the odds of a tool that the words name, or that suits their kind, against the other tools."""
-FAR_FETCHED_BELOW = 0.6
-"""Below these odds, a call that lacks a value and has none from the request is given up."""
+FAR_FETCHED_BELOW, RELATED_FROM = 0.8, 0.45
+"""Odds and closeness. Asked for what no tool does, a small model picks the nearest."""
+UNSURE = 0.5
 SYNONYM_FROM = 0.6
 """The closeness from which a made-up name is another word for a tool. Less for a favoured one."""
 FURTHER_CALL_FROM = 0.3
@@ -79,17 +80,24 @@ class Chooser:
         corrected = _tools_that_ran(since) if correction >= CORRECTION_FROM else []
         meant = [waiting.name] if waiting else corrected
         readers = [t.name for t in prompt.tools if t.read_only and question >= QUESTION_FROM]
-        talk = {CHAT: CHAT_WEIGHT + FAVOUR * remark, ANSWER: 1, ASK: 1, UNABLE: 1}
+        talk = {
+            CHAT: CHAT_WEIGHT + FAVOUR * remark,
+            ANSWER: max(question, ANSWER_WEIGHT),
+            ASK: 1,
+            UNABLE: 1,
+        }
         choice = Choice(CHAT, remark, False)
         if remark < REMARK_FROM:
             choice = await self._choose(text, prompt, talk, meant or readers)
+        if is_answer:
+            choice = replace(choice, is_far_fetched=False)
         if choice.name == CHAT:
             self._chatted_about = said
         if choice.name in meant and choice.odds >= self._profile.unsure_from:
             # The conversation has settled which tool is meant.
-            return replace(choice, odds=1, corrects=not waiting)
+            return replace(choice, odds=1, corrects=not waiting, is_far_fetched=False)
         if remark >= MAYBE_REMARK_FROM and choice.odds < BEYOND_DOUBT:
-            return replace(choice, odds=min(choice.odds, FAR_FETCHED_BELOW))
+            return replace(choice, odds=min(choice.odds, UNSURE))
         return choice
 
     async def after_results(self, text: str, prompt: Prompt) -> Choice | None:
@@ -121,7 +129,8 @@ class Chooser:
             draft = await fill(
                 self._model, text, tools[choice.name], prompt.history, choice.bracket
             )
-            if draft.missing and not draft.has_users_words and choice.odds < FAR_FETCHED_BELOW:
+            is_harmless = draft.tool.read_only and not draft.missing
+            if choice.is_far_fetched and not (draft.has_users_words or is_harmless):
                 return
             if draft.missing:
                 self._waiting = {request: replace(choice, bracket="", cue="")}
@@ -185,10 +194,13 @@ class Chooser:
         choice = await choose_name(
             lambda begun: self._model.next_tokens(f"{text}{CALL}:{begun}"), fits, talk, UNABLE
         )
+        if (fit := fits.get(choice.name)) and choice.odds < FAR_FETCHED_BELOW:
+            is_related = fit.shared_words or fit.closeness >= RELATED_FROM
+            choice = replace(choice, is_far_fetched=bool(prompt.closeness) and not is_related)
         if choice.made_up and (
             meant := await self._meant_by(text, choice.made_up, prompt, favoured)
         ):
-            choice = Choice(meant, FAR_FETCHED_BELOW, True)
+            choice = Choice(meant, UNSURE, True)
         logger.debug("Chosen: %s, %.2f", choice.name, choice.odds)
         return choice
 

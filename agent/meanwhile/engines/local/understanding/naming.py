@@ -32,6 +32,8 @@ class Choice:
     """How the name begins that the model wanted, if it is the lack of that tool that won."""
     corrects: bool = False
     """The call is to take the place of the previous request's."""
+    is_far_fetched: bool = False
+    """The model has doubts, and neither the request's words nor their meaning point to the tool."""
     follows_look_up: bool = False
     cue: str = ""
     """A line that the model read before it chose, beyond the transcript."""

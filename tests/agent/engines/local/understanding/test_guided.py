@@ -460,10 +460,23 @@ async def test_an_id_is_looked_up_with_the_nearest_tool_that_needs_none(
     assert [call.name for call in guided.calls] == ["ticket_search"] * is_looked_up
 
 
-async def test_a_doubted_tool_that_takes_nothing_from_the_request_is_not_asked_about(guided):
-    line = Line({"back_up": 0.5, "ticket_add": 0.3, "get_time": 0.2}, "(folder=?)")
-    assert await guided.reply("Feed the cat", line, words="I can't.") == "I can't."
-    assert "unable" in guided.model.spoke_after
+@pytest.mark.parametrize(
+    ("words", "closeness", "is_called"),
+    [
+        ("Feed the cat", 0.1, False),
+        ("Mach eine Sicherung", 0.6, True),
+        ("Do the back up", 0.1, True),
+        ("Save my photos", 0.1, True),
+    ],
+)
+async def test_a_doubted_change_needs_something_in_the_request_that_points_to_it(
+    guided, words, closeness, is_called
+):
+    line = Line({"back_up": 0.7, "unable": 0.3}, '(folder="photos")')
+    history = ["I love my photos", AssistantWords("a", "answer", "Good."), words]
+    await guided.reply(history, line, closeness={"back_up": closeness})
+    assert len(guided.calls) == is_called
+    assert is_called or "unable" in guided.model.spoke_after
 
 
 @pytest.mark.parametrize(("words", "is_called"), [("Add: go", False), ("Add: go on, " * 3, True)])
