@@ -313,8 +313,9 @@ def test_a_server_is_signed_in_to_and_out_of(run, app, plugins, keyring, monkeyp
         await shows(window, "w_scopes")
         await shows(window, "You are signed in.")
         window.account.sign_out_button.click()
-        await shows(window, "Needs sign-in")
-        assert (window.tool_cards(), keyring.passwords) == ([], {})
+        # A request that finds the tokens gone can bring these words before the sign-out has ended.
+        await until(lambda: "Needs sign-in" in shown_text(window) and not window.tool_cards())
+        assert keyring.passwords == {}
 
     with oauth_server() as wiki:
         write_servers(plugins, w={"url": wiki.url})
