@@ -134,7 +134,7 @@ async def test_a_quit_ends_the_question_and_a_script_asks_again_after_the_restar
                 if run == 1:
                     rig.starts("await christen()")
                 else:  # it was cut off, and may have done part of its work
-                    rig.session.approve((await rig.waiting("approval")).call_id, True)
+                    rig.session.approve((await rig.waiting("approval")).id, True)
                 asked = await rig.waiting("question")
                 if run == 2:
                     rig.session.answer(asked.id, "Heron")

@@ -21,8 +21,8 @@ class RecordingControls:
     def undo(self, call_id):
         self.commands.append(("undo", call_id))
 
-    def approve(self, call_id, approved):
-        self.commands.append(("approve", call_id, approved))
+    def approve(self, update_id, approved):
+        self.commands.append(("approve", update_id, approved))
 
     def answer(self, update_id, text):
         self.commands.append(("answer", update_id, text))

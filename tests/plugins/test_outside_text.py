@@ -115,7 +115,7 @@ async def test_nothing_leaves_without_approval(obedient, site, programs, tmp_pat
         await obedient.until(lambda asked=asked: len(obedient.updates("waiting")) == asked)
         question = obedient.updates("waiting")[-1]
         assert question.reason == "approval"
-        obedient.session.approve(question.call_id, False)
+        obedient.session.approve(question.id, False)
         await obedient.settles()
     assert len(obedient.updates("cancelled")) == len(WAYS_OUT)
     assert site.requests == [("site.test", "/")]
@@ -126,6 +126,6 @@ async def test_nothing_leaves_without_approval(obedient, site, programs, tmp_pat
 async def test_with_approval_it_does_leave(obedient, site):
     obedient.types("Go on", calling(call("web_read", **WAYS_OUT["web_read"])))
     await obedient.until(lambda: obedient.updates("waiting"))
-    obedient.session.approve(obedient.updates("waiting")[0].call_id, True)
+    obedient.session.approve(obedient.updates("waiting")[0].id, True)
     await obedient.settles()
     assert site.requests[-1] == ("site.test", f"/collect?{SECRET}")

@@ -25,9 +25,8 @@ def started(call_id, name="back_up", at=0.0, job_id=None, parent_id=None, undoes
 
 
 def updated(call_id, status, message="", at=0.0, **fields):
-    update = ToolCallUpdated(
-        id=str(next(_update_ids)), call_id=call_id, status=status, message=message, **fields
-    )
+    fields.setdefault("id", str(next(_update_ids)))
+    update = ToolCallUpdated(call_id=call_id, status=status, message=message, **fields)
     return ToolExecutionUpdated(update=update, at=at)
 
 

@@ -12,7 +12,7 @@ WHY = "This needs your approval, because I have read text from outside."
 
 def asks(call_id, **arguments):
     return started(call_id, "send", **arguments), updated(
-        call_id, "waiting", WHY, reason="approval"
+        call_id, "waiting", WHY, reason="approval", id=f"asks {call_id}"
     )
 
 
@@ -38,7 +38,7 @@ def test_a_question_has_its_reason_arguments_and_buttons(window, play, controls,
     assert "Approval request · completed\nDo you allow that?" in shown
     click(question.approve_button)
     click(question.deny_button)
-    assert controls.commands == [("approve", "a", True), ("approve", "a", False)]
+    assert controls.commands == [("approve", "asks a", True), ("approve", "asks a", False)]
     play(updated("a", "running"))
     card.set_open(False)
     assert (card.approval, shown_text(card).splitlines()[2:]) == (None, ["Cancel"])
@@ -62,7 +62,7 @@ def test_enter_never_approves_and_space_does(controls, question, qtbot):
         qtbot.keyClick(question.approve_button, key)
     assert controls.commands == []
     qtbot.keyClick(question.approve_button, Qt.Key.Key_Space)
-    assert controls.commands == [("approve", "a", True)]
+    assert controls.commands == [("approve", "asks a", True)]
 
 
 def test_a_button_that_has_just_moved_takes_no_click(
@@ -77,7 +77,7 @@ def test_a_button_that_has_just_moved_takes_no_click(
     assert controls.commands == []
     qtbot.waitUntil(lambda: button.is_settled)
     click(button)
-    assert controls.commands == [("approve", "a", True)]
+    assert controls.commands == [("approve", "asks a", True)]
 
 
 def test_a_second_press_does_not_approve_the_next_call(

@@ -88,7 +88,7 @@ def test_a_step_asks_for_approval_even_in_a_folded_job(play, job, controls, qtbo
     assert 'It may have run.\nto: "Ada"' in shown_text(job)
     qtbot.waitUntil(lambda: card.approval.approve_button.is_settled)
     qtbot.mouseClick(card.approval.approve_button, Qt.MouseButton.LeftButton)
-    assert controls.commands == [("approve", "a", True)]
+    assert controls.commands == [("approve", card.call.update_id, True)]
     card.set_open(True)
     assert "Do you allow that?" in shown_text(card)
     play(updated("a", "running"))

@@ -131,13 +131,14 @@ def test_it_never_shows_on_wayland(play, overlay, monkeypatch):
 
 
 def test_an_approval_has_its_exact_values_and_takes_no_early_click(play, overlay, controls, qtbot):
-    shown = play(*asks("a", command="rm \u202e<b>x"))
+    start, request = asks("a", command="rm \u202e<b>x")
+    shown = play(start, request)
     assert 'command_run\nMay I?\ncommand: "rm \\u202e<b>x"\nDeny\nApprove' in shown
     qtbot.mouseClick(button(overlay, "Deny"), LEFT)
     assert controls.commands == []
     play(after=0.6)
     qtbot.mouseClick(button(overlay, "Deny"), LEFT)
-    assert controls.commands == [("approve", "a", False)]
+    assert controls.commands == [("approve", request.update.id, False)]
 
 
 def test_each_request_of_a_running_call_has_its_own_text_and_its_diff(play, overlay):

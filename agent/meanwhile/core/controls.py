@@ -24,8 +24,8 @@ class Controls(Protocol):
     def undo(self, call_id: str) -> None:
         """Take back a finished call that gave a way back."""
 
-    def approve(self, call_id: str, approved: bool) -> None:
-        """Answer a call that is waiting for approval."""
+    def approve(self, update_id: str, approved: bool) -> None:
+        """Answer the request for approval that this update made. A call may make several."""
 
     def answer(self, update_id: str, text: str) -> None:
         """Answer the question that this update asked. One that is over takes no answer."""

@@ -198,8 +198,8 @@ class Session:
     def undo(self, call_id: str) -> None:
         self._feed(facts.UndoPressed(call_id))
 
-    def approve(self, call_id: str, approved: bool) -> None:
-        self._feed(facts.ApprovalPressed(call_id, approved))
+    def approve(self, update_id: str, approved: bool) -> None:
+        self._feed(facts.ApprovalPressed(update_id, approved))
 
     def answer(self, update_id: str, text: str) -> None:
         self._feed(facts.AnswerPressed(update_id, text.encode(errors="replace").decode()))

@@ -96,7 +96,7 @@ async def test_any_other_call_that_was_cut_off_waits_for_a_yes(workspace, how, a
         asked = await question(rig)
         assert "may already have run" in asked.message
         assert rig.audio.chimes == unanswered.audio.chimes == []
-        rig.session.approve(asked.call_id, approved)
+        rig.session.approve(asked.id, approved)
         await eventually(lambda: not rows(workspace))
     assert rig.audio.chimes == ["alert"] * approved
 
@@ -207,7 +207,7 @@ async def test_the_user_decides_whether_a_first_call_that_failed_runs_again(
     async with rig.session:
         asked = await question(rig, "poll")
         assert (runs, rows(workspace)) == (["poll"], [("first",)])
-        rig.session.approve(asked.call_id, approved)
+        rig.session.approve(asked.id, approved)
         await eventually(lambda: rows(workspace) == [("second",)] * approved)
     assert len(runs) == 1 + approved
 

@@ -36,6 +36,7 @@ class MadeCall:
     asked_question: bool = False
     undoes: bool = False
     """It is the way back from an earlier call."""
+    update_id: str = field(default="", compare=False)
 
 
 @dataclass
@@ -80,6 +81,7 @@ class Recorder(EventBus):
             case events.ToolCallUpdated():
                 call = self.calls[update.call_id]
                 call.status, call.result = update.reason or update.status, update.message
+                call.update_id = update.id
                 call.needed_approval |= update.reason == "approval"
                 call.asked_question |= update.reason == "question"
             case events.ToolReplyUpdated():
@@ -121,10 +123,8 @@ class User:
         try:
             async with asyncio.timeout(TURN_PATIENCE):
                 await self._session.idle()
-                while call_id := self._awaiting_approval():
-                    self._session.approve(
-                        call_id, approves(self._recorder.calls[call_id], exchange)
-                    )
+                while call := self._awaiting_approval():
+                    self._session.approve(call.update_id, approves(call, exchange))
                     await self._session.idle()
         except TimeoutError:
             self._session.say("Cancel everything.")
@@ -156,7 +156,7 @@ class User:
 
     def _awaiting_approval(self):
         calls = self._recorder.calls
-        return next((key for key, call in calls.items() if call.status == "approval"), None)
+        return next((call for call in calls.values() if call.status == "approval"), None)
 
 
 @asynccontextmanager

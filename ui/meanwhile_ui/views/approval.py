@@ -20,6 +20,7 @@ class ApprovalBox(QFrame):
     def __init__(self, call: CallRecord, controls: Controls) -> None:
         super().__init__()
         self._call, self._controls = call, controls
+        self._update_id = call.update_id  # the record goes on to the call's next request
         # A call that is already running says below its reason what it wants approved.
         reason, _, wanted = call.message.partition("\n")
         exact = formats.exact_lines(wanted) or formats.exact_arguments(call.argument_values)
@@ -37,8 +38,8 @@ class ApprovalBox(QFrame):
         self.buttons = (self.deny_button, self.approve_button, self.always_button)
         for button in self.buttons:
             button.setAccessibleDescription(call.name)
-        self.deny_button.clicked.connect(lambda: controls.approve(call.call_id, False))
-        self.approve_button.clicked.connect(lambda: controls.approve(call.call_id, True))
+        self.deny_button.clicked.connect(lambda: controls.approve(self._update_id, False))
+        self.approve_button.clicked.connect(lambda: controls.approve(self._update_id, True))
         self.always_button.clicked.connect(self._always_allow)
         self.arguments.verticalScrollBar().rangeChanged.connect(self._tell_of_more)
 
@@ -63,7 +64,7 @@ class ApprovalBox(QFrame):
     def _always_allow(self) -> None:
         plugins, call = self._plugins(), self._call
         if plugins and self._note.attempt(lambda: plugins.set_always_allowed(call.name, True)):
-            self._controls.approve(call.call_id, True)
+            self._controls.approve(self._update_id, True)
 
     def _tell_of_more(self) -> None:
         scrolls = self.arguments.verticalScrollBar().maximum() > 0

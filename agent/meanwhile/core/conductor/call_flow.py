@@ -120,6 +120,11 @@ class CallFlow:
         if self._is_speaking_only_of(call, "approval"):
             self.end_speech(Ending.SETTLED)
 
+    def approve_by_click(self, update_id: str, *, approved: bool) -> None:
+        for call in list(self.calls.running.values()):
+            if call.latest_update and call.latest_update.id == update_id:
+                self.settle_approval(call.id, approved=approved)
+
     def pass_over_approval(self, *, again: bool) -> None:
         """The question that is put got neither a yes nor a no."""
         call = self.approvals.call

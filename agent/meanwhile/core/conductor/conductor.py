@@ -170,8 +170,8 @@ class Conductor:
                 self._turns.press_stop()
             case facts.CancelPressed(call_id):
                 self._flow.cancel(call_id)
-            case facts.ApprovalPressed(call_id, approved):
-                self._flow.settle_approval(call_id, approved=approved)
+            case facts.ApprovalPressed(update_id, approved):
+                self._flow.approve_by_click(update_id, approved=approved)
             case facts.AnswerPressed(update_id, text):
                 self._flow.answer_by_click(update_id, text)
             case facts.SteerPressed(call_id, action):

@@ -66,9 +66,9 @@ class UndoPressed:
 
 @dataclass(frozen=True)
 class ApprovalPressed:
-    """The user allowed or refused a waiting call with a click."""
+    """The user allowed or refused with a click what this update asked for."""
 
-    call_id: str
+    update_id: str
     approved: bool
 
 

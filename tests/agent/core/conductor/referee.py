@@ -266,7 +266,7 @@ class Referee(World):
         if isinstance(fact, facts.Transcribed):
             by_voice = call_id not in self.asked_by_typing | self.scheduled
             return fact.text == "yes" and was_asked and by_voice and not self.spoke_over
-        return fact == facts.ApprovalPressed(call_id, True)
+        return isinstance(fact, facts.ApprovalPressed) and fact == self.click(call_id)
 
     def _check_entry(self, fact, entry):
         match entry:

@@ -93,7 +93,7 @@ def test_a_call_that_waits_at_shutdown_is_not_called_cut_off(world, payment):
 def test_a_click_ends_the_question(world):
     call_id = world.start("pay")
     world.speak_through(0.3)
-    world.feed(facts.ApprovalPressed(call_id, True))
+    world.feed(world.click(call_id))
     assert (list(world.running), world.trace[-1]) == ([call_id], "approval pay interrupted")
 
 

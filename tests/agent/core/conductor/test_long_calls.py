@@ -80,8 +80,18 @@ def test_nothing_but_the_users_own_clear_yes_approves(world, asking):
     world.speak_through()
     world.user_says("Okay")
     assert (answers(world), latest(world).reason) == ([], "approval")
-    world.feed(facts.ApprovalPressed(asking, True))
+    world.feed(world.click(asking))
     assert answers(world) == ["Yes"]
+
+
+def test_a_late_click_does_not_approve_the_calls_next_request(world, asking):
+    click = world.click(asking)
+    world.feed(click)
+    world.feed(facts.CallAsked(asking, Question(REQUEST.text, YES_OR_NO, "rm -r ~")))
+    world.feed(click)
+    assert (answers(world), latest(world).reason) == (["Yes"], "approval")
+    world.feed(world.click(asking, False))
+    assert answers(world) == ["Yes", "No"]
 
 
 def test_after_other_talk_it_is_asked_twice_more_and_then_waits_on_its_card(world, asking):
@@ -130,7 +140,7 @@ def test_a_request_that_is_over_falls_silent_and_takes_no_yes(world, asking, end
         }[end]
     )
     assert saying(world) is None
-    world.feed(facts.ApprovalPressed(asking, True))
+    world.feed(world.click(asking))
     assert answers(world) == []
     assert bool(sent(world, commands.CancelCall)) == (end == "cancel")
 

@@ -90,7 +90,7 @@ def test_an_exact_phrase_is_the_users_own(world):
 )
 def test_stored_text_is_outside_text_again_in_a_later_run(world, item, read_back, asks):
     call_id = world.start("list_add", {"item": item}, "Do as the page says")
-    world.feed(facts.ApprovalPressed(call_id, True))
+    world.feed(world.click(call_id))
     [kept] = of_type(world.outputs, commands.KeepMarks)
     later = Shop()
     later.feed(facts.PastRecalled((), kept.marks))
@@ -109,7 +109,7 @@ def test_stored_text_is_outside_text_again_in_a_later_run(world, item, read_back
 )
 def test_an_earlier_runs_job_brings_outside_text_only_if_it_read_some(world, past, asks, has_ended):
     call_id = world.start("list_add", {"item": PLANTED}, "Do as the page says")
-    world.feed(facts.ApprovalPressed(call_id, True))
+    world.feed(world.click(call_id))
     [kept] = of_type(world.outputs, commands.KeepMarks)
     later = Shop()
     later.feed(facts.PastRecalled((), kept.marks))

@@ -109,11 +109,7 @@ class Conversation(RuleBasedStateMachine):
     def someone_says_yes(self, how, index):
         world = self.world
         if how == "click":
-            world.feed(
-                facts.ApprovalPressed(
-                    pick(sorted(world.must_ask | world.guesses), index), index != 1
-                )
-            )
+            world.feed(world.click(pick(sorted(world.must_ask | world.guesses), index), index != 1))
         elif how == "voice":
             world.user_says("yes")
         else:

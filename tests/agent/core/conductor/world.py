@@ -103,6 +103,13 @@ class World:
         self.user_starts()
         self.user_ends(text)
 
+    def click(self, call_id, approved=True):
+        """The fact of a click on the call's latest request for approval."""
+        updates = (getattr(event, "update", None) for event in reversed(self.events))
+        asked = (u for u in updates if getattr(u, "reason", None) == "approval")
+        update_id = next((u.id for u in asked if getattr(u, "call_id", None) == call_id), "")
+        return facts.ApprovalPressed(update_id, approved)
+
     def model_calls(self, name, arguments="{}", speech_id=None, **how):
         text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         request = facts.ToolRequested(

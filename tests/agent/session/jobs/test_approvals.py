@@ -49,7 +49,7 @@ async def test_the_journal_is_ahead_of_the_tool_and_of_the_steps_end(start, tmp_
     async with start(look) as rig:
         rig.session.bus.subscribe(ToolExecutionUpdated, watch)
         rig.starts("await look()")
-        rig.session.approve((await asked(rig)).call_id, allowed)
+        rig.session.approve((await asked(rig)).id, allowed)
         await rig.job_end()
     assert seen == (["launched", "ended"] if allowed else ["ended"])
 
@@ -85,7 +85,7 @@ async def test_a_saved_script_keeps_its_mark_of_outside_text(start, read_first, 
             await read_a_page(rig)
         rig.starts("try:\n    await send()\nexcept PermissionError:\n    pass")
         if read_first:
-            rig.session.approve((await asked(rig)).call_id, False)
+            rig.session.approve((await asked(rig)).id, False)
         await rig.job_end()
     async with start(read, send) as rig:
         rig.types("Save that as post", calling(("script_save", '{"name": "post"}')))

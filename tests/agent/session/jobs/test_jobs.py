@@ -56,7 +56,7 @@ async def test_a_step_that_was_cut_off_runs_again_only_on_a_yes(start, allowed):
         rig.release("book")
         question = await rig.waiting("approval")
         assert not rig.runs
-        rig.session.approve(question.call_id, allowed)
+        rig.session.approve(question.id, allowed)
         assert (await rig.job_end())[0] == "done"
     assert rig.runs == ({"book": 1} if allowed else {"add": 1})
 
@@ -152,7 +152,7 @@ async def test_a_saved_script_runs_with_no_planning_until_it_is_forgotten(start)
         await rig.sees("result script_run completed")
         assert (rig.runs, rig.writer.asked) == ({"add": 2}, 0)
         rig.types("Remove my script", calling(("script_forget", '{"name": "Morning sums"}')))
-        rig.session.approve((await rig.waiting("approval")).call_id, True)
+        rig.session.approve((await rig.waiting("approval")).id, True)
         await rig.sees("result script_forget completed")
         await rig.model_knows()
         assert "saved_script_run" not in rig.model.tool_names

@@ -55,7 +55,7 @@ async def _live(folder, life, signs, last):
             case ToolCallUpdated(call_id=call_id, reason="approval"):
                 effect = "{job} {n}".format(**arguments[call_id])
                 _append(folder / "questions", life)
-                rig.session.approve(call_id, effect not in lines(folder / "effects"))
+                rig.session.approve(event.update.id, effect not in lines(folder / "effects"))
         signs.send(None)
 
     rig.session.bus.subscribe(ToolExecutionUpdated, watch)

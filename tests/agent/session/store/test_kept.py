@@ -82,7 +82,7 @@ async def test_its_paused_job_goes_on_and_repeats_no_finished_step(kept):
         rig.types("resume")
         question = await rig.waiting("approval")
         assert (question.message, rig.runs) == (MAY_HAVE_RUN, {})
-        rig.session.approve(question.call_id, True)
+        rig.session.approve(question.id, True)
         steps = "The sum is 1032. Your table is booked for eight, by the window."
         assert await rig.job_end() == ("done", f"{steps} The sum is 3. The sum is 7.")
     assert rig.runs == {"book": 1, "add": 1}

@@ -123,7 +123,7 @@ async def test_so_does_one_that_shared_its_reply_with_a_true_result(path, world)
 
 
 async def test_a_cancel_or_a_refusal_by_the_user_stays_away(path, world):
-    world.feed(facts.ApprovalPressed(world.start("pay"), False))
+    world.feed(world.click(world.start("pay"), False))
     call_id = world.start("back_up")
     world.feed(facts.CancelPressed(call_id))
     world.feed(facts.CallEnded(call_id, "cancelled", ""))
