@@ -25,6 +25,8 @@ TESTS_NEED="
 Xvfb xvfb xorg-x11-server-Xvfb xorg-server-xvfb
 xdotool xdotool xdotool xdotool
 openbox openbox openbox openbox
+setxkbmap x11-xkb-utils setxkbmap xorg-setxkbmap
+dbus-daemon dbus dbus-daemon dbus
 pulseaudio pulseaudio pulseaudio pulseaudio
 paplay pulseaudio-utils pulseaudio-utils libpulse
 espeak-ng espeak-ng espeak-ng espeak-ng
