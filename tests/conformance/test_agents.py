@@ -76,7 +76,7 @@ async def test_an_agent_is_started_asked_about_steered_and_cancelled(talking, fa
         await rig.says("Bob, ask: run ls", calling(call("bob_ask", task="run ls")))
         await hears(rig, "bob wants to run ls, in shop. Do you allow that?")
         await rig.says("Cancel the agent")
-        await hears(rig, "I cancelled bob ask.")
+        await hears(rig, "I cancelled bob's task.")
 
         await rig.says("What now?", calling(call("book")))
         await hears(rig, "because I have read text from outside")
@@ -85,6 +85,7 @@ async def test_an_agent_is_started_asked_about_steered_and_cancelled(talking, fa
     assert len({session for session, _ in fakes.prompts}) == 1
 
 
+@pytest.mark.timeout(400)  # the first run downloads the agent
 async def test_a_real_agent_edits_a_file_once_allowed_while_the_talk_goes_on(
     talking, fakes, tmp_path, monkeypatch
 ):

@@ -56,6 +56,8 @@ class ToolSpec:
     """The one server that it reads from and sends to. Text from there may go back unasked."""
     family: str | None = None
     """The plugin or server that it belongs to."""
+    noun: str | None = None
+    """What a call of it is called aloud, where its name would not do: "Bob's task"."""
     is_job: bool = False
     """Each call is a durable job: it has a `job_id`, makes calls of its own, and can be paused."""
     returns: dict[str, Any] | None = None
@@ -67,6 +69,10 @@ class ToolSpec:
     """No model is offered it: only a scheduled call, or the user, runs it."""
     settings: dict[str, Any] | None = None
     """A JSON Schema of the plugin's settings, if the tool takes them."""
+
+    @property
+    def spoken_name(self) -> str:
+        return self.noun or self.name
 
     @property
     def changes_something(self) -> bool:

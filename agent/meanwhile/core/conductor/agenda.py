@@ -87,7 +87,7 @@ class Agenda:
     def add_progress(self, call: Call) -> None:
         assert call.latest_update is not None
         update = call.latest_update
-        text = stock_replies.progress(call.spec.name, update.message, update.progress)
+        text = stock_replies.progress(call.spec.spoken_name, update.message, update.progress)
         self.remove("progress", call)
         if text and text != self._last_progress.get(call.id, (0, ""))[1]:
             self.add(Item("progress", call, text, update.id))

@@ -12,8 +12,8 @@
 | unqueued | other words, or a minute with no answer      | refused                  |
 
 A call that is already running may ask too, as a coding agent does while the user looks elsewhere.
-Only a no refuses that. After other words it is asked again, twice, and after silence it waits on
-its card until the user next speaks.
+Only a no refuses that. After other words it is asked again, twice, once those have had their
+answer. After silence it waits on its card until the user next speaks.
 """
 
 from typing import Literal
@@ -35,22 +35,31 @@ class Approvals:
         """The call that the question is about."""
         self.phase: Literal["asking", "asked", "lapsed"] = "asking"
         self._asked_at = 0.0
+        self._repeats_are_due = False
+        self._repeats_wait_until = 0.0
         self._calls = calls
         self._agenda = agenda
 
     @property
     def deadlines(self) -> list[float]:
         waits = (PAUSE_FOR_ANSWER, ANSWER_PATIENCE) if self.call and self.phase != "asking" else ()
-        return [self._asked_at + wait for wait in waits]
+        times = [self._asked_at + wait for wait in waits]
+        return [*times, self._repeats_wait_until] if self._repeats_are_due else times
 
     def keeps_others_waiting(self, now: float) -> bool:
-        return bool(self.call) and self.phase == "asked" and now < self.deadlines[0]
+        return bool(self.call) and self.phase == "asked" and now < self._asked_at + PAUSE_FOR_ANSWER
 
     def is_overdue(self, now: float) -> bool:
-        return bool(self.deadlines) and now >= self.deadlines[-1]
+        return (
+            bool(self.call) and self.phase != "asking" and now >= self._asked_at + ANSWER_PATIENCE
+        )
 
-    def move_on(self) -> None:
+    def move_on(self, now: float, *, may_repeat: bool) -> None:
         """Drop a question that is settled, and put the next."""
+        if self._repeats_are_due and may_repeat and now >= self._repeats_wait_until:
+            self._repeats_are_due = False
+            for call in self._waiting:
+                call.is_aside &= call.tellings >= MOST_TELLINGS
         if self.call and self.call.waiting == "approval":
             return
         if self.call:
@@ -63,12 +72,19 @@ class Approvals:
         assert self.call is not None
         self._agenda.remove("approval", self.call)
         self.call.tellings += 1
-        self.call.is_aside = not again or self.call.tellings >= MOST_TELLINGS
+        self.call.is_aside, self._repeats_are_due = True, again
         self.call = None
 
-    def bring_back(self, *, wanted: bool) -> bool:
-        """Queue those set aside, if there are any. Unless `wanted`, not one that is worn out."""
-        aside = [c for c in self._waiting if c.is_aside and (wanted or c.tellings < MOST_TELLINGS)]
+    def user_changed_subject(self) -> None:
+        self._repeats_are_due = any(call.is_aside for call in self._waiting)
+
+    def leave_room(self, now: float) -> None:
+        """The model has asked something of its own, and a yes may be meant for that."""
+        self._repeats_wait_until = now + PAUSE_FOR_ANSWER
+
+    def bring_back(self) -> bool:
+        """Queue those set aside, at the user's wish. False if there are none."""
+        aside = [call for call in self._waiting if call.is_aside]
         for call in aside:
             call.is_aside = False
         return bool(aside)

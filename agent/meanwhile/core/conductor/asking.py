@@ -120,5 +120,5 @@ class Asking:
     def _wording(self, asked: OpenQuestion) -> str:
         call = asked.call
         is_expected = not asked.tellings and len(self.open) == 1 and call.ordered_by != "schedule"
-        about = "" if is_expected else stock_replies.describe(call.spec.name, call.arguments)
+        about = "" if is_expected else stock_replies.describe(call.spec.spoken_name, call.arguments)
         return stock_replies.question(asked.question, about, is_retry=asked.was_misheard)

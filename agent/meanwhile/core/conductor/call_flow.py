@@ -46,7 +46,7 @@ class CallFlow:
     def begin_exchange(self, words: str | None, *, by_voice: bool) -> None:
         self.end_speech(Ending.USER_SPOKE)
         self.asking.user_changed_subject()
-        self.approvals.bring_back(wanted=False)
+        self.approvals.user_changed_subject()
         reply, self.replies.last_reply = self.replies.last_reply, ""
         self.calls.evidence.read(reply)
         self.calls.evidence.hear(words)
@@ -210,6 +210,7 @@ class CallFlow:
                 self.asking.speech_ended(speech.items[0].call, self.outbox.now, phase)
             elif speech.text.rstrip().endswith("?"):
                 self.asking.leave_room(self.outbox.now)
+                self.approvals.leave_room(self.outbox.now)
 
     def dismiss(self) -> None:
         """The user wants to hear no more of what is being said, or what they have cut off."""

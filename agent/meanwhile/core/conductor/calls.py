@@ -348,6 +348,8 @@ class Calls:
             call, fact.status, fact.message, undoable=undoable, show=fact.show, say=fact.say
         )
         spoken = self._in_words(call, fact, unanswered)
+        if _is_old_news(call, fact):
+            spoken = stock_replies.from_earlier(call.spec.spoken_name, spoken)
         call.result = Result(
             call.id,
             name,
@@ -355,7 +357,7 @@ class Calls:
             fact.message,
             instruction if fact.status == "done" else None,
             fact.misuse,
-            spoken=stock_replies.from_earlier(name, spoken) if _is_old_news(call, fact) else spoken,
+            spoken=spoken,
             is_worded=bool(fact.say),
         )
         text = prompts.outcome(fact.status, output, instruction)
@@ -383,8 +385,8 @@ class Calls:
             return stock_replies.NOT_STARTED
         if call.undoes and end.status == "done" and not end.message:
             return stock_replies.UNDONE
-        name, is_prompt = call.spec.name, not call.answered or call.undoes is not None
-        return stock_replies.outcome(name, end, known=name in self.tools, is_prompt=is_prompt)
+        known, is_prompt = call.spec.name in self.tools, not call.answered or bool(call.undoes)
+        return stock_replies.outcome(call.spec.spoken_name, end, known=known, is_prompt=is_prompt)
 
     def _announce_new(self, call_id: str, name: str, arguments: dict[str, Any]) -> Call:
         job_id = self._outbox.new_id("job") if self.spec(name).is_job else None

@@ -228,7 +228,7 @@ class Conductor:
             self._review(speech, now)
         if self._approvals.call and self._approvals.is_overdue(now) and self._floor.is_free:
             self._flow.pass_over_approval(again=False)
-        self._approvals.move_on()
+        self._approvals.move_on(now, may_repeat=self._floor.is_free and self._request_is_dealt_with)
         self._asking.move_on(
             now, may_ask=self._approvals.call is None, floor_is_free=self._floor.is_free
         )
@@ -306,6 +306,14 @@ class Conductor:
         agenda = self._agenda
         waiting = agenda.remarks or self._turns.typed_ahead or agenda.has_news
         return bool(self._replies.current or agenda.answer_due or waiting)
+
+    @property
+    def _request_is_dealt_with(self) -> bool:
+        """The user's latest request has had its answer, or goes on in the background for long."""
+        if self._has_speech_coming or any(q.phase != "aside" for q in self._asking.open.values()):
+            return False
+        own = (c for c in self._calls.running.values() if c.exchange == self._flow.exchange)
+        return all(call.spec.is_long_running or call.is_aside for call in own)
 
     def _current_state(self) -> State:
         speech = self._replies.current

@@ -168,7 +168,7 @@ class Turns:
         approvals, speech = self._flow.approvals, self._flow.replies.current
         if (call := approvals.call) is None:
             is_late = intent in ("yes", "no") and not self._flow.replies.last_reply.endswith("?")
-            return is_late and approvals.bring_back(wanted=True)
+            return is_late and approvals.bring_back()
         if not self._question_is_put:
             return False
         is_plain = call.verdict in (Verdict.GUESS, Verdict.FOR_GOOD)
@@ -239,7 +239,7 @@ class Turns:
             self._agenda.remove("progress", call)
         if calls:
             self._cut_in(" ".join(map(_latest_news, calls)))
-            self._flow.approvals.bring_back(wanted=True)
+            self._flow.approvals.bring_back()
             self._flow.approvals.ask()
         return bool(calls)
 
@@ -260,7 +260,7 @@ class Turns:
         latest = max(self._flow.asking.open.values(), key=lambda q: q.put_at, default=None)
         asked = self._answers.put or (latest if target else None)
         self._cut_in()
-        if self._flow.approvals.call or (target and self._flow.approvals.bring_back(wanted=True)):
+        if self._flow.approvals.call or (target and self._flow.approvals.bring_back()):
             self._flow.approvals.ask()
         elif asked:
             self._flow.asking.ask_again(asked)
@@ -344,11 +344,12 @@ class Turns:
 
 
 def _described(call: Call) -> str:
-    return stock_replies.describe(call.spec.name, call.arguments)
+    return stock_replies.describe(call.spec.spoken_name, call.arguments)
 
 
 def _latest_news(call: Call) -> str:
-    news = "" if call.waiting else stock_replies.progress(call.spec.name, call.news, call.progress)
+    name = call.spec.spoken_name
+    news = "" if call.waiting else stock_replies.progress(name, call.news, call.progress)
     return news or stock_replies.running([_with_progress(call)])
 
 

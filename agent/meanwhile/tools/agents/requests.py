@@ -63,10 +63,12 @@ def offers_of(
     if agents[1:] and agent is agents[0]:
         description = "Tell the coding agent that is at work what to do, when no name is given"
         tools.append(_tool(ANY_AGENT, description, for_any, agents, agents))
-    return [
-        Offer(replace(tool.spec, family=agent.title), origin, partial(tool.run, services))
-        for tool in tools
-    ]
+    offers = []
+    for tool in tools:
+        whose = "the agent" if tool.spec.name == ANY_AGENT else agent.title
+        spec = replace(tool.spec, family=agent.title, noun=f"{whose}'s task")
+        offers.append(Offer(spec, origin, partial(tool.run, services)))
+    return offers
 
 
 def _tool(

@@ -52,6 +52,8 @@ def ending(work: Work, stop_reason: str) -> str:
     if sentences and sentences[-1].endswith("?"):
         gist = sentences[-1:]
     ours = f"{work.agent} {_ENDINGS[stop_reason]} in {work.folder.name}."
+    if stop_reason == "end_turn" and work.ends_on_refusal:
+        ours = f"{work.agent} stopped in {work.folder.name}, at the step that was refused."
     summary = textwrap.shorten(" ".join(gist), LONGEST_SUMMARY, placeholder="…")
     return " ".join([ours, *dict.fromkeys(work.remarks), summary]).strip()
 
@@ -59,7 +61,8 @@ def ending(work: Work, stop_reason: str) -> str:
 def request(work: Work, step: Step) -> str:
     """Made from what the step would do, and never from the agent's account of it."""
     place, files = f"in {work.folder.name}", [(work.folder / path).resolve() for path in step.paths]
-    if not all(file.is_relative_to(work.folder) for file in files):
+    folders = [(work.folder / path).resolve() for path in step.folders]
+    if not all(each.is_relative_to(work.folder) for each in files + folders):
         place = f"outside {work.folder.name}"
     if step.command or step.kind == "execute":
         deed = f"run {_if_speakable(step.command, 'the command on screen')}"

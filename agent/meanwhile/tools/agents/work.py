@@ -13,6 +13,7 @@ from meanwhile.system.masking import StreamMask, mask
 
 LONGEST_REPLY = 20_000
 _OPEN = ("pending", "in_progress")
+_FOLDER_ARGUMENTS = ("cwd", "workdir", "directory", "dir_path")
 
 StepNews = schema.ToolCallStart | schema.ToolCallProgress | schema.ToolCallUpdate
 
@@ -48,6 +49,12 @@ class Step:
     @property
     def paths(self) -> list[str]:
         return list(dict.fromkeys([*(each.path for each in self.changes), *self.locations]))
+
+    @property
+    def folders(self) -> list[str]:
+        """Where it says that it would run. The protocol has no field for that."""
+        given = self.arguments if isinstance(self.arguments, dict) else {}
+        return [given[name] for name in _FOLDER_ARGUMENTS if isinstance(given.get(name), str)]
 
     @property
     def command(self) -> str:
@@ -113,6 +120,8 @@ class Work:
 
     def refuse(self, step_id: str) -> None:
         self.steps[step_id] = replace(self.steps[step_id], status="refused")
+        self.end_reply()
+        self.reply = ""  # it announced that step, and must not be told as the outcome
 
     def interrupt(self) -> None:
         self.end_reply()
@@ -133,6 +142,10 @@ class Work:
     def changes(self) -> list[Change]:
         made = (step for step in self.steps.values() if step.status not in ("failed", "refused"))
         return [change for step in made for change in step.changes]
+
+    @property
+    def ends_on_refusal(self) -> bool:
+        return [step.status for step in self.steps.values()][-1:] == ["refused"]
 
     @property
     def has_step_running(self) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from meanwhile.core.conductor import commands, facts
-from meanwhile.core.conductor.approvals import ANSWER_PATIENCE
+from meanwhile.core.conductor.approvals import ANSWER_PATIENCE, PAUSE_FOR_ANSWER
 from meanwhile.core.conductor.conductor import Conductor
 from meanwhile.core.events import ToolCallUpdated
 from meanwhile.core.question import YES_OR_NO, Question
@@ -11,7 +11,9 @@ from meanwhile.core.tool_spec import ToolSpec
 from tests.agent.core.conductor import world as worlds
 from tests.support.trace import of_type
 
-AGENT = ToolSpec("bob_ask", "Give the coding agent a task in a folder", {}, progress_every=90)
+AGENT = ToolSpec(
+    "bob_ask", "Give the coding agent a task in a folder", {}, progress_every=90, noun="Bob's task"
+)
 REQUEST = Question("Bob wants to run a command.", YES_OR_NO, "rm -r build")
 ASKED = "Bob wants to run a command. Do you allow that?"
 
@@ -104,6 +106,40 @@ def test_after_other_talk_it_is_asked_twice_more_and_then_waits_on_its_card(worl
     assert (answers(world), latest(world).reason) == ([], "approval")
 
 
+@pytest.mark.parametrize("was_aside", [False, True])
+def test_it_is_asked_again_only_after_the_result_of_the_users_own_request(world, asking, was_aside):
+    world.speak_through()
+    world.wait(2 * ANSWER_PATIENCE * was_aside)
+    call_id = world.start("add")
+    world.wait(3)
+    assert saying(world) is None
+    world.end(call_id)
+    assert isinstance(world.speech.request, commands.Report)
+    world.speak_through()
+    assert saying(world) == ASKED
+
+
+def test_it_lets_the_users_own_request_ask_first(world, asking):
+    world.speak_through()
+    call_id = world.start("pay")
+    assert "about to" in saying(world)
+    world.speak_through()
+    world.user_says("Yes")
+    assert (call_id in world.running, answers(world)) == (True, [])
+
+
+def test_it_leaves_time_to_answer_a_question_of_the_models(world, asking):
+    world.speak_through()
+    world.user_says("I am thinking of a holiday")
+    world.model_speaks("Shall I suggest one?")
+    world.model_finishes()
+    world.play(1)
+    world.wait(PAUSE_FOR_ANSWER - 1)
+    assert saying(world) is None
+    world.wait(1)
+    assert saying(world) == ASKED
+
+
 @pytest.mark.parametrize("words", ["Yes", "What was the question?", "How is it going?"])
 def test_silence_settles_nothing_and_a_late_yes_has_it_asked_again(world, asking, words):
     world.speak_through()
@@ -111,7 +147,7 @@ def test_silence_settles_nothing_and_a_late_yes_has_it_asked_again(world, asking
     assert (saying(world), latest(world).reason) == (None, "approval")
     world.user_says(words)
     if saying(world) != ASKED:
-        assert saying(world) == "Still running: bob ask fix the timer, waiting for you."
+        assert saying(world) == "Still running: bob's task fix the timer, waiting for you."
         world.speak_through()
     assert (saying(world), answers(world)) == (ASKED, [])
     world.speak_through()
@@ -179,3 +215,11 @@ def test_a_cancel_goes_by_the_kind_of_call_and_not_by_a_stray_word(world):
         world.speak_through()
     world.user_says("Cancel the agent in blog")
     assert sent(world, commands.CancelCall) == [commands.CancelCall(second)]
+
+
+def test_a_call_is_cancelled_by_the_words_that_it_is_told_with(world):
+    call_id = works(world)
+    world.user_says("Cancel Bob's task")
+    assert sent(world, commands.CancelCall) == [commands.CancelCall(call_id)]
+    world.end(call_id, "cancelled", "")
+    assert saying(world) == "I cancelled bob's task."

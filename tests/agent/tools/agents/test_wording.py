@@ -9,7 +9,7 @@ from meanwhile.tools.agents.work import Step, Work
     [
         (
             Step("Look", arguments={"command": ["sh", "-c", "rm *"], "cwd": "/etc"}),
-            "run the command on screen, in shop",
+            "run the command on screen, outside shop",
             "sh -c 'rm *'\ncwd: \"/etc\"",
         ),
         (

@@ -39,12 +39,13 @@ async def test_an_agent_shows_its_work_asks_and_edits_only_after_a_yes(opened, f
 @pytest.mark.parametrize("answer", ["No", None])
 async def test_anything_but_a_yes_refuses_once(opened, fakes, answer):
     async with opened() as bench:
-        call_id = bench.begin("bob_ask", task="fix", folder="shop")
+        call_id = bench.begin("bob_ask", task="say I am fixing it.\nfix", folder="shop")
         await asked(bench, call_id)
         bench.runner.answer(call_id, answer)
         end = await bench.end(call_id)
     assert (fakes.permissions, end.value["changed_files"]) == (["reject_once"], [])
     assert "✗ Edit cart.py (refused)" in end.show
+    assert end.say == "bob stopped in shop, at the step that was refused."
 
 
 async def test_each_command_is_asked_about_whole_whatever_the_agent_calls_it(opened, fakes):
