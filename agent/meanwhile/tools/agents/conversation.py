@@ -158,6 +158,7 @@ class Conversation:
             is_quiet = silent > QUIET and not work.has_step_running
             await self._show((wording.silence if is_quiet else wording.progress)(work))
         self._withdraw_approvals()
+        await connection.look_for_descendants()
         return turn.result()
 
     async def _show(self, message: str) -> None:

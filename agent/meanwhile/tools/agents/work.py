@@ -112,11 +112,19 @@ class Work:
         self.revision += 1
 
     def take_step(self, news: StepNews) -> Step:
+        if not isinstance(news, schema.ToolCallProgress) and news.status in (None, *_OPEN):
+            self._free_id(news.tool_call_id)
         if news.tool_call_id not in self.steps:
             self.end_reply()
         step = self.steps.get(news.tool_call_id, Step()).updated(news)
         self.steps[news.tool_call_id] = step
         return step
+
+    def _free_id(self, step_id: str) -> None:
+        """Some models give every step the same id. A new one must not show an old one's command."""
+        if step_id in self.steps and self.steps[step_id].status not in _OPEN:
+            former = f"{step_id} {len(self.steps)}"
+            self.steps = {former if key == step_id else key: s for key, s in self.steps.items()}
 
     def refuse(self, step_id: str) -> None:
         self.steps[step_id] = replace(self.steps[step_id], status="refused")

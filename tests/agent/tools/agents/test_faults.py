@@ -53,6 +53,15 @@ async def test_a_crash_gives_its_last_words_and_the_next_request_starts_it_again
     assert not any(KEY[at : at + 6] in everything for at in range(len(KEY) - 5))
 
 
+async def test_a_crash_leaves_nothing_that_a_short_turn_started(opened, fakes, monkeypatch):
+    monkeypatch.setattr(conversation, "LOOK_EVERY", 600)
+    async with opened() as bench:
+        await bench.call("bob_ask", task="spawn", folder="shop")
+        assert (await bench.call("bob_ask", task="crash")).status == "error"
+        assert len(fakes.pids) == 3
+        await eventually(lambda: not fakes.alive)
+
+
 @pytest.mark.parametrize(
     ("task", "said"),
     [("fail No credit", "an error: No credit"), ("end refusal", "refused to go on")],
