@@ -132,14 +132,14 @@ class Chooser:
             is_harmless = draft.tool.read_only and not draft.missing
             if choice.is_far_fetched and not (draft.has_users_words or is_harmless):
                 return
+            if made and not choice.follows_look_up and _is_surplus(draft, made, request):
+                return
             if draft.missing:
                 self._waiting = {request: replace(choice, bracket="", cue="")}
                 if choice is not first:  # the results that are on their way may hold the value
                     return
                 found = None if made else await self._look_up(text, draft, prompt)
                 yield found or draft
-                return
-            if made and not choice.follows_look_up and _is_surplus(draft, made, request):
                 return
             made.append((draft.tool.name, draft.arguments))
             certainty = self._certainty(choice, draft)
@@ -221,10 +221,8 @@ class Chooser:
             or (len(stems) > 1 and stems <= words.stems(f"{tool.name} {tool.description}"))
         ]
         logger.debug("Made up: %s, near %s", name, near)
-        spelt_alike = get_close_matches(name, names, 1, 0.9)
-        return next(iter(spelt_alike), None) or max(
-            near, key=lambda n: closeness.get(n, 0), default=None
-        )
+        near = get_close_matches(name, names, 1, 0.9) or near
+        return max(near, key=lambda each: closeness.get(each, 0), default=None)
 
     def _certainty(self, choice: Choice, draft: Draft) -> Certainty:
         is_clear = self._profile.is_ever_sure and not draft.lost_a_value
