@@ -81,7 +81,7 @@ class Chooser:
         meant = [waiting.name] if waiting else corrected
         readers = [t.name for t in prompt.tools if t.read_only and question >= QUESTION_FROM]
         talk = {
-            CHAT: CHAT_WEIGHT + FAVOUR * remark,
+            CHAT: CHAT_WEIGHT * (1 - question / 2) + FAVOUR * remark * (1 - question),
             ANSWER: max(question, ANSWER_WEIGHT),
             ASK: 1,
             UNABLE: 1,

@@ -15,6 +15,8 @@ SHARED_WORD_WEIGHT = 2.5
 """For each word of the request that a tool has, against those whose names begin alike."""
 MADE_UP_WEIGHT = 0.6
 """A name that is not listed may be a tool that is lacking, or merely another word for one."""
+WANTED_FROM = 0.12
+"""The odds from which a made-up name is worth a look."""
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +86,7 @@ async def choose_name(
         begun |= _tipped(calls, {n: _weight(fit, text, is_open) for n, fit in tools.items()})
     name = max(talk, key=talk.__getitem__)
     wanted = max(made_up, key=made_up.__getitem__)
-    wanted = wanted if name == lacking and made_up[wanted] > talk[name] / 2 else ""
+    wanted = wanted if name == lacking and made_up[wanted] >= WANTED_FROM else ""
     return Choice(name, _total(talk) / (_total(begun, talk) or 1), False, made_up=wanted)
 
 
