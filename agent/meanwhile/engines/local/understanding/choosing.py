@@ -52,7 +52,7 @@ NEAREST = 3
 FINDS_ID_FROM = 0.35
 """The closeness to an id's name from which a tool may find it."""
 LOOK_UP_FROM = 0.35
-ASKING_WEIGHT = 0.4
+ASKING_WEIGHT = 0.2
 """On the odds of asking for a value, against looking it up, which does no harm."""
 
 logger = logging.getLogger(__name__)

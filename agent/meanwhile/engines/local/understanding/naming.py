@@ -11,7 +11,7 @@ CLOSENESS_WEIGHT = 10
 """A tool that is closer to the request by 0.1 gets e times the model's odds."""
 TIPPED_BELOW = 0.75
 """A token that is likelier than this is left as the model has it."""
-SHARED_WORD_WEIGHT = 2.5
+SHARED_WORD_WEIGHT = 2
 """For each word of the request that a tool has, against those whose names begin alike."""
 MADE_UP_WEIGHT = 0.6
 """A name that is not listed may be a tool that is lacking, or merely another word for one."""
