@@ -136,7 +136,12 @@ class Race:
                 verdict(target, this <= most * released)
         self._report_late_turns()
         for version in self._versions:
-            print(f"Peak memory, {version.name}: {version.peak_memory / 1e9:.2f} GB")
+            each = ", ".join(f"{rss / 1e6:.0f}" for rss, _ in version.memory_at_peak)
+            shared_once = sum(pss for _, pss in version.memory_at_peak)
+            print(
+                f"Peak memory, {version.name}: {version.peak_memory / 1e9:.2f} GB resident "
+                f"({each} MB), {shared_once / 1e9:.2f} GB with shared pages counted once"
+            )
         verdict("at most 4 GB", self._this.peak_memory <= MEMORY_TARGET)
 
     def _report_pairs(self, kind, pairs):

@@ -90,6 +90,8 @@ class Version(App):
 
     def __init__(self, name, checkout, folder, card, screen, probe):
         self.name, self.turns, self.peak_memory = name, 0, 0
+        self.memory_at_peak = []
+        """Each process's resident bytes, and those with shared pages split among their users."""
         self._card, self._probe, self._microphone = card, probe, f"mic_{name}"
         feed = f"master={card.env['VIRTUAL_MIC']}.monitor"
         card.pactl("load-module", "module-remap-source", f"source_name={self._microphone}", feed)
@@ -164,8 +166,12 @@ class Version(App):
     def _watch_memory(self):
         while self.process.poll() is None:
             with contextlib.suppress(psutil.Error):
-                resident = sum(process.memory_info().rss for process in self.family())
-                self.peak_memory = max(self.peak_memory, resident)
+                family = self.family()
+                resident = sum(process.memory_info().rss for process in family)
+                if resident > self.peak_memory:  # only then, as the full figures take time
+                    self.peak_memory = resident
+                    full = (process.memory_full_info() for process in family)
+                    self.memory_at_peak = [(each.rss, each.pss) for each in full]
             time.sleep(1)
 
 
