@@ -25,6 +25,7 @@ def hub(tmp_path, monkeypatch):
     monkeypatch.setattr(catalog, "is_fast_computer", lambda: True)
     monkeypatch.setattr(catalog, "is_small_computer", lambda: False)
     monkeypatch.setattr(catalog, "has_room_for_3b", lambda: True)
+    monkeypatch.setattr(catalog, "has_room_for_kokoro", lambda: False)
     monkeypatch.setattr(hub_client, "_RETRY_SECONDS", 0)
     yield server
     server.close()
