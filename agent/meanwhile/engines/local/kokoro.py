@@ -1,6 +1,6 @@
 import json
-import re
 import timeit
+from functools import cache
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -12,13 +12,13 @@ from meanwhile.core.sound import Sound
 from meanwhile.engines.local.onnx_graph import Graph
 from meanwhile.engines.local.onnx_options import speech_options
 from meanwhile.engines.local.pronunciation import pronounceable
-from meanwhile.engines.local.voice import without_lead
+from meanwhile.engines.local.voice import cut, without_lead
 from meanwhile.system.errors import MeanwhileError
 
 _RATE = 24_000
 _STYLE_SIZE = 256
-# A piece takes about 4 MB a phoneme, so a long sentence is cut: at a clause, or else at a word.
-_PIECE = re.compile(r".{1,100}$|.{25,100}[,;:] |.{1,75} |.{100}")
+_MOST_PHONEMES = 100
+"""Each takes about 4 MB while it is made."""
 # Kokoro was not trained on these of eSpeak's phonemes.
 _NEAREST = str.maketrans({"\u02b2": "j", "r": "\u0279", "x": "k", "\u026c": "l"})
 _PROBES_A_SECOND = 80
@@ -53,12 +53,12 @@ class KokoroVoice:
 
     def speak(self, text: str) -> Sound:
         sentences = self._phonemise(pronounceable(text)) if any(map(str.isalnum, text)) else []
-        phonemes = ("".join(sentence).translate(_NEAREST) for sentence in sentences)
-        pieces = (piece for each in phonemes for piece in _PIECE.findall(each))
+        pieces = ("".join(p) for each in sentences for p in cut(each, _MOST_PHONEMES) if p)
         return Sound(b"".join(without_lead(self._synthesise(each)).pcm for each in pieces), _RATE)
 
     def _synthesise(self, phonemes: str) -> Sound:
-        ids = [self._ids[phoneme] for phoneme in phonemes.strip() if phoneme in self._ids]
+        nearest = phonemes.strip().translate(_NEAREST)
+        ids = [self._ids[phoneme] for phoneme in nearest if phoneme in self._ids]
         style = self._styles[len(ids)]
         inputs = {
             "input_ids": np.array([[0, *ids, 0]], np.int64),
@@ -69,6 +69,7 @@ class KokoroVoice:
         return Sound((samples.clip(-1, 1) * 32767).astype("<i2").tobytes(), _RATE)
 
 
+@cache  # or the download that follows could differ from the one that the user agreed to
 def estimated_wait() -> float:
     """The seconds of work for a second of speech, with no download: it times a similar layer."""
     graph = Graph()

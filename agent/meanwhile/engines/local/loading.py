@@ -1,7 +1,9 @@
 """Fetches and loads the local engine's real parts, and reports how far it has got."""
 
 import asyncio
+import ctypes
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -119,8 +121,15 @@ async def _load_part(
 ) -> T:
     path, loading = await _obtain(role, choice, report)
     report(loading)
-    part = await in_model_thread(open_part, path)
+    part: T = await in_model_thread(_open_leanly, open_part, path)
     report(ModelUpdated(role=role, name=loading.name, stage="ready", note=loading.note))
+    return part
+
+
+def _open_leanly(open_part: Callable[[Path], T], path: Path) -> T:
+    part = open_part(path)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).malloc_trim(0)  # or glibc keeps the copies of weights that loading freed
     return part
 
 

@@ -1,5 +1,7 @@
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -12,6 +14,10 @@ from meanwhile.system.errors import MeanwhileError
 
 _AUDIBLE = 200
 _LEAD_SECONDS = 0.01
+_MOST_PHONEMES = 180
+"""About 10 s. Each takes over 1 MB while it is made, and a line of figures can have a thousand."""
+_USUAL_IDS = 160
+"""About 4 s. The memory for so many is kept, which makes the next sentence a quarter quicker."""
 
 
 class PiperVoice:
@@ -22,8 +28,8 @@ class PiperVoice:
         try:
             config = piper.PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
             config.length_scale /= speed
-            session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
-            self._voice = piper.PiperVoice(session, config)
+            session = _Session(str(path), options, ["CPUExecutionProvider"])
+            self._voice = _Piper(session, config)
             self.speak("Ready.")  # starts eSpeak, so that the first real sentence is not late
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise MeanwhileError(
@@ -38,6 +44,33 @@ class PiperVoice:
         chunks = self._voice.synthesize(text) if any(map(str.isalnum, text)) else ()
         pcm = b"".join(chunk.audio_int16_bytes for chunk in chunks)
         return without_lead(Sound(pcm, self._voice.config.sample_rate))
+
+
+class _Piper(piper.PiperVoice):
+    def phonemize(self, text: str) -> list[list[str]]:
+        sentences = super().phonemize(text)
+        return [piece for each in sentences for piece in cut(each, _MOST_PHONEMES)]
+
+
+class _Session(onnxruntime.InferenceSession):  # type: ignore[misc]
+    def run(self, outputs: None, inputs: dict[str, Any]) -> Any:
+        options = onnxruntime.RunOptions()
+        if inputs["input"].size > _USUAL_IDS:
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        return super().run(outputs, inputs, options)
+
+
+def cut(phonemes: list[str], most: int) -> Iterator[list[str]]:
+    """A long sentence in pieces: each ends a clause, or else a word, and none is a scrap."""
+    while len(phonemes) > most:
+        shortest = most // 4
+        ends = range(shortest, min(most, len(phonemes) - shortest) + 1)
+        words = [end for end in ends if phonemes[end - 1] == " "]
+        clauses = [end for end in words if phonemes[end - 2] in ",;:"]
+        end = (clauses or words or ends)[-1]
+        yield phonemes[:end]
+        phonemes = phonemes[end:]
+    yield phonemes
 
 
 def without_lead(sound: Sound) -> Sound:

@@ -1,6 +1,7 @@
+import psutil
 import pytest
 
-from meanwhile.engines.local.voice import PiperVoice
+from meanwhile.engines.local.voice import PiperVoice, cut
 from meanwhile.system.errors import MeanwhileError
 from tests.support.speech_models import real_recogniser, real_voice
 from tests.support.words import has_words
@@ -37,3 +38,24 @@ def test_no_words_make_no_sound(text):
 def test_a_higher_speed_takes_less_time():
     text = "Your table is booked for eight, by the window."
     assert real_voice(1.5).speak(text).seconds < 0.85 * real_voice().speak(text).seconds
+
+
+@pytest.mark.parametrize(
+    ("sentence", "pieces"),
+    [
+        ("this, here, fits in.", ["this, here, fits in."]),
+        ("at a clause, not a word of it", ["at a clause, ", "not a word of it"]),
+        ("no scrap is left at it", ["no scrap is left ", "at it"]),
+        ("x" * 30, ["x" * 20, "x" * 10]),
+    ],
+)
+def test_a_long_sentence_is_cut_where_a_speaker_would_breathe(sentence, pieces):
+    assert ["".join(piece) for piece in cut(list(sentence), 20)] == pieces
+
+
+@pytest.mark.models
+def test_a_long_line_of_figures_is_said_whole_and_leaves_no_memory_taken():
+    voice, process = real_voice.__wrapped__(), psutil.Process()
+    before = process.memory_info().rss
+    assert voice.speak(" plus ".join(["7,777"] * 8)).seconds > 20
+    assert process.memory_info().rss - before < 200e6

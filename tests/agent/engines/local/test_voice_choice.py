@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from meanwhile.engines.local import kokoro, voice, voice_choice
+from meanwhile.engines.local.kokoro import estimated_wait
 from meanwhile.engines.local.loading import PartsLoader
 from meanwhile.engines.models import catalog, store
 from meanwhile.engines.options import SpeechChoices
@@ -59,6 +60,16 @@ async def test_a_fast_computer_gets_kokoro_and_keeps_it(computer, monkeypatch):
 async def test_a_slow_or_small_one_never_asks_for_it(computer, monkeypatch, module, measure, value):
     monkeypatch.setattr(module, measure, lambda: value)
     assert (await start()).name == "ljspeech"
+    assert not [path for path in computer.requests if "Kokoro" in path]
+
+
+async def test_the_voice_that_is_fetched_is_the_one_whose_size_was_shown(computer, monkeypatch):
+    busy_then_idle = iter([[1], [0]])
+    monkeypatch.setattr(kokoro.timeit, "repeat", lambda *_, **__: next(busy_then_idle))
+    monkeypatch.setattr(kokoro, "estimated_wait", estimated_wait)
+    estimated_wait.cache_clear()
+    assert voice_choice.expected_voice(SpeechChoices()) == "ljspeech"
+    await start()
     assert not [path for path in computer.requests if "Kokoro" in path]
 
 
