@@ -14,6 +14,8 @@ from meanwhile.system.threads import in_model_thread
 
 LONG_STRETCH_SECONDS = 8
 """So much is transcribed once and for all, or each pause of a long turn would take longer."""
+DIP_SECONDS = 0.09
+"""A pause that is over within this may have lain inside a word, so no stretch ends there."""
 FIRST_CAPTION_SECONDS = 0.8
 """A turn's sound begins before its voice does."""
 REST_SECONDS = 0.3
@@ -29,6 +31,9 @@ class _Turn:
     settled_text: str = ""
     passes: int = 0
     """How many have been begun. Each stops the one before it."""
+    paused_at: float = 0.0
+    in_mid_speech: set[int] = field(default_factory=set)
+    """The passes whose last word may be cut in two."""
     caption_due: float = FIRST_CAPTION_SECONDS
     """In seconds of the turn's sound."""
     transcript: asyncio.Task[str | MeanwhileError] | None = None
@@ -72,18 +77,21 @@ class Hearing:
         turn = self._turn
         turn.pcm += sound.pcm
         if self._parts.captions and turn.transcript is None and turn.seconds >= turn.caption_due:
-            self._transcribe(turn, in_mid_speech=True)
+            self._transcribe(turn)
+            turn.in_mid_speech.add(turn.passes)
 
     def pause(self) -> None:
         # Until the words are known they may be unfinished, and no answer could begin anyway.
         self._emit(PauseJudged(turn_end.UNFINISHED))
         turn = self._turn
-        turn.transcript = self._transcribe(turn)
+        turn.transcript, turn.paused_at = self._transcribe(turn), turn.seconds
         self._spawn(self._judge(turn, turn.transcript))
 
     def resume(self) -> None:
         turn = self._turn
         turn.transcript = None
+        if turn.seconds - turn.paused_at < DIP_SECONDS:
+            turn.in_mid_speech.add(turn.passes)
         turn.caption_due = max(turn.caption_due, turn.seconds + REST_SECONDS)
 
     def end(self, number: int) -> None:
@@ -113,12 +121,10 @@ class Hearing:
             self._emit(ProblemSolved(source="recogniser"))
         self._emit(Transcribed(number, text))
 
-    def _transcribe(
-        self, turn: _Turn, *, in_mid_speech: bool = False
-    ) -> asyncio.Task[str | MeanwhileError]:
+    def _transcribe(self, turn: _Turn) -> asyncio.Task[str | MeanwhileError]:
         turn.passes, turn.caption_due = turn.passes + 1, math.inf
         number, began = turn.passes, turn.seconds
-        words = self._words_until(turn, len(turn.pcm), number, may_settle=not in_mid_speech)
+        words = self._words_until(turn, len(turn.pcm), number)
 
         def caption(done: asyncio.Task[str | MeanwhileError]) -> None:
             if done.cancelled() or turn.is_over or number != turn.passes:
@@ -134,15 +140,15 @@ class Hearing:
         task.add_done_callback(caption)
         return task
 
-    async def _words_until(
-        self, turn: _Turn, end: int, number: int, may_settle: bool
-    ) -> str | MeanwhileError:
+    async def _words_until(self, turn: _Turn, end: int, number: int) -> str | MeanwhileError:
         async with self._one_at_a_time:
             sound = Sound(bytes(turn.pcm[turn.settled_bytes : end]), MICROPHONE_RATE)
-            is_long = may_settle and sound.seconds >= LONG_STRETCH_SECONDS
+
+            def settles() -> bool:
+                return sound.seconds >= LONG_STRETCH_SECONDS and number not in turn.in_mid_speech
 
             def wanted() -> bool:
-                return is_long or number == turn.passes
+                return settles() or number == turn.passes
 
             if not wanted():
                 return ""
@@ -153,7 +159,7 @@ class Hearing:
             except Exception as error:
                 return MeanwhileError.wrap(error, "Speech recognition failed")
             text = f"{turn.settled_text} {text}".strip()
-            if is_long:
+            if settles():
                 goes_on = self._patience(text) == turn_end.UNFINISHED
                 turn.settled_bytes = end
                 turn.settled_text = text.rstrip(_TRAILING_MARKS) if goes_on else text

@@ -198,6 +198,7 @@ async def test_a_long_turn_is_transcribed_while_the_user_speaks(rig, parts):
     rig.audio.begin_speaking()
     rig.audio.emit(Sound(LOUD.pcm * 300, LOUD.rate))
     rig.audio.pause_speaking()
+    rig.audio.emit(Sound(bytes(len(LOUD.pcm) * 4), LOUD.rate))
     rig.audio.resume_speaking()
     parts.words.put("It is a long story and.")
     parts.words.put("this is its end.")
@@ -205,6 +206,20 @@ async def test_a_long_turn_is_transcribed_while_the_user_speaks(rig, parts):
     (first, _), (rest, _) = await parts.next_begun(), await parts.next_begun()
     assert first.seconds > 10 > 2 > rest.seconds
     assert heard(rig) == ["It is a long story and this is its end."]
+
+
+async def test_a_long_turn_is_not_cut_at_a_dip_that_may_lie_within_a_word(rig, parts):
+    rig.audio.begin_speaking()
+    rig.audio.emit(Sound(LOUD.pcm * 300, LOUD.rate))
+    rig.audio.pause_speaking()
+    _, is_wanted = await parts.next_begun()
+    rig.audio.resume_speaking()
+    rig.audio.stop_speaking()
+    was_wanted = is_wanted()
+    parts.words.put("The number is six.")
+    parts.words.put("The number is sixteen.")
+    await rig.settles()
+    assert (heard(rig), was_wanted) == (["The number is sixteen."], False)
 
 
 def captions(rig):
