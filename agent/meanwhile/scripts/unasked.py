@@ -7,18 +7,21 @@ from meanwhile.core.conductor.wording import FUNCTION_WORDS, label
 from meanwhile.scripts.program import endings, parse
 from meanwhile.scripts.toolbox import Toolbox
 from meanwhile.scripts.waits import WAITS
-from meanwhile.spoken.words import stems
+from meanwhile.spoken.words import stem, stems
 
+# "When it ends, could you tell me?" is a request.
 _QUESTION = re.compile(
-    r"(?:what|which|who|when|where|why|how|is|are|was|were|does|did)\b[^.?]*\?\s*(?:\n|$)", re.I
+    r"(?:what|which|who|when(?!.*,)|where|why|how|is|are|was|were|does|did)\b[^.?]*\?\s*(?:\n|$)",
+    re.IGNORECASE,
 )
+_FUNCTION_STEMS = frozenset(map(stem, FUNCTION_WORDS))
 
 
 def unasked_actions(code: str, task: str, toolbox: Toolbox) -> list[str]:
     """The tools that it calls only for their effect, and that the question does not mention."""
     if not _QUESTION.match(task):
         return []
-    tree, asked = parse(code), stems(task.partition("\n")[0]) - FUNCTION_WORDS
+    tree, asked = parse(code), stems(task.partition("\n")[0]) - _FUNCTION_STEMS
     names = []
     for node in ast.walk(tree):
         match node:

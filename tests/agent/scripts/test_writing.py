@@ -4,7 +4,9 @@ import pytest
 from pydantic import BaseModel
 
 from meanwhile import ScriptError, Tools, execute_agent, infer_agent
+from meanwhile.scripts.unasked import unasked_actions
 from tests.agent.scripts.kit import Doubled, Kit
+from tests.support.prompts import tool
 
 
 class Replies:
@@ -110,6 +112,11 @@ async def test_a_question_is_written_again_without_a_tool_that_it_never_asked_fo
     assert ((await execute_agent(agent)).output, kit.calls) == (4, [])
 
 
+def test_a_question_does_not_ask_for_a_tool_by_sharing_a_function_word():
+    toolbox = {"double": tool("double", "Double this", n=int)}
+    assert unasked_actions(ACTS_ON_THE_WAY, "What is this?", toolbox) == ["double"]
+
+
 async def test_a_model_that_keeps_acting_on_a_question_runs_nothing():
     llm = Replies(*[ACTS_ON_THE_WAY] * 4)
     with pytest.raises(ScriptError, match="calls double, which the task did not ask for"):
@@ -120,6 +127,7 @@ async def test_a_model_that_keeps_acting_on_a_question_runs_nothing():
     ("task", "code"),
     [
         ("Could you do it twice?", ACTS_ON_THE_WAY),
+        ("When that is over, could you do the usual?", ACTS_ON_THE_WAY),
         ("What is 2 and 2? Then do the usual.", ACTS_ON_THE_WAY),
         ("What do I get if you double 1 first?", ACTS_ON_THE_WAY),
         ("What is 2 and 2?", "(await double(n=2)).value"),
