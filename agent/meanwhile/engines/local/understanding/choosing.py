@@ -1,6 +1,17 @@
 """Has a small model choose the calls for a request: which tools, in what order, and how surely.
 
 The model decides, and this checks form and evidence. It holds no words of any request.
+
+1. `first` asks what kind of words the user said. A remark gets small talk. For any other kind the
+   model names a tool or a way to talk, and the kind and the previous exchange weigh on its odds.
+2. `calls` has the values written, and goes on for as long as the model would write another call.
+   The odds become each call's certainty, by which the conductor runs it, asks first or drops it.
+3. A call that lacks a value waits. A tool that changes nothing looks the value up, or the user is
+   asked for it.
+4. `after_results` takes up the call that waited, or else a part of the request that is left.
+
+A reply may be begun for words that turn out to be unfinished, and be dropped. So what is kept
+between replies is kept by request, and counts only as far as the history bears it out.
 """
 
 import json
@@ -17,19 +28,22 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import NAME_GRAMMAR
-from meanwhile.engines.local.understanding.kinds import kind_of
+from meanwhile.engines.local.understanding.kinds import Kind, kind_of
 from meanwhile.engines.local.understanding.naming import Choice, Fit, choose_name
 from meanwhile.engines.local.understanding.questions import Draft
 from meanwhile.engines.local.understanding.syntax import write_call
 from meanwhile.engines.local.understanding.transcript import (
     CALL,
     USER,
+    is_called_off,
     lacking,
     latest_request,
     line,
+    previous_request,
 )
 from meanwhile.engines.local.understanding.values import fill, telling
 from meanwhile.spoken import words
+from meanwhile.tools.phrases.schemas import fields
 
 CHAT, ANSWER, UNABLE, ASK = "chat", "answer", "unable", "ask"
 MAX_CALLS = 8
@@ -61,61 +75,53 @@ _Call = tuple[str, dict[str, Any]]
 
 
 class Chooser:
-    """Each method continues `text`, which is the opening and the transcript of `prompt`."""
+    """Chooses tools. Each method continues `text`: the opening and the transcript of `prompt`."""
 
     def __init__(self, model: Completer) -> None:
         self._model, self._profile = model, model.profile
-        self._waiting: dict[str, Choice] = {}
-        """The call that last lacked a value, by its request."""
-        self._chatted_about = ""
+        self._without_call: dict[str, Choice] = {}
+        """By request: the small talk that it got, or its call that lacked a value."""
 
-    async def first(self, text: str, prompt: Prompt, said: str) -> Choice:
-        """The tool or the kind of talk for what the user has just `said`."""
-        remark, question, correction = await kind_of(self._model, said)
-        earlier, since = latest_request(prompt.history[:-1])
-        is_answer = any(isinstance(e, AssistantWords) and "?" in e.text for e in since[-1:])
-        if is_answer and earlier != self._chatted_about:
-            remark = 0  # any statement may answer a question
-        waiting = self._waiting.get(earlier) if is_answer else None
-        corrected = _tools_that_ran(since) if correction >= CORRECTION_FROM else []
+    async def first(self, text: str, prompt: Prompt) -> Choice:
+        """The tool or the kind of talk for the latest request."""
+        request, _ = latest_request(prompt.history)
+        earlier, between = previous_request(prompt.history)
+        is_answer = any(isinstance(e, AssistantWords) and "?" in e.text for e in between[-1:])
+        waiting = self._waiting(earlier, between, prompt) if is_answer else None
+        before = self._without_call.get(earlier)
+        # All else is forgotten, or the same words would bring back an old call.
+        self._without_call = {earlier: before} if before and earlier != request else {}
+
+        kind = await kind_of(self._model, request)
+        if is_answer and not (before and before.name == CHAT):
+            kind = kind._replace(remark=0)  # any statement may answer a question
+        corrected = _tools_that_ran(between) if kind.correction >= CORRECTION_FROM else []
         meant = [waiting.name] if waiting else corrected
-        readers = [t.name for t in prompt.tools if t.read_only and question >= QUESTION_FROM]
-        talk = {
-            CHAT: CHAT_WEIGHT * (1 - question / 2) + FAVOUR * remark * (1 - question),
-            ANSWER: max(question, ANSWER_WEIGHT),
-            ASK: 1,
-            UNABLE: 1,
-        }
-        choice = Choice(CHAT, remark, False)
-        if remark < REMARK_FROM:
-            choice = await self._choose(text, prompt, talk, meant or readers)
-        if is_answer:
-            choice = replace(choice, is_far_fetched=False)
+        choice = await self._choose_for(kind, text, prompt, meant)
         if choice.name == CHAT:
-            self._chatted_about = said
+            self._without_call[request] = choice
         if choice.name in meant and choice.odds >= self._profile.unsure_from:
             # The conversation has settled which tool is meant.
             return replace(choice, odds=1, corrects=not waiting, is_far_fetched=False)
-        if remark >= MAYBE_REMARK_FROM and choice.odds < BEYOND_DOUBT:
-            return replace(choice, odds=min(choice.odds, UNSURE))
-        return choice
+        if is_answer:
+            choice = replace(choice, is_far_fetched=False)
+        return _unsure_if_remark(choice, kind)
 
     async def after_results(self, text: str, prompt: Prompt) -> Choice | None:
         """The call that waited for a look-up, or one for a part of the request that is left."""
         request, since = latest_request(prompt.history)
-        made = _calls_in(since)
-        waiting = self._waiting.get(request)
-        if waiting and waiting.name in {tool.name for tool in prompt.tools} - dict(made).keys():
+        if waiting := self._waiting(request, since, prompt):
             return replace(waiting, follows_look_up=True)
         if further := await self._further(text, prompt):
             return further
-        parts = words.parts_of(request)
+        made, parts = _calls_in(since), words.parts_of(request)
         if len(parts) <= len(made) or words.stems(parts[-1]) <= words.stems(f"and {made}"):
             return None
         # A small model follows up far better than it goes back to the rest of a sentence.
-        choice = await self.first(text + line(USER, parts[-1]), prompt, parts[-1])
-        is_new = choice.is_call and choice.odds >= self._profile.sure_from
-        return replace(choice, cue=line(USER, parts[-1]), corrects=False) if is_new else None
+        kind, cue = await kind_of(self._model, parts[-1]), line(USER, parts[-1])
+        choice = _unsure_if_remark(await self._choose_for(kind, text + cue, prompt), kind)
+        is_sure = choice.is_call and choice.odds >= self._profile.sure_from
+        return replace(choice, cue=cue) if is_sure else None
 
     async def calls(
         self, text: str, first: Choice, prompt: Prompt
@@ -135,7 +141,7 @@ class Chooser:
             if made and not choice.follows_look_up and _is_surplus(draft, made, request):
                 return
             if draft.missing:
-                self._waiting = {request: replace(choice, bracket="", cue="")}
+                self._without_call[request] = replace(choice, bracket="", cue="")
                 if choice is not first:  # the results that are on their way may hold the value
                     return
                 found = None if made else await self._look_up(text, draft, prompt)
@@ -146,6 +152,13 @@ class Chooser:
             yield RequestedCall(choice.name, as_json(draft.arguments), certainty, choice.corrects)
             text += line(CALL, write_call(choice.name, draft.arguments))
             choice = await self._further(text, prompt)
+
+    def _waiting(self, request: str, since: Sequence[Entry], prompt: Prompt) -> Choice | None:
+        """The request's call that lacked a value, unless it has since been made or called off."""
+        choice = self._without_call.get(request)
+        uncalled = {tool.name for tool in prompt.tools} - {name for name, _ in _calls_in(since)}
+        is_open = choice and choice.name in uncalled and not is_called_off(since)
+        return choice if is_open else None
 
     async def _further(self, text: str, prompt: Prompt) -> Choice | None:
         """The next call, if the model would write one by itself.
@@ -162,32 +175,55 @@ class Chooser:
     async def _look_up(self, text: str, draft: Draft, prompt: Prompt) -> RequestedCall | None:
         """A call that changes nothing and would find the missing value, if the model sees one."""
         readers = {t.name: t for t in prompt.tools if t.read_only and t.name != draft.tool.name}
+        strays = {name for name, tool in readers.items() if _strays_outside(tool, draft)}
         text += lacking(draft.tool.name, draft.arguments, draft.missing or "")
         if draft.identifier and prompt.closeness_to:
             # People say what a thing is, and seldom know its id. The model would ask for that.
             near = await prompt.closeness_to(f"find {draft.identifier}")
-            finders = [name for name, tool in readers.items() if not Draft(tool, {}).identifier]
+            finders = [
+                name
+                for name, tool in readers.items()
+                if name not in strays and not Draft(tool, {}).identifier
+            ]
             name = max(finders, key=lambda each: near.get(each, 0), default="")
             choice = Choice(name, 1, near.get(name, 0) >= FINDS_ID_FROM)
         else:
             talk = {CHAT: 0, ANSWER: 0, ASK: ASKING_WEIGHT, UNABLE: 0}
             choice = await self._choose(text, replace(prompt, tools=(*readers.values(),)), talk)
-        if not choice.is_call or choice.odds < LOOK_UP_FROM:
+        is_unasked = choice.name in strays and choice.is_far_fetched
+        if not choice.is_call or choice.odds < LOOK_UP_FROM or is_unasked:
             return None
         found = await fill(self._model, text, readers[choice.name], prompt.history, choice.bracket)
         if found.missing or found.lost_a_value:
             return None
         return RequestedCall(choice.name, as_json(found.arguments), is_look_up=True)
 
+    async def _choose_for(
+        self, kind: Kind, text: str, prompt: Prompt, meant: Sequence[str] = ()
+    ) -> Choice:
+        """For words of that `kind`. The conversation points to the tools that are `meant`."""
+        remark, question, _ = kind
+        if remark >= REMARK_FROM:
+            return Choice(CHAT, remark, False)
+        readers = [t.name for t in prompt.tools if t.read_only and question >= QUESTION_FROM]
+        talk = {
+            CHAT: CHAT_WEIGHT * (1 - question / 2) + FAVOUR * remark * (1 - question),
+            ANSWER: max(question, ANSWER_WEIGHT),
+            ASK: 1,
+            UNABLE: 1,
+        }
+        return await self._choose(text, prompt, talk, meant or readers)
+
     async def _choose(
         self, text: str, prompt: Prompt, talk: Mapping[str, float], favoured: Sequence[str] = ()
     ) -> Choice:
+        """A tool, or one of the ways to `talk`, each of which has its weight."""
         said = telling(latest_request(prompt.history)[0])
         fits = {
             tool.name: Fit(
                 prompt.closeness.get(tool.name, 0),
                 len(said & telling(f"{tool.name} {tool.description}")),
-                FAVOUR ** ((tool.name in favoured) + (telling(tool.name) <= said)),
+                FAVOUR ** ((tool.name in favoured) + (set() < telling(tool.name) <= said)),
             )
             for tool in prompt.tools
         }
@@ -235,6 +271,21 @@ class Chooser:
 
 def nearest(prompt: Prompt) -> list[ToolSpec]:
     return sorted(prompt.tools, key=lambda tool: -prompt.closeness.get(tool.name, 0))[:NEAREST]
+
+
+def _unsure_if_remark(choice: Choice, kind: Kind) -> Choice:
+    is_in_doubt = kind.remark >= MAYBE_REMARK_FROM and choice.odds < BEYOND_DOUBT
+    return replace(choice, odds=min(choice.odds, UNSURE)) if is_in_doubt else choice
+
+
+def _strays_outside(reader: ToolSpec, draft: Draft) -> bool:
+    """Whether it would read the clipboard, search the web or the like, on a hunch.
+
+    A plugin may well search or list its own things, wherever those are.
+    """
+    finds = draft.identifier or fields(reader.parameters)
+    is_own_search = reader.family == draft.tool.family and finds
+    return (reader.reads_outside or reader.sends_out) and not is_own_search
 
 
 def _calls_in(entries: Sequence[Entry]) -> list[_Call]:

@@ -32,7 +32,7 @@ def settled_key(tool: ToolSpec, bracket: str) -> str:
     It is then read, which is quicker than having it written.
     """
     names = [name for name, _, _ in fields(tool.parameters)]
-    is_forced = names == list(tool.parameters.get("required", ())) and not names[1:]
+    is_forced = [is_required for _, _, is_required in fields(tool.parameters)] == [True]
     begun = bracket.removeprefix("(")
     fitting = [name for name in names if is_forced or (begun and name.startswith(begun))]
     return fitting[0] if len(fitting) == 1 else ""

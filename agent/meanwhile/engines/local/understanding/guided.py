@@ -64,12 +64,13 @@ class GuidedFormat:
         """The lines of the tools that stand before the example."""
 
     async def read_ahead(self, prompt: Prompt) -> None:
-        opening = await self._open(_with_aliases(prompt))
+        prompt = _with_aliases(prompt)
+        opening = await self._open(prompt)
         if prompt.is_unfinished:
-            await kinds.read(self._model, line(USER, latest_request(prompt.history)[0]).rstrip())
+            await kinds.read_ahead(self._model, latest_request(prompt.history)[0])
             await self._model.next_tokens((await self._text(opening, prompt)).rstrip())
             return
-        await kinds.read(self._model)
+        await kinds.read_ahead(self._model)
         if prompt.history:
             # Old turns go now, so that nobody waits while the rest is read again.
             await self._window.trim(prompt, self._measure, 0, HISTORY_TOKENS)
@@ -95,7 +96,7 @@ class GuidedFormat:
 
     async def _answer(self, text: str, prompt: Prompt) -> Reply:
         text = self._with_nearest(text, prompt)
-        choice = await self._chooser.first(text, prompt, latest_request(prompt.history)[0])
+        choice = await self._chooser.first(text, prompt)
         is_met = False
         if choice.is_call:
             async with aclosing(self._calls(text, choice, prompt)) as calls:
@@ -214,6 +215,11 @@ class GuidedFormat:
 
 
 def _with_aliases(prompt: Prompt) -> Prompt:
-    talk = (CHAT, ANSWER, UNABLE, ASK)
-    tools = (replace(t, name=ALIAS_START + t.name) if t.name in talk else t for t in prompt.tools)
-    return replace(prompt, tools=tuple(tools))
+    aliases = {name: ALIAS_START + name for name in (CHAT, ANSWER, UNABLE, ASK)}
+    tools = [replace(t, name=aliases[t.name]) if t.name in aliases else t for t in prompt.tools]
+    history = [
+        replace(e, name=aliases[e.name]) if isinstance(e, ModelCall) and e.name in aliases else e
+        for e in prompt.history
+    ]
+    closeness = {aliases.get(name, name): each for name, each in prompt.closeness.items()}
+    return replace(prompt, tools=tuple(tools), history=tuple(history), closeness=closeness)

@@ -26,12 +26,17 @@ class Kind(NamedTuple):
 
 
 async def kind_of(model: Completer, words: str) -> Kind:
-    tokens = await read(model, f"{line(USER, words[-LONGEST:])}{KIND}:")
+    tokens = await _read(model, f"{line(USER, words[-LONGEST:])}{KIND}:")
     logger.debug("%s", kind := Kind(*(round(tokens.get(f" {n}", 0), 3) for n in Kind._fields)))
     return kind
 
 
-async def read(model: Completer, text: str = "") -> dict[str, float]:
+async def read_ahead(model: Completer, words: str = "") -> None:
+    """Has the model read the example, and the user's words so far if their start will count."""
+    await _read(model, line(USER, words).rstrip() if 0 < len(words) <= LONGEST else "")
+
+
+async def _read(model: Completer, text: str) -> dict[str, float]:
     assert model.profile.template is not None
     opening = model.profile.template.format(system=prompts.KINDS_SYSTEM, user=prompts.GO_ON)
     return await model.next_tokens_aside(opening + prompts.KINDS_EXAMPLE, text)

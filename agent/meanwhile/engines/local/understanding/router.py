@@ -12,7 +12,7 @@ from meanwhile.engines.local.parts import Decision, LanguageModel, Prompt, Quest
 from meanwhile.engines.local.understanding.closeness import Embedder
 from meanwhile.engines.local.understanding.exact import ExactCalls
 from meanwhile.engines.local.understanding.offers import Offer
-from meanwhile.engines.local.understanding.transcript import latest_request
+from meanwhile.engines.local.understanding.transcript import is_called_off, latest_request
 from meanwhile.spoken import words
 from meanwhile.system.threads import in_model_thread, in_thread
 
@@ -61,6 +61,7 @@ class Router:
 
     async def generate(self, prompt: Prompt) -> Reply:
         self._exact.use(prompt.tools)
+        request, _ = latest_request(prompt.history)
         if prompt.report:
             if not self._may_go_on(prompt):
                 if prompt.calls_only:
@@ -74,12 +75,14 @@ class Router:
                 yield question
                 return
             self.decision = Decision("phrase")
-            self._last_phrase = latest_request(prompt.history)[0]
+            self._last_phrase = request
             for draft in drafts:
                 yield RequestedCall(draft.tool.name, as_json(draft.arguments), "exact")
             return
         else:
             self.decision = Decision("model")
+            if request == self._last_phrase:  # then, they answered a phrase's question
+                self._last_phrase = ""
             reply = self._from_model(prompt)
         async with aclosing(reply):
             async for piece in reply:
@@ -104,12 +107,13 @@ class Router:
         await self._model.close()
 
     def _may_go_on(self, prompt: Prompt) -> bool:
-        """A further call belongs to the latest request, and a phrase has asked for all it wants."""
+        """A further call belongs to the latest request, if that stands. A phrase needs none."""
         assert prompt.report is not None
         results = prompt.report.results
         request, since = latest_request(prompt.history)
         made = {entry.call_id for entry in since if isinstance(entry, ModelCall)}
         is_open = request != self._last_phrase or any(result.misuse for result in results)
+        is_open = is_open and not is_called_off(since)
         return is_open and any(result.call_id in made for result in results)
 
     async def _from_model(self, prompt: Prompt) -> Reply:

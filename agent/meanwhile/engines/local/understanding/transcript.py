@@ -13,6 +13,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from meanwhile.core import prompts
+from meanwhile.core.conductor.orders import Order, recognise
 from meanwhile.core.model_history import (
     AssistantWords,
     CallAnswer,
@@ -26,6 +27,7 @@ from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.understanding.syntax import write_call
 
 USER, KIND, CALL, RESULT, ASSISTANT, TOOL = "User", "Kind", "Call", "Result", "Assistant", "Tool"
+_CALLING_OFF = (Order("stop"), Order("cancel"), Order("cancel_all"), Order("undo"), Order("revert"))
 
 
 def line(speaker: str, text: str) -> str:
@@ -68,10 +70,27 @@ def transcript(history: Sequence[Entry]) -> str:
 
 def latest_request(history: Sequence[Entry]) -> tuple[str, Sequence[Entry]]:
     """The user's last run of words to the model, and all that has happened since."""
-    said = [n for n, e in enumerate(history) if isinstance(e, UserWords) and not e.handled]
+    said = [n for n, e in enumerate(history) if _is_request(e)]
     run = [history[n] for k, n in enumerate(said) if said[-1] - n == len(said) - 1 - k]
     words = " ".join(entry.text for entry in run if isinstance(entry, UserWords))
     return words, history[said[-1] + 1 :] if said else history
+
+
+def previous_request(history: Sequence[Entry]) -> tuple[str, Sequence[Entry]]:
+    """The request before the latest, and what happened between the two."""
+    end = len(history) - len(latest_request(history)[1])
+    while end and _is_request(history[end - 1]):
+        end -= 1
+    return latest_request(history[:end])
+
+
+def is_called_off(since: Sequence[Entry]) -> bool:
+    """Whether the user has followed a request with "never mind" or the like."""
+    return any(isinstance(e, UserWords) and recognise(e.text) in _CALLING_OFF for e in since)
+
+
+def _is_request(entry: Entry) -> bool:
+    return isinstance(entry, UserWords) and not entry.handled
 
 
 def _letters(text: str) -> str:

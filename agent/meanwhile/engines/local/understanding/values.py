@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
-from itertools import accumulate
-from typing import Any
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.conductor.evidence import Evidence
@@ -38,6 +38,18 @@ _WANTS_NOTATION = re.compile(r'"format": ?"date|"pattern"|YYYY|\bISO\b', re.IGNO
 logger = logging.getLogger(__name__)
 
 
+class _Said(NamedTuple):
+    """The telling words of a request, and those of them that it denies."""
+
+    stems: set[str]
+    denied: set[str]
+
+    def has(self, listed: object) -> bool:
+        """In "not large" the user has not asked for `large`, but would have for `not_large`."""
+        wording = telling(str(listed))
+        return wording <= self.stems and wording & self.denied <= _denied(str(listed))
+
+
 async def fill(
     model: Completer, text: str, tool: ToolSpec, history: Sequence[Entry], bracket: str = ""
 ) -> Draft:
@@ -47,9 +59,11 @@ async def fill(
         return Draft(tool, {})
     if tool.live:
         text += line(TOOL, tool_line(tool))
-    said = telling(_this_request(history))
+    request, _ = latest_request(history)
+    said = _Said(telling(_this_request(history)), _denied(request))
     arguments, odds = await _written(model, text, tool, bracket, said, {})
-    if dates := [name for name, value in arguments.items() if _is_reworded_date(value, history)]:
+    free = {name: value for name, value in arguments.items() if not choices(schemas[name])}
+    if dates := [name for name, value in free.items() if _is_reworded_date(value, history)]:
         # It does not know the year. It is told the day only if the tool needs that notation.
         as_said = [name for name in dates if not _WANTS_NOTATION.search(as_json(schemas[name]))]
         if as_said != dates:
@@ -58,24 +72,24 @@ async def fill(
         arguments, odds = await _written(model, text, tool, bracket, said, stretches)
     evidence = _evidence(history)
     known = telling(" ".join(e.text for e in history if not isinstance(e, ModelCall)))
-    required = tool.parameters.get("required", ())
+    required = {name for name, _, is_required in fields(tool.parameters) if is_required}
     needed = [value for name, value in arguments.items() if name in required]
     given, lost = {}, []
     for name, value in arguments.items():
         is_optional = name not in required
         is_listed = is_optional and choices(schemas[name])
         wording = telling(str(value))
-        is_said = wording <= said if is_listed else wording & said
+        is_said = said.has(value) if is_listed else wording & said.stems
         # The evidence passes any 0 or 1, and a listed value.
         is_loose = is_listed or (type(value) in (int, float) and not wording & known)
-        if is_optional and isinstance(value, str) and not is_listed and value in needed:
-            continue  # a copy of another value
+        if is_optional and not is_listed and _is_a_copy(value, needed, request):
+            continue
         if evidence.has_invented(tool, {name: value}) or _is_a_loop(value, history):
             lost.append(name)
         elif is_said or odds[name] >= (LOOSE_VALUE_FROM if is_loose else RECALLED_VALUE_FROM):
             given[name] = value
     logger.debug("Values: %s, %s, of which %s were given", arguments, odds, list(given))
-    own = telling(latest_request(history)[0])
+    own = telling(request)
     unsaid = [odds[name] for name, value in given.items() if not telling(str(value)) & own]
     return Draft(
         tool,
@@ -93,20 +107,22 @@ async def _written(
     text: str,
     tool: ToolSpec,
     bracket: str,
-    said: set[str],
+    said: _Said,
     limited: Mapping[str, Sequence[str]],
 ) -> tuple[dict[str, Any], dict[str, float]]:
     """The values, and the odds of each. A small model often stops too early, and is led on."""
 
     async def after(tokens: list[Token], end: str) -> list[Token]:
         begun = f"{text}{CALL}: {tool.name}{''.join(token.text for token in tokens)}"
-        return tokens + await model.write(begun, arguments_grammar(tool, limited, end))
+        written = await model.write(begun, arguments_grammar(tool, limited, end))
+        return tokens + [token for token in written if token.text]  # the line's end has no text
 
     key = settled_key(tool, bracket)
     *tokens, last = await after([Token(f"({key}" if key else "", 1, {})], key)
     found, unclosed = _read([*tokens, last]), last.text.rpartition(")")[0]
     left = {name: schema for name, schema, _ in fields(tool.parameters) if name not in found}
-    unused = said - telling(" ".join(str(value) for value, _ in found.values()))
+    used = telling(" ".join(str(value) for value, _ in found.values()))
+    unused = said._replace(stems=said.stems - used)
     key = next((name for name, schema in left.items() if _is_offered(name, schema, unused)), "")
     if key or (found and left and last.rivals.get(f"{unclosed},", 0) >= MORE_VALUES_FROM):
         joint = f"{',' if found else ''}{' ' if found and key else ''}{key}"
@@ -116,11 +132,17 @@ async def _written(
     return {n: v for n, (v, _) in known.items()}, {n: round(p, 3) for n, (_, p) in known.items()}
 
 
-def _is_offered(name: str, schema: object, said: set[str]) -> bool:
+def _is_offered(name: str, schema: object, said: _Said) -> bool:
     """Whether one of a parameter's listed values was said: a number only with its subject."""
-    values = [telling(str(value)) for value in choices(schema)]
-    is_named = bool(telling(label(name)) & said)
-    return any(v and v <= said and (is_named or not min(v).isdigit()) for v in values)
+    values = [telling(str(value)) for value in choices(schema) if said.has(value)]
+    is_named = bool(telling(label(name)) & said.stems)
+    return any(stems and (is_named or not min(stems).isdigit()) for stems in values)
+
+
+def _denied(text: str) -> set[str]:
+    """The stems that follow a "not"."""
+    heard = [w for w in words_in(with_digits(text)) if w == "not" or w not in FUNCTION_WORDS]
+    return {words.stem(word) for before, word in pairwise(heard) if before == "not"}
 
 
 def _read(tokens: list[Token]) -> dict[str, tuple[Any, float]]:
@@ -141,11 +163,23 @@ def _read(tokens: list[Token]) -> dict[str, tuple[Any, float]]:
     }
 
 
+def _is_a_copy(value: object, others: Sequence[object], request: str) -> bool:
+    """A small model fills a spare parameter with another's value. The user would say it twice."""
+    if not isinstance(value, str) or value not in others:
+        return False
+    return len(re.findall(rf"\b{re.escape(words.plain(value))}\b", words.plain(request))) < 2
+
+
 def _is_a_loop(value: object, history: Sequence[Entry]) -> bool:
     """A small model can fall into writing the same words over and over."""
+    request, _ = latest_request(history)
+    if isinstance(value, list) and str(max(map(value.count, value), default=0)) in telling(request):
+        return any(_is_a_loop(item, history) for item in value)  # "four lattes"
     loop = _LOOP.search(str(value))
-    texts = (entry.text for entry in history if not isinstance(entry, ModelCall))
-    return loop is not None and not any(map(_LOOP.search, (text[:2000] for text in texts)))
+    if loop is None or not any(map(str.isalpha, loop[1])):
+        return False
+    is_quoted = any(loop[0] in e.text for e in history if not isinstance(e, ModelCall))
+    return not (is_quoted or _LOOP.search(request[:2000]))
 
 
 def _is_reworded_date(value: object, history: Sequence[Entry]) -> bool:
@@ -182,7 +216,8 @@ def _this_request(history: Sequence[Entry]) -> str:
 
 
 def telling(text: str) -> set[str]:
-    return {words.stem(w) for w in words_in(with_digits(text)) if w not in FUNCTION_WORDS}
+    """The stems of its words, less those such as "the"."""
+    return set(map(words.stem, set(words_in(with_digits(text))) - FUNCTION_WORDS))
 
 
 def _evidence(history: Sequence[Entry]) -> Evidence:

@@ -7,7 +7,14 @@ import pytest
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor.commands import Report, Result
-from meanwhile.core.model_history import AssistantWords, CallAnswer, ModelCall
+from meanwhile.core.model_history import (
+    AssistantWords,
+    CallAnswer,
+    LateResult,
+    ModelCall,
+    UserWords,
+)
+from meanwhile.engines.local.language.llama import Token
 from meanwhile.engines.local.language.profiles import SMOLLM2, SMOLLM3
 from meanwhile.engines.local.parts import Question, RequestedCall
 from meanwhile.engines.local.understanding.guided import GuidedFormat
@@ -504,3 +511,151 @@ async def test_a_second_call_needs_something_in_the_request(guided, words, secon
 async def test_an_optional_value_that_copies_a_required_one_is_left_out(guided):
     calls = await guided.reply("Add login", writes('ticket_add(owner="login", title="login")'))
     assert calls == [("ticket_add", {"title": "login"})]
+
+
+async def test_an_optional_value_may_equal_a_required_one_if_it_was_said_twice(guided):
+    line = writes('ticket_add(title="Sam", owner="Sam")')
+    calls = await guided.reply("Add a ticket called Sam, for Sam", line)
+    assert calls == [("ticket_add", {"title": "Sam", "owner": "Sam"})]
+
+
+LACKS_ID = writes("ticket_close(id=?)"), writes('ticket_search(words="login")')
+SONG = f"{list(range(500))} tra-tra-tra-la"
+ASKS = AssistantWords("a", "answer", "Anything else?")
+
+
+async def test_the_same_words_later_do_not_bring_back_a_call_that_waited(guided):
+    await guided.reply(SEARCHED[0], *LACKS_ID)
+    await guided.reply(SEARCHED[0], LACKS_ID[1])
+    would_stop = Line({"chat": 1}, "(id=12)", is_unprompted=False)
+    assert await guided.reply(SEARCHED, would_stop, report=Report("s", (FOUND,), True)) == "Fine."
+
+
+@pytest.mark.parametrize(
+    ("between", "certainty"),
+    [([], "sure"), (CLOSED, "unsure"), ([UserWords("Never mind", handled=True)], "unsure")],
+)
+async def test_a_call_that_was_made_or_called_off_awaits_no_answer(guided, between, certainty):
+    await guided.reply(SEARCHED[0], *LACKS_ID)
+    torn = Line({"ticket_close": 0.55, "ticket_add": 0.45}, "(id=13)")
+    await guided.reply([*SEARCHED, *between, ASKS, "Maybe 13"], torn)
+    assert [call.certainty for call in guided.calls] == [certainty]
+
+
+@pytest.mark.parametrize("answer", [["Maybe 13"], ["Maybe", "13"]])
+async def test_a_reply_that_was_dropped_leaves_the_question_open(guided, answer):
+    await guided.reply(SEARCHED[0], *LACKS_ID)
+    await guided.reply([*SEARCHED, ASKS, "Maybe"], *LACKS_ID)
+    torn = Line({"ticket_close": 0.55, "ticket_add": 0.45}, "(id=13)")
+    await guided.reply([*SEARCHED, ASKS, *answer], torn)
+    assert [call.certainty for call in guided.calls] == ["sure"]
+
+
+async def test_a_reply_that_was_dropped_leaves_small_talk_as_such(guided):
+    await guided.reply("Hello", writes("chat()"))
+    await guided.reply(["Hello", ASKS, "I lost"], writes("chat()"))
+    remark = writes(PHOTOS, kind="remark")
+    assert await guided.reply(["Hello", ASKS, "I lost my photos once"], remark) == "Fine."
+
+
+async def test_the_rest_of_a_sentence_is_no_answer_to_a_request_for_approval(guided):
+    history = (
+        "Find the login ticket and I can go home",
+        SEARCHED[1],
+        AssistantWords("a", "approval", "Search for login?"),
+        LateResult("1", "ticket_search", FOUND.message),
+    )
+    close = writes("ticket_close(id=12)", kind="remark", is_unprompted=False)
+    assert await guided.reply(history, close, report=Report("s", (FOUND,), True)) == "Fine."
+
+
+async def test_a_tool_named_like_a_kind_of_talk_is_not_called_twice(guided):
+    history = "Open chat", ModelCall("1", "chat", "{}"), CallAnswer("1", "chat", "Opened.")
+    report = Report("s", (replace(FOUND, name="chat", message="Opened."),), True)
+    tools = (tool("chat", "Open the chat window"),)
+    assert await guided.reply(history, writes("tool.chat()"), tools=tools, report=report) == "Fine."
+
+
+@pytest.mark.parametrize(
+    ("words", "is_read"), [("Make a backup", False), ("Back up what my clipboard has", True)]
+)
+async def test_a_look_up_reads_the_clipboard_only_if_the_request_points_to_it(
+    guided, words, is_read
+):
+    clipboard = replace(tool("clipboard", "Read it"), read_only=True, reads_outside=True)
+    lines = writes("back_up(folder=?)"), Line({"clipboard": 0.3, "ask": 0.7})
+    await guided.reply(words, *lines, tools=(BACK_UP, clipboard), closeness={"clipboard": 0.1})
+    assert [call.name for call in guided.calls] == ["clipboard"] * is_read
+
+
+@pytest.mark.parametrize(("family", "is_looked_up"), [("tickets", True), ("web", False)])
+async def test_an_id_is_not_looked_up_with_another_plugins_service(guided, family, is_looked_up):
+    async def closeness_to(words):
+        return {"ticket_search": 0.6}
+
+    tools = replace(CLOSE, family="tickets"), replace(SEARCH, family=family, sends_out=True)
+    await guided.reply(SEARCHED[0], *LACKS_ID, tools=tools, closeness_to=closeness_to)
+    assert len(guided.calls) == is_looked_up
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        writes('order_coffee(drink="latte")', more='size="large"'),
+        writes('order_coffee(drink="latte", size="large")', value_odds=0.3),
+    ],
+)
+async def test_a_listed_value_that_was_denied_was_not_asked_for(guided, line):
+    calls = await guided.reply("A latte, but not a large one", line)
+    assert calls == [("order_coffee", {"drink": "latte"})]
+
+
+async def test_a_listed_value_may_itself_be_a_denial(guided):
+    find = spec("find", "Find tasks", [], {}, {"state": {"enum": ["done", "not_started"]}})
+    line = writes('find(state="not_started")', value_odds=0.3)
+    calls = await guided.reply("What have I not started?", line, tools=(find,))
+    assert calls == [("find", {"state": "not_started"})]
+
+
+@pytest.mark.parametrize(
+    ("history", "value"),
+    [
+        (["Put four lattes"], ["latte"] * 4),
+        (["Put a trillion"], 10**12),
+        (["Read", SEARCHED[1], CallAnswer("1", "ticket_search", SONG), "Put it"], "tra-" * 3),
+    ],
+    ids=["items", "zeros", "quoted"],
+)
+async def test_a_value_that_rightly_repeats_itself_is_no_loop(guided, history, value):
+    put = spec("put", "Put it", [], {"text": {"enum": [value]}})
+    calls = await guided.reply(history, writes(f"put(text={json.dumps(value)})"), tools=(put,))
+    assert calls == [("put", {"text": value})]
+
+
+async def test_a_list_that_runs_in_a_loop_is_not_taken(guided):
+    put = spec("put", "Put it", [], {"items": {"type": "array"}})
+    await guided.reply("Put milk", writes(f"put(items={json.dumps(['milk'] * 5)})"), tools=(put,))
+    assert not guided.calls
+
+
+async def test_a_listed_value_that_looks_like_a_date_is_left_as_listed(guided):
+    show = spec("show", "Show a month", [], {"month": {"enum": ["2025-03", "2025-04"]}})
+    await guided.reply("Show March", writes('show(month="2025-03")'), tools=(show,))
+    assert not any("March" in grammar for grammar in guided.model.grammars)
+
+
+async def test_the_model_is_led_on_where_the_end_of_the_line_is_a_token_of_its_own(guided):
+    write = guided.model.write
+
+    async def write_with_line_end(*arguments):
+        return [*await write(*arguments), Token("", 1, {})]
+
+    guided.model.write = write_with_line_end
+    line = writes('order_coffee(drink="latte")', more='size="large"')
+    calls = await guided.reply("A large latte", line)
+    assert calls == [("order_coffee", {"drink": "latte", "size": "large"})]
+
+
+async def test_a_long_turn_is_not_read_aside_from_its_start(guided):
+    await guided.format.read_ahead(replace(prompt("And so on. " * 200), is_unfinished=True))
+    assert guided.model.asides == [""]
