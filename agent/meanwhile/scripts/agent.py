@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from meanwhile.conversation import ConversationHistory
-from meanwhile.core import prompts
+from meanwhile.core import prompts, script_prompts
 from meanwhile.core.bus import EventBus
 from meanwhile.core.conductor.wording import values_in
 from meanwhile.core.question import Question
@@ -219,11 +219,11 @@ class _Execution:
         tool = self._agent._tools[step.name]
         if reason := self._reason_to_ask(tool, attempt):
             if self._approve is None:
-                self._unasked = ScriptError(prompts.step_needs_approval(step.name, reason))
+                self._unasked = ScriptError(script_prompts.step_needs_approval(step.name, reason))
                 return None
             answer = self._approve(step.name, copy.deepcopy(step.arguments))
             if (await answer if inspect.isawaitable(answer) else answer) is not True:
-                return Outcome("cancelled", prompts.step_refused(step.name))
+                return Outcome("cancelled", script_prompts.step_refused(step.name))
         await attempt.launch()
         call = Invocation(
             f"step_{step.step}",
@@ -250,13 +250,13 @@ class _Execution:
 
     def _reason_to_ask(self, tool: Tool, attempt: Attempt) -> str | None:
         if tool.spec.confirm:
-            return prompts.BECAUSE_CONFIRM
+            return script_prompts.BECAUSE_CONFIRM
         if attempt.past == "launched" and not tool.spec.idempotent:
-            return prompts.BECAUSE_CUT_OFF
+            return script_prompts.BECAUSE_CUT_OFF
         is_open = tool.spec.sends_out or (
             tool.spec.changes_something and not self._is_written_out(tool, attempt.step.arguments)
         )
-        return prompts.BECAUSE_OUTSIDE_TEXT if is_open and self._tainted() else None
+        return script_prompts.BECAUSE_OUTSIDE_TEXT if is_open and self._tainted() else None
 
     def _is_written_out(self, tool: Tool, arguments: dict[str, Any]) -> bool:
         """The script was written before it read anything, so its own values were not dictated."""

@@ -6,7 +6,7 @@ import re
 
 import pydantic_monty as monty
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.scripts.program import LATER, NOW, OUTPUT, Program, endings, parse
 from meanwhile.scripts.sandbox import open_session
@@ -37,17 +37,17 @@ def faults_of(code: str, toolbox: Toolbox, output: Schema | None) -> list[str]:
     for node in ast.walk(parse(code)):
         if isinstance(node, ast.Yield | ast.YieldFrom | ast.Delete):
             keyword = "del" if isinstance(node, ast.Delete) else "yield"
-            return [program.at(node.lineno, prompts.script_unsupported(keyword))]
+            return [program.at(node.lineno, script_prompts.unsupported(keyword))]
     if output and output.get("type", "null") != "null" and OUTPUT not in program.body:
-        return [prompts.SCRIPT_NO_OUTPUT]
+        return [script_prompts.NO_OUTPUT]
     if missing := _missing_keys(code, (output or {}).get("required", [])):
-        return [prompts.script_output_lacks(missing)]
+        return [script_prompts.output_lacks(missing)]
     text, head_lines = program.text(_declarations(toolbox, output), f"_expect__({OUTPUT})")
     try:
         _type_check(text)
     except monty.MontyTypingError as error:
         faults = [
-            prompts.script_wrong_output(Signatures().shape(output), _FOUND.sub("", message))
+            script_prompts.wrong_output(Signatures().shape(output), _FOUND.sub("", message))
             if int(line) > text.count("\n")
             else program.fault(int(line) - head_lines, message)
             for line, rule, message in _DIAGNOSTIC.findall(error.display())

@@ -5,7 +5,7 @@ from typing import Any, cast, get_args
 
 from pydantic_monty import ExcType, ExternalSettledResult, MontyClassProxy
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.journal import Ended
 from meanwhile.scripts.limits import MAX_DATA_CHARACTERS, ScriptError
@@ -35,7 +35,7 @@ class DataBudget:
 
     def check(self) -> None:
         if self.is_overdrawn:
-            raise ScriptError(prompts.script_too_much_data(MAX_DATA_CHARACTERS))
+            raise ScriptError(script_prompts.too_much_data(MAX_DATA_CHARACTERS))
 
 
 def plain(value: object) -> Any:
@@ -49,11 +49,11 @@ def plain(value: object) -> Any:
         nonlocal room
         if isinstance(item, int):
             if abs(item) >= _LARGEST_NUMBER:
-                raise ScriptError(prompts.SCRIPT_NUMBER_TOO_LONG)
+                raise ScriptError(script_prompts.NUMBER_TOO_LONG)
             room -= item.bit_length() // 4
         room -= 1 + (len(item) if isinstance(item, str | bytes) else 0)
         if room < 0:
-            raise ScriptError(prompts.script_value_too_large(MAX_VALUE_CHARACTERS))
+            raise ScriptError(script_prompts.value_too_large(MAX_VALUE_CHARACTERS))
         if isinstance(item, MontyClassProxy):
             item = item.attributes
         if isinstance(item, dict):
@@ -66,14 +66,14 @@ def plain(value: object) -> Any:
     try:
         return copy(value)
     except (RecursionError, TypeError):
-        raise ScriptError(prompts.SCRIPT_VALUE_NOT_DATA) from None
+        raise ScriptError(script_prompts.VALUE_NOT_DATA) from None
 
 
 def arguments_for(spec: ToolSpec, given: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
     """As JSON data. Raises `TypeError` for positional arguments that have no place."""
     names = list(spec.parameters.get("properties", {}))
     if len(given) > len(names) or named.keys() & names[: len(given)]:
-        raise TypeError(prompts.script_use_keywords(spec.name, names))
+        raise TypeError(script_prompts.use_keywords(spec.name, names))
     return dict(json.loads(as_json(plain(dict(zip(names, given, strict=False)) | named))))
 
 
@@ -82,7 +82,10 @@ def answer_from(end: Ended) -> ExternalSettledResult:
     if end.status == "done":
         return {"return_value": end.value}
     if end.status == "cancelled":
-        return {"exc_type": "PermissionError", "message": end.message or prompts.STEP_CANCELLED}
+        return {
+            "exc_type": "PermissionError",
+            "message": end.message or script_prompts.STEP_CANCELLED,
+        }
     kind, _, rest = end.message.partition(": ")
     if kind in _RAISABLE:
         return {"exc_type": cast(ExcType, kind), "message": rest}

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.tools.results import describe_faults
@@ -61,7 +61,7 @@ def check_tools(journal: Iterable[Entry], toolbox: Mapping[str, ToolSpec]) -> No
     names = {spec.name for spec in toolbox.values()}
     for entry in journal:
         if isinstance(entry, Began) and entry.name not in names:
-            raise ScriptError(prompts.script_no_tool(entry.name, []))
+            raise ScriptError(script_prompts.no_tool(entry.name, []))
 
 
 def read_entries(stored: Iterable[object]) -> list[Entry]:

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.system import keys
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.system.threads import in_thread
@@ -113,9 +113,9 @@ class AnthropicLlm:
             cause = str(error).replace(key, "…")
             raise MeanwhileError(f"{host} refused the request ({cause}). {advice}") from None
         if reply.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"):
-            raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
+            raise MeanwhileError(script_prompts.CUT_OFF)
         if reply.get("stop_reason") == "refusal":
-            raise MeanwhileError(prompts.SCRIPT_DECLINED)
+            raise MeanwhileError(script_prompts.DECLINED)
         return "".join(part["text"] for part in reply.get("content", ()) if part["type"] == "text")
 
 

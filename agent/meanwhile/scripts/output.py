@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.tools.results import as_json, cut, describe_faults
 from meanwhile.tools.schema import Schema
@@ -34,7 +34,7 @@ class Output:
             try:
                 return self._adapter.validate_python(value)
             except ValidationError as error:
-                raise ScriptError(prompts.script_bad_output(describe_faults(error))) from None
+                raise ScriptError(script_prompts.bad_output(describe_faults(error))) from None
         if self.schema is None:
             return value
         import jsonschema  # slow to import, and seldom needed
@@ -43,7 +43,7 @@ class Output:
         faults = jsonschema.Draft202012Validator(self.schema).iter_errors(data)
         if fault := jsonschema.exceptions.best_match(faults):
             raise ScriptError(
-                prompts.script_bad_output(cut(f"{fault.json_path}: {fault.message}", 300))
+                script_prompts.bad_output(cut(f"{fault.json_path}: {fault.message}", 300))
             )
         return data
 

@@ -6,7 +6,7 @@ import difflib
 import textwrap
 import warnings
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.scripts.awaiting import awaited_calls, called_name
 from meanwhile.scripts.limits import MAX_CODE_CHARACTERS, ScriptError
 from meanwhile.scripts.toolbox import Toolbox, result_fields
@@ -53,7 +53,7 @@ class Program:
             pairs = zip(_statements(ast.parse(self.body)), _statements(tree), strict=True)
             self._line_of = {new.lineno: old.lineno for new, old in pairs}
         except (RecursionError, SyntaxError, ValueError):
-            raise ScriptError(prompts.SCRIPT_TOO_DEEP) from None
+            raise ScriptError(script_prompts.TOO_DEEP) from None
 
     def text(self, opening: str, closing: str) -> tuple[str, int]:
         """The whole program, and how many lines come before its body."""
@@ -67,7 +67,7 @@ class Program:
         return self.at(line, message) if line else message
 
     def at(self, line: int, message: str) -> str:
-        return prompts.script_fault(line, "".join(self._lines[line - 1 : line]), message)
+        return script_prompts.fault(line, "".join(self._lines[line - 1 : line]), message)
 
     def _check_calls(self, tree: ast.Module, bound: set[str]) -> None:
         known = bound - _bound_only_by_own_call(tree) | self.toolbox.keys() | vars(builtins).keys()
@@ -75,26 +75,26 @@ class Program:
             match node:
                 case ast.Call(ast.Name(name)) if name not in known and "*" not in bound:
                     closest = difflib.get_close_matches(name, self.toolbox, n=5, cutoff=0.3)
-                    raise ScriptError(self.at(node.lineno, prompts.script_no_tool(name, closest)))
+                    raise ScriptError(self.at(node.lineno, script_prompts.no_tool(name, closest)))
 
 
 def parse(code: str) -> ast.Module:
     if len(code) > MAX_CODE_CHARACTERS:
-        raise ScriptError(prompts.script_too_long(MAX_CODE_CHARACTERS))
+        raise ScriptError(script_prompts.too_long(MAX_CODE_CHARACTERS))
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(textwrap.dedent(code))
     except SyntaxError as error:
         message = f"SyntaxError: {error.msg}"
         raise ScriptError(
-            prompts.script_fault(error.lineno or 1, error.text or "", message)
+            script_prompts.fault(error.lineno or 1, error.text or "", message)
         ) from None
     except ValueError as error:
         raise ScriptError(f"SyntaxError: {error}") from None
     except (RecursionError, MemoryError):
-        raise ScriptError(prompts.SCRIPT_TOO_DEEP) from None
+        raise ScriptError(script_prompts.TOO_DEEP) from None
     if not tree.body:
-        raise ScriptError(prompts.SCRIPT_EMPTY)
+        raise ScriptError(script_prompts.EMPTY)
     return tree
 
 

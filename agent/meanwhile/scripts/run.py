@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.scripts.data import answer_from
 from meanwhile.scripts.journal import Began, ClockRead, Ended, Entry, Launched
 from meanwhile.scripts.limits import MAX_DATA_CHARACTERS, ScriptError, ScriptLimits
@@ -108,7 +108,7 @@ class Run:
         if self._sandbox.failure:
             raise self._sandbox.failure
         if not (self.done or self.can_begin or self._running or self._ends):
-            raise ScriptError(prompts.SCRIPT_STUCK)
+            raise ScriptError(script_prompts.STUCK)
 
     async def begin(self) -> None:
         """Start the next step."""
@@ -146,7 +146,7 @@ class Run:
             self._unfinished[step.step] = step
             return
         if not self._sandbox.budget.spend(outcome.value):
-            outcome = Outcome("error", prompts.script_too_much_data(MAX_DATA_CHARACTERS))
+            outcome = Outcome("error", script_prompts.too_much_data(MAX_DATA_CHARACTERS))
         message = outcome.say if outcome.status == "done" else outcome.message
         end = Ended(step=step.step, status=outcome.status, message=message, value=outcome.value)
         self._ends.append(end)

@@ -12,7 +12,7 @@ from typing import Any
 
 import pydantic_monty as monty
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.scripts.data import DataBudget, arguments_for, plain
 from meanwhile.scripts.journal import ClockRead
 from meanwhile.scripts.limits import MAX_CLOCK_READINGS, ScriptError, ScriptLimits
@@ -148,16 +148,16 @@ class Sandbox:
             return stop.resume({"return_value": self._time_for(name, stop.args)})
         if name == "import":
             return stop.resume(
-                {"exception": ModuleNotFoundError(prompts.script_no_module(stop.args[0]))}
+                {"exception": ModuleNotFoundError(script_prompts.no_module(stop.args[0]))}
             )
-        return stop.resume({"exception": PermissionError(prompts.script_no_access(name))})
+        return stop.resume({"exception": PermissionError(script_prompts.no_access(name))})
 
     def _ask(
         self, stop: monty.FunctionSnapshot, form: str, request: Request
     ) -> monty.SyncSnapshot | None:
         self._calls += 1
         if self._calls > self._limits.calls:
-            raise ScriptError(prompts.script_too_many_calls(self._limits.calls))
+            raise ScriptError(script_prompts.too_many_calls(self._limits.calls))
         self.budget.spend(request.arguments)
         self.budget.check()
         self.requests.append(request)
@@ -169,7 +169,7 @@ class Sandbox:
     def _time_for(self, name: str, arguments: tuple[Any, ...]) -> object:
         self._readings += 1
         if self._readings > MAX_CLOCK_READINGS:
-            raise ScriptError(prompts.script_watches_clock(MAX_CLOCK_READINGS))
+            raise ScriptError(script_prompts.watches_clock(MAX_CLOCK_READINGS))
         reading = self._clock()
         if name == "time.time":
             return reading.at
@@ -181,15 +181,15 @@ class Sandbox:
     def _explain(self, error: monty.MontyError) -> str:
         if isinstance(error, monty.MontyCrashedError):
             if error.timed_out:
-                return prompts.script_out_of_time(self._limits.seconds)
-            return prompts.script_crashed(str(error))
+                return script_prompts.out_of_time(self._limits.seconds)
+            return script_prompts.crashed(str(error))
         if not isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError):
             return str(error)
         message = error.display("type-msg")
         if message.startswith("TimeoutError: feed time limit"):
-            return prompts.script_out_of_time(self._limits.seconds)
+            return script_prompts.out_of_time(self._limits.seconds)
         if message.startswith("MemoryError"):
-            message = prompts.script_out_of_memory(self._limits.megabytes)
+            message = script_prompts.out_of_memory(self._limits.megabytes)
         lines = [frame.line - self._head_lines for frame in error.traceback()]
         return self._program.fault(next((n for n in reversed(lines) if n > 0), 0), message)
 

@@ -5,7 +5,7 @@ import re
 import time
 from datetime import datetime, timedelta
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.journal import Began
 
@@ -19,13 +19,13 @@ _TIME_OF_DAY = re.compile(r"(\d\d?)(?::(\d\d))?(?::(\d\d))? ?([ap]m)?")
 WAITS = (
     ToolSpec(
         "wait",
-        prompts.SCRIPT_WAIT,
+        script_prompts.WAIT,
         {"properties": {unit: {"type": "number", "default": 0} for unit in _UNITS}},
         returns={"type": "null"},
     ),
     ToolSpec(
         "wait_until",
-        prompts.SCRIPT_WAIT_UNTIL,
+        script_prompts.WAIT_UNTIL,
         {"properties": {"time": {"type": "string"}}, "required": ["time"]},
         returns={"type": "null"},
     ),
@@ -40,12 +40,12 @@ def deadline_of(wait: Began) -> float:
             (when,) = given.values()
             return _moment(str(when).strip(), datetime.fromtimestamp(wait.at)).timestamp()
         except (ValueError, OverflowError, OSError):
-            raise ValueError(prompts.script_bad_time(given)) from None
+            raise ValueError(script_prompts.bad_time(given)) from None
     if given and all(unit in _UNITS and type(n) in (int, float) for unit, n in given.items()):
         seconds = sum(_UNITS[unit] * n for unit, n in given.items())
         if seconds <= _LONGEST:
             return float(wait.at + max(seconds, 0))
-    raise ValueError(prompts.script_bad_wait(given))
+    raise ValueError(script_prompts.bad_wait(given))
 
 
 async def sleep_until(deadline: float) -> None:

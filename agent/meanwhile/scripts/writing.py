@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable, Sequence
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.scripts.check import faults_of
 from meanwhile.scripts.extraction import script_in
@@ -49,23 +49,26 @@ async def write_script(
         if unasked:  # told not to use a tool, a weak model uses it all the more
             declared = {name: spec for name, spec in declared.items() if name not in unasked}
             messages = opening = _opening(task, declared, output)
-            faults = [prompts.script_acts_unasked(unasked[0])]
+            faults = [script_prompts.acts_unasked(unasked[0])]
             continue
         if not faults:
             return code
         if code in tried:  # a weak model copies what it has said, so it is not shown that again
-            messages = [*opening[:-1], _user(prompts.script_afresh(opening[-1]["content"], faults))]
+            messages = [
+                *opening[:-1],
+                _user(script_prompts.afresh(opening[-1]["content"], faults)),
+            ]
         else:
-            messages = [*opening, _script(code), _user(prompts.script_repair(faults))]
+            messages = [*opening, _script(code), _user(script_prompts.repair(faults))]
         tried.add(code)
-    raise ScriptError(prompts.script_not_written(faults))
+    raise ScriptError(script_prompts.not_written(faults))
 
 
 def _opening(task: str, toolbox: Toolbox, output: Schema | None) -> list[Message]:
-    messages = [{"role": "system", "content": prompts.SCRIPT_SYSTEM}]
-    for functions, example_task, example_output, code in prompts.SCRIPT_EXAMPLES:
+    messages = [{"role": "system", "content": script_prompts.SYSTEM}]
+    for functions, example_task, example_output, code in script_prompts.EXAMPLES:
         messages += [
-            _user(prompts.script_request(functions, example_task, example_output)),
+            _user(script_prompts.request(functions, example_task, example_output)),
             _script(code),
         ]
     signatures = Signatures()
@@ -76,7 +79,7 @@ def _opening(task: str, toolbox: Toolbox, output: Schema | None) -> list[Message
     )
     wanted = signatures.shape(output) if output else None
     declarations = "\n".join([*signatures.classes.values(), functions])
-    return [*messages, _user(prompts.script_request(declarations, task, wanted))]
+    return [*messages, _user(script_prompts.request(declarations, task, wanted))]
 
 
 def _declared(name: str, spec: ToolSpec, signatures: Signatures) -> str:

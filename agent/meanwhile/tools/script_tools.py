@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.tool_spec import LIST_ROUTINES, ToolSpec
 
 RUN, RUN_SAVED, SAVE, FORGET = "script_run", "saved_script_run", "script_save", "script_forget"
@@ -22,13 +22,15 @@ def job_tools(
     takes: Mapping[str, dict[str, Any]] | None = None,
 ) -> list[ToolSpec]:
     """`takes` has the schema of each saved script's parameters."""
-    tools = [_job(RUN, prompts.RUN_SCRIPT, _one("task", description=prompts.SCRIPT_TASK))]
+    tools = [_job(RUN, script_prompts.RUN_SCRIPT, _one("task", description=script_prompts.TASK))]
     if saved:
         names = _one("name", enum=list(saved))
-        tools.append(_job(RUN_SAVED, prompts.RUN_SAVED_SCRIPT, _with_values(names, takes or {})))
-        tools.append(ToolSpec(FORGET, prompts.FORGET_SCRIPT, names, confirm=True))
+        tools.append(
+            _job(RUN_SAVED, script_prompts.RUN_SAVED_SCRIPT, _with_values(names, takes or {}))
+        )
+        tools.append(ToolSpec(FORGET, script_prompts.FORGET_SCRIPT, names, confirm=True))
     if can_save:
-        tools.append(ToolSpec(SAVE, prompts.SAVE_SCRIPT, _one("name"), sends_out=True))
+        tools.append(ToolSpec(SAVE, script_prompts.SAVE_SCRIPT, _one("name"), sends_out=True))
     return [replace(tool, family="scripts") for tool in tools]
 
 
@@ -75,7 +77,7 @@ def _only_names(task: str, name: str) -> bool:
 
 
 def _job(name: str, description: str, parameters: dict[str, Any]) -> ToolSpec:
-    holding = prompts.SCRIPT_HOLDING
+    holding = script_prompts.HOLDING
     return ToolSpec(
         name,
         description,

@@ -3,7 +3,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.bus import EventBus
 from meanwhile.core.conductor.facts import Fact
 from meanwhile.core.events import ScriptWritten
@@ -128,7 +128,7 @@ class Job:
 
     async def _write_script(self) -> str:
         self.stepper.say(WRITING)
-        task = prompts.job_task(self.state.task)
+        task = script_prompts.job_task(self.state.task)
         writer, toolbox = self._host.writer, self._host.toolbox()
         shown = await writer.tools_for(self.state.task, list(toolbox.values()))
         code = await write_script(writer.complete, task, toolbox, None, shown=shown)

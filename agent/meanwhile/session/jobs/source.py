@@ -3,7 +3,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from meanwhile.core import prompts
+from meanwhile.core import prompts, script_prompts
 from meanwhile.core.conductor.commands import StartCall, SteerJob, StepEnded
 from meanwhile.core.conductor.facts import JobAdopted, JobPast, OutsideTextCame
 from meanwhile.core.events import Event, ToolCallStarted, ToolExecutionUpdated
@@ -181,10 +181,10 @@ class JobSource:
             return await self._save(text)
         saved = await self._host.store.scripts.get(text)
         if saved is None:
-            return Outcome("error", prompts.no_saved_script(text, self._saved), misuse=True)
+            return Outcome("error", script_prompts.no_saved_script(text, self._saved), misuse=True)
         if call.name == script_tools.FORGET:
             await self.routines.delete(text)
-            return Outcome("done", prompts.script_forgotten(saved.name))
+            return Outcome("done", script_prompts.forgotten(saved.name))
         parameters, given = Parameters(saved.code), call.arguments.get("arguments") or {}
         if not isinstance(given, dict):
             return Outcome(
@@ -229,4 +229,4 @@ class JobSource:
         details = {"task": good.task, "read_outside": good.read_outside}
         await self._host.store.scripts.save(name, good.code, details)
         await self.routines.refresh()
-        return Outcome("done", prompts.script_saved(name.strip(), replaced=replaced is not None))
+        return Outcome("done", script_prompts.saved(name.strip(), replaced=replaced is not None))

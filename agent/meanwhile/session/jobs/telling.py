@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.facts import CallEnded
 from meanwhile.scripts.journal import Began, Ended, Entry
@@ -23,7 +23,7 @@ def result_of(code: str, journal: Sequence[Entry], toolbox: Toolbox, output: obj
     is_a_steps = any(end.status == "done" and end.value == output for end, _ in steps)
     told = [words for _, words in steps if is_a_steps or words.rstrip(".") not in own.message]
     if not told or (is_a_steps and len(steps) == 1 and isinstance(output, str)):
-        return replace(own, message=own.message or prompts.SCRIPT_DONE)
+        return replace(own, message=own.message or script_prompts.DONE)
     if is_a_steps or not own.message:
         return Outcome("done", cut(_joined(told)))
     ending = _in_words("the script", CallEnded("", "done", own.message, say=own.say))

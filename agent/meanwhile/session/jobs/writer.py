@@ -2,7 +2,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.core.bus import EventBus
 from meanwhile.core.events import Event, TokensUsed
 from meanwhile.core.tool_spec import ToolSpec
@@ -13,7 +13,7 @@ from meanwhile.system.errors import MeanwhileError
 
 _SUBMIT = ToolSpec(
     "submit_script",
-    prompts.SUBMIT_SCRIPT,
+    script_prompts.SUBMIT_SCRIPT,
     {"type": "object", "properties": {"code": {"type": "string"}}, "required": ["code"]},
 )
 
@@ -48,10 +48,10 @@ class ScriptWriter:
         """A speech-to-speech model gives exact text only in a call."""
         system, *turns = [(message["role"], message["content"]) for message in messages]
         async with aclosing(
-            EngineProbe(engine, prompts.submit_system(system[1]), self._pass_on)
+            EngineProbe(engine, script_prompts.submit_system(system[1]), self._pass_on)
         ) as probe:
             await probe.start((_SUBMIT,))
-            route = await probe.route(prompts.submit_request(turns))
+            route = await probe.route(script_prompts.submit_request(turns))
         match route.calls:
             case [{"arguments": {"code": str(code)}}, *_]:
                 return code

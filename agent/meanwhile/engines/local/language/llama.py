@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from meanwhile.core import prompts
+from meanwhile.core import script_prompts
 from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.language.process import ModelProcess
 from meanwhile.engines.local.language.profiles import profile_of
@@ -127,7 +127,7 @@ class Llama:
         async with contextlib.aclosing(run) as events:
             async for event in events:
                 if event.get("stop_type") == "limit":
-                    raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
+                    raise MeanwhileError(script_prompts.CUT_OFF)
                 yield event.get("content", "")
 
     async def close(self) -> None:

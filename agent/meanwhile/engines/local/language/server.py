@@ -7,7 +7,7 @@ import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from dataclasses import replace
 
-from meanwhile.core import prompts
+from meanwhile.core import prompts, script_prompts
 from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.model_history import Note
 from meanwhile.engines.local.language.chat_api import ChatApi, ChatRequest, LlamaCppApi, Piece
@@ -109,9 +109,9 @@ class ServerModel:
             self._prefix = None  # the script may take its place in the server's cache
             reply = [piece async for piece in api.stream(ChatRequest(messages, SCRIPT_TEMPERATURE))]
         if any(piece.is_refusal for piece in reply):
-            raise MeanwhileError(prompts.SCRIPT_DECLINED)
+            raise MeanwhileError(script_prompts.DECLINED)
         if any(piece.is_cut_off for piece in reply):
-            raise MeanwhileError(prompts.SCRIPT_CUT_OFF)
+            raise MeanwhileError(script_prompts.CUT_OFF)
         return "".join(piece.text for piece in reply)
 
     async def close(self) -> None:
