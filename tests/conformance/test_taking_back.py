@@ -1,5 +1,7 @@
 """Guesses, undo and corrections. Every engine must give the same events."""
 
+import asyncio
+
 import pytest
 
 from meanwhile import RunContext, ToolReplyUpdated
@@ -101,3 +103,40 @@ async def test_a_result_that_comes_with_the_next_call_is_heard_once(rig, timers)
     heard = [reply for reply in of_type(rig.events, ToolReplyUpdated) if reply.heard]
     assert sum(rig.call_id("look_up") in reply.call_ids for reply in heard) == 1
     assert " ".join(rig.said).count("Oslo") == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "still_runs", "goes_on"),
+    [
+        ("Never mind.", True, False),
+        ("Stop", True, False),
+        ("Undo that", True, False),
+        ("Cancel that", False, False),  # a call that still ran would have no result
+        ("Pardon?", True, True),
+    ],
+)
+async def test_no_call_follows_for_a_request_that_was_called_off(
+    rig, timers, words, still_runs, goes_on
+):
+    found = asyncio.Event()
+
+    @rig.tools.action("Find a recipe", read_only=True)
+    async def recipe_find():
+        await found.wait()
+        return "The eggs take 5 minutes."
+
+    await rig.model_knows()
+    rig.model.reports.append(FIVE)
+    await rig.says("Find the recipe, then time it", calling(call("recipe_find")))
+    await rig.sees("started recipe_find")
+    rig.audio.begin_speaking()
+    await rig.reaches("hearing")
+    if not still_runs:
+        found.set()
+        await rig.sees("done recipe_find")
+    await rig.finishes_saying(words)
+    found.set()
+    await rig.sees("done recipe_find")
+    await rig.settles()
+    assert timers == [5] * goes_on
+    assert goes_on or "The eggs take 5 minutes." in rig.said

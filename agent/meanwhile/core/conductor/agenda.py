@@ -142,5 +142,11 @@ class Agenda:
         return max(paced, self._quiet_since + QUIET_BEFORE_PROGRESS)
 
 
+def is_called_off(items: tuple[Item, ...]) -> bool:
+    """Of results that are told together, the newest request's decide: a call would be its own."""
+    newest = max((item.call.exchange.number for item in items), default=0)
+    return any(item.call.is_called_off for item in items if item.call.exchange.number == newest)
+
+
 def _phrases(item: Item) -> tuple[str, ...]:
     return item.call.spec.holding_phrases or stock_replies.HOLDING

@@ -2,7 +2,7 @@ from typing import Any, Literal
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor import facts, judge, orders, stock_replies
-from meanwhile.core.conductor.agenda import Agenda, Item
+from meanwhile.core.conductor.agenda import Agenda, Item, is_called_off
 from meanwhile.core.conductor.approvals import Approvals
 from meanwhile.core.conductor.asking import Asking
 from meanwhile.core.conductor.calls import Call, Calls
@@ -53,6 +53,13 @@ class CallFlow:
         answers = (self.exchange.words or "") if reply.endswith("?") else ""
         self.exchange = Exchange(self.exchange.number + 1, words, by_voice, answers)
         self.agenda.answer_due = self.agenda.answer_may_call = True
+
+    def call_off(self, *, everything: bool) -> None:
+        """End the latest request's chain, or every chain. What has begun goes on, and is told."""
+        speech = self.replies.current
+        results = [*self.agenda.waiting("result"), *(speech.items if speech else ())]
+        for call in [*self.calls.running.values(), *(item.call for item in results)]:
+            call.is_called_off |= everything or call.exchange == self.exchange
 
     def request_call(self, request: ToolRequested, *, floor_is_free: bool) -> None:
         if not self.calls.is_new(request.call_id):
@@ -260,7 +267,9 @@ class CallFlow:
     def _start_call(self, request: ToolRequested, speech: Speech) -> None:
         running = [call for call in self.calls.steps_of(None) if not call.cancelling]
         asked = max((i.call.exchange for i in speech.items), key=_number, default=self.exchange)
-        if any(call.is_same_as(request) for call in running):
+        if is_called_off(speech.items):  # since the report began
+            self.calls.refuse(request, prompts.NO_CALLS_NOW)
+        elif any(call.is_same_as(request) for call in running):
             speech.repeated_call = True
             self.calls.refuse(request, prompts.ALREADY_RUNNING)
         elif any(call.is_same_as(request) for call in self._just_done(speech, asked)):

@@ -91,6 +91,8 @@ class Call:
     ordered_by: Literal["model", "user", "schedule"] = "model"
     answered: bool = True
     cancelling: bool = False
+    is_called_off: bool = False
+    """The user withdrew it or its request, so no further call may follow from its result."""
     waiting: Wait | None = None
     owes_holding: bool = False
     """It asked a question before its holding phrase was said."""
@@ -322,7 +324,7 @@ class Calls:
 
     def cancel(self, call: Call) -> None:
         if not call.cancelling:
-            call.cancelling = True
+            call.cancelling = call.is_called_off = True
             if call.launched and call.waiting == "approval":
                 self.stop_waiting(call)  # so that no late yes reaches it
             self._outbox.send(CancelCall(call.id))

@@ -117,6 +117,13 @@ def is_always_an_order(text: str) -> bool:
     return order is not None and order.intent in orders and not order.target
 
 
+def calls_off(text: str) -> bool:
+    """Whether it withdraws the latest request. "Stop the backup" is only about what it names."""
+    order = recognise(text)
+    orders = ("stop", "cancel", "cancel_all", "undo", "revert")
+    return order is not None and order.intent in orders and not order.target
+
+
 def recognise(text: str) -> Order | None:
     """The order that the whole of `text` is, if any."""
     if len(text) > LONGEST_ORDER:

@@ -16,7 +16,7 @@ from enum import StrEnum
 
 from meanwhile.core import prompts
 from meanwhile.core.conductor import stock_replies
-from meanwhile.core.conductor.agenda import Agenda, Item
+from meanwhile.core.conductor.agenda import Agenda, Item, is_called_off
 from meanwhile.core.conductor.commands import Answer, EndSpeech, Report, Say, SpeechRequest
 from meanwhile.core.conductor.outbox import Outbox
 from meanwhile.core.conductor.speech import Speech
@@ -73,7 +73,8 @@ class Replies:
         if items[0].kind == "result" and not any(item.verbatim for item in items):
             again = any(item.tries for item in items)
             results = tuple(item.call.result for item in items if item.call.result)
-            allow_calls = not again and all(item.chain.may_go_on for item in items)
+            may_go_on = all(item.chain.may_go_on for item in items)
+            allow_calls = may_go_on and not again and not is_called_off(items)
             request = Report(speech_id, results, allow_calls, again)
         else:
             request = Say(speech_id, _merged(items))

@@ -16,6 +16,7 @@ from meanwhile.core.model_history import UserWords
 from meanwhile.core.tool_spec import LIST_ROUTINES
 
 Source = Literal["voice", "voice over speech", "keyboard", "remote"]
+_CANCEL_ALL = orders.Order("cancel_all")
 
 
 class Turns:
@@ -49,7 +50,7 @@ class Turns:
         if text and self._answers.take(
             text, typed=typed, over_speech=source == "voice over speech"
         ):
-            self._outbox.remember(UserWords(text, typed, handled=True))
+            self._record(UserWords(text, typed, handled=True))
             self._outbox.send(UserSaid(text=text, at=self._outbox.now))
             return
         is_open = self._leaves_question_open(order)
@@ -66,7 +67,7 @@ class Turns:
         else:
             if not handled:
                 self._flow.begin_exchange(text, by_voice=not typed)
-            self._outbox.remember(UserWords(text, typed, handled))
+            self._record(UserWords(text, typed, handled))
         self._outbox.send(UserSaid(text=text, at=self._outbox.now))
 
     def admit_typed(self) -> None:
@@ -79,7 +80,7 @@ class Turns:
             )
             if not handled:
                 self._flow.begin_exchange(text, by_voice=False)
-            self._outbox.remember(UserWords(text, typed=True, handled=handled))
+            self._record(UserWords(text, typed=True, handled=handled))
 
     def press_stop(self) -> None:
         """The model must not take a request that was stopped for the start of the next one."""
@@ -119,6 +120,12 @@ class Turns:
     def _has_just_changed(self) -> bool:
         call = self._flow.undo.call_of(self._flow.undo.last)
         return call is not None and call.exchange == self._flow.exchange
+
+    def _record(self, words: UserWords) -> None:
+        """Words that code took may withdraw a request, whatever else they did."""
+        if words.handled and orders.calls_off(words.text):
+            self._flow.call_off(everything=orders.recognise(words.text) == _CANCEL_ALL)
+        self._outbox.remember(words)
 
     def _refuses(self, text: str) -> bool:
         now, was_refused = self._outbox.now, self._refused_text

@@ -12,7 +12,7 @@ from meanwhile.engines.local.parts import Decision, LanguageModel, Prompt, Quest
 from meanwhile.engines.local.understanding.closeness import Embedder
 from meanwhile.engines.local.understanding.exact import ExactCalls
 from meanwhile.engines.local.understanding.offers import Offer
-from meanwhile.engines.local.understanding.transcript import is_called_off, latest_request
+from meanwhile.engines.local.understanding.transcript import latest_request
 from meanwhile.spoken import words
 from meanwhile.system.threads import in_model_thread, in_thread
 
@@ -107,13 +107,12 @@ class Router:
         await self._model.close()
 
     def _may_go_on(self, prompt: Prompt) -> bool:
-        """A further call belongs to the latest request, if that stands. A phrase needs none."""
+        """A further call belongs to the latest request, and a phrase has asked for all it wants."""
         assert prompt.report is not None
         results = prompt.report.results
         request, since = latest_request(prompt.history)
         made = {entry.call_id for entry in since if isinstance(entry, ModelCall)}
         is_open = request != self._last_phrase or any(result.misuse for result in results)
-        is_open = is_open and not is_called_off(since)
         return is_open and any(result.call_id in made for result in results)
 
     async def _from_model(self, prompt: Prompt) -> Reply:

@@ -13,7 +13,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from meanwhile.core import prompts
-from meanwhile.core.conductor.orders import Order, recognise
+from meanwhile.core.conductor.orders import calls_off
 from meanwhile.core.model_history import (
     AssistantWords,
     CallAnswer,
@@ -27,7 +27,6 @@ from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.understanding.syntax import write_call
 
 USER, KIND, CALL, RESULT, ASSISTANT, TOOL = "User", "Kind", "Call", "Result", "Assistant", "Tool"
-_CALLING_OFF = (Order("stop"), Order("cancel"), Order("cancel_all"), Order("undo"), Order("revert"))
 
 
 def line(speaker: str, text: str) -> str:
@@ -86,7 +85,7 @@ def previous_request(history: Sequence[Entry]) -> tuple[str, Sequence[Entry]]:
 
 def is_called_off(since: Sequence[Entry]) -> bool:
     """Whether the user has followed a request with "never mind" or the like."""
-    return any(isinstance(e, UserWords) and recognise(e.text) in _CALLING_OFF for e in since)
+    return any(isinstance(e, UserWords) and calls_off(e.text) for e in since)
 
 
 def _is_request(entry: Entry) -> bool:

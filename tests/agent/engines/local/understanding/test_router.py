@@ -145,17 +145,6 @@ async def test_the_model_may_go_on_from_the_result_of_its_own_call():
     assert await talk.after_result(calls_only=True) == ("", [("clock", "{}")])
 
 
-@pytest.mark.parametrize(
-    ("order", "goes_on"),
-    [("Never mind.", False), ("Cancel", False), ("Undo that", False), ("Pardon?", True)],
-)
-async def test_no_call_follows_for_a_request_that_was_called_off(order, goes_on):
-    talk = Talk(BACK_UP)
-    await talk.say("Copy my photos, then tell the time", PHOTOS)
-    talk.history.append(UserWords(order, handled=True))
-    assert await talk.after_result(calls_only=True) == ("", [("clock", "{}")] * goes_on)
-
-
 async def test_words_that_once_answered_a_phrases_question_may_later_begin_a_chain():
     talk = Talk(BACK_UP)
     await talk.say("Set a timer.")
