@@ -62,7 +62,8 @@ def _yield_to_audio() -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
         os.nice(NICENESS)
-    os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # read when the library loads
+    # Read when the library loads. An idle thread spins only long enough to bridge two steps.
+    os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "GOMP_SPINCOUNT": "20000"}
 
 
 def _prepare_for_faults() -> None:

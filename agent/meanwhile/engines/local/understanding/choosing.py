@@ -100,7 +100,8 @@ class Chooser:
         choice = await self._choose_for(kind, text, prompt, meant)
         if choice.name == CHAT:
             self._without_call[request] = choice
-        if choice.name in meant and choice.odds >= self._profile.unsure_from:
+        is_named = choice.odds >= self._profile.unsure_from and not choice.made_up
+        if choice.name in meant and is_named:
             # The conversation has settled which tool is meant.
             return replace(choice, odds=1, corrects=not waiting, is_far_fetched=False)
         if is_answer:
@@ -135,7 +136,7 @@ class Chooser:
             draft = await fill(
                 self._model, text, tools[choice.name], prompt.history, choice.bracket
             )
-            is_harmless = draft.tool.read_only and not draft.missing
+            is_harmless = draft.tool.read_only and not (draft.missing or draft.tool.reads_outside)
             if choice.is_far_fetched and not (draft.has_users_words or is_harmless):
                 return
             if made and not choice.follows_look_up and _is_surplus(draft, made, request):
@@ -236,7 +237,7 @@ class Chooser:
         if choice.made_up and (
             meant := await self._meant_by(text, choice.made_up, prompt, favoured)
         ):
-            choice = Choice(meant, UNSURE, True)
+            choice = Choice(meant, UNSURE, True, made_up=choice.made_up)
         logger.debug("Chosen: %s, %.2f", choice.name, choice.odds)
         return choice
 

@@ -31,7 +31,7 @@ class Choice:
     bracket: str = ""
     """The token that the model would write after the name, such as `(id`."""
     made_up: str = ""
-    """How the name begins that the model wanted, if it is the lack of that tool that won."""
+    """How the unlisted name begins that the model wanted more than any listed one."""
     corrects: bool = False
     """The call is to take the place of the previous request's."""
     is_far_fetched: bool = False

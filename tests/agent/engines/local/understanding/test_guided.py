@@ -659,3 +659,17 @@ async def test_the_model_is_led_on_where_the_end_of_the_line_is_a_token_of_its_o
 async def test_a_long_turn_is_not_read_aside_from_its_start(guided):
     await guided.format.read_ahead(replace(prompt("And so on. " * 200), is_unfinished=True))
     assert guided.model.asides == [""]
+
+
+async def test_a_made_up_name_in_a_correction_is_not_taken_for_the_corrected_tool(guided):
+    line = writes("ticket_unclose(id=12)", kind="correction")
+    await guided.reply(("Close 12", *CLOSED, "No, unclose 12"), line)
+    assert [(call.certainty, call.corrects) for call in guided.calls] == [("unsure", False)]
+
+
+@pytest.mark.parametrize("reads_outside", [False, True])
+async def test_outside_text_is_not_read_on_a_hunch(guided, reads_outside):
+    peek = replace(tool("peek", "Read the clipboard"), read_only=True, reads_outside=reads_outside)
+    line = Line({"peek": 0.7, "unable": 0.3})
+    await guided.reply("Feed the cat", line, tools=(peek,), closeness={"peek": 0.1})
+    assert bool(guided.calls) != reads_outside
