@@ -2,6 +2,8 @@
 
 import os
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -16,6 +18,14 @@ def speech_threads() -> int:
 def language_threads() -> int:
     """Its process has a lower priority, so it may take every core."""
     return min(_allowed_cores(), max(2, _physical_cores()), 2 * MOST_THREADS)
+
+
+def is_slow_at_8_bits() -> bool:
+    """Whether this is known to be a processor with AVX2 and no VNNI."""
+    with suppress(OSError):
+        facts = Path("/proc/cpuinfo").read_text()
+        return "avx2" in facts and "vnni" not in facts
+    return False
 
 
 def _physical_cores() -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from meanwhile.core.sound import Sound
+from meanwhile.engines.local.cores import is_slow_at_8_bits
 from meanwhile.engines.local.whisper.decoding import Whisper
 from meanwhile.engines.local.whisper.on_cpu import CpuWhisper
 from meanwhile.engines.local.whisper.on_cuda import open_on_gpu
@@ -22,8 +23,9 @@ _RATE = 16_000
 _FRAME, _HOP = 400, 160
 # Whisper was trained on 30 s windows, but does as well on a third of that in a third of the time,
 # as long as the window ends in some silence. From whisper-small up, a short request in English
-# needs still less. Below this, words are misheard.
-_QUICK_WINDOW_SECONDS = 6
+# needs still less. The shorter window is at the edge of what it hears well, so only a processor
+# that needs the time gets it.
+_QUICK_WINDOW_SECONDS = 6 if is_slow_at_8_bits() else 8
 _QUICK_SILENCE_SECONDS = 3
 _QUICK_MODEL_BYTES = 200_000_000
 _SAFE_WINDOW_SECONDS = 10
