@@ -7,6 +7,7 @@ from typing import Any
 
 from meanwhile.core import prompts
 from meanwhile.core.model_history import ModelCall, void_calls
+from meanwhile.core.tool_spec import UNDO_TOOL, ToolSpec
 from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.language.llama import REPLY_TOKENS
 from meanwhile.engines.local.language.window import HistoryWindow
@@ -37,6 +38,7 @@ from meanwhile.engines.local.understanding.transcript import (
     transcript,
 )
 from meanwhile.spoken import words
+from meanwhile.tools import script_tools
 
 HISTORY_TOKENS = 900
 """More would slow each reply, and a small model makes little use of it."""
@@ -196,10 +198,10 @@ class GuidedFormat:
         self._lines = tool_lines(prompt.tools, self._profile.tool_characters)
         lines = [(tool, defuse(self._lines[tool.name])) for tool in prompt.tools]
         tools = [each for _, each in lines if each]
-        # The model heeds most what it read last, so the tools with no phrases follow the example.
-        # So does a tool that is added later, and the example then need not be read again.
+        # The model heeds most what it read last, so the user's tools with no phrases follow the
+        # example. So does one that is added later, and the example then need not be read again.
         self._first = [each for each in self._first if each in tools]
-        self._first = self._first or [each for tool, each in lines if each and tool.phrases]
+        self._first = self._first or [each for tool, each in lines if each and _goes_first(tool)]
         system = prompts.guided_system(defuse(prompt.instructions), self._first)
         task = prompts.guided_task([each for each in tools if each not in self._first])
         opening = self._profile.template.format(system=system, user=task)
@@ -212,6 +214,11 @@ class GuidedFormat:
 
     async def _measure(self, prompt: Prompt) -> int:
         return await self._model.count(transcript(prompt.history))
+
+
+def _goes_first(tool: ToolSpec) -> bool:
+    """Listed last, the tool that runs scripts would be chosen for anything."""
+    return bool(tool.phrases) or tool.name in (*script_tools.NAMES, UNDO_TOOL.name)
 
 
 def _with_aliases(prompt: Prompt) -> Prompt:

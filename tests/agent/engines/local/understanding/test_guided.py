@@ -15,10 +15,12 @@ from meanwhile.core.model_history import (
     UserWords,
 )
 from meanwhile.engines.local.language.llama import Token
+from meanwhile.core.tool_spec import UNDO_TOOL
 from meanwhile.engines.local.language.profiles import SMOLLM2, SMOLLM3
 from meanwhile.engines.local.parts import Question, RequestedCall
 from meanwhile.engines.local.understanding.guided import GuidedFormat
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools.script_tools import job_tools
 from tests.fakes.completer import Line, ScriptedCompleter, writes
 from tests.support.prompts import BACK_UP, GET_TIME, prompt, tool
 from tests.support.sample_tools import COFFEE, TEXT, spec
@@ -673,3 +675,12 @@ async def test_outside_text_is_not_read_on_a_hunch(guided, reads_outside):
     line = Line({"peek": 0.7, "unable": 0.3})
     await guided.reply("Feed the cat", line, tools=(peek,), closeness={"peek": 0.1})
     assert bool(guided.calls) != reads_outside
+
+
+async def test_only_the_users_tools_with_no_phrases_follow_the_example(guided):
+    phrased = replace(GET_TIME, phrases=(("the time", {}),))
+    await guided.format.read_ahead(prompt(tools=(BACK_UP, phrased, *job_tools(), UNDO_TOOL)))
+    first, _, last = guided.model.opening.partition("An example")
+    names = ("back_up(", "get_time(", "script_run(", "undo_last(")
+    assert [name in last for name in names] == [True, False, False, False]
+    assert [name in first for name in names] == [False, True, True, True]
