@@ -85,6 +85,8 @@ class Conductor:
     @property
     def deadline(self) -> float | None:
         """When the conductor next needs `TimePassed`."""
+        if self._closed:
+            return None
         times = [self._agenda.due_at(item) for item in self._agenda.waiting("progress")]
         times += self._approvals.deadlines + self._asking.deadlines
         for call in self._calls.open:

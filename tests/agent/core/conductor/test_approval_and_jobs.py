@@ -271,3 +271,9 @@ def test_a_servers_text_may_go_back_only_to_that_server_unasked(reader, sender, 
     world.end(world.start("read"))
     world.speak_through()
     assert (world.start("send", words="Go on with it") in world.running) == runs
+
+
+def test_after_shutdown_it_wants_no_more_time(world, payment):
+    assert world.conductor.deadline is not None
+    world.feed(facts.ShuttingDown())
+    assert world.conductor.deadline is None

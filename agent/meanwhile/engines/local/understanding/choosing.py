@@ -190,8 +190,15 @@ class Chooser:
             choice = Choice(name, 1, near.get(name, 0) >= FINDS_ID_FROM)
         else:
             talk = {CHAT: 0, ANSWER: 0, ASK: ASKING_WEIGHT, UNABLE: 0}
-            choice = await self._choose(text, replace(prompt, tools=(*readers.values(),)), talk)
-        is_unasked = choice.name in strays and choice.is_far_fetched
+            # Any other value is looked for only where the request says, as "on my clipboard".
+            elsewhere = telling(latest_request(prompt.history)[0]) - _words_of(draft.tool)
+            named = tuple(
+                tool for tool in readers.values() if draft.identifier or elsewhere & _words_of(tool)
+            )
+            if not named:
+                return None
+            choice = await self._choose(text, replace(prompt, tools=named), talk)
+        is_unasked = choice.made_up or (choice.name in strays and choice.is_far_fetched)
         if not choice.is_call or choice.odds < LOOK_UP_FROM or is_unasked:
             return None
         found = await fill(self._model, text, readers[choice.name], prompt.history, choice.bracket)
@@ -223,7 +230,7 @@ class Chooser:
         fits = {
             tool.name: Fit(
                 prompt.closeness.get(tool.name, 0),
-                len(said & telling(f"{tool.name} {tool.description}")),
+                len(said & _words_of(tool)),
                 FAVOUR ** ((tool.name in favoured) + (set() < telling(tool.name) <= said)),
             )
             for tool in prompt.tools
@@ -299,6 +306,10 @@ def _is_surplus(draft: Draft, made: Sequence[_Call], request: str) -> bool:
         return (draft.tool.name, draft.arguments) in made or draft.has_new_words
     is_one_thing = not (words.clauses(request)[1:] or draft.has_users_words)
     return is_one_thing and not telling(draft.tool.name) & telling(request)
+
+
+def _words_of(tool: ToolSpec) -> set[str]:
+    return telling(f"{tool.name} {tool.description}")
 
 
 def _tools_that_ran(since: Sequence[Entry]) -> list[str]:

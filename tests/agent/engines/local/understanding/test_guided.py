@@ -14,8 +14,8 @@ from meanwhile.core.model_history import (
     ModelCall,
     UserWords,
 )
-from meanwhile.engines.local.language.llama import Token
 from meanwhile.core.tool_spec import UNDO_TOOL
+from meanwhile.engines.local.language.llama import Token
 from meanwhile.engines.local.language.profiles import SMOLLM2, SMOLLM3
 from meanwhile.engines.local.parts import Question, RequestedCall
 from meanwhile.engines.local.understanding.guided import GuidedFormat
@@ -684,3 +684,12 @@ async def test_only_the_users_tools_with_no_phrases_follow_the_example(guided):
     names = ("back_up(", "get_time(", "script_run(", "undo_last(")
     assert [name in last for name in names] == [True, False, False, False]
     assert [name in first for name in names] == [False, True, True, True]
+
+
+@pytest.mark.parametrize(("words", "looks"), [("Back up what is copied", True), ("Back up", False)])
+async def test_a_value_that_is_no_id_is_looked_for_only_where_the_request_says(
+    guided, words, looks
+):
+    tools = (BACK_UP, replace(tool("paste", "Read what was copied"), read_only=True))
+    await guided.reply(words, writes("back_up(folder=?)"), writes("paste()"), tools=tools)
+    assert [call.name for call in guided.calls] == ["paste"] * looks
