@@ -18,7 +18,7 @@ DISMISSALS = ("stop", "thanks", "cancel that")
 CANCELS = ("cancel that", "cancel the backup")
 UNDO = "undo that"
 CORRECTION = "No, I meant this"
-INVENTED = '{"n": 77}'
+INVENTED = '{"n": 97}'  # a prime, which no change of unit makes of another number
 CHANGES = ("add", "back_up", "scan", "pay", "send", "note", "wipe")
 
 
