@@ -20,7 +20,9 @@ async def test_the_built_ins_load_and_a_users_tool_wins(tmp_path):
         assert not any(plugin.error for plugin in source.plugins)
         assert re.search(r"mine\.py is used.*clock\.py", (await bench.next_event(Problem)).message)
         calls = [bench.begin("clock_date", name="Ada"), bench.begin("countdown_start", seconds=1)]
-        assert re.fullmatch(r"It is (\d+(:\d\d)? [AP]M|noon|midnight)\.", await bench.text("clock_time"))
+        assert re.fullmatch(
+            r"It is (\d+(:\d\d)? [AP]M|noon|midnight)\.", await bench.text("clock_time")
+        )
         results = [(await bench.end(each)).message for each in calls]
         assert results == ["Hello, Ada.", "The 1 second countdown is over."]
 
