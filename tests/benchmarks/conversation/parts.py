@@ -14,7 +14,7 @@ from tests.benchmarks.conversation.judge import Judge
 from tests.benchmarks.conversation.scores import Scores
 from tests.benchmarks.conversation.user import conversation
 
-NATURAL_SETS = {"tuning": ("tuning", "tuning_shop"), "held-out": ("held_out",)}
+NATURAL_SETS = {"tuning": ("tuning", "tuning_shop", "tuning_office"), "held-out": ("held_out",)}
 
 
 @dataclass
