@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from meanwhile.core.conductor import stock_replies
-from meanwhile.core.conductor.calls import Call, Chain
+from meanwhile.core.conductor.call import Call, Chain
 from meanwhile.core.events import ReplyKind
 
 Kind = Literal["approval", "question", "result", "holding", "progress"]

@@ -19,7 +19,8 @@ answer. After silence it waits on its card until the user next speaks.
 from typing import Literal
 
 from meanwhile.core.conductor.agenda import Agenda, Item
-from meanwhile.core.conductor.calls import Call, Calls
+from meanwhile.core.conductor.call import Call
+from meanwhile.core.conductor.calls import Calls
 
 ANSWER_PATIENCE = 60.0
 MOST_TELLINGS = 3

@@ -21,7 +21,7 @@ from typing import Literal
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.agenda import Agenda, Item
 from meanwhile.core.conductor.approvals import ANSWER_PATIENCE, MOST_TELLINGS, PAUSE_FOR_ANSWER
-from meanwhile.core.conductor.calls import Call
+from meanwhile.core.conductor.call import Call
 from meanwhile.core.question import Question
 
 QUESTION_PATIENCE = 600.0

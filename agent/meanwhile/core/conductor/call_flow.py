@@ -5,7 +5,8 @@ from meanwhile.core.conductor import facts, judge, orders, stock_replies
 from meanwhile.core.conductor.agenda import Agenda, Item, is_called_off
 from meanwhile.core.conductor.approvals import Approvals
 from meanwhile.core.conductor.asking import Asking
-from meanwhile.core.conductor.calls import Call, Calls
+from meanwhile.core.conductor.call import Call
+from meanwhile.core.conductor.calls import Calls
 from meanwhile.core.conductor.commands import SteerJob
 from meanwhile.core.conductor.evidence import Exchange
 from meanwhile.core.conductor.facts import CallEnded, ToolRequested

@@ -5,7 +5,8 @@ from typing import Any
 from meanwhile.core import prompts
 from meanwhile.core.conductor import orders
 from meanwhile.core.conductor.arguments import read_arguments
-from meanwhile.core.conductor.calls import Call, Calls
+from meanwhile.core.conductor.call import Call
+from meanwhile.core.conductor.calls import Calls
 from meanwhile.core.conductor.evidence import Exchange
 from meanwhile.core.conductor.facts import StepRequested, ToolRequested
 from meanwhile.core.conductor.policy import Case, Verdict, decide

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from meanwhile.core.conductor.calls import Call
+from meanwhile.core.conductor.call import Call
 from meanwhile.core.conductor.wording import FUNCTION_WORDS, label
 from meanwhile.spoken.words import ASSISTANT_NAMES, POLITE_CLOSINGS, POLITE_OPENINGS, stem
 

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 
 from meanwhile.core.conductor.agenda import Item
-from meanwhile.core.conductor.calls import Chain
+from meanwhile.core.conductor.call import Chain
 from meanwhile.core.conductor.commands import Answer, Report, SpeechRequest
 from meanwhile.core.conductor.facts import ToolRequested
 from meanwhile.core.model_history import SpeechKind

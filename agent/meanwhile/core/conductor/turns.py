@@ -4,8 +4,8 @@ from typing import Literal
 
 from meanwhile.core.conductor import orders, stock_replies, upcoming
 from meanwhile.core.conductor.answers import Answers
+from meanwhile.core.conductor.call import Call
 from meanwhile.core.conductor.call_flow import CallFlow
-from meanwhile.core.conductor.calls import Call
 from meanwhile.core.conductor.commands import Answer
 from meanwhile.core.conductor.policy import Verdict
 from meanwhile.core.conductor.replies import Ending

@@ -17,7 +17,8 @@ from meanwhile.core import prompts
 from meanwhile.core.conductor import stock_replies
 from meanwhile.core.conductor.agenda import Agenda
 from meanwhile.core.conductor.arguments import as_json
-from meanwhile.core.conductor.calls import Call, Calls
+from meanwhile.core.conductor.call import Call
+from meanwhile.core.conductor.calls import Calls
 from meanwhile.core.conductor.commands import ForgetChange, KeepChange
 from meanwhile.core.conductor.facts import CallEnded
 from meanwhile.core.conductor.outbox import Outbox
