@@ -155,9 +155,12 @@ class _Sources:
         return bool(_COLOUR.fullmatch(text)) or self._has_name(Wording(text), telling)
 
     def _has_name(self, name: Wording, telling: list[str]) -> bool:
-        """Half will do, as in "Paris, France". So will one number of a sum."""
+        """Half will do, as in "Paris, France". So will its initials, or one number of a sum."""
         if name.amounts and not any(map(self._has_amount, name.amounts)):
             return False
+        initials = "".join(word[0] for word in name.words).upper()
+        if initials[1:] and any(_holds(turn, initials) for turn in self._turns):
+            return True
         words = [word for word in telling if word in name.in_digits or not name.amounts]
         return 2 * sum(map(self.has_word, words)) >= len(words)
 

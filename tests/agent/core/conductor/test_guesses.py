@@ -75,6 +75,7 @@ def asked(world):
         ("Dodaj mleko do listy", "list_add", {"item": "milk"}),
         ("Add oat milk, large carton", "list_add", {"item": "Large oat milk"}),
         ("Open a new ticket for dark mode", "ticket_create", {"title": "New feature: dark mode"}),
+        ("Give ticket 23 to MJ", "ticket_assign", {"id": 23, "person": "Mary Jane"}),
         ("Open a ticket, it won't boot", "ticket_create", {"title": "Boot failure"}),
     ],
 )
