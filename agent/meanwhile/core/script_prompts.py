@@ -88,6 +88,10 @@ def acts_unasked(name: str) -> str:
     return f"The script calls {name}, which the task did not ask for."
 
 
+def acts_early(name: str) -> str:
+    return f"The script calls {name} before it tests the condition. Begin with the condition."
+
+
 def too_long(limit: int) -> str:
     return f"The script is longer than {limit:,} characters."
 

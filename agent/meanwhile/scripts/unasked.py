@@ -1,7 +1,8 @@
-"""Finds the actions that a model put into a script whose task only asked a question."""
+"""Finds the actions that a model put into a script, though its task did not ask for them."""
 
 import ast
 import re
+from collections.abc import Sequence
 
 from meanwhile.core.conductor.wording import FUNCTION_WORDS, label
 from meanwhile.scripts.program import endings, parse
@@ -31,3 +32,21 @@ def unasked_actions(code: str, task: str, toolbox: Toolbox) -> list[str]:
                 if spec and spec.changes_something and spec not in WAITS and not is_output:
                     names += [] if asked & stems(f"{label(name)} {spec.description}") else [name]
     return names
+
+
+def premature_actions(code: str, task: str, toolbox: Toolbox) -> list[str]:
+    """For a task that begins with "if": the tools that it calls before the test, and under it."""
+    body = parse(code).body
+    test = next((statement for statement in body if isinstance(statement, ast.If)), None)
+    if test is None or not re.match(r"if\b", task, re.IGNORECASE):
+        return []
+    before = body[: body.index(test)]
+    needed = _names_in([test.test, *before], ast.Load)
+    idle = [statement for statement in before if not _names_in([statement], ast.Store) & needed]
+    both = _names_in(idle, ast.Load) & _names_in([*test.body, *test.orelse], ast.Load)
+    return [name for name, spec in toolbox.items() if name in both and spec.changes_something]
+
+
+def _names_in(trees: Sequence[ast.AST], use: type[ast.expr_context]) -> set[str]:
+    nodes = (node for tree in trees for node in ast.walk(tree))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}

@@ -10,7 +10,7 @@ from meanwhile.scripts.extraction import script_in
 from meanwhile.scripts.limits import ScriptError
 from meanwhile.scripts.llm import Message
 from meanwhile.scripts.toolbox import Signatures, Toolbox
-from meanwhile.scripts.unasked import unasked_actions
+from meanwhile.scripts.unasked import premature_actions, unasked_actions
 from meanwhile.scripts.waits import WAITS
 from meanwhile.system.threads import in_thread
 from meanwhile.tools.schema import Schema, simplified
@@ -51,6 +51,7 @@ async def write_script(
             messages = opening = _opening(task, declared, output)
             faults = [script_prompts.acts_unasked(unasked[0])]
             continue
+        faults = faults or [*map(script_prompts.acts_early, premature_actions(code, task, toolbox))]
         if not faults:
             return code
         if code in tried:  # a weak model copies what it has said, so it is not shown that again

@@ -136,3 +136,21 @@ async def test_a_model_that_keeps_acting_on_a_question_runs_nothing():
 async def test_an_action_that_may_be_wanted_stays(task, code):
     agent = await infer_agent(tools=Kit().tools, output=int, llm=Replies(code), prompt=task)
     assert (await execute_agent(agent)).output == 4
+
+
+ACTS_EARLY = "r = await double(n=1)\nif 1 < 2:\n    r = await double(n=2)\nr.value"
+TESTS_A_RESULT = "r = await double(n=1)\nif r.value:\n    r = await double(n=2)\nr.value"
+
+
+@pytest.mark.parametrize(
+    ("task", "code", "is_kept"),
+    [
+        ("If one is less than two, double 2", ACTS_EARLY, False),
+        ("Double 1, and if one is less than two, double 2", ACTS_EARLY, True),
+        ("If doubling 1 gives anything, double 2", TESTS_A_RESULT, True),
+    ],
+)
+async def test_an_action_under_a_condition_is_not_also_done_before_it(task, code, is_kept):
+    llm = Replies(code, "(await double(n=2)).value")
+    await infer_agent(tools=Kit().tools, output=int, llm=llm, prompt=task)
+    assert ["double before it tests" in each for each in llm.asked[1:]] == [True] * (not is_kept)
