@@ -3,6 +3,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 
 from meanwhile.core.sound import Sound
+from meanwhile.engines.local.right_of_way import right_of_way
 
 RECENT_SENTENCES = 64
 """About 8 MB."""
@@ -22,7 +23,7 @@ class CachedVoice:
     def speak(self, text: str) -> Sound:
         if sound := self._find(text):
             return sound
-        with self._synthesis_lock:
+        with right_of_way(), self._synthesis_lock:
             sound = self._find(text) or self._synthesise(text)
             with self._cache_lock:
                 self._recent[text] = sound

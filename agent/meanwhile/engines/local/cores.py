@@ -20,6 +20,11 @@ def language_threads() -> int:
     return min(_allowed_cores(), max(2, _physical_cores()), 2 * MOST_THREADS)
 
 
+def has_spare_cores() -> bool:
+    """Whether a speech model can work beside the language model."""
+    return _allowed_cores() >= speech_threads() + language_threads()
+
+
 def is_slow_at_8_bits() -> bool:
     """Whether this is known to be a processor with AVX2 and no VNNI."""
     with suppress(OSError):

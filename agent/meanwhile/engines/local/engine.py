@@ -126,6 +126,8 @@ class LocalEngine(Engine):
         if self._speaking:
             self._speaking.cancel()
             self._speaking = None
+        if self._parts and not (end.complete or end.heard_text):  # it leaves no words to remember
+            self._parts.model.expect(self._prompt())
 
     async def tools_for(self, task: str, tools: Sequence[ToolSpec]) -> Sequence[ToolSpec]:
         model = self._parts and self._parts.model

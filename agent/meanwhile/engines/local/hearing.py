@@ -16,10 +16,10 @@ LONG_STRETCH_SECONDS = 8
 """So much is transcribed once and for all, or each pause of a long turn would take longer."""
 DIP_SECONDS = 0.09
 """A pause that is over within this may have lain inside a word, so no stretch ends there."""
-FIRST_CAPTION_SECONDS = 0.8
+FIRST_CAPTION_SECONDS = 1.1
 """A turn's sound begins before its voice does."""
-REST_SECONDS = 0.3
-"""The least between two passes for captions. A slower pass rests as long as it took."""
+REST_SECONDS, REST_FACTOR = 0.3, 2
+"""The least between two passes for captions, in seconds and in passes. The model reads then."""
 _TRAILING_MARKS = ".\u2026"
 
 
@@ -129,7 +129,9 @@ class Hearing:
         def caption(done: asyncio.Task[str | MeanwhileError]) -> None:
             if done.cancelled() or turn.is_over or number != turn.passes:
                 return
-            turn.caption_due = turn.seconds + max(REST_SECONDS, turn.seconds - began)
+            turn.caption_due = turn.seconds + max(
+                REST_SECONDS, REST_FACTOR * (turn.seconds - began)
+            )
             if isinstance(text := done.result(), str) and text:
                 self._emit(UserSpeaking(text=text))
                 # The last word may have been cut in two.

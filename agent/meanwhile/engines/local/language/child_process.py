@@ -11,6 +11,7 @@ import threading
 from collections import deque
 from typing import IO, Any
 
+from meanwhile.engines.local.right_of_way import give_way
 from meanwhile.system.threads import in_thread
 
 ILLEGAL_INSTRUCTION = "illegal instruction"
@@ -50,6 +51,9 @@ class ChildProcess:
         if "unsuited" in answer:
             raise NotStartedError(answer["unsuited"])
         return answer
+
+    def give_way_to_speech(self) -> None:
+        give_way(self._process)
 
     def kill(self) -> None:
         self._process.kill()

@@ -5,7 +5,7 @@ import secrets
 from pathlib import Path
 from typing import Any
 
-from meanwhile.engines.local.language.backends import STANDARD, WORTH_TRYING
+from meanwhile.engines.local.language.backends import STANDARD, VULKAN, WORTH_TRYING
 from meanwhile.engines.local.language.child_process import (
     ILLEGAL_INSTRUCTION,
     ChildProcess,
@@ -110,6 +110,8 @@ class ModelProcess:
                     raise
                 self._record.note_failure(runtime, str(error))
         self.runtime = runtime
+        if self._child and runtime != VULKAN:
+            self._child.give_way_to_speech()
         return str(answer["address"])
 
     async def _launch(self, runtime: str, trial: bool) -> dict[str, Any]:

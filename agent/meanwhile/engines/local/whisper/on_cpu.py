@@ -10,6 +10,7 @@ import numpy as np
 import onnxruntime
 
 from meanwhile.engines.local.onnx_options import speech_options
+from meanwhile.engines.local.right_of_way import right_of_way
 from meanwhile.engines.local.whisper import network
 from meanwhile.engines.local.whisper.decoding import Decoded, Floats
 from meanwhile.engines.local.whisper.weights import Weights
@@ -46,7 +47,7 @@ class CpuWhisper:
     def decode(
         self, features: Floats, prompt: list[int], most_tokens: int, wanted: Callable[[], bool]
     ) -> Decoded | None:
-        with _stopped_unless(wanted) as run:
+        with right_of_way(), _stopped_unless(wanted) as run:
             try:
                 heard = self._encoder.run(None, {"features": features[None]}, run)
                 decoded = self._write(heard, prompt, most_tokens, run)

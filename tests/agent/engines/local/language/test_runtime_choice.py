@@ -25,6 +25,7 @@ class Computer:
 
     def __init__(self, home):
         self.runtimes, self.started, self.running = {"standard": trial(5)}, [], set()
+        self.giving_way = set()
         self.cache, self.model = home / "cache", home / "model.gguf"
         self.model.touch()
 
@@ -39,6 +40,9 @@ class Computer:
                 if not isinstance(outcome, Trial):
                     raise NotStartedError(outcome)
                 return {"address": settings["runtime"], "trial": asdict(outcome)}
+
+            def give_way_to_speech(self):
+                computer.giving_way.add(settings["runtime"])
 
             def kill(self):
                 computer.running.discard(self)
@@ -100,6 +104,7 @@ async def test_the_fastest_right_one_is_used_and_remembered(computer):
 async def test_a_gpu_must_be_clearly_faster(computer, speed, used):
     computer.runtimes["vulkan"] = trial(speed)
     assert await computer.start() == used
+    assert computer.giving_way == {used} - {"vulkan"}  # a GPU takes no cores from speech
 
 
 async def test_with_nothing_to_compare_the_model_is_loaded_once(computer):
