@@ -11,6 +11,7 @@ from meanwhile_app.wiring import assembly
 from tests.fakes.key_stores import MemoryKeyring, no_real_keys
 from tests.fakes.local_parts import FakeParts
 from tests.fakes.scripted_model import ScriptedModel
+from tests.support.desk import OtherApp, managed_screen
 
 
 @dataclass
@@ -107,3 +108,9 @@ def run(app, qapp, missing, meanwhile, monkeypatch):
             return app.run(story, lambda: meanwhile("--no-builtins", *arguments), patch)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def desk():
+    with managed_screen() as variables, OtherApp(variables) as editor:
+        yield variables, editor

@@ -8,15 +8,8 @@ from Xlib import X
 
 from meanwhile.system.x11 import opened_display
 from meanwhile_app.host import keyboard
-from tests.support.desk import OtherApp, managed_screen
 
 TEXT = "Zoë's café: É, 3 € (y/z @ 1%)? Да, 東 🙂!"
-
-
-@pytest.fixture(scope="module")
-def desk():
-    with managed_screen() as variables, OtherApp(variables) as editor:
-        yield variables, editor
 
 
 @pytest.fixture

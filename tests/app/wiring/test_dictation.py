@@ -27,14 +27,8 @@ from tests.fakes.local_parts import FakeParts
 from tests.fakes.notification_service import private_bus
 from tests.fakes.scripted_model import ScriptedModel
 from tests.fakes.shortcuts_portal import ShortcutsPortal
-from tests.support.desk import PATIENCE, OtherApp, managed_screen
+from tests.support.desk import PATIENCE
 from tests.support.trace import of_type
-
-
-@pytest.fixture(scope="module")
-def desk():
-    with managed_screen() as variables, OtherApp(variables) as editor:
-        yield variables, editor
 
 
 @pytest.fixture
