@@ -111,7 +111,7 @@ def clock_date(scheduler: Scheduler, day: When | None = None) -> str:
 
 
 @tools.action(
-    "Tell how long it is until a day or a time",
+    "Tell how far off a date or an hour of the day is",
     read_only=True,
     idempotent=True,
     phrases=["how (long|many (days|hours|minutes|weeks)) [is it|are there] (until|till) {when}"],

@@ -44,7 +44,7 @@ class Timer:
 
 
 @tools.action(
-    "Start a timer",
+    "Start a timer, which rings after a length of time",
     undoable=True,
     phrases=[
         f"[{START}] {NEW} (timer|countdown) [for] {{duration}}",

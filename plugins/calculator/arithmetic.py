@@ -22,7 +22,7 @@ ARITHMETIC = ARITHMETIC_WORDS.split()
 
 
 @tools.action(
-    "Work out a sum",
+    "Work out a sum, or any other arithmetic",
     read_only=True,
     idempotent=True,
     phrases=[

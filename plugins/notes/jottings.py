@@ -18,7 +18,7 @@ THIS = "(this [text|paragraph|passage|part|bit]|(the|my) (selection|(selected|hi
 
 
 @tools.action(
-    "Save a note",
+    "Write something down as a note",
     sends_out=True,
     undoable=True,
     phrases=[

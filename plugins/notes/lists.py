@@ -103,7 +103,7 @@ def _elsewhere(catalogue: Catalogue, text: str) -> str:
 
 
 @tools.action(
-    "Add an item to a shopping, to-do or other list",
+    "Add an item to a list, such as shopping or to-do",
     sends_out=True,
     undoable=True,
     phrases=about_a_list("(add|put|stick) {item} (to|on|onto|on to) LIST"),

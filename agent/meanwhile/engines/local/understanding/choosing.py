@@ -23,7 +23,7 @@ from typing import Any
 
 from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.conductor.facts import Certainty
-from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, void_calls
+from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, UserWords, void_calls
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import Prompt, RequestedCall
 from meanwhile.engines.local.understanding.completer import Completer
@@ -116,11 +116,13 @@ class Chooser:
         if further := await self._further(text, prompt):
             return further
         made, parts = _calls_in(since), words.parts_of(request)
-        if len(parts) <= len(made) or words.stems(parts[-1]) <= words.stems(f"and {made}"):
+        if len(parts) <= len(made) or _is_used_up(parts[-1], made):
             return None
         # A small model follows up far better than it goes back to the rest of a sentence.
         kind, cue = await kind_of(self._model, parts[-1]), line(USER, parts[-1])
-        choice = _unsure_if_remark(await self._choose_for(kind, text + cue, prompt), kind)
+        closeness = await prompt.closeness_to(parts[-1]) if prompt.closeness_to else {}
+        rest = replace(prompt, history=(UserWords(parts[-1]),), closeness=closeness)
+        choice = _unsure_if_remark(await self._choose_for(kind, text + cue, rest), kind)
         is_sure = choice.is_call and choice.odds >= self._profile.sure_from
         return replace(choice, cue=cue) if is_sure else None
 
@@ -152,7 +154,10 @@ class Chooser:
             certainty = self._certainty(choice, draft)
             yield RequestedCall(choice.name, as_json(draft.arguments), certainty, choice.corrects)
             text += line(CALL, write_call(choice.name, draft.arguments))
-            choice = await self._further(text, prompt)
+            # The result of a lone request is not kept waiting: `after_results` asks again.
+            is_all = all(_is_used_up(clause, made) for clause in words.clauses(request)[1:])
+            may_go_on = draft.tool.is_long_running or not is_all
+            choice = await self._further(text, prompt) if may_go_on else None
 
     def _waiting(self, request: str, since: Sequence[Entry], prompt: Prompt) -> Choice | None:
         """The request's call that lacked a value, unless it has since been made or called off."""
@@ -226,12 +231,15 @@ class Chooser:
         self, text: str, prompt: Prompt, talk: Mapping[str, float], favoured: Sequence[str] = ()
     ) -> Choice:
         """A tool, or one of the ways to `talk`, each of which has its weight."""
-        said = telling(latest_request(prompt.history)[0])
+        request, since = latest_request(prompt.history)
+        # A tool that a later part names is not to jump the queue.
+        said = telling(request)
+        named = said if _calls_in(since) else telling(words.parts_of(request)[0])
         fits = {
             tool.name: Fit(
                 prompt.closeness.get(tool.name, 0),
                 len(said & _words_of(tool)),
-                FAVOUR ** ((tool.name in favoured) + (set() < telling(tool.name) <= said)),
+                FAVOUR ** ((tool.name in favoured) + (set() < telling(tool.name) <= named)),
             )
             for tool in prompt.tools
         }
@@ -245,7 +253,7 @@ class Chooser:
             meant := await self._meant_by(text, choice.made_up, prompt, favoured)
         ):
             choice = Choice(meant, UNSURE, True, made_up=choice.made_up)
-        logger.debug("Chosen: %s, %.2f", choice.name, choice.odds)
+        logger.debug("Chosen: %s, %.2f, %s", choice.name, choice.odds, fit)
         return choice
 
     async def _meant_by(
@@ -300,10 +308,16 @@ def _calls_in(entries: Sequence[Entry]) -> list[_Call]:
     return [(e.name, json.loads(e.arguments)) for e in entries if isinstance(e, ModelCall)]
 
 
+def _is_used_up(clause: str, made: Sequence[_Call]) -> bool:
+    return telling(clause) <= telling(str(made))
+
+
 def _is_surplus(draft: Draft, made: Sequence[_Call], request: str) -> bool:
     """A model that has made one call goes on with more of its own invention."""
     if draft.tool.name in dict(made):
-        return (draft.tool.name, draft.arguments) in made or draft.has_new_words
+        earlier = [arguments for name, arguments in made if name == draft.tool.name]
+        is_repeat = any(draft.arguments.items() <= each.items() for each in earlier)
+        return is_repeat or draft.has_new_words
     is_one_thing = not (words.clauses(request)[1:] or draft.has_users_words)
     return is_one_thing and not telling(draft.tool.name) & telling(request)
 

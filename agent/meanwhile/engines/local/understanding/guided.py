@@ -60,8 +60,6 @@ class GuidedFormat:
         self._model, self._profile = model, model.profile
         self._window = HistoryWindow()
         self._chooser = Chooser(model)
-        self._lines: dict[str, str] = {}
-        """What the opening says of each tool."""
         self._first: list[str] = []
         """The lines of the tools that stand before the example."""
 
@@ -69,14 +67,14 @@ class GuidedFormat:
         prompt = _with_aliases(prompt)
         opening = await self._open(prompt)
         if prompt.is_unfinished:
-            await kinds.read_ahead(self._model, latest_request(prompt.history)[0])
             await self._model.next_tokens((await self._text(opening, prompt)).rstrip())
+            await kinds.read_ahead(self._model, latest_request(prompt.history)[0])
             return
         await kinds.read_ahead(self._model)
         if prompt.history:
             # Old turns go now, so that nobody waits while the rest is read again.
             await self._window.trim(prompt, self._measure, 0, HISTORY_TOKENS)
-            await self._model.next_tokens(await self._text(opening, prompt))
+        await self._model.next_tokens(f"{await self._text(opening, prompt)}{USER}:")
 
     async def reply(self, prompt: Prompt) -> Reply:
         prompt = _with_aliases(prompt)
@@ -189,14 +187,15 @@ class GuidedFormat:
 
     def _with_nearest(self, text: str, prompt: Prompt) -> str:
         """Where the opening had room only for a tool's name, it is described when it is near."""
-        bare = [tool for tool in nearest(prompt) if "(" not in self._lines[tool.name]]
+        lines = tool_lines(prompt.tools, self._profile.tool_characters)
+        bare = [tool for tool in nearest(prompt) if "(" not in lines[tool.name]]
         place = text.rfind(f"\n{USER}: ") + 1
         return text[:place] + "".join(line(TOOL, tool_line(t)) for t in bare) + text[place:]
 
     async def _open(self, prompt: Prompt) -> str:
         assert self._profile.template is not None
-        self._lines = tool_lines(prompt.tools, self._profile.tool_characters)
-        lines = [(tool, defuse(self._lines[tool.name])) for tool in prompt.tools]
+        described = tool_lines(prompt.tools, self._profile.tool_characters)
+        lines = [(tool, defuse(described[tool.name])) for tool in prompt.tools]
         tools = [each for _, each in lines if each]
         # The model heeds most what it read last, so the user's tools with no phrases follow the
         # example. So does one that is added later, and the example then need not be read again.

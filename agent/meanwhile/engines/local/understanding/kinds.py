@@ -33,7 +33,7 @@ async def kind_of(model: Completer, words: str) -> Kind:
 
 async def read_ahead(model: Completer, words: str = "") -> None:
     """Has the model read the example, and the user's words so far if their start will count."""
-    await _read(model, line(USER, words).rstrip() if 0 < len(words) <= LONGEST else "")
+    await _read(model, line(USER, words if len(words) <= LONGEST else "").rstrip())
 
 
 async def _read(model: Completer, text: str) -> dict[str, float]:

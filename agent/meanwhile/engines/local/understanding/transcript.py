@@ -56,7 +56,9 @@ def transcript(history: Sequence[Entry]) -> str:
             case ModelCall() if entry.call_id not in void:
                 unanswered.add(entry.call_id)
                 lines.append(line(CALL, write_call(entry.name, json.loads(entry.arguments))))
-            case CallAnswer(final=True) | LateResult() if entry.call_id not in void:
+            case CallAnswer() | LateResult() if entry.call_id in void:
+                results += _letters(entry.text)  # so that its telling goes with it
+            case CallAnswer(final=True) | LateResult():
                 speaker = RESULT if entry.call_id in unanswered else f"{RESULT} of {entry.name}"
                 unanswered.discard(entry.call_id)
                 results += _letters(entry.text)

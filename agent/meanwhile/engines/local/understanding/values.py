@@ -8,19 +8,26 @@ from datetime import date
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from meanwhile.core.conductor.arguments import as_json
 from meanwhile.core.conductor.evidence import Evidence
 from meanwhile.core.conductor.wording import FUNCTION_WORDS, label, words_in
-from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, Note, UserWords
+from meanwhile.core.model_history import (
+    AssistantWords,
+    CallAnswer,
+    Entry,
+    LateResult,
+    ModelCall,
+    Note,
+    UserWords,
+)
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.language.llama import Token
+from meanwhile.engines.local.understanding import moments
 from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import arguments_grammar, settled_key
 from meanwhile.engines.local.understanding.questions import Draft
 from meanwhile.engines.local.understanding.syntax import UNKNOWN, read_arguments, tool_line
 from meanwhile.engines.local.understanding.transcript import CALL, TOOL, latest_request, line
 from meanwhile.spoken import with_digits, words
-from meanwhile.spoken.saying import MONTHS
 from meanwhile.system.errors import MeanwhileError
 from meanwhile.tools.phrases.schemas import choices, fields
 
@@ -28,14 +35,18 @@ RECALLED_VALUE_FROM = 0.25
 """The odds from which a value is kept that is in the conversation, but not in this request."""
 LOOSE_VALUE_FROM = 0.8
 """The same for a number or an optional listed value, which a small model likes to pick unasked."""
+COMPOSED_BELOW = 0.002
+"""With such odds and new words, the model has written a text by itself."""
 MORE_VALUES_FROM = 0.12
 """The odds of a comma at the end, from which it writes on. Of that, only what was said is kept."""
+LONGEST_NAME = 4
+"""In words. A longer value is prose, in which another parameter's value may well stand."""
 
-_DATE = re.compile(rf"\d{{4}}|\d/\d|(?:{'|'.join(MONTHS)}) \d", re.IGNORECASE)
 _LOOP = re.compile(r"(.{4,40}?)\1\1")
-_WANTS_NOTATION = re.compile(r'"format": ?"date|"pattern"|YYYY|\bISO\b', re.IGNORECASE)
 
 logger = logging.getLogger(__name__)
+
+_Text = UserWords | AssistantWords | CallAnswer | LateResult | Note
 
 
 class _Said(NamedTuple):
@@ -60,29 +71,23 @@ async def fill(
     if tool.live:
         text += line(TOOL, tool_line(tool))
     request, _ = latest_request(history)
-    said = _Said(telling(_this_request(history)), _denied(request))
-    arguments, odds = await _written(model, text, tool, bracket, said, {})
-    free = {name: value for name, value in arguments.items() if not choices(schemas[name])}
-    if dates := [name for name, value in free.items() if _is_reworded_date(value, history)]:
-        # It does not know the year. It is told the day only if the tool needs that notation.
-        as_said = [name for name in dates if not _WANTS_NOTATION.search(as_json(schemas[name]))]
-        if as_said != dates:
-            text += line("Today", f"{date.today():%A, %Y-%m-%d}")
-        stretches = dict.fromkeys(as_said, _stretches(history))
-        arguments, odds = await _written(model, text, tool, bracket, said, stretches)
+    this_request = " ".join(entry.text for entry in _this_request(history))
+    said = _Said(telling(this_request), _denied(request))
+    arguments, odds = await _with_moments_as_said(model, text, tool, bracket, said, history)
     evidence = _evidence(history)
     known = telling(" ".join(e.text for e in history if not isinstance(e, ModelCall)))
     required = {name for name, _, is_required in fields(tool.parameters) if is_required}
-    needed = [value for name, value in arguments.items() if name in required]
-    given, lost = {}, []
+    given, lost, is_composed = {}, [], False
     for name, value in arguments.items():
         is_optional = name not in required
         is_listed = is_optional and choices(schemas[name])
         wording = telling(str(value))
         is_said = said.has(value) if is_listed else wording & said.stems
+        if wording - known and odds[name] < COMPOSED_BELOW and not (is_optional or tool.read_only):
+            is_composed, is_said = True, len(wording & said.stems - telling(tool.name)) > 1
         # The evidence passes any 0 or 1, and a listed value.
         is_loose = is_listed or (type(value) in (int, float) and not wording & known)
-        if is_optional and not is_listed and _is_a_copy(value, needed, request):
+        if is_optional and _is_a_copy(name, arguments, required, request):
             continue
         if evidence.has_invented(tool, {name: value}) or _is_a_loop(value, history):
             lost.append(name)
@@ -95,11 +100,32 @@ async def fill(
         tool,
         given,
         # Without its value, "cancel the dentist reminder" might cancel another, or all.
-        lost_a_value=bool(lost) and (tool.destructive or not given),
+        lost_a_value=is_composed or (bool(lost) and (tool.destructive or not given)),
         odds=min(unsaid, default=1),
         has_users_words=len(unsaid) < len(given),
         has_new_words=any(telling(str(value)) - known for value in given.values()),
     )
+
+
+async def _with_moments_as_said(
+    model: Completer, text: str, tool: ToolSpec, bracket: str, said: _Said, history: Sequence[Entry]
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """The values and their odds, with no day or time left to the model's idea of it."""
+    arguments, odds = await _written(model, text, tool, bracket, said, {})
+    schemas = {name: schema for name, schema, _ in fields(tool.parameters) if not choices(schema)}
+    free = {name: value for name, value in arguments.items() if name in schemas}
+    own = [entry.text for entry in _this_request(history) if isinstance(entry, UserWords)]
+    as_said = moments.in_users_words(free, schemas, own)
+    known = [entry.text for entry in history if not isinstance(entry, ModelCall)]
+    if dates := [n for n, v in (free | as_said).items() if moments.is_reworded_date(v, known)]:
+        # It is told the day only if the tool needs a notation. Else it must quote the user.
+        quoted = [name for name in dates if not moments.wants_notation(schemas[name])]
+        if quoted != dates:
+            text += line("Today", f"{date.today():%A, %Y-%m-%d}")
+        recent = [entry.text for entry in history if isinstance(entry, UserWords)][-4:]
+        limited = {name: moments.quotes_for(free[name], recent) for name in quoted}
+        arguments, odds = await _written(model, text, tool, bracket, said, limited)
+    return arguments | as_said, odds | dict.fromkeys(as_said, 1.0)
 
 
 async def _written(
@@ -163,11 +189,18 @@ def _read(tokens: list[Token]) -> dict[str, tuple[Any, float]]:
     }
 
 
-def _is_a_copy(value: object, others: Sequence[object], request: str) -> bool:
-    """A small model fills a spare parameter with another's value. The user would say it twice."""
-    if not isinstance(value, str) or value not in others:
+def _is_a_copy(name: str, arguments: Mapping[str, Any], required: set[str], request: str) -> bool:
+    """A small model fills a spare parameter from another's value. The user would say it twice."""
+    if not isinstance(arguments[name], str) or not (value := words.plain(arguments[name])):
         return False
-    return len(re.findall(rf"\b{re.escape(words.plain(value))}\b", words.plain(request))) < 2
+    pattern = re.compile(rf"\b{re.escape(value)}\b")
+    others = [
+        text
+        for other, each in arguments.items()
+        if isinstance(each, str) and other != name and pattern.search(text := words.plain(each))
+        if (other in required if text == value else len(text.split()) <= LONGEST_NAME)
+    ]
+    return bool(others) and len(pattern.findall(words.plain(request))) < 2
 
 
 def _is_a_loop(value: object, history: Sequence[Entry]) -> bool:
@@ -182,28 +215,9 @@ def _is_a_loop(value: object, history: Sequence[Entry]) -> bool:
     return not (is_quoted or _LOOP.search(request[:2000]))
 
 
-def _is_reworded_date(value: object, history: Sequence[Entry]) -> bool:
-    if not isinstance(value, str) or len(value.split()) > 4 or not _DATE.search(value):
-        return False
-    texts = (f" {words.plain(e.text)} " for e in history if not isinstance(e, ModelCall))
-    is_date = re.search(r"\d[-/]\d", value) or any(month in value for month in MONTHS)
-    return bool(is_date) and not any(f" {words.plain(value)} " in text for text in texts)
-
-
-def _stretches(history: Sequence[Entry]) -> list[str]:
-    """Each run of up to six words in what the user has said lately."""
-    texts = [entry.text[-400:] for entry in history if isinstance(entry, UserWords)][-4:]
-    return [
-        text[heard[start].start : last.end]
-        for text, heard in zip(texts, map(words.words_of, texts), strict=True)
-        for start in range(len(heard))
-        for last in heard[start : start + 6]
-    ]
-
-
-def _this_request(history: Sequence[Entry]) -> str:
+def _this_request(history: Sequence[Entry]) -> list[_Text]:
     """The user's words since the last change of subject, with the questions and results on them."""
-    texts: list[str] = []
+    entries: list[_Text] = []
     has_request = False
     for entry in reversed(history):
         is_question = isinstance(entry, AssistantWords) and "?" in entry.text
@@ -211,8 +225,8 @@ def _this_request(history: Sequence[Entry]) -> str:
             break
         has_request |= isinstance(entry, UserWords)
         if not isinstance(entry, ModelCall):
-            texts.append(entry.text)
-    return " ".join(texts)
+            entries.insert(0, entry)
+    return entries
 
 
 def telling(text: str) -> set[str]:

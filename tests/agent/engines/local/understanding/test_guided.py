@@ -323,13 +323,13 @@ async def test_the_rest_of_a_sentence_is_put_as_a_follow_up(guided, words, kind,
     assert len(guided.calls) == is_called
 
 
-@pytest.mark.parametrize("written", ["2023-03-04", "3/4/2023", "March 5"])
+@pytest.mark.parametrize("written", ["2023-05-04", "3/4/2023", "March 5"])
 @pytest.mark.parametrize(("schema", "is_told"), [(TEXT, False), (TEXT | {"format": "date"}, True)])
 async def test_a_date_is_never_left_to_the_models_idea_of_it(guided, schema, is_told, written):
     book = spec("book", "Book a room", [], {"day": schema})
     await guided.reply("Book for the 4th of March", writes(f'book(day="{written}")'), tools=(book,))
     assert any("Today: " in text for text in guided.model.texts) == is_told
-    assert ["the 4th of March" in each for each in guided.model.grammars] == [False, not is_told]
+    assert ["4th of March" in each for each in guided.model.grammars] == [False, not is_told]
 
 
 CLOSED = (ModelCall("1", "ticket_close", '{"id": 12}'), CallAnswer("1", "ticket_close", "Done"))
@@ -660,7 +660,7 @@ async def test_the_model_is_led_on_where_the_end_of_the_line_is_a_token_of_its_o
 
 async def test_a_long_turn_is_not_read_aside_from_its_start(guided):
     await guided.format.read_ahead(replace(prompt("And so on. " * 200), is_unfinished=True))
-    assert guided.model.asides == [""]
+    assert guided.model.asides == ["User:"]
 
 
 async def test_a_made_up_name_in_a_correction_is_not_taken_for_the_corrected_tool(guided):
@@ -693,3 +693,43 @@ async def test_a_value_that_is_no_id_is_looked_for_only_where_the_request_says(
     tools = (BACK_UP, replace(tool("paste", "Read what was copied"), read_only=True))
     await guided.reply(words, writes("back_up(folder=?)"), writes("paste()"), tools=tools)
     assert [call.name for call in guided.calls] == ["paste"] * looks
+
+
+async def test_a_reworded_date_is_put_back_with_no_second_try(guided):
+    book = spec("book", "Book a room", [], {"day": TEXT})
+    calls = await guided.reply(
+        "Book it for 9th of June", writes('book(day="June 9")'), tools=(book,)
+    )
+    assert (calls, len(guided.model.grammars)) == ([("book", {"day": "9th of June"})], 1)
+
+
+async def test_an_order_is_not_placed_again_with_less_of_it(guided):
+    lines = [writes(f'order_coffee(drink="latte"{size})') for size in (', size="large"', "")]
+    calls = await guided.reply("A large latte, with cream", *lines)
+    assert calls == [("order_coffee", {"drink": "latte", "size": "large"})]
+
+
+@pytest.mark.parametrize(("words", "is_kept"), [("red", False), ("red in red", True)])
+async def test_a_word_that_was_said_once_gives_one_value(guided, words, is_kept):
+    buy = spec("buy", "Buy something", [], {"item": TEXT}, {"colour": TEXT})
+    line = writes('buy(item="red pepper", colour="red")')
+    [(_, arguments)] = await guided.reply(f"Buy a pepper, {words}", line, tools=(buy,))
+    assert ("colour" in arguments) == is_kept
+
+
+async def test_a_text_that_the_model_thought_up_is_never_sent_unasked(guided):
+    send = (spec("message_send", "Send a message", [], {"text": TEXT}),)
+    line = writes('message_send(text="A short message from your boss")', value_odds=0.0001)
+    await guided.reply("Send a short message", line, writes("ask()"), tools=send)
+    assert (guided.calls, guided.said) == ([], "What is the text?")
+    await guided.reply("Send something short about the boss", line, tools=send)
+    assert [call.certainty for call in guided.calls] == ["unsure"]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_asked"), [("Back up my photos", False), ("Back up my photos, quickly", True)]
+)
+async def test_a_lone_requests_result_does_not_wait_for_a_further_call(guided, words, is_asked):
+    tools = (replace(BACK_UP, is_long_running=False),)
+    await guided.reply(words, writes(PHOTOS), tools=tools)
+    assert guided.model.texts[-1].endswith(f"{PHOTOS}\n") == is_asked

@@ -76,3 +76,10 @@ def test_the_latest_request_is_the_last_run_of_words():
     history = prompt("Old", STOP, "Back up", "my photos", CALL, COPIED).history
     assert latest_request(history) == ("Back up my photos", (CALL, COPIED))
     assert latest_request(()) == ("", ())
+
+
+def test_an_undone_call_only_takes_lines_away():
+    """A new line in the middle would have the model read all that follows it again."""
+    told = AssistantWords("a", "result", "Copied 12 files.")
+    undone = Note(prompts.undone("back_up"), undone="1")
+    assert written("Go", CALL, COPIED, told, "Hi", undone) == written("Go", "Hi")
