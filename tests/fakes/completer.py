@@ -12,6 +12,7 @@ from meanwhile.engines.local.understanding.syntax import write_call
 from meanwhile.engines.local.understanding.transcript import (
     ASSISTANT,
     CALL,
+    FITS,
     RESULT,
     USER,
 )
@@ -33,6 +34,10 @@ class Line:
     kind: str = "request"
     """What it takes the user's words for."""
     kind_odds: float = 1.0
+    fit: float = 1.0
+    """The odds that it gives its tool on a second look."""
+    quote: str = ""
+    """What it writes if a text is begun for it."""
     is_unprompted: bool = True
     """Whether it would begin this line by itself, after another call or a result."""
     more: str = ""
@@ -89,12 +94,16 @@ class ScriptedCompleter:
 
     async def next_tokens_aside(self, opening, text):
         self.asides.append(text)
+        if text.endswith(f"{FITS}:"):
+            return {" yes": self._lines[0].fit, " no": 1 - self._lines[0].fit}
         return {f" {line.kind}": line.kind_odds for line in self._lines[:1]}
 
     async def write(self, text, grammar, stop="\n"):
         line, speaker, begun = await self._read(text)
         assert speaker == CALL
         self.grammars.append(grammar)
+        if stop == '"':
+            return [Token(line.quote, line.value_odds, {}), Token("", 1, {})]
         if stop == "(":
             name = max((n for n in line.odds if f" {n}".startswith(begun)), key=line.odds.get)
             return [Token(f" {name}".removeprefix(begun), 1, {})]

@@ -142,6 +142,35 @@ Kind: question
 User: Yes, the blue one.
 Kind: request
 """
+FIT_SYSTEM = (
+    "Judge whether the tool does what the user wants. To be about the same subject is not enough."
+)
+FIT_EXAMPLE = """\
+User: Is the pump still running?
+Tool: Tell whether a pump is on
+Fits: yes
+User: Is the pump still running?
+Tool: Turn a pump on or off
+Fits: no
+User: Get rid of the old plaque.
+Tool: Take a plaque off a tank
+Fits: yes
+User: When does the pet shop open?
+Tool: Tell when the next feeding is due
+Fits: no
+User: the guppies look hungry, sort that out
+Tool: Feed the fish in a tank
+Fits: yes
+User: Paint the tank blue on Friday.
+Tool: Book a tank's cleaning for a day
+Fits: no
+User: what have we got in there
+Tool: List the tanks and their fish
+Fits: yes
+User: How old do eels get?
+Tool: List the tanks and their fish
+Fits: no
+"""
 # A small model learns from made-up tools, which it is never allowed to call.
 _GUIDED_EXAMPLE = """\
 User: My fish looks happy today.

@@ -19,8 +19,8 @@ CANDIDATES = 40
 RIVALS = 4
 REPLY_TOKENS = 320
 SCRIPT_TOKENS = 400
-MAIN, ASIDE = 0, 1
-"""The slots. A guided model is asked a question aside, where the conversation does not sway it."""
+MAIN, ASIDES = 0, (1, 2)
+"""The slots. A guided model is asked questions aside, where the conversation does not sway it."""
 ASIDE_TOKENS = 512
 
 
@@ -39,14 +39,14 @@ class Llama:
     def __init__(self, model: Path, cache_dir: Path) -> None:
         self.profile = profile_of(model)
         folder = usable_folder(cache_dir)
-        slots = (MAIN, ASIDE) if self.profile.template else (MAIN,)
-        room = self.profile.context_tokens + ASIDE_TOKENS * (ASIDE in slots)
+        slots = (MAIN, *ASIDES) if self.profile.template else (MAIN,)
+        room = self.profile.context_tokens + ASIDE_TOKENS * len(slots[1:])
         self._process = ModelProcess(model, folder, context_tokens=room, slots=len(slots))
         self._connecting = asyncio.create_task(self._connect())
         self._saved = {slot: SavedPrefixes(folder, model, slot) for slot in slots} if folder else {}
         self._url = self._opening = ""
         self._openings_read = dict.fromkeys(slots, "")
-        self._reading_aside: asyncio.Task[None] | None = None
+        self._reading_aside: dict[str, asyncio.Task[None]] = {}
         self._reading_opening: asyncio.Task[None] | None = None
 
     @property
@@ -85,12 +85,13 @@ class Llama:
         return tokens[0].rivals if tokens else {}
 
     async def next_tokens_aside(self, opening: str, text: str) -> dict[str, float]:
-        """The same, with the conversation left as it is. `opening` is always the same."""
-        task = self._reading_aside
+        """The same, with the conversation left as it is. Each `opening` keeps one of `ASIDES`."""
+        reading = self._reading_aside
+        slot, task = ASIDES[[*reading, opening].index(opening)], reading.get(opening)
         if task is None or (task.done() and task.exception()):
-            task = self._reading_aside = asyncio.create_task(self._read_opening(opening, ASIDE))
+            task = reading[opening] = asyncio.create_task(self._read_opening(opening, slot))
         await asyncio.shield(task)
-        tokens = await self._tokens(opening + text, n_predict=1, n_probs=CANDIDATES, id_slot=ASIDE)
+        tokens = await self._tokens(opening + text, n_predict=1, n_probs=CANDIDATES, id_slot=slot)
         return tokens[0].rivals if tokens else {}
 
     async def write(self, text: str, grammar: str, stop: str = "\n") -> list[Token]:
@@ -133,10 +134,8 @@ class Llama:
     async def close(self) -> None:
         self._process.kill()
         # With the process gone, they all end at once.
-        tasks = [
-            task for task in (self._connecting, self._reading_opening, self._reading_aside) if task
-        ]
-        server, *_ = await asyncio.gather(*tasks, return_exceptions=True)
+        readings = filter(None, [self._reading_opening, *self._reading_aside.values()])
+        server, *_ = await asyncio.gather(self._connecting, *readings, return_exceptions=True)
         if isinstance(server, Transport):
             await server.aclose()
 

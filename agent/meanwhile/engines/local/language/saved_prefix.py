@@ -12,7 +12,7 @@ from pathlib import Path
 
 from meanwhile.engines.local.language.transport import RefusedError, Transport
 
-MAX_FILES = 5
+MAX_FILES = 6
 """Each takes 70 to 200 KB for a token of the opening."""
 
 logger = logging.getLogger(__name__)

@@ -26,14 +26,15 @@ from meanwhile.core.conductor.facts import Certainty
 from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, UserWords, void_calls
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import Prompt, RequestedCall
+from meanwhile.engines.local.understanding.asides import Kind, kind_of, odds_of_fit
 from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import NAME_GRAMMAR
-from meanwhile.engines.local.understanding.kinds import Kind, kind_of
 from meanwhile.engines.local.understanding.naming import Choice, Fit, choose_name
 from meanwhile.engines.local.understanding.questions import Draft
 from meanwhile.engines.local.understanding.syntax import write_call
 from meanwhile.engines.local.understanding.transcript import (
     CALL,
+    RECENT_ENTRIES,
     USER,
     is_called_off,
     lacking,
@@ -41,7 +42,7 @@ from meanwhile.engines.local.understanding.transcript import (
     line,
     previous_request,
 )
-from meanwhile.engines.local.understanding.values import fill, telling
+from meanwhile.engines.local.understanding.values import fill, telling, with_quote
 from meanwhile.spoken import words
 from meanwhile.tools.phrases.schemas import fields
 
@@ -49,14 +50,16 @@ CHAT, ANSWER, UNABLE, ASK = "chat", "answer", "unable", "ask"
 MAX_CALLS = 8
 REMARK_FROM, QUESTION_FROM, CORRECTION_FROM = 0.3, 0.5, 0.85
 """The odds from which the user's words count as of that kind."""
-MAYBE_REMARK_FROM, BEYOND_DOUBT = 0.12, 0.95
-"""From these odds of a remark, a call is sure only at those."""
+MAYBE_REMARK_FROM, MERE_QUESTION_FROM, BEYOND_DOUBT = 0.12, 0.9, 0.95
+"""From the first odds of a remark or the second of a question, a change is sure at the third."""
 CHAT_WEIGHT, ANSWER_WEIGHT = 0.15, 0.3
 """On the odds of small talk and of an answer, where the words are no remark and no question."""
 FAVOUR = 4
 """On the odds of a tool that the words name, or that suits their kind, against the other tools."""
 FAR_FETCHED_BELOW, RELATED_FROM = 0.8, 0.45
 """Odds and closeness. Asked for what no tool does, a small model picks the nearest."""
+SECOND_LOOK_BELOW, FITS_FROM = 0.85, 0.5
+"""The odds below which the model is asked whether its tool fits, and those that mean yes."""
 UNSURE = 0.5
 SYNONYM_FROM = 0.6
 """The closeness from which a made-up name is another word for a tool. Less for a favoured one."""
@@ -106,7 +109,9 @@ class Chooser:
             return replace(choice, odds=1, corrects=not waiting, is_far_fetched=False)
         if is_answer:
             choice = replace(choice, is_far_fetched=False)
-        return _unsure_if_remark(choice, kind)
+        elif await self._is_unfit(choice, prompt):
+            return Choice(UNABLE, 1, False)
+        return _unsure_if_unasked(choice, kind, prompt)
 
     async def after_results(self, text: str, prompt: Prompt) -> Choice | None:
         """The call that waited for a look-up, or one for a part of the request that is left."""
@@ -122,7 +127,7 @@ class Chooser:
         kind, cue = await kind_of(self._model, parts[-1]), line(USER, parts[-1])
         closeness = await prompt.closeness_to(parts[-1]) if prompt.closeness_to else {}
         rest = replace(prompt, history=(UserWords(parts[-1]),), closeness=closeness)
-        choice = _unsure_if_remark(await self._choose_for(kind, text + cue, rest), kind)
+        choice = _unsure_if_unasked(await self._choose_for(kind, text + cue, rest), kind, rest)
         is_sure = choice.is_call and choice.odds >= self._profile.sure_from
         return replace(choice, cue=cue) if is_sure else None
 
@@ -138,8 +143,11 @@ class Chooser:
             draft = await fill(
                 self._model, text, tools[choice.name], prompt.history, choice.bracket
             )
+            if draft.missing and choice.follows_look_up:
+                draft = await with_quote(self._model, text, draft, since)
             is_harmless = draft.tool.read_only and not (draft.missing or draft.tool.reads_outside)
-            if choice.is_far_fetched and not (draft.has_users_words or is_harmless):
+            is_grounded = draft.has_users_words and not draft.lost_a_value
+            if choice.is_far_fetched and not (is_grounded or is_harmless):
                 return
             if made and not choice.follows_look_up and _is_surplus(draft, made, request):
                 return
@@ -158,6 +166,17 @@ class Chooser:
             is_all = all(_is_used_up(clause, made) for clause in words.clauses(request)[1:])
             may_go_on = draft.tool.is_long_running or not is_all
             choice = await self._further(text, prompt) if may_go_on else None
+
+    async def _is_unfit(self, choice: Choice, prompt: Prompt) -> bool:
+        """Whether a doubted tool fails a second look. A follow-up says too little to be judged."""
+        if not choice.is_call or choice.made_up or choice.odds >= SECOND_LOOK_BELOW:
+            return False
+        tools = {tool.name: tool for tool in prompt.tools}
+        recent = _calls_in(prompt.history[-RECENT_ENTRIES:])
+        if tools[choice.name].family in {tools[name].family for name, _ in recent if name in tools}:
+            return False
+        fit = await odds_of_fit(self._model, latest_request(prompt.history)[0], tools[choice.name])
+        return fit < FITS_FROM and fit * choice.odds < self._profile.unsure_from
 
     def _waiting(self, request: str, since: Sequence[Entry], prompt: Prompt) -> Choice | None:
         """The request's call that lacked a value, unless it has since been made or called off."""
@@ -218,17 +237,20 @@ class Chooser:
         remark, question, _ = kind
         if remark >= REMARK_FROM:
             return Choice(CHAT, remark, False)
-        readers = [t.name for t in prompt.tools if t.read_only and question >= QUESTION_FROM]
+        favour: dict[str, float] = dict.fromkeys(meant, FAVOUR)
+        if question >= QUESTION_FROM and not meant:
+            favour = {tool.name: FAVOUR for tool in prompt.tools if tool.read_only}
+            favour |= dict.fromkeys(_changers(prompt), min(1, FAVOUR * max(1 - question, 0.01)))
         talk = {
             CHAT: CHAT_WEIGHT * (1 - question / 2) + FAVOUR * remark * (1 - question),
             ANSWER: max(question, ANSWER_WEIGHT),
             ASK: 1,
             UNABLE: 1,
         }
-        return await self._choose(text, prompt, talk, meant or readers)
+        return await self._choose(text, prompt, talk, favour)
 
     async def _choose(
-        self, text: str, prompt: Prompt, talk: Mapping[str, float], favoured: Sequence[str] = ()
+        self, text: str, prompt: Prompt, talk: Mapping[str, float], favour: Mapping[str, float] = {}
     ) -> Choice:
         """A tool, or one of the ways to `talk`, each of which has its weight."""
         request, since = latest_request(prompt.history)
@@ -239,7 +261,7 @@ class Chooser:
             tool.name: Fit(
                 prompt.closeness.get(tool.name, 0),
                 len(said & _words_of(tool)),
-                FAVOUR ** ((tool.name in favoured) + (set() < telling(tool.name) <= named)),
+                favour.get(tool.name, 1) * FAVOUR ** (set() < telling(tool.name) <= named),
             )
             for tool in prompt.tools
         }
@@ -249,15 +271,13 @@ class Chooser:
         if (fit := fits.get(choice.name)) and choice.odds < FAR_FETCHED_BELOW:
             is_related = fit.shared_words or fit.closeness >= RELATED_FROM
             choice = replace(choice, is_far_fetched=bool(prompt.closeness) and not is_related)
-        if choice.made_up and (
-            meant := await self._meant_by(text, choice.made_up, prompt, favoured)
-        ):
+        if choice.made_up and (meant := await self._meant_by(text, choice.made_up, prompt, favour)):
             choice = Choice(meant, UNSURE, True, made_up=choice.made_up)
         logger.debug("Chosen: %s, %.2f, %s", choice.name, choice.odds, fit)
         return choice
 
     async def _meant_by(
-        self, text: str, begun: str, prompt: Prompt, favoured: Sequence[str]
+        self, text: str, begun: str, prompt: Prompt, favour: Mapping[str, float]
     ) -> str | None:
         """The tool that a made-up name is another word for. It might be its opposite."""
         if "(" not in begun:
@@ -269,7 +289,7 @@ class Chooser:
         near = [
             tool.name
             for tool in prompt.tools
-            if closeness.get(tool.name, 0) >= SYNONYM_FROM - 0.1 * (tool.name in favoured)
+            if closeness.get(tool.name, 0) >= SYNONYM_FROM - 0.1 * (favour.get(tool.name, 1) > 1)
             or (len(stems) > 1 and stems <= words.stems(f"{tool.name} {tool.description}"))
         ]
         logger.debug("Made up: %s, near %s", name, near)
@@ -289,8 +309,17 @@ def nearest(prompt: Prompt) -> list[ToolSpec]:
     return sorted(prompt.tools, key=lambda tool: -prompt.closeness.get(tool.name, 0))[:NEAREST]
 
 
-def _unsure_if_remark(choice: Choice, kind: Kind) -> Choice:
-    is_in_doubt = kind.remark >= MAYBE_REMARK_FROM and choice.odds < BEYOND_DOUBT
+def _changers(prompt: Prompt) -> list[str]:
+    """Those that a question does not ask for. If a plugin marks no reader, any tool may be one."""
+    if words.parts_of(latest_request(prompt.history)[0])[1:]:
+        return []
+    marking = {tool.family for tool in prompt.tools if tool.read_only}
+    return [tool.name for tool in prompt.tools if tool.family in marking and not tool.read_only]
+
+
+def _unsure_if_unasked(choice: Choice, kind: Kind, prompt: Prompt) -> Choice:
+    only_asks = kind.question >= MERE_QUESTION_FROM and choice.name in _changers(prompt)
+    is_in_doubt = (only_asks or kind.remark >= MAYBE_REMARK_FROM) and choice.odds < BEYOND_DOUBT
     return replace(choice, odds=min(choice.odds, UNSURE)) if is_in_doubt else choice
 
 

@@ -13,6 +13,7 @@ MAX_DEPTH = 6
 
 SPEECH_GRAMMAR = r'root ::= " " [^\[<{`( \t\r\n] [^\n]* "\n"?'
 NAME_GRAMMAR = 'root ::= [a-zA-Z0-9_ .-]{0,40} "(" [^\\n]*'
+QUOTE_GRAMMAR = r'root ::= [^"\n]{0,500} "\"" [^\n]*'
 
 _SHARED_RULES = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""

@@ -12,7 +12,7 @@ from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.language.llama import REPLY_TOKENS
 from meanwhile.engines.local.language.window import HistoryWindow
 from meanwhile.engines.local.parts import Prompt, Question, RequestedCall
-from meanwhile.engines.local.understanding import kinds
+from meanwhile.engines.local.understanding import asides
 from meanwhile.engines.local.understanding.choosing import (
     ANSWER,
     ASK,
@@ -68,9 +68,9 @@ class GuidedFormat:
         opening = await self._open(prompt)
         if prompt.is_unfinished:
             await self._model.next_tokens((await self._text(opening, prompt)).rstrip())
-            await kinds.read_ahead(self._model, latest_request(prompt.history)[0])
+            await asides.read_ahead(self._model, latest_request(prompt.history)[0])
             return
-        await kinds.read_ahead(self._model)
+        await asides.read_examples(self._model)
         if prompt.history:
             # Old turns go now, so that nobody waits while the rest is read again.
             await self._window.trim(prompt, self._measure, 0, HISTORY_TOKENS)

@@ -12,11 +12,10 @@ from meanwhile.engines.local.parts import Decision, LanguageModel, Prompt, Quest
 from meanwhile.engines.local.understanding.closeness import Embedder
 from meanwhile.engines.local.understanding.exact import ExactCalls
 from meanwhile.engines.local.understanding.offers import Offer
-from meanwhile.engines.local.understanding.transcript import latest_request
+from meanwhile.engines.local.understanding.transcript import RECENT_ENTRIES, latest_request
 from meanwhile.spoken import words
 from meanwhile.system.threads import in_model_thread, in_thread
 
-RECENT_ENTRIES = 12
 RECENT_CLOSENESS = 0.15
 """Added for the tools of a plugin that was just used, as a follow-up seldom names its subject."""
 SCRIPT_TOOLS = 16

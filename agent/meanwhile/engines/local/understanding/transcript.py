@@ -26,7 +26,10 @@ from meanwhile.core.model_history import (
 from meanwhile.engines.local.language.leaks import defuse
 from meanwhile.engines.local.understanding.syntax import write_call
 
-USER, KIND, CALL, RESULT, ASSISTANT, TOOL = "User", "Kind", "Call", "Result", "Assistant", "Tool"
+USER, CALL, RESULT, ASSISTANT = "User", "Call", "Result", "Assistant"
+TOOL, KIND, FITS = "Tool", "Kind", "Fits"
+RECENT_ENTRIES = 12
+"""How far back a call may be that a request follows up."""
 
 
 def line(speaker: str, text: str) -> str:

@@ -4,6 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -23,12 +24,22 @@ from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.language.llama import Token
 from meanwhile.engines.local.understanding import moments
 from meanwhile.engines.local.understanding.completer import Completer
-from meanwhile.engines.local.understanding.grammar import arguments_grammar, settled_key
+from meanwhile.engines.local.understanding.grammar import (
+    QUOTE_GRAMMAR,
+    arguments_grammar,
+    settled_key,
+)
 from meanwhile.engines.local.understanding.questions import Draft
-from meanwhile.engines.local.understanding.syntax import UNKNOWN, read_arguments, tool_line
+from meanwhile.engines.local.understanding.syntax import (
+    UNKNOWN,
+    read_arguments,
+    tool_line,
+    write_call,
+)
 from meanwhile.engines.local.understanding.transcript import CALL, TOOL, latest_request, line
 from meanwhile.spoken import with_digits, words
 from meanwhile.system.errors import MeanwhileError
+from meanwhile.tools.phrases import slots
 from meanwhile.tools.phrases.schemas import choices, fields
 
 RECALLED_VALUE_FROM = 0.25
@@ -87,12 +98,11 @@ async def fill(
             is_composed, is_said = True, len(wording & said.stems - telling(tool.name)) > 1
         # The evidence passes any 0 or 1, and a listed value.
         is_loose = is_listed or (type(value) in (int, float) and not wording & known)
-        if is_optional and _is_a_copy(name, arguments, required, request):
-            continue
         if evidence.has_invented(tool, {name: value}) or _is_a_loop(value, history):
             lost.append(name)
         elif is_said or odds[name] >= (LOOSE_VALUE_FROM if is_loose else RECALLED_VALUE_FROM):
             given[name] = value
+    given = {n: v for n, v in given.items() if not _is_a_copy(n, given, required, request)}
     logger.debug("Values: %s, %s, of which %s were given", arguments, odds, list(given))
     own = telling(request)
     unsaid = [odds[name] for name, value in given.items() if not telling(str(value)) & own]
@@ -105,6 +115,24 @@ async def fill(
         has_users_words=len(unsaid) < len(given),
         has_new_words=any(telling(str(value)) - known for value in given.values()),
     )
+
+
+async def with_quote(model: Completer, text: str, draft: Draft, since: Sequence[Entry]) -> Draft:
+    """With its missing text, if the model quotes one from what was looked up. It is never sure.
+
+    Left to itself, the model may write a name for the result, as in `url=clipboard`.
+    """
+    name = draft.missing or ""
+    if not slots.is_free(draft.tool.parameters["properties"][name]):
+        return draft
+    begun = write_call(draft.tool.name, draft.arguments | {name: ""}).removesuffix('")')
+    tokens = await model.write(f"{text}{CALL}: {begun}", QUOTE_GRAMMAR, stop='"')
+    quote = "".join(token.text for token in tokens).partition('"')[0].strip()
+    found = [e.text for e in since if isinstance(e, CallAnswer | LateResult) and e.status == "done"]
+    is_likely = math.prod(token.odds for token in tokens[:-1]) >= LOOSE_VALUE_FROM
+    if not (is_likely and telling(quote) and any(quote in each for each in found)):
+        return draft
+    return replace(draft, arguments=draft.arguments | {name: quote}, lost_a_value=True)
 
 
 async def _with_moments_as_said(
@@ -191,7 +219,8 @@ def _read(tokens: list[Token]) -> dict[str, tuple[Any, float]]:
 
 def _is_a_copy(name: str, arguments: Mapping[str, Any], required: set[str], request: str) -> bool:
     """A small model fills a spare parameter from another's value. The user would say it twice."""
-    if not isinstance(arguments[name], str) or not (value := words.plain(arguments[name])):
+    value = words.plain(arguments[name]) if isinstance(arguments[name], str) else ""
+    if name in required or not value:
         return False
     pattern = re.compile(rf"\b{re.escape(value)}\b")
     others = [

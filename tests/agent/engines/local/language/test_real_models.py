@@ -181,13 +181,15 @@ async def test_neither_a_question_aside_nor_a_script_makes_it_read_the_conversat
     try:
         await llama.next_tokens(talk)
         await llama.next_tokens_aside("Kinds of words:", " red")
+        await llama.next_tokens_aside("Does it fit?", " blue")
         async with aclosing(llama.write_code([{"role": "user", "content": "Add"}], "")) as code:
             await anext(piece async for piece in code if piece)
         await llama.next_tokens(talk)
         await llama.next_tokens_aside("Kinds of words:", " red")
+        await llama.next_tokens_aside("Does it fit?", " blue")
     finally:
         await llama.close()
-    assert tokens_read[-2:] == [1, 1]
+    assert tokens_read[-3:] == [1, 1, 1]
 
 
 @pytest.mark.models

@@ -733,3 +733,63 @@ async def test_a_lone_requests_result_does_not_wait_for_a_further_call(guided, w
     tools = (replace(BACK_UP, is_long_running=False),)
     await guided.reply(words, writes(PHOTOS), tools=tools)
     assert guided.model.texts[-1].endswith(f"{PHOTOS}\n") == is_asked
+
+
+async def test_a_question_does_not_become_its_plugins_change(guided):
+    line = Line({"ticket_add": 0.9, "ticket_search": 0.1}, '(words="login")', kind="question")
+    assert await guided.reply("Is there one on the login?", line) == [
+        ("ticket_search", {"words": "login"})
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "tools", "certainty"),
+    [
+        ("Is there one on the login?", (ADD, SEARCH), "unsure"),
+        ("Is there one on the login?", (ADD,), "sure"),  # unmarked, it may well be a reader
+        ("Add one on the login, and then what is the time?", (ADD, SEARCH), "sure"),
+    ],
+)
+async def test_a_change_for_a_mere_question_is_not_sure(guided, words, tools, certainty):
+    line = Line({"ticket_add": 0.9, "unable": 0.1}, '(title="login")', kind="question")
+    await guided.reply(words, line, tools=tools)
+    assert [call.certainty for call in guided.calls] == [certainty]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "odds", "fit", "is_called"),
+    [
+        ((), 0.7, 0.1, False),
+        ((), 0.7, 0.9, True),
+        ((), 0.95, 0.1, True),
+        ((*SEARCHED, AssistantWords("a", "result", "One.")), 0.7, 0.1, True),
+    ],
+)
+async def test_a_doubted_tool_gets_a_second_look_unless_it_follows_up(
+    guided, earlier, odds, fit, is_called
+):
+    line = Line({"ticket_search": odds, "unable": 1 - odds}, '(words="Rome")', fit=fit)
+    await guided.reply([*earlier, "Any to Rome"], line)
+    assert len(guided.calls) == is_called
+    assert is_called or "unable" in guided.model.spoke_after
+
+
+@pytest.mark.parametrize(
+    ("quote", "odds", "calls"),
+    [("login fails", 0.9, 1), ("login fails", 0.4, 0), ("printer jams", 0.9, 0), ("", 1, 0)],
+)
+async def test_a_text_that_was_looked_up_is_quoted_and_put_to_the_user(guided, quote, odds, calls):
+    history = ["Copy the login ticket", *SEARCHED[1:]]
+    await guided.reply(history[0], writes("ticket_add(title=?)"))
+    line = writes("ticket_add(title=?)", quote=quote, value_odds=odds)
+    await guided.reply(history, line, report=Report("s", (FOUND,), allow_calls=True))
+    wanted = RequestedCall("ticket_add", '{"title": "login fails"}', "unsure")
+    assert guided.calls == [wanted] * calls
+
+
+async def test_a_value_is_no_copy_of_one_that_was_made_up(guided):
+    optional = {"size": {"enum": ["medium", "large"]}, "spice": {"enum": ["mild", "medium hot"]}}
+    order = spec("order", "Order a dish", [], {"dish": TEXT}, optional)
+    line = writes('order(dish="curry", size="medium", spice="medium hot")', value_odds=0.3)
+    calls = await guided.reply("Order a medium curry", line, tools=(order,))
+    assert calls == [("order", {"dish": "curry", "size": "medium"})]
