@@ -44,7 +44,7 @@ from meanwhile.tools.phrases.schemas import choices, fields
 
 RECALLED_VALUE_FROM = 0.25
 """The odds from which a value is kept that is in the conversation, but not in this request."""
-LOOSE_VALUE_FROM = 0.8
+LOOSE_VALUE_FROM = 0.9
 """The same for a number or an optional listed value, which a small model likes to pick unasked."""
 COMPOSED_BELOW = 0.002
 """With such odds and new words, the model has written a text by itself."""
@@ -102,7 +102,8 @@ async def fill(
             lost.append(name)
         elif is_said or odds[name] >= (LOOSE_VALUE_FROM if is_loose else RECALLED_VALUE_FROM):
             given[name] = value
-    given = {n: v for n, v in given.items() if not _is_a_copy(n, given, required, request)}
+    users_words = " ".join(e.text for e in _this_request(history) if isinstance(e, UserWords))
+    given = {n: v for n, v in given.items() if not _is_a_copy(n, given, required, users_words)}
     logger.debug("Values: %s, %s, of which %s were given", arguments, odds, list(given))
     own = telling(request)
     unsaid = [odds[name] for name, value in given.items() if not telling(str(value)) & own]
@@ -219,17 +220,18 @@ def _read(tokens: list[Token]) -> dict[str, tuple[Any, float]]:
 
 def _is_a_copy(name: str, arguments: Mapping[str, Any], required: set[str], request: str) -> bool:
     """A small model fills a spare parameter from another's value. The user would say it twice."""
-    value = words.plain(arguments[name]) if isinstance(arguments[name], str) else ""
-    if name in required or not value:
+    texts = {n: words.plain(v) for n, v in arguments.items() if isinstance(v, str)}
+    if name in required or not (value := texts.pop(name, "")):
         return False
     pattern = re.compile(rf"\b{re.escape(value)}\b")
+    named = {each for each in arguments if telling(label(each)) & telling(request)}
+    owners = required | (set() if name in named else named)
     others = [
-        text
-        for other, each in arguments.items()
-        if isinstance(each, str) and other != name and pattern.search(text := words.plain(each))
-        if (other in required if text == value else len(text.split()) <= LONGEST_NAME)
+        other in owners if text == value else len(text.split()) <= LONGEST_NAME
+        for other, text in texts.items()
+        if pattern.search(text)
     ]
-    return bool(others) and len(pattern.findall(words.plain(request))) < 2
+    return any(others) and len(pattern.findall(words.plain(request))) < 2
 
 
 def _is_a_loop(value: object, history: Sequence[Entry]) -> bool:

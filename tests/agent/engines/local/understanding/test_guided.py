@@ -793,3 +793,11 @@ async def test_a_value_is_no_copy_of_one_that_was_made_up(guided):
     line = writes('order(dish="curry", size="medium", spice="medium hot")', value_odds=0.3)
     calls = await guided.reply("Order a medium curry", line, tools=(order,))
     assert calls == [("order", {"dish": "curry", "size": "medium"})]
+
+
+async def test_of_two_equal_values_the_one_that_the_user_named_stays(guided):
+    find = spec("find", "Find a flat", [], {}, {"rooms": TEXT, "floor": TEXT})
+    calls = await guided.reply(
+        "Find one on floor 3", writes('find(rooms="3", floor="3")'), tools=(find,)
+    )
+    assert calls == [("find", {"floor": "3"})]
