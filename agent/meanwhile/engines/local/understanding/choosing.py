@@ -48,7 +48,7 @@ from meanwhile.tools.phrases.schemas import fields
 
 CHAT, ANSWER, UNABLE, ASK = "chat", "answer", "unable", "ask"
 MAX_CALLS = 8
-REMARK_FROM, QUESTION_FROM, CORRECTION_FROM = 0.3, 0.5, 0.85
+REMARK_FROM, QUESTION_FROM, MAYBE_CORRECTION_FROM, CORRECTION_FROM = 0.3, 0.5, 0.5, 0.85
 """The odds from which the user's words count as of that kind."""
 MAYBE_REMARK_FROM, MERE_QUESTION_FROM, BEYOND_DOUBT = 0.12, 0.9, 0.95
 """From the first odds of a remark or the second of a question, a change is sure at the third."""
@@ -58,8 +58,8 @@ FAVOUR = 4
 """On the odds of a tool that the words name, or that suits their kind, against the other tools."""
 FAR_FETCHED_BELOW, RELATED_FROM = 0.8, 0.45
 """Odds and closeness. Asked for what no tool does, a small model picks the nearest."""
-SECOND_LOOK_BELOW, FITS_FROM = 0.85, 0.5
-"""The odds below which the model is asked whether its tool fits, and those that mean yes."""
+SECOND_LOOK_BELOW, FITS_FROM, FITS_WELL = 0.85, 0.5, 0.8
+"""The odds below which the model is asked whether its tool fits, and those of its answer."""
 UNSURE = 0.5
 SYNONYM_FROM = 0.6
 """The closeness from which a made-up name is another word for a tool. Less for a favoured one."""
@@ -109,8 +109,8 @@ class Chooser:
             return replace(choice, odds=1, corrects=not waiting, is_far_fetched=False)
         if is_answer:
             choice = replace(choice, is_far_fetched=False)
-        elif await self._is_unfit(choice, prompt):
-            return Choice(UNABLE, 1, False)
+        elif kind.correction < MAYBE_CORRECTION_FROM:
+            choice = await self._on_second_look(choice, prompt)
         return _unsure_if_unasked(choice, kind, prompt)
 
     async def after_results(self, text: str, prompt: Prompt) -> Choice | None:
@@ -146,7 +146,8 @@ class Chooser:
             if draft.missing and choice.follows_look_up:
                 draft = await with_quote(self._model, text, draft, since)
             is_harmless = draft.tool.read_only and not (draft.missing or draft.tool.reads_outside)
-            is_grounded = draft.has_users_words and not draft.lost_a_value
+            is_guess = draft.lost_a_value and choice.odds < self._profile.sure_from
+            is_grounded = draft.has_users_words and not is_guess
             if choice.is_far_fetched and not (is_grounded or is_harmless):
                 return
             if made and not choice.follows_look_up and _is_surplus(draft, made, request):
@@ -167,16 +168,22 @@ class Chooser:
             may_go_on = draft.tool.is_long_running or not is_all
             choice = await self._further(text, prompt) if may_go_on else None
 
-    async def _is_unfit(self, choice: Choice, prompt: Prompt) -> bool:
-        """Whether a doubted tool fails a second look. A follow-up says too little to be judged."""
+    async def _on_second_look(self, choice: Choice, prompt: Prompt) -> Choice:
+        """A doubted tool is dropped or borne out. A follow-up says too little to be judged."""
         if not choice.is_call or choice.made_up or choice.odds >= SECOND_LOOK_BELOW:
-            return False
-        tools = {tool.name: tool for tool in prompt.tools}
-        recent = _calls_in(prompt.history[-RECENT_ENTRIES:])
-        if tools[choice.name].family in {tools[name].family for name, _ in recent if name in tools}:
-            return False
-        fit = await odds_of_fit(self._model, latest_request(prompt.history)[0], tools[choice.name])
-        return fit < FITS_FROM and fit * choice.odds < self._profile.unsure_from
+            return choice
+        families = {tool.name: tool.family for tool in prompt.tools}
+        recent = [name for name, _ in _calls_in(prompt.history[-RECENT_ENTRIES:])]
+        if families[choice.name] in [families[name] for name in recent if name in families]:
+            return choice
+        tool = next(tool for tool in prompt.tools if tool.name == choice.name)
+        request, earlier = latest_request(prompt.history)[0], previous_request(prompt.history)[0]
+        for said in dict.fromkeys([request, f"{earlier} {request}".strip()]):
+            fit = await odds_of_fit(self._model, said, tool)
+            if fit >= FITS_FROM or fit * choice.odds >= self._profile.unsure_from:
+                # Unlike shared words and closeness, this works in any language.
+                return replace(choice, is_far_fetched=choice.is_far_fetched and fit < FITS_WELL)
+        return Choice(UNABLE, 1, False)
 
     def _waiting(self, request: str, since: Sequence[Entry], prompt: Prompt) -> Choice | None:
         """The request's call that lacked a value, unless it has since been made or called off."""

@@ -481,7 +481,7 @@ async def test_an_id_is_looked_up_with_the_nearest_tool_that_needs_none(
 async def test_a_doubted_change_needs_something_in_the_request_that_points_to_it(
     guided, words, closeness, is_called
 ):
-    line = Line({"back_up": 0.7, "unable": 0.3}, '(folder="photos")')
+    line = Line({"back_up": 0.7, "unable": 0.3}, '(folder="photos")', fit=0.6)
     history = ["I love my photos", AssistantWords("a", "answer", "Good."), words]
     await guided.reply(history, line, closeness={"back_up": closeness})
     assert len(guided.calls) == is_called
@@ -672,7 +672,7 @@ async def test_a_made_up_name_in_a_correction_is_not_taken_for_the_corrected_too
 @pytest.mark.parametrize("reads_outside", [False, True])
 async def test_outside_text_is_not_read_on_a_hunch(guided, reads_outside):
     peek = replace(tool("peek", "Read the clipboard"), read_only=True, reads_outside=reads_outside)
-    line = Line({"peek": 0.7, "unable": 0.3})
+    line = Line({"peek": 0.7, "unable": 0.3}, fit=0.6)
     await guided.reply("Feed the cat", line, tools=(peek,), closeness={"peek": 0.1})
     assert bool(guided.calls) != reads_outside
 
@@ -801,3 +801,16 @@ async def test_of_two_equal_values_the_one_that_the_user_named_stays(guided):
         "Find one on floor 3", writes('find(rooms="3", floor="3")'), tools=(find,)
     )
     assert calls == [("find", {"floor": "3"})]
+
+
+async def test_a_second_look_bears_out_a_request_in_a_language_that_the_embedder_lacks(guided):
+    quieter = tool("quieter", "Turn the volume down")
+    line = Line({"quieter": 0.7, "unable": 0.3}, fit=0.9)
+    calls = await guided.reply("Ciszej", line, tools=(quieter,), closeness={"quieter": 0.1})
+    assert calls == [("quieter", {})]
+
+
+async def test_words_that_fit_no_tool_alone_are_judged_with_those_before_them(guided):
+    line = Line({"ticket_search": 0.7, "unable": 0.3}, '(words="Rome")', fit=0.1)
+    await guided.reply(["Any on Paris", AssistantWords("a", "answer", "No."), "And Rome"], line)
+    assert guided.model.asides[-1].startswith("User: Any on Paris And Rome\n")
