@@ -34,6 +34,7 @@ ADDRESS = re.compile(r"\S*\w(?:[@/\\]|://|\.(?=[^\W\d]{2}))\S+")
 """A link, a mail address, a path or the like."""
 LONGEST_SPELLING = 200
 
+_ONE_AS_PRONOUN = re.compile(r"(?i)\b(?:that|this|the|which|another) (?:(?!number)\w+ )?one\b")
 _ORDINALS = re.findall(
     r"\w+", "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 )
@@ -93,7 +94,9 @@ class Wording:
         ordinals = {place + 1.0 for place, word in enumerate(_ORDINALS) if word in self.words}
         with_comma = re.findall(r"\b(\d+),(\d\d?)\b", self.text)
         decimals = {float(".".join(parts)) for parts in with_comma}
-        return {*self.amounts, *ordinals, *decimals}
+        numbers = {*self.amounts, *ordinals, *decimals}
+        plain, pronouns = _ONE_AS_PRONOUN.subn("", self.text)
+        return numbers - {1} if pronouns and 1 not in Wording(plain).numbers else numbers
 
     @cached_property
     def lengths(self) -> set[float]:

@@ -166,6 +166,20 @@ def test_an_invented_value_is_put_to_the_user(world, words, name, arguments, que
     assert of_type(world.events, ToolCallUpdated)[-1].message == question
 
 
+@pytest.mark.parametrize(
+    ("words", "runs"),
+    [
+        ("Close that one", False),
+        ("Close the old one", False),
+        ("Close ticket one", True),
+        ("Close the number one ticket", True),
+        ("Close that one, ticket 1", True),
+    ],
+)
+def test_the_pronoun_one_is_no_id(world, words, runs):
+    assert (world.start("ticket_close", {"id": 1}, words) in world.running) == runs
+
+
 def test_a_value_may_come_from_a_result(world):
     world.does("Anything on the login?", "ticket_search", {"query": "login"}, '[{"id": 12}]')
     assert world.start("ticket_close", {"id": 12}, "Close it") in world.running

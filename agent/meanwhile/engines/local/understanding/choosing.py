@@ -139,6 +139,7 @@ class Chooser:
         request, since = latest_request(prompt.history)
         made, text = _calls_in(since), text + first.cue
         choice: Choice | None = first
+        is_looking = tools[first.name].read_only
         while choice and len(made) < MAX_CALLS:
             draft = await fill(
                 self._model, text, tools[choice.name], prompt.history, choice.bracket
@@ -152,7 +153,8 @@ class Chooser:
                 return
             if made and not choice.follows_look_up and _is_surplus(draft, made, request):
                 return
-            if draft.missing:
+            is_early = choice is not first and is_looking and draft.odds < 1
+            if draft.missing or is_early:
                 self._without_call[request] = replace(choice, bracket="", cue="")
                 if choice is not first:  # the results that are on their way may hold the value
                     return

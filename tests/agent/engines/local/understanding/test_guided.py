@@ -814,3 +814,10 @@ async def test_words_that_fit_no_tool_alone_are_judged_with_those_before_them(gu
     line = Line({"ticket_search": 0.7, "unable": 0.3}, '(words="Rome")', fit=0.1)
     await guided.reply(["Any on Paris", AssistantWords("a", "answer", "No."), "And Rome"], line)
     assert guided.model.asides[-1].startswith("User: Any on Paris And Rome\n")
+
+
+@pytest.mark.parametrize(("ending", "count"), [("the one that you find", 1), ("12", 2)])
+async def test_a_change_waits_for_a_search_unless_the_user_gave_its_values(guided, ending, count):
+    history = [*SEARCHED, AssistantWords("a", "result", "One."), f"Find crash and close {ending}"]
+    lines = writes('ticket_search(words="crash")'), writes("ticket_close(id=12)", value_odds=0.8)
+    assert len(await guided.reply(history, *lines)) == count
