@@ -99,10 +99,12 @@ def _serve(settings: dict[str, Any], on_gpu: bool) -> Any:
     params.n_batch = params.n_ubatch = GPU_BATCH_TOKENS if on_gpu else BATCH_TOKENS
     params.sampling.temp = 0  # the same reply every time, also to a request that names none
     params.n_cache_reuse = REUSED_RUN_TOKENS
-    # On a CPU, flash attention and an 8-bit context save memory but make each token slower.
+    # On a CPU, flash attention, which 8-bit values would need, makes each token slower.
     # Otherwise llama.cpp uses flash attention if the GPU has it.
     if not on_gpu:
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        if settings["small_keys"]:
+            params.cache_type_k = xllamacpp.ggml_type.GGML_TYPE_Q8_0
     # With a mapped file, the weights that llama.cpp rearranges would be in memory twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     for cpu in (params.cpuparams, params.cpuparams_batch):

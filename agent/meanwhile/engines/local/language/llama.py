@@ -41,7 +41,9 @@ class Llama:
         folder = usable_folder(cache_dir)
         slots = (MAIN, *ASIDES) if self.profile.template else (MAIN,)
         room = self.profile.context_tokens + ASIDE_TOKENS * len(slots[1:])
-        self._process = ModelProcess(model, folder, context_tokens=room, slots=len(slots))
+        self._process = ModelProcess(
+            model, folder, context_tokens=room, slots=len(slots), small_keys=self.profile.small_keys
+        )
         self._connecting = asyncio.create_task(self._connect())
         self._saved = {slot: SavedPrefixes(folder, model, slot) for slot in slots} if folder else {}
         self._url = self._opening = ""

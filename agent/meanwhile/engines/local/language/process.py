@@ -24,6 +24,7 @@ class ModelProcess:
     """The child process that holds a model. `chat_template` replaces the model's own.
 
     Each of its `slots` keeps a text that it has read, and they share the context.
+    `small_keys` has 8-bit keys in it, which not every model allows.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class ModelProcess:
         chat_template: str = "",
         context_tokens: int = 4096,
         slots: int = 1,
+        small_keys: bool = False,
     ) -> None:
         if not model.is_file():
             raise MeanwhileError(
@@ -48,6 +50,7 @@ class ModelProcess:
             "model": str(model.absolute()),
             "context_tokens": context_tokens,
             "slots": slots,
+            "small_keys": small_keys,
             "save_folder": f"{save_folder}{os.sep}" if save_folder else "",
             "chat_template": chat_template,
             "key": self.key,

@@ -15,6 +15,8 @@ class Profile:
     """Holds `{system}` and `{user}`, and ends where the reply begins. A model that has one is
     guided through a transcript; any other gets the tool format that it was trained on."""
     context_tokens: int = 12_288
+    small_keys: bool = False
+    """Whether it is known to do well with 8-bit keys, which make the context a quarter smaller."""
     tool_characters: int = 9000
     """The room for a guided model's list of tools."""
     sure_from: float = 0.65
@@ -37,6 +39,7 @@ SMOLLM3 = Profile(
     )
     + "<think>\n\n</think>\n",
     context_tokens=5120,
+    small_keys=True,
 )
 SMOLLM2 = Profile(_CHATML, context_tokens=4096, tool_characters=5000, is_ever_sure=False)
 

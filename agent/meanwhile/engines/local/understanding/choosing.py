@@ -56,10 +56,10 @@ CHAT_WEIGHT, ANSWER_WEIGHT = 0.15, 0.3
 """On the odds of small talk and of an answer, where the words are no remark and no question."""
 FAVOUR = 4
 """On the odds of a tool that the words name, or that suits their kind, against the other tools."""
-FAR_FETCHED_BELOW, RELATED_FROM = 0.8, 0.45
+DOUBTED_BELOW, RELATED_FROM = 0.8, 0.45
 """Odds and closeness. Asked for what no tool does, a small model picks the nearest."""
-SECOND_LOOK_BELOW, FITS_FROM, FITS_WELL = 0.85, 0.5, 0.8
-"""The odds below which the model is asked whether its tool fits, and those of its answer."""
+FITS_FROM, FITS_WELL = 0.5, 0.8
+"""The odds, on a second look, that a doubted tool does what was asked."""
 UNSURE = 0.5
 SYNONYM_FROM = 0.6
 """The closeness from which a made-up name is another word for a tool. Less for a favoured one."""
@@ -172,7 +172,7 @@ class Chooser:
 
     async def _on_second_look(self, choice: Choice, prompt: Prompt) -> Choice:
         """A doubted tool is dropped or borne out. A follow-up says too little to be judged."""
-        if not choice.is_call or choice.made_up or choice.odds >= SECOND_LOOK_BELOW:
+        if not choice.is_call or choice.made_up or choice.odds >= DOUBTED_BELOW:
             return choice
         families = {tool.name: tool.family for tool in prompt.tools}
         recent = [name for name, _ in _calls_in(prompt.history[-RECENT_ENTRIES:])]
@@ -277,7 +277,7 @@ class Chooser:
         choice = await choose_name(
             lambda begun: self._model.next_tokens(f"{text}{CALL}:{begun}"), fits, talk, UNABLE
         )
-        if (fit := fits.get(choice.name)) and choice.odds < FAR_FETCHED_BELOW:
+        if (fit := fits.get(choice.name)) and choice.odds < DOUBTED_BELOW:
             is_related = fit.shared_words or fit.closeness >= RELATED_FROM
             choice = replace(choice, is_far_fetched=bool(prompt.closeness) and not is_related)
         if choice.made_up and (meant := await self._meant_by(text, choice.made_up, prompt, favour)):
