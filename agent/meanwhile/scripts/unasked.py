@@ -40,11 +40,13 @@ def premature_actions(code: str, task: str, toolbox: Toolbox) -> list[str]:
     test = next((statement for statement in body if isinstance(statement, ast.If)), None)
     if test is None or not re.match(r"if\b", task, re.IGNORECASE):
         return []
-    before = body[: body.index(test)]
+    definitions = ast.FunctionDef | ast.AsyncFunctionDef
+    before = [each for each in body[: body.index(test)] if not isinstance(each, definitions)]
     needed = _names_in([test.test, *before], ast.Load)
     idle = [statement for statement in before if not _names_in([statement], ast.Store) & needed]
     both = _names_in(idle, ast.Load) & _names_in([*test.body, *test.orelse], ast.Load)
-    return [name for name, spec in toolbox.items() if name in both and spec.changes_something]
+    changes = [n for n, spec in toolbox.items() if spec.changes_something and spec not in WAITS]
+    return [name for name in changes if name in both]
 
 
 def _names_in(trees: Sequence[ast.AST], use: type[ast.expr_context]) -> set[str]:

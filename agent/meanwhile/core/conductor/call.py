@@ -4,9 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from meanwhile.core.conductor.arguments import read_arguments
-from meanwhile.core.conductor.commands import (
-    Result,
-)
+from meanwhile.core.conductor.commands import Result
 from meanwhile.core.conductor.evidence import Exchange
 from meanwhile.core.conductor.facts import ToolRequested
 from meanwhile.core.conductor.policy import Verdict

@@ -49,6 +49,7 @@ _ASKS_FOR_ANY_TOOL = Wording(
     "need want like let help just now also okay hey new another one open create make add start"
 ).stems
 _PART_OF_ANY_ADDRESS = frozenset(("http", "https", "www", "com", "org", "net", "mailto"))
+_NO_INITIALS = frozenset(("AM", "PM", "OK", "ID", "TV", "PC"))
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f-]{6,64}")
 _COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
 
@@ -159,7 +160,8 @@ class _Sources:
         if name.amounts and not any(map(self._has_amount, name.amounts)):
             return False
         initials = "".join(word[0] for word in name.words).upper()
-        if initials[1:] and any(_holds(turn, initials) for turn in self._turns):
+        is_distinct = initials[1:] and initials not in _NO_INITIALS
+        if is_distinct and any(_holds(turn, initials) for turn in self._turns):
             return True
         words = [word for word in telling if word in name.in_digits or not name.amounts]
         return 2 * sum(map(self.has_word, words)) >= len(words)

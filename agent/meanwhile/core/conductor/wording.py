@@ -94,9 +94,9 @@ class Wording:
         ordinals = {place + 1.0 for place, word in enumerate(_ORDINALS) if word in self.words}
         with_comma = re.findall(r"\b(\d+),(\d\d?)\b", self.text)
         decimals = {float(".".join(parts)) for parts in with_comma}
-        numbers = {*self.amounts, *ordinals, *decimals}
         plain, pronouns = _ONE_AS_PRONOUN.subn("", self.text)
-        return numbers - {1} if pronouns and 1 not in Wording(plain).numbers else numbers
+        no_number = {1} if pronouns and 1 not in Wording(plain).amounts else set()
+        return {*self.amounts} - no_number | ordinals | decimals
 
     @cached_property
     def lengths(self) -> set[float]:

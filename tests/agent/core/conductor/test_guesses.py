@@ -172,12 +172,18 @@ def test_an_invented_value_is_put_to_the_user(world, words, name, arguments, que
         ("Close that one", False),
         ("Close the old one", False),
         ("Close ticket one", True),
+        ("Close the first one", True),
         ("Close the number one ticket", True),
         ("Close that one, ticket 1", True),
     ],
 )
 def test_the_pronoun_one_is_no_id(world, words, runs):
     assert (world.start("ticket_close", {"id": 1}, words) in world.running) == runs
+
+
+def test_a_common_abbreviation_is_nobodys_initials(world):
+    arguments = {"id": 23, "person": "Peter Miller"}
+    assert world.start("ticket_assign", arguments, "Assign 23 by 5 PM") not in world.running
 
 
 def test_a_value_may_come_from_a_result(world):

@@ -22,11 +22,13 @@ from difflib import get_close_matches
 from typing import Any
 
 from meanwhile.core.conductor.arguments import as_json
+from meanwhile.core.conductor.evidence import IDENTIFIER
 from meanwhile.core.conductor.facts import Certainty
+from meanwhile.core.conductor.wording import label
 from meanwhile.core.model_history import AssistantWords, Entry, ModelCall, UserWords, void_calls
 from meanwhile.core.tool_spec import ToolSpec
 from meanwhile.engines.local.parts import Prompt, RequestedCall
-from meanwhile.engines.local.understanding.asides import Kind, kind_of, odds_of_fit
+from meanwhile.engines.local.understanding.asides import LONGEST, Kind, kind_of, odds_of_fit
 from meanwhile.engines.local.understanding.completer import Completer
 from meanwhile.engines.local.understanding.grammar import NAME_GRAMMAR
 from meanwhile.engines.local.understanding.naming import Choice, Fit, choose_name
@@ -153,7 +155,7 @@ class Chooser:
                 return
             if made and not choice.follows_look_up and _is_surplus(draft, made, request):
                 return
-            is_early = choice is not first and is_looking and draft.odds < 1
+            is_early = choice is not first and is_looking and _has_unsaid_id(draft, request)
             if draft.missing or is_early:
                 self._without_call[request] = replace(choice, bracket="", cue="")
                 if choice is not first:  # the results that are on their way may hold the value
@@ -180,6 +182,8 @@ class Chooser:
             return choice
         tool = next(tool for tool in prompt.tools if tool.name == choice.name)
         request, earlier = latest_request(prompt.history)[0], previous_request(prompt.history)[0]
+        if len(request) > LONGEST:  # its end alone may lack the order
+            return choice
         for said in dict.fromkeys([request, f"{earlier} {request}".strip()]):
             fit = await odds_of_fit(self._model, said, tool)
             if fit >= FITS_FROM or fit * choice.odds >= self._profile.unsure_from:
@@ -246,20 +250,17 @@ class Chooser:
         remark, question, _ = kind
         if remark >= REMARK_FROM:
             return Choice(CHAT, remark, False)
-        favour: dict[str, float] = dict.fromkeys(meant, FAVOUR)
-        if question >= QUESTION_FROM and not meant:
-            favour = {tool.name: FAVOUR for tool in prompt.tools if tool.read_only}
-            favour |= dict.fromkeys(_changers(prompt), min(1, FAVOUR * max(1 - question, 0.01)))
+        readers = [t.name for t in prompt.tools if t.read_only and question >= QUESTION_FROM]
         talk = {
             CHAT: CHAT_WEIGHT * (1 - question / 2) + FAVOUR * remark * (1 - question),
             ANSWER: max(question, ANSWER_WEIGHT),
             ASK: 1,
             UNABLE: 1,
         }
-        return await self._choose(text, prompt, talk, favour)
+        return await self._choose(text, prompt, talk, meant or readers)
 
     async def _choose(
-        self, text: str, prompt: Prompt, talk: Mapping[str, float], favour: Mapping[str, float] = {}
+        self, text: str, prompt: Prompt, talk: Mapping[str, float], favoured: Sequence[str] = ()
     ) -> Choice:
         """A tool, or one of the ways to `talk`, each of which has its weight."""
         request, since = latest_request(prompt.history)
@@ -270,7 +271,7 @@ class Chooser:
             tool.name: Fit(
                 prompt.closeness.get(tool.name, 0),
                 len(said & _words_of(tool)),
-                favour.get(tool.name, 1) * FAVOUR ** (set() < telling(tool.name) <= named),
+                FAVOUR ** ((tool.name in favoured) + (set() < telling(tool.name) <= named)),
             )
             for tool in prompt.tools
         }
@@ -280,13 +281,15 @@ class Chooser:
         if (fit := fits.get(choice.name)) and choice.odds < DOUBTED_BELOW:
             is_related = fit.shared_words or fit.closeness >= RELATED_FROM
             choice = replace(choice, is_far_fetched=bool(prompt.closeness) and not is_related)
-        if choice.made_up and (meant := await self._meant_by(text, choice.made_up, prompt, favour)):
+        if choice.made_up and (
+            meant := await self._meant_by(text, choice.made_up, prompt, favoured)
+        ):
             choice = Choice(meant, UNSURE, True, made_up=choice.made_up)
         logger.debug("Chosen: %s, %.2f, %s", choice.name, choice.odds, fit)
         return choice
 
     async def _meant_by(
-        self, text: str, begun: str, prompt: Prompt, favour: Mapping[str, float]
+        self, text: str, begun: str, prompt: Prompt, favoured: Sequence[str]
     ) -> str | None:
         """The tool that a made-up name is another word for. It might be its opposite."""
         if "(" not in begun:
@@ -298,7 +301,7 @@ class Chooser:
         near = [
             tool.name
             for tool in prompt.tools
-            if closeness.get(tool.name, 0) >= SYNONYM_FROM - 0.1 * (favour.get(tool.name, 1) > 1)
+            if closeness.get(tool.name, 0) >= SYNONYM_FROM - 0.1 * (tool.name in favoured)
             or (len(stems) > 1 and stems <= words.stems(f"{tool.name} {tool.description}"))
         ]
         logger.debug("Made up: %s, near %s", name, near)
@@ -346,6 +349,11 @@ def _calls_in(entries: Sequence[Entry]) -> list[_Call]:
     return [(e.name, json.loads(e.arguments)) for e in entries if isinstance(e, ModelCall)]
 
 
+def _has_unsaid_id(draft: Draft, request: str) -> bool:
+    ids = [value for name, value in draft.arguments.items() if IDENTIFIER.search(label(name))]
+    return not telling(" ".join(map(str, ids))) <= telling(request) or draft.odds < UNSURE
+
+
 def _is_used_up(clause: str, made: Sequence[_Call]) -> bool:
     return telling(clause) <= telling(str(made))
 
@@ -354,7 +362,8 @@ def _is_surplus(draft: Draft, made: Sequence[_Call], request: str) -> bool:
     """A model that has made one call goes on with more of its own invention."""
     if draft.tool.name in dict(made):
         earlier = [arguments for name, arguments in made if name == draft.tool.name]
-        is_repeat = any(draft.arguments.items() <= each.items() for each in earlier)
+        is_part = any(draft.arguments.items() <= each.items() for each in earlier)
+        is_repeat = draft.arguments in earlier if draft.tool.read_only else is_part
         return is_repeat or draft.has_new_words
     is_one_thing = not (words.clauses(request)[1:] or draft.has_users_words)
     return is_one_thing and not telling(draft.tool.name) & telling(request)

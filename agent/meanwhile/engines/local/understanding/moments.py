@@ -17,6 +17,7 @@ LONGEST = 8
 """In words."""
 _DATE = re.compile(rf"\d[-/]\d[\d-]*[-/]\d|\d/\d|\d{{4}}-\d|\b(?:{'|'.join(MONTHS)}),? \d")
 _ABOUT_TIME = re.compile(r"\b(?:time|when|date|day)\b", re.IGNORECASE)
+_RANGE = re.compile(r"\b(?:from|between) .* (?:to|till) ", re.IGNORECASE)
 _WANTS_NOTATION = re.compile(r'"format": ?"(?:date|time)|"pattern"|YYYY|HH:|\bISO\b', re.IGNORECASE)
 
 _Span = tuple[int, int]
@@ -79,6 +80,12 @@ def _moments(text: str, kind: tuple[bool, bool, bool]) -> list[tuple[str, _Readi
     """Each one of that kind, read whole, in the fewest words that say it all."""
     written, found = _stretches(text), []
     read = {span: r for span, each in written.items() if (r := _read(each)) and r.kind == kind}
+    # "From 10 to 11" names two times, and not ten minutes before eleven.
+    read = {
+        (start, end): reading
+        for (start, end), reading in read.items()
+        if not _RANGE.search(f"{written.get((start - 1, start), '')} {written[start, end]}")
+    }
     for whole, reading in read.items():
         if not any(other != whole and _is_within(whole, other) for other in read):
             alike = (span for span in read if _is_within(span, whole) and read[span] == reading)

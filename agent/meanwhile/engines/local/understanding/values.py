@@ -50,8 +50,6 @@ COMPOSED_BELOW = 0.002
 """With such odds and new words, the model has written a text by itself."""
 MORE_VALUES_FROM = 0.12
 """The odds of a comma at the end, from which it writes on. Of that, only what was said is kept."""
-LONGEST_NAME = 4
-"""In words. A longer value is prose, in which another parameter's value may well stand."""
 
 _LOOP = re.compile(r"(.{4,40}?)\1\1")
 
@@ -223,15 +221,10 @@ def _is_a_copy(name: str, arguments: Mapping[str, Any], required: set[str], requ
     texts = {n: words.plain(v) for n, v in arguments.items() if isinstance(v, str)}
     if name in required or not (value := texts.pop(name, "")):
         return False
-    pattern = re.compile(rf"\b{re.escape(value)}\b")
     named = {each for each in arguments if telling(label(each)) & telling(request)}
     owners = required | (set() if name in named else named)
-    others = [
-        other in owners if text == value else len(text.split()) <= LONGEST_NAME
-        for other, text in texts.items()
-        if pattern.search(text)
-    ]
-    return any(others) and len(pattern.findall(words.plain(request))) < 2
+    times_said = len(re.findall(rf"\b{re.escape(value)}\b", words.plain(request)))
+    return times_said < 2 and any(texts.get(owner) == value for owner in owners)
 
 
 def _is_a_loop(value: object, history: Sequence[Entry]) -> bool:

@@ -709,12 +709,11 @@ async def test_an_order_is_not_placed_again_with_less_of_it(guided):
     assert calls == [("order_coffee", {"drink": "latte", "size": "large"})]
 
 
-@pytest.mark.parametrize(("words", "is_kept"), [("red", False), ("red in red", True)])
-async def test_a_word_that_was_said_once_gives_one_value(guided, words, is_kept):
-    buy = spec("buy", "Buy something", [], {"item": TEXT}, {"colour": TEXT})
-    line = writes('buy(item="red pepper", colour="red")')
-    [(_, arguments)] = await guided.reply(f"Buy a pepper, {words}", line, tools=(buy,))
-    assert ("colour" in arguments) == is_kept
+async def test_a_value_that_the_user_said_may_be_part_of_another(guided):
+    add = spec("add", "Add a task", [], {"title": TEXT}, {"room": TEXT})
+    line = writes('add(title="kitchen light", room="kitchen")')
+    [(_, arguments)] = await guided.reply("Add the kitchen light", line, tools=(add,))
+    assert arguments == {"title": "kitchen light", "room": "kitchen"}
 
 
 async def test_a_text_that_the_model_thought_up_is_never_sent_unasked(guided):
@@ -733,13 +732,6 @@ async def test_a_lone_requests_result_does_not_wait_for_a_further_call(guided, w
     tools = (replace(BACK_UP, is_long_running=False),)
     await guided.reply(words, writes(PHOTOS), tools=tools)
     assert guided.model.texts[-1].endswith(f"{PHOTOS}\n") == is_asked
-
-
-async def test_a_question_does_not_become_its_plugins_change(guided):
-    line = Line({"ticket_add": 0.9, "ticket_search": 0.1}, '(words="login")', kind="question")
-    assert await guided.reply("Is there one on the login?", line) == [
-        ("ticket_search", {"words": "login"})
-    ]
 
 
 @pytest.mark.parametrize(
@@ -821,3 +813,22 @@ async def test_a_change_waits_for_a_search_unless_the_user_gave_its_values(guide
     history = [*SEARCHED, AssistantWords("a", "result", "One."), f"Find crash and close {ending}"]
     lines = writes('ticket_search(words="crash")'), writes("ticket_close(id=12)", value_odds=0.8)
     assert len(await guided.reply(history, *lines)) == count
+
+
+async def test_a_change_with_no_id_does_not_wait_for_a_search(guided):
+    tools = (SEARCH, tool("light", "Switch the light", on=bool))
+    lines = writes('ticket_search(words="crash")'), writes("light(on=true)", value_odds=0.95)
+    assert len(await guided.reply("Find crash, and kill the light", *lines, tools=tools)) == 2
+
+
+async def test_a_reader_may_be_asked_again_with_fewer_values(guided):
+    clock = replace(spec("clock", "Tell the time", [], {}, {"place": TEXT}), read_only=True)
+    lines = writes('clock(place="Tokyo")'), writes("clock()")
+    words = "What time is it in Tokyo, and what time is it here?"
+    assert len(await guided.reply(words, *lines, tools=(clock,))) == 2
+
+
+async def test_a_long_request_gets_no_second_look(guided):
+    line = Line({"ticket_search": 0.7, "unable": 0.3}, '(words="Rome")', fit=0.1)
+    await guided.reply("Find Rome. " + "And so on. " * 40, line)
+    assert len(guided.calls) == 1

@@ -28,6 +28,8 @@ def test_a_moment_that_was_reworded_or_cut_short_is_whole_again(value, words, wa
     ("value", "words"),
     [
         ("Friday", "Friday at 3"),
+        ("11 am", "Move the alarm from 10 to 11 am"),
+        ("six", "Change my alarm from five to six"),
         ("Monday", "Monday and Tuesday"),
         ("7 PM", "Dinner at seven"),
         ("4 pm", "An hour later than 3 pm"),
