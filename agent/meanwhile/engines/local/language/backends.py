@@ -20,6 +20,7 @@ _PROCESSOR_BUILDS = {  # each with its best build first
     "avx2": ("haswell",),
 }
 RUNTIMES = (VULKAN, *_PROCESSOR_BUILDS, STANDARD)
+"""Best first."""
 WORTH_TRYING = (VULKAN, "amx", "avx512", "avx-vnni")
 """`avx2` has the same instructions as the wheel."""
 

@@ -12,13 +12,13 @@ from pydantic import BaseModel
 
 from meanwhile.engines.local.cores import language_threads
 from meanwhile.engines.local.language import backends
-from meanwhile.engines.local.language.backends import STANDARD
+from meanwhile.engines.local.language.backends import STANDARD, VULKAN
 from meanwhile.engines.local.language.trial import Trial
 from meanwhile.system.errors import MeanwhileError
 
 VARIABLE = "MEANWHILE_RUNTIME"
 LEAST_GAIN = 1.1
-"""Less may be chance, and the standard runtime copes best with a busy processor."""
+"""Of a GPU over the processor. Less may be chance."""
 SET_ASIDE_SECONDS = 24 * 3600
 """A runtime that passed its trial and failed later may only have been short of memory."""
 
@@ -50,7 +50,10 @@ class RuntimeRecord:
 
     @property
     def needs_trials(self) -> bool:
-        return backends.is_installed() and not self._findings.trials and not self._forced
+        """Also if a GPU has only beaten a processor that was busy with other programs."""
+        is_unfair = self.ranking()[0] == VULKAN and any(t.was_busy for t in self._on_processor())
+        is_open = is_unfair or not self._findings.trials
+        return backends.is_installed() and is_open and not self._forced
 
     def note_trials(self, trials: dict[str, Trial | str]) -> None:
         self._findings.trials = trials
@@ -60,12 +63,15 @@ class RuntimeRecord:
         self._findings.failures[runtime] = _Failure(cause=cause, at=time.time())
 
     def ranking(self) -> list[str]:
-        """The runtimes to start, best first. The last is the standard one."""
+        """The runtimes to start, best first. The last is the standard one.
+
+        The processor's are ranked by their instructions. By speed, one busy moment would put a
+        slow one first for good.
+        """
         if self._forced == STANDARD:
             return [STANDARD]
-        trials = self._findings.trials.items()
-        seconds = {name: t.turn_seconds for name, t in trials if isinstance(t, Trial)}
-        proven = [name for name in sorted(seconds, key=seconds.__getitem__) if not self._flaw(name)]
+        tried = [name for name in backends.RUNTIMES if name in self._findings.trials]
+        proven = [name for name in tried if not self._flaw(name)]
         wanted = dict.fromkeys(filter(None, [self._forced, *proven]))
         return [*(n for n in wanted if n != STANDARD and not self._failure(n)), STANDARD]
 
@@ -99,9 +105,15 @@ class RuntimeRecord:
             return ""
         if not trial.agrees_with(standard):
             return "its output is wrong"
-        if trial.turn_seconds * LEAST_GAIN > standard.turn_seconds:
+        rivals = self._on_processor() if runtime == VULKAN else []
+        if any(trial.turn_seconds * LEAST_GAIN > rival.turn_seconds for rival in rivals):
             return "that is no gain"
         return ""
+
+    def _on_processor(self) -> list[Trial]:
+        """The trials of the processor's runtimes that gave the right output."""
+        trials = self._findings.trials.items()
+        return [t for n, t in trials if n != VULKAN and isinstance(t, Trial) and not self._flaw(n)]
 
     def _failure(self, runtime: str) -> str:
         """Why it is set aside for now. A forced runtime gets a new chance with each launch."""

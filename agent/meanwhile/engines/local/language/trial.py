@@ -1,9 +1,14 @@
 """The short run of a model by which a runtime proves that it is right, and how fast it is."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+import psutil
+
+from meanwhile.engines.local.cores import language_threads
 
 # Any model is sure how this goes on, and its 32 tokens reach the code that reads in batches.
 _REQUEST = {
@@ -19,6 +24,8 @@ ROUNDING = 0.15
 """How far two right runtimes may differ in a token's probability."""
 TURN_READS, TURN_WRITES = 30, 10
 """The tokens of a usual turn, which weigh one speed against the other."""
+BUSY_FROM = 0.4
+"""The share of a core that other programs took from the model's threads."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,7 @@ class Trial:
     odds: list[dict[str, float]]
     """For each token written, the probabilities of the likeliest, by their ids."""
     gpu: str = ""
+    was_busy: bool = False
 
     @property
     def turn_seconds(self) -> float:
@@ -46,7 +54,11 @@ class Trial:
 
 
 def run_trial(complete: Callable[[dict[str, Any]], Any], gpu: str) -> Trial:
+    psutil.cpu_percent()  # which begins a measurement
+    began, used = time.monotonic(), time.process_time()
     runs = [complete(_REQUEST) for _ in range(_RUNS)]
+    own_cores = (time.process_time() - used) / (time.monotonic() - began)
+    idle_cores = (psutil.cpu_count() or 1) * (1 - psutil.cpu_percent() / 100)
     if refusal := next((run for run in runs if "timings" not in run), None):
         raise RuntimeError(f"error in the trial: {refusal}")
     return Trial(
@@ -57,4 +69,5 @@ def run_trial(complete: Callable[[dict[str, Any]], Any], gpu: str) -> Trial:
             for position in runs[-1]["choices"][0]["logprobs"]["content"]
         ],
         gpu=gpu,
+        was_busy=language_threads() - own_cores - idle_cores >= BUSY_FROM,
     )

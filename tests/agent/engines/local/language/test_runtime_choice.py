@@ -2,7 +2,9 @@
 
 import asyncio
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +12,7 @@ from meanwhile.engines.local.language import backends, process, runtime_record
 from meanwhile.engines.local.language.child_process import NotStartedError
 from meanwhile.engines.local.language.process import ModelProcess
 from meanwhile.engines.local.language.runtime_record import RuntimeRecord
-from meanwhile.engines.local.language.trial import Trial
+from meanwhile.engines.local.language.trial import Trial, run_trial
 from meanwhile.system.errors import MeanwhileError
 
 RIGHT = [{"1": 0.9, "2": 0.05}, {"3": 0.5, "4": 0.45}, {"5": 0.99}]
@@ -81,7 +83,7 @@ def computer(tmp_path, monkeypatch):
     return computer
 
 
-async def test_the_fastest_right_one_is_used_and_remembered(computer):
+async def test_the_best_right_one_is_used_and_remembered(computer):
     computer.runtimes |= {
         "vulkan": trial(50, [{"7": 0.9}, *RIGHT[1:]], "Odd GPU"),
         "amx": "illegal instruction",
@@ -105,6 +107,47 @@ async def test_a_gpu_must_be_clearly_faster(computer, speed, used):
     computer.runtimes["vulkan"] = trial(speed)
     assert await computer.start() == used
     assert computer.giving_way == {used} - {"vulkan"}  # a GPU takes no cores from speech
+
+
+async def test_a_gpu_must_beat_the_best_of_the_processors_right_runtimes(computer):
+    computer.runtimes |= {"vulkan": trial(8), "avx512": trial(9)}
+    assert await computer.start() == "avx512"
+    computer.model.write_text("another model")
+    computer.runtimes["avx512"] = trial(9, [{"7": 0.9}])
+    assert await computer.start() == "vulkan"
+
+
+async def test_a_busy_moment_does_not_put_a_slow_runtime_first(computer):
+    computer.runtimes |= {"amx": replace(trial(1.6), was_busy=True), "avx-vnni": trial(5.6)}
+    assert await computer.start() == "amx"
+    assert (await computer.start(), computer.started) == ("amx", ["amx"])
+
+
+async def test_a_gpu_that_beat_a_busy_processor_races_it_again_at_the_next_start(computer):
+    computer.runtimes |= {"vulkan": trial(3), "standard": replace(trial(1), was_busy=True)}
+    assert await computer.start() == "vulkan"
+    computer.runtimes["standard"] = trial(5)
+    assert await computer.start() == "standard"
+    assert (await computer.start(), computer.started) == ("standard", ["standard"])
+
+
+@pytest.mark.parametrize(
+    ("cores", "percent", "own_cores", "was_busy"),
+    [(2, 100, 1.9, False), (2, 100, 1, True), (2, 55, 1, False), (8, 60, 1.9, False)],
+    ids=["alone", "crowded", "waiting by itself", "others have cores to spare"],
+)
+def test_a_trial_knows_when_others_took_its_cores(monkeypatch, cores, percent, own_cores, was_busy):
+    module = run_trial.__module__
+    clocks = {"monotonic": count().__next__, "process_time": count(0, own_cores).__next__}
+    usage = {"cpu_count": lambda: cores, "cpu_percent": lambda: percent}
+    monkeypatch.setattr(f"{module}.time", SimpleNamespace(**clocks))
+    monkeypatch.setattr(f"{module}.psutil", SimpleNamespace(**usage))
+    monkeypatch.setattr(f"{module}.language_threads", lambda: 2)
+    answer = {
+        "timings": {"prompt_per_second": 20, "predicted_per_second": 5},
+        "choices": [{"logprobs": {"content": []}}],
+    }
+    assert run_trial(lambda _: answer, "").was_busy == was_busy
 
 
 async def test_with_nothing_to_compare_the_model_is_loaded_once(computer):
