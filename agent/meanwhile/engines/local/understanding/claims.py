@@ -19,6 +19,8 @@ _CLAIM = re.compile(
     r"\w{3,}ing (?:the|your|an?|it|that|on|off|up|to)\b(?!.*\b(?:is|are|can|must|will)\b)"
     rf"|\b(?:(?:has|have) been|(?:is|are) now) {_PAST}\b|\b(?:is|are) {_PAST} (?:on|off)\W*$"
     rf"|^your (?:\S+ ){{1,3}}(?:is|are) {_PAST}\b|\b(?:is|are) (?:already|now) (?:on|in) your\b"
+    rf"|(?:^|\byou(?:'ve| have)(?: just| now)? ){_PAST} \S.* (?:to|from|off) your\b"
+    rf"|\bsuccessfully {_PAST}\b"
     rf"|^(?:(?:ok|okay|sure)\W+)?(?!well |nicely |agreed|indeed)(?:\w+ )?{_PAST}[.!]"
 )
 
