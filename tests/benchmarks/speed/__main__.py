@@ -16,7 +16,7 @@ from pathlib import Path
 from tests.benchmarks.speed.contestants import EVERYONE, ended_with_its_children
 from tests.benchmarks.speed.tones import MOST_RESULTS
 
-PATIENCE = 30 * 60
+PATIENCE = 60 * 60
 _ENDING = (signal.SIGINT, signal.SIGTERM)
 
 
