@@ -130,11 +130,13 @@ class ScriptedCompleter:
         assert await self.count(text) < self.profile.context_tokens
         self.texts.append(text := text.removeprefix(self.opening))
         *whole, begun = text.split("\n")
+        speaker, _, rest = begun.partition(":")
+        if speaker == USER:  # it only reads ahead, which begins no reply
+            return None, speaker, rest
         calls = sum(each.startswith(f"{CALL}:") for each in whole)
         if self._calls_before is None:
             await self._begin(whole)
             self._calls_before = calls
-        speaker, _, rest = begun.partition(":")
         return next(iter(self._lines[calls - self._calls_before :]), None), speaker, rest
 
     async def _begin(self, transcript):
