@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 from meanwhile.tools import script_tools
 
@@ -142,4 +143,12 @@ def _fault_in_reply(turn, calls, reply):
     if turn.kind in ("remark", "talk", "about result") and re.search(APOLOGY, reply, re.I):
         return "an apology in place of an answer"
     wanted = turn.says or REPLY_BY_KIND.get(turn.kind, r"\w" if turn.kind == "talk" else "")
-    return None if re.search(wanted, reply, re.I) else f"the reply lacks {wanted}"
+    has_it = any(re.search(wanted, text, re.I) for text in (reply, _with_weekdays(reply)))
+    return None if has_it else f"the reply lacks {wanted}"
+
+
+def _with_weekdays(reply):
+    """On a Thursday, a reply that says "tomorrow" has named Friday."""
+    for ahead, word in enumerate(("today", "tomorrow")):
+        reply = re.sub(word, f"{date.today() + timedelta(ahead):%A}", reply, flags=re.I)
+    return reply
