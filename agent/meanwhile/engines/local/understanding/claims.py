@@ -9,6 +9,7 @@ from meanwhile.spoken.words import stem
 
 _PAST = r"(?:\w{3,}ed|set|sent|done|made|put|run|written|shut|bought|taken|told)"
 _OF_THE_MIND = r"(?:heard|learned|noticed|wondered|enjoyed|liked|loved|missed|always|never)"
+_ASSENT = re.compile(r"^(?:ok|okay|sure|sure thing|(?:all ?|al)?right|got it|of course)[,:;] *")
 _OWN_DEED = re.compile(
     rf"\bi(?:'ve| have)?(?: just| now| already| successfully)? (?!{_OF_THE_MIND}|need\b){_PAST}\b"
 )
@@ -20,8 +21,8 @@ _CLAIM = re.compile(
     rf"|\b(?:(?:has|have) been|(?:is|are) now) {_PAST}\b|\b(?:is|are) {_PAST} (?:on|off)\W*$"
     rf"|^your (?:\S+ ){{1,3}}(?:is|are) {_PAST}\b|\b(?:is|are) (?:already|now) (?:on|in) your\b"
     rf"|(?:^|\byou(?:'ve| have)(?: just| now)? ){_PAST} \S.* (?:to|from|off) your\b"
-    rf"|\bsuccessfully {_PAST}\b"
-    rf"|^(?:(?:ok|okay|sure)\W+)?(?!well |nicely |agreed|indeed)(?:\w+ )?{_PAST}[.!]"
+    rf"|^{_PAST} [^,]+ (?:to|from|off) the\b[^,]*$|\bsuccessfully {_PAST}\b"
+    rf"|^(?!well |nicely |agreed|indeed)(?:\w+ )?{_PAST}[.!]"
 )
 
 
@@ -31,7 +32,7 @@ def claims_action(sentence: str, *, own_only: bool = False, deeds: Collection[st
     `own_only` is for the answer to a question, where "It has been tested" is just a fact.
     `deeds` are the stems of what tools do, which make "Renewed the loan" a claim all the same.
     """
-    text = sentence.strip().lower().replace("\u2019", "'")
+    text = _ASSENT.sub("", sentence.strip().lower().replace("\u2019", "'"))
     if (first := re.match(r"\w+ed\b", text)) and stem(first[0]) in deeds:
         return True
     return bool(_OWN_DEED.search(text) or (not own_only and _CLAIM.search(text)))
