@@ -9,7 +9,7 @@ from meanwhile.spoken.words import stem
 
 _PAST = r"(?:\w{3,}ed|set|sent|done|made|put|run|written|shut|bought|taken|told)"
 _OF_THE_MIND = r"(?:heard|learned|noticed|wondered|enjoyed|liked|loved|missed|always|never)"
-_ASSENT = re.compile(r"^(?:ok|okay|sure|sure thing|(?:all ?|al)?right|got it|of course)[,:;] *")
+_ASSENT = re.compile(r"^(?:ok|okay|sure(?: thing)?|(?:all ?|al)?right|got it|of course)\W+")
 _OWN_DEED = re.compile(
     rf"\bi(?:'ve| have)?(?: just| now| already| successfully)? (?!{_OF_THE_MIND}|need\b){_PAST}\b"
 )

@@ -88,7 +88,8 @@ async def test_it_answers_and_reports_and_a_restart_reads_nothing_again(
         await model.close()
         first_start = len(tokens_read)
         await model.start(prompt())
-        assert max(tokens_read[first_start:]) <= 2  # the "User:" that follows an opening
+        # A guided model also reads the two tokens of the "User:" that follows an opening.
+        assert set(tokens_read[first_start:]) == ({1, 2} if tool_format is GuidedFormat else {1})
         answer = await collect(model.generate(replace(FRANCE, allow_calls=False)))
         text, calls = await collect(model.generate(prompt("Go", report=report_of("12 files"))))
     finally:

@@ -23,6 +23,8 @@ from meanwhile.engines.local.understanding.claims import claims_action, without_
         ("All right, added butter to the shopping list.", True),
         ("Sure thing, turning off the lights.", True),
         ("Okay, timer set.", True),
+        ("Okay - timer set.", True),
+        ("OK timer set.", True),
         ("Compared with a trip to the moon, that is near.", False),
         ("You've worked hard on your garden.", False),
         ("So you've moved to your new flat!", False),
